@@ -1,0 +1,144 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DIGEST_CHARS = 64 };
+
+static bool fail_errno(GError **error, const char *verb, const char *path)
+{
+    return fail(error, ERROR_INPUT, "cannot %s %s: %s", verb, path, g_strerror(errno));
+}
+
+char *file_read(const char *path, size_t *size, GError **error)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        fail_errno(error, "read", path);
+        return NULL;
+    }
+    GString *text = g_string_new(NULL);
+    char chunk[1 << 14];
+    for (size_t n; (n = fread(chunk, 1, sizeof chunk, stream)) > 0;)
+        g_string_append_len(text, chunk, (gssize)n);
+    bool ok = !ferror(stream) || fail_errno(error, "read", path);
+    fclose(stream);
+    if (size)
+        *size = text->len;
+    return g_string_free(text, !ok);
+}
+
+GBytes *file_map(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        fail_errno(error, "read", path);
+        return NULL;
+    }
+    struct stat status;
+    bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) map = regular ? g_mapped_file_new_from_fd(fd, false, &cause) : NULL;
+    close(fd);
+    if (!map)
+        return fail_null(error, ERROR_INPUT, "cannot read %s: %s", path, cause ? cause->message : "not a regular file");
+    return g_mapped_file_get_bytes(map);
+}
+
+bool file_write(const char *path, const void *data, size_t size, GError **error)
+{
+    g_autoptr(file_draft) draft = file_draft_open(path, error);
+    if (!draft)
+        return false;
+    if (size)
+        fwrite(data, 1, size, draft->stream);
+    return file_draft_commit(draft, error);
+}
+
+bool file_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "make the folder", path);
+}
+
+file_draft *file_draft_open(const char *path, GError **error)
+{
+    g_autoptr(file_draft) draft = g_new0(file_draft, 1);
+    draft->path = g_strdup(path);
+    struct stat status;
+    if (g_str_equal(path, "-")) {
+        draft->stream = stdout;
+    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        draft->stream = fopen(path, "we"); /* a rename would replace /dev/null or a pipe */
+    } else {
+        draft->temporary = g_strconcat(path, ".XXXXXX", NULL);
+        int fd = g_mkstemp_full(draft->temporary, O_WRONLY | O_CLOEXEC, 0666);
+        draft->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    }
+    if (!draft->stream) {
+        fail_errno(error, "write", path);
+        return NULL;
+    }
+    return g_steal_pointer(&draft);
+}
+
+bool file_draft_commit(file_draft *draft, GError **error)
+{
+    if (fflush(draft->stream) != 0 || ferror(draft->stream) ||
+        (draft->temporary && rename(draft->temporary, draft->path) != 0))
+        return fail_errno(error, "write", draft->path);
+    g_clear_pointer(&draft->temporary, g_free);
+    return true;
+}
+
+void file_draft_free(file_draft *draft)
+{
+    if (!draft)
+        return;
+    if (draft->stream && draft->stream != stdout)
+        fclose(draft->stream);
+    if (draft->stream && draft->temporary)
+        unlink(draft->temporary);
+    g_free(draft->temporary);
+    g_free(draft->path);
+    g_free(draft);
+}
+
+char *file_cache_path(const char *folder, const char *name)
+{
+    g_autofree char *parent = g_build_filename(g_get_user_cache_dir(), "assay", folder, NULL);
+    file_make_folder(parent, NULL);
+    return g_build_filename(parent, name, NULL);
+}
+
+static char *blob_path(const char *folder, const char *key)
+{
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    return file_cache_path(folder, name);
+}
+
+GBytes *file_cache_get(const char *folder, const char *key)
+{
+    g_autofree char *path = blob_path(folder, key);
+    size_t size = 0;
+    g_autofree char *stored = file_read(path, &size, NULL);
+    if (!stored || size < DIGEST_CHARS)
+        return NULL;
+    size -= DIGEST_CHARS;
+    g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)stored, size);
+    return memcmp(digest, stored + size, DIGEST_CHARS) == 0 ? g_bytes_new_take(g_steal_pointer(&stored), size) : NULL;
+}
+
+void file_cache_put(const char *folder, const char *key, const void *data, size_t size)
+{
+    g_autofree char *path = blob_path(folder, key);
+    g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, data, size);
+    g_autoptr(file_draft) draft = file_draft_open(path, NULL);
+    if (!draft)
+        return;
+    fwrite(data, 1, size, draft->stream);
+    fputs(digest, draft->stream);
+    file_draft_commit(draft, NULL);
+}

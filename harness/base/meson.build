@@ -1,0 +1,1 @@
+sources += files('error.c', 'expr.c', 'file.c', 'library.c', 'memory.c', 'text.c')

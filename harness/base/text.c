@@ -1,0 +1,107 @@
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_COMPARED = 63 };
+
+text_figure text_bytes(double bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    text_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", unit > 0, bytes, units[unit]);
+    return figure;
+}
+
+text_figure text_seconds(double seconds)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+    for (; seconds > 0 && seconds < 1 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        seconds *= 1000;
+    text_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", seconds < 10 ? 2 : seconds < 100, seconds, units[unit]);
+    return figure;
+}
+
+/* Edits between two words, a swap of neighbours counting as one. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t n = strnlen(a, LONGEST_COMPARED), m = strnlen(b, LONGEST_COMPARED);
+    uint8_t d[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {0};
+    for (size_t i = 0; i <= n; i++)
+        for (size_t j = 0; j <= m; j++) {
+            if (i == 0 || j == 0) {
+                d[i][j] = (uint8_t)(i + j);
+                continue;
+            }
+            int change = d[i - 1][j - 1] + (g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]));
+            int best = MIN(change, MIN(d[i - 1][j], d[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = MIN(best, d[i - 2][j - 2] + 1);
+            d[i][j] = (uint8_t)best;
+        }
+    return d[n][m];
+}
+
+bool text_unknown(const char *what, const char *name, const char *const *known, GError **error)
+{
+    const char *nearest = NULL;
+    size_t least = (strlen(name) + 1) / 3 + 1;
+    for (const char *const *candidate = known; *candidate; candidate++) {
+        size_t edits = distance(name, *candidate);
+        if (edits < least) {
+            least = edits;
+            nearest = *candidate;
+        }
+    }
+    if (nearest)
+        return fail(error, ERROR_INPUT, "unknown %s '%s': did you mean '%s'?", what, name, nearest);
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
+    return fail(error, ERROR_INPUT, "unknown %s '%s' (known: %s)", what, name, *all ? all : "none");
+}
+
+int text_choose(const char *what, const char *name, const char *const *known, GError **error)
+{
+    for (int i = 0; known[i]; i++)
+        if (g_ascii_strcasecmp(name, known[i]) == 0)
+            return i;
+    text_unknown(what, name, known, error);
+    return -1;
+}
+
+bool text_integer(const char *what, const char *text, int64_t low, int64_t high, int64_t *value, GError **error)
+{
+    gint64 number = 0;
+    if (!g_ascii_string_to_signed(text, 10, low, high, &number, NULL))
+        return fail(error, ERROR_INPUT,
+                    "%s must be a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT ", not '%s'", what, low,
+                    high, text);
+    *value = number;
+    return true;
+}
+
+bool text_real(const char *what, const char *text, double *value, GError **error)
+{
+    char *end = NULL;
+    *value = g_ascii_strtod(text, &end);
+    return (end != text && !*end && isfinite(*value)) ||
+           fail(error, ERROR_INPUT, "%s must be a number, not '%s'", what, text);
+}
+
+bool text_boolean(const char *what, const char *text, bool *value, GError **error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+    int index = text_choose(what, text, words, NULL);
+    *value = index % 2 == 1;
+    return index >= 0 || fail(error, ERROR_INPUT, "%s must be true or false, not '%s'", what, text);
+}
+
+char *text_shell_word(const char *word)
+{
+    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=:,./@")];
+    return plain ? g_strdup(word) : g_shell_quote(word);
+}

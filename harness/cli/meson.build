@@ -1,0 +1,13 @@
+# In the order of `assay --help`.
+commands = ['devices', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
+            'merge', 'report']
+
+cli_sources = files('console.c', 'main.c')
+command_list = ''
+foreach command : commands
+  if fs.exists(command + '.c')
+    cli_sources += files(command + '.c')
+    command_list += ' X(@0@)'.format(command)
+  endif
+endforeach
+config.set('ASSAY_COMMANDS(X)', command_list)

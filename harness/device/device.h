@@ -1,0 +1,158 @@
+/* One thin table over every GPU API. Arguments are validated here, once; a back end (backend.h) trusts them.
+ * A device and all made from it belong to one thread. Every call returns when its work is done. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { DEV_MAX_BINDINGS = 16, DEV_MAX_PARAMS = 32, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
+
+typedef enum { DEV_VULKAN, DEV_OPENCL, DEV_GLES, DEV_WEBGPU, DEV_API_COUNT } dev_api;
+extern const char *const dev_api_names[]; /* "vulkan", "opencl", "gles", "webgpu", NULL */
+
+typedef enum { DEV_SOFTWARE, DEV_INTEGRATED, DEV_DISCRETE } dev_kind;
+extern const char *const dev_kind_names[];
+
+/* Bit i is dev_feature_names[i], as a manifest's `requires` spells it. All that a device has are enabled. */
+typedef enum {
+    DEV_SUBGROUPS = 1 << 0,             /* basic, vote, ballot, arithmetic and shuffle operations */
+    DEV_SUBGROUP_CLUSTERS = 1 << 1,     /* clustered operations */
+    DEV_SUBGROUP_SIZE_CONTROL = 1 << 2, /* a program may ask for a size */
+    DEV_F16 = 1 << 3,
+    DEV_F64 = 1 << 4,
+    DEV_INT8 = 1 << 5,
+    DEV_INT16 = 1 << 6,
+    DEV_INT64 = 1 << 7,
+    DEV_STORAGE_8BIT = 1 << 8,
+    DEV_STORAGE_16BIT = 1 << 9,
+    DEV_INTEGER_DOT = 1 << 10,
+    DEV_COOPERATIVE_MATRIX = 1 << 11, /* 16 x 16 x 16 in a subgroup, f16 operands, f32 sums */
+    DEV_FLOAT_ATOMICS = 1 << 12,
+    DEV_TIMESTAMPS = 1 << 13,
+} dev_feature;
+extern const char *const dev_feature_names[];
+
+typedef struct {
+    uint64_t memory_bytes, buffer_bytes, binding_bytes;
+    uint32_t offset_alignment; /* of a bound span, in bytes: a power of two, at least 16 */
+    uint32_t bindings;         /* storage buffers in one program */
+    uint32_t groups[3], local[3], local_total, shared_bytes;
+    uint32_t subgroup_size, subgroup_min, subgroup_max; /* 0 without DEV_SUBGROUPS */
+    uint32_t loop_iterations; /* after this many in one invocation, loops silently stop (llvmpipe); 0: never */
+    uint32_t spirv_version;   /* the newest that it takes, as in a module's header; 0: none */
+} dev_limits;
+
+/* Plain data, so that it can be sent from the process that loaded the driver. */
+typedef struct {
+    dev_api api;
+    unsigned index; /* among its API's devices */
+    char id[24];    /* "vulkan:0" */
+    char name[256], driver[128], driver_version[256];
+    dev_kind kind;
+    uint32_t features;
+    dev_limits limits;
+} dev_info;
+
+/* Stores up to `capacity` of an API's devices and returns their count. With none, sets ERROR_NO_DEVICE to what is
+ * missing: the back end, the loader or a driver. */
+size_t dev_enumerate(dev_api api, dev_info *infos, size_t capacity, GError **error);
+
+typedef struct dev_device dev_device;
+typedef struct dev_buffer dev_buffer;
+typedef struct dev_pipeline dev_pipeline;
+typedef struct dev_list dev_list;
+
+dev_device *dev_open(const dev_info *info, GError **error);
+void dev_close(dev_device *device); /* after all that was made from it is freed */
+const dev_info *dev_describe(const dev_device *device);
+
+/* Bytes now held in buffers. */
+uint64_t dev_allocated(const dev_device *device);
+
+typedef enum {
+    DEV_MEMORY_LOCAL, /* the device's own; reads and writes are staged */
+    DEV_MEMORY_HOST,  /* cheap to read and write, for the small ends of a list's copies; never bound */
+} dev_memory;
+
+/* Contents start undefined. A size past the limits, or a lack of memory, is ERROR_UNSUPPORTED. */
+dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory, GError **error);
+void dev_buffer_free(dev_buffer *buffer);
+
+/* Offset and size are multiples of 4. A bound span's offset is a multiple of `offset_alignment`. */
+typedef struct {
+    dev_buffer *buffer;
+    uint64_t offset, bytes;
+} dev_span;
+
+bool dev_write(dev_span to, const void *from, GError **error);
+bool dev_read(dev_span from, void *to, GError **error);
+
+typedef enum { DEV_CODE_SPIRV, DEV_CODE_GLSL_ES, DEV_CODE_OPENCL_C, DEV_CODE_WGSL } dev_code;
+
+/* Vulkan: SPIR-V. OpenCL: OpenCL C. ES: GLSL ES and SPIR-V. WebGPU: WGSL and SPIR-V. */
+bool dev_takes(dev_api api, dev_code code);
+
+typedef enum {
+    DEV_SLOT_UNUSED,
+    DEV_SLOT_READ,           /* a storage buffer that the program declares read-only */
+    DEV_SLOT_WRITE,          /* any other storage buffer */
+    DEV_SLOT_PARAMS_STORAGE, /* the params, as a read-only storage buffer (OpenCL: a pointer) that the list owns */
+    DEV_SLOT_PARAMS_UNIFORM, /* the same, as a uniform buffer */
+} dev_slot;
+
+typedef struct {
+    const char *name; /* for messages */
+    dev_code code;
+    const void *data; /* whole: includes are expanded and macros set. Text ends with a NUL, not counted in `size` */
+    size_t size;
+    const char *entry;
+    dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
+    size_t n_slots;
+    /* 32-bit words. With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL),
+     * or the GL uniforms that `uniforms` names, one for each word. */
+    size_t n_params;
+    const char *const *uniforms;
+    uint32_t local[3];      /* OpenCL alone; all zero lets the driver choose, and `groups` then counts work-items */
+    uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
+    struct {
+        uint32_t id, value;
+    } constants[DEV_MAX_CONSTANTS]; /* SPIR-V's specialisation constants */
+    size_t n_constants;
+} dev_program;
+
+/* A source that the driver's compiler rejects, or whose arguments disagree with `slots` and `n_params`, is
+ * ERROR_INPUT with the compiler's message. SPIR-V that this API cannot express is ERROR_UNSUPPORTED. */
+dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, GError **error);
+void dev_pipeline_free(dev_pipeline *pipeline);
+
+typedef enum { DEV_DISPATCH, DEV_COPY, DEV_CLEAR } dev_action;
+
+typedef struct {
+    dev_action action;
+    bool independent; /* may overlap the commands since the last one that waited; else it waits for all before it */
+    dev_pipeline *pipeline;
+    dev_span spans[DEV_MAX_BINDINGS]; /* a dispatch: by slot. A copy: from [0] to [1]. A clear: zeroes [0] */
+    uint32_t params[DEV_MAX_PARAMS];
+    uint32_t groups[3];
+} dev_command;
+
+/* Records the commands for any number of runs. Their buffers and pipelines must outlive the list. With
+ * `time_each`, every command gets a timestamp of its own, which costs time. */
+dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t count, bool time_each, GError **error);
+void dev_list_free(dev_list *list);
+
+/* Replaces one command. If only params that lie in a buffer differ, nothing is recorded again. */
+bool dev_list_update(dev_list *list, size_t index, const dev_command *command, GError **error);
+
+/* Runs the list and waits. `seconds`, unless NULL, gets the time by the device's clock from the start of the first
+ * command to the end of the last, which needs DEV_TIMESTAMPS. A lost device is ERROR_DEVICE. */
+bool dev_list_run(dev_list *list, double *seconds, GError **error);
+
+/* After a timed run of a list made with `time_each`: when each command ended, in seconds from the start. */
+const double *dev_list_times(const dev_list *list);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dev_device, dev_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dev_buffer, dev_buffer_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dev_pipeline, dev_pipeline_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dev_list, dev_list_free)

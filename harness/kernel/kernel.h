@@ -1,0 +1,75 @@
+/* A kernel is data: sources and a manifest. The built-in ones are embedded manifests with no privilege. */
+#pragma once
+
+#include "device/device.h"
+#include "op/contract.h"
+
+typedef enum { KERNEL_GLSL, KERNEL_GLSL_ES, KERNEL_SPIRV, KERNEL_OPENCL_C, KERNEL_WGSL } kernel_language;
+
+/* A file that a kernel is made of. */
+typedef struct {
+    char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */
+    GBytes *contents;
+} kernel_file;
+
+/* A parameter of the [tune] section: a macro in the source, and a name in expressions. */
+typedef struct {
+    char *name;
+    int64_t value;
+    GArray *choices; /* of int64_t; the first is the default */
+} kernel_tunable;
+
+typedef struct kernel_recipe kernel_recipe; /* passes, bindings and scratch buffers: private to this folder */
+
+typedef struct {
+    char *name;    /* with each tunable that is not at its default: "subgroup:ROWS=4" */
+    char *spec;    /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
+    char *doc;     /* the manifest's `about`, or NULL */
+    char hash[17]; /* of all its files and settings */
+    bool builtin;
+    kernel_language language;
+    op_contract contract;
+    uint32_t features; /* the dev_feature bits that it requires */
+    GArray *files;     /* of kernel_file: the manifest, then the sources, then what they include */
+    GArray *tunables;  /* of kernel_tunable */
+    kernel_recipe *recipe;
+} kernel;
+
+/* Errors are ERROR_INPUT, and start with the file and line. */
+kernel *kernel_load(const char *manifest_path, GError **error);
+kernel *kernel_copy(const kernel *k);
+void kernel_free(kernel *k);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kernel, kernel_free)
+
+/* The built-in kernels of an op, which stay loaded. */
+const GPtrArray *kernel_builtins(const op_def *op);
+
+/* The kernels that `--kernel SPEC` means, as an array that frees them: a manifest (it ends in .ini), or the built-in
+ * ones of that name. `op` may be NULL for any. Settings may follow: "subgroup:ROWS=4:subgroup_size=16". */
+GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error);
+
+/* Sets a tunable, or "subgroup_size", and renews the name, the spec and the hash. */
+bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);
+
+/* Replaces the contents of files[index], a source or an include, and renews the hash. */
+void kernel_replace_file(kernel *k, size_t index, GBytes *contents);
+
+/* Whether an API takes the kernel's language. A pair that does not is no skip: it is not a test at all. */
+bool kernel_speaks(const kernel *k, dev_api api);
+
+/* These two load no driver, and fail with ERROR_UNSUPPORTED and the reason. The first looks at the features of the
+ * device and of the GLSL compiler. The second looks at the contract and at the device's limits (workgroups, bindings,
+ * 32-bit params), given `slack` more bytes in each binding; an expression that fails is ERROR_INPUT. */
+bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error);
+bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error);
+
+/* The built-in kernels that run a shape on a device, the likely fastest first, by their manifests' `priority` and
+ * `suits`. The array does not own them. */
+GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape);
+
+/* Writes the manifest and all its files into a folder, so that it loads from there alone. Returns the manifest's
+ * path. */
+char *kernel_export(const kernel *k, const char *folder, GError **error);
+
+/* What an API promises of its arithmetic. */
+const ref_arith *kernel_arith(dev_api api);

@@ -1,0 +1,38 @@
+/* Turns a kernel, a shape and buffers into a device's commands. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+/* Compiles on demand and keeps the pipelines, by kernel hash and by the macros that a shape gives. */
+typedef struct launcher launcher;
+
+launcher *launcher_new(dev_device *device);
+void launcher_free(launcher *l); /* after the lists that hold its commands */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(launcher, launcher_free)
+
+dev_device *launcher_device(const launcher *l);
+
+/* Frees a kernel's pipelines. */
+void launcher_forget(launcher *l, const kernel *k);
+
+typedef struct {
+    const kernel *kernel;
+    const op_shape *shape;
+    /* By operand: the range to bind, aligned for the device, with the data at the shape's offset in it, in the
+     * contract's layout. An absent operand that the kernel binds needs some span all the same. If the op has a
+     * `split` and a span is past the binding limit, the launch runs in slices. Where the kernel works in place and
+     * the two spans differ, the input is first copied to the output. A `zeroed` output's rows are cleared. */
+    dev_span operands[OP_MAX_OPERANDS];
+    dev_span scratch; /* at least launch_scratch_bytes() */
+} launch;
+
+bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
+                          GError **error);
+
+/* Appends to an array of dev_command. A source that does not compile, or that disagrees with its manifest, is
+ * ERROR_INPUT with file and line; what the device cannot do is ERROR_UNSUPPORTED. */
+bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error);
+
+/* On a device with `loop_iterations`: runs a copy of the kernel that notices when the driver cuts its loops short,
+ * and sets *hit. The operands' outputs are overwritten. */
+bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error);

@@ -1,0 +1,34 @@
+/* Text to tokens and back: SentencePiece and byte-level BPE. The loaders make these. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct tokenizer tokenizer;
+
+void tokenizer_free(tokenizer *t);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tokenizer, tokenizer_free)
+
+size_t tokenizer_size(const tokenizer *t);
+
+/* The token that starts a text, or -1. */
+int32_t tokenizer_bos(const tokenizer *t);
+
+/* Whether generation ends at this token (llama2.c: at BOS alone). */
+bool tokenizer_ends_text(const tokenizer *t, int32_t token);
+
+/* An array of int32_t. With `bos`, it starts with BOS if the model wants one. Any bytes are accepted. */
+GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos);
+
+/* Prints tokens as whole UTF-8. Start from {0}. */
+typedef struct {
+    char pending[4]; /* the start of a character */
+    size_t n_pending;
+} tokenizer_stream;
+
+/* Appends the characters that `token`, after `previous` (or -1), completes. */
+void tokenizer_decode(const tokenizer *t, tokenizer_stream *stream, int32_t previous, int32_t token, GString *text);
+
+/* At the end of a text: appends U+FFFD if a character was left unfinished. */
+void tokenizer_flush(tokenizer_stream *stream, GString *text);

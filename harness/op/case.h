@@ -1,0 +1,14 @@
+/* A case: a shape, a value recipe and a seed. Its ID, such as gemv_q4_0:m=5:k=64:grid:17, gives the same bits on
+ * any machine and in any release. */
+#pragma once
+
+#include "op/op.h"
+
+typedef struct {
+    op_shape shape;
+    int recipe;
+    uint64_t seed;
+} op_case;
+
+char *op_case_id(const op_case *c);
+bool op_case_parse(op_case *c, const char *id, GError **error);

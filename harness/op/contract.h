@@ -1,0 +1,47 @@
+/* What a kernel, or a library user's callback, says of itself: all that is needed to judge it fairly. */
+#pragma once
+
+#include "op/op.h"
+
+/* A rearrangement of a weight operand, made once at load. Each row keeps its size and place. */
+typedef enum {
+    OP_LAYOUT_PLAIN,
+    OP_LAYOUT_PLANES, /* of a block format: a row's blocks without their scales, then all its scales */
+} op_layout;
+
+/* All zeros, with `op` set, is a deterministic f32 kernel that takes every plain shape. */
+typedef struct {
+    const op_def *op;
+    uint64_t named; /* a bit for each variable that it names; other optional ones stay plain */
+    char *where;    /* expression: the shapes that it accepts */
+    ref_rounding operand_rounding[OP_MAX_OPERANDS], site_rounding[OP_MAX_SITES];
+    op_layout layout[OP_MAX_OPERANDS];
+    uint32_t unbound, zeroed;          /* a bit for each operand */
+    uint8_t in_place[OP_MAX_OPERANDS]; /* for an output: 1 + the input whose buffer it overwrites, or 0 */
+    bool nondeterministic;
+} op_contract;
+
+/* The keys that op_contract_set() takes, NULL-ended:
+ *   where = k % 256 == 0       rounds = x:f16, sum:truncated       layout = w:planes
+ *   zeroed = y                 deterministic = false               handles = accumulate, x_stride
+ * `handles` names variables that appear in no expression. */
+extern const char *const op_contract_keys[];
+
+bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error);
+
+/* Declares that `output` overwrites `input`. */
+bool op_contract_share(op_contract *contract, int input, int output, GError **error);
+
+void op_contract_copy(op_contract *to, const op_contract *from);
+void op_contract_clear(op_contract *contract);
+
+/* Fails with ERROR_UNSUPPORTED and the reason unless the shape is one that it takes; with ERROR_INPUT if `where`
+ * cannot be evaluated. */
+bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error);
+
+/* "x:f16, sum:truncated", or NULL if it declares none. */
+char *op_contract_roundings(const op_contract *contract);
+
+/* Rearranges `rows` dense rows in place, and back. */
+void op_layout_apply(op_layout layout, const op_extent *extent, uint8_t *rows);
+void op_layout_undo(op_layout layout, const op_extent *extent, uint8_t *rows);

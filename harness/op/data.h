@@ -1,0 +1,21 @@
+/* A case's operands on the host. */
+#pragma once
+
+#include "op/case.h"
+
+/* Zeroed inputs for a shape. Too large a shape is ERROR_UNSUPPORTED, with the size that it needs. */
+op_data *op_data_new(const op_shape *shape, GError **error);
+
+/* The inputs of a case. */
+op_data *op_data_generate(const op_case *c, GError **error);
+
+void op_data_free(op_data *data);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_data, op_data_free)
+
+/* One value of an operand of a plain type, by its dense index. */
+double op_data_get(const op_data *data, int operand, size_t index);
+void op_data_set(op_data *data, int operand, size_t index, double value);
+
+/* Fills `count` values of any type, a whole number of blocks. */
+void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes);
+double op_draw_one(op_draw draw, rng *r);

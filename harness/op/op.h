@@ -1,0 +1,164 @@
+/* An op is defined once, as data: variables, operands, value recipes and a reference. Nothing above this folder
+ * knows an op by name, except the model's graph. Strings marked "expression" are base/expr.h's, over the variables. */
+#pragma once
+
+#include "base/error.h"
+#include "base/rng.h"
+#include "reference/matmul.h"
+
+enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 12, OP_MAX_SITES = 4 };
+
+/* Beside its own variables, every op has OPERAND_offset and OPERAND_stride for each operand, counted in values (in
+ * blocks for a block format). The harness lays operands out by them; a reference sees dense rows. */
+#define OP_OFFSET(operand) (OP_MAX_VARIABLES + 2 * (operand))
+#define OP_STRIDE(operand) (OP_OFFSET(operand) + 1)
+enum { OP_ALL_VARIABLES = OP_OFFSET(OP_MAX_OPERANDS) };
+
+typedef struct op_def op_def;
+
+/* Values for all of an op's variables (shape.h). A real variable holds the bits of its f32. */
+typedef struct {
+    const op_def *op;
+    int64_t value[OP_ALL_VARIABLES];
+    uint64_t given; /* a bit for each variable that was set; the others follow their plain form */
+} op_shape;
+
+typedef enum {
+    OP_SIZE,   /* an integer from `low` up. Random cases reach `high`, in multiples of `step` (default 1) */
+    OP_CHOICE, /* an integer from `low` to `high`: a flag or a mode */
+    OP_TYPE,   /* a ref_type among `types`; expressions also get NAME_block, its values a block, and NAME_bytes */
+    OP_REAL,   /* an f32. Random cases take one of `reals` */
+} op_variable_kind;
+
+typedef struct {
+    const char *name, *doc;
+    op_variable_kind kind;
+    int64_t low, high, step;
+    uint32_t types;  /* a bit for each ref_type */
+    double reals[4]; /* ends at the first 0 */
+    /* A variable with a plain form is optional, and a kernel that never names it is given that form alone. It is an
+     * expression over earlier variables; a real one's is a number, or comes from `plain_real`. */
+    const char *plain;
+    double (*plain_real)(const op_shape *shape);
+} op_variable;
+
+typedef enum { OP_IN, OP_OUT, OP_IN_OUT } op_role;
+
+/* How a launch cuts an operand when it runs the op in slices of op_def.split. */
+typedef enum { OP_WHOLE, OP_BY_ROWS, OP_BY_COLS } op_cut;
+
+typedef struct {
+    const char *name, *doc;
+    op_role role;
+    const char *rows, *cols; /* expressions; no `rows` means one. An optional operand has none when it is absent */
+    const char *type;        /* expression: a type's name or an OP_TYPE variable; default f32 */
+    const char *reads;       /* OP_IN_OUT: an expression, false when the old contents are not used; default true */
+    bool packed;             /* weights: the reference gets a ref_matrix, not values */
+    bool dispensable;        /* a kernel may leave it unbound */
+    op_cut cut;
+} op_operand;
+
+/* An operand's size in one shape, and where it lies in its binding. */
+typedef struct {
+    ref_type type;
+    uint64_t rows, cols;
+    uint64_t row_bytes, stride_bytes, offset_bytes;
+} op_extent;
+
+/* One case's operands, as dense rows (data.h). An output that is not read has no bytes. */
+typedef struct {
+    op_shape shape;
+    op_extent extent[OP_MAX_OPERANDS];
+    uint8_t *bytes[OP_MAX_OPERANDS];
+} op_data;
+
+/* How a recipe fills an operand. A block format gets random bits, and scales that make its values about as large. */
+typedef struct {
+    enum {
+        OP_DRAW_UNIFORM,  /* in [a, b]; in [-1, 1] if both are 0, so an operand that a recipe omits gets that */
+        OP_DRAW_CONSTANT, /* a */
+        OP_DRAW_BELL,     /* nearly normal, without its tails: mean a, deviation b */
+        OP_DRAW_INTEGERS, /* whole numbers in [a, b]. A block format gets the scales +-1 */
+        OP_DRAW_SIGNED,   /* whole numbers from a to b, of either sign: never 0, so that every term counts */
+        OP_DRAW_OCTAVES,  /* either sign, with the binary exponent uniform in [a, b]; one in 16 is 0 */
+        OP_DRAW_OUTLIERS, /* in [-a, a], with one in 32 of a magnitude from b / 2 to b */
+    } kind;
+    double a, b;
+} op_draw;
+
+/* A way to fill a case's inputs. Case IDs name it, so once released it never changes, and it calls no libm. */
+typedef struct {
+    const char *name;
+    op_draw draw[OP_MAX_OPERANDS];
+    void (*finish)(op_data *data, rng *r); /* optional: runs after the draws, for values with a structure */
+    /* The exact gate. `step` gives the least that one wrong term moves an output, and the error must stay under half
+     * of it. With `witness`, one wrong term moves an output by several times its bound. */
+    double (*step)(const op_shape *shape);
+    bool witness;
+    bool noise;  /* the noise gate: outputs are sums of independent, zero-mean, light-tailed products */
+    bool simple; /* too regular to find faults: for shrinking and for known answers, never drawn */
+} op_recipe;
+
+/* What a reference works on. Arrays are by operand, dense and row-major. */
+typedef struct {
+    const op_shape *shape;
+    const ref_arith *arith;
+    const ref_value *in[OP_MAX_OPERANDS]; /* bounds hold the declared roundings. NULL if absent, unread or packed */
+    ref_matrix packed[OP_MAX_OPERANDS];
+    /* To fill. An f16, bf16 or integer output is right if it is what some value within the bound is stored as, so
+     * give the value before that rounding. */
+    ref_value *out[OP_MAX_OPERANDS];
+    /* What the kernel wrote, or NULL when the oracle runs alone. Where several discrete results are legal (a top-k
+     * of near ties), the reference takes the kernel's if it is one of them, and goes on from there. */
+    const ref_value *got[OP_MAX_OPERANDS];
+    ref_rounding site[OP_MAX_SITES]; /* declared for op_def.sites */
+    uint32_t unbound;                /* a bit for each dispensable operand that the kernel does without */
+} op_call;
+
+struct op_def {
+    const char *name, *doc;
+    op_variable variables[OP_MAX_VARIABLES];
+    op_operand operands[OP_MAX_OPERANDS];
+    const char *where; /* expression: the shapes that have a meaning */
+    const char *flops; /* expression */
+    const char *bytes; /* expression: the least traffic, if that is not each operand once */
+    const char *split; /* a variable along which the op falls into independent slices, for operands too big to bind */
+    const char *sites[OP_MAX_SITES + 1]; /* intermediates for which a kernel may declare a rounding */
+    op_recipe recipes[OP_MAX_RECIPES];   /* simplest first */
+    /* NULL-ended lists of shapes, such as "m=5,k=64". Those of `fixed` (boundaries and real lengths) start every
+     * check, each with all recipes, or with those named after a colon: "m=64,k=4096:grid,uniform". */
+    const char *const *fixed;
+    const char *const *bench;
+    unsigned cases; /* the random cases of a plain check; default 24 */
+    bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
+    void (*reference)(const op_call *call);
+};
+
+/* All ops, NULL-ended. */
+extern const op_def *const op_table[];
+
+const op_def *op_find(const char *name, GError **error);
+size_t op_count_variables(const op_def *op);
+size_t op_count_operands(const op_def *op);
+size_t op_count_recipes(const op_def *op);
+
+/* An index, or -1 and an error that suggests the nearest name. */
+int op_find_operand(const op_def *op, const char *name, GError **error);
+int op_find_recipe(const op_def *op, const char *name, GError **error);
+
+/* For an op's own functions. */
+static inline size_t op_size(const op_shape *shape, int variable)
+{
+    return (size_t)shape->value[variable];
+}
+
+double op_real(const op_shape *shape, int variable);
+
+/* A recipe's `step` where all inputs are whole numbers. */
+double op_unit_step(const op_shape *shape);
+
+/* Sets of types, for op_variable.types. */
+enum {
+    OP_FLOAT_TYPES = 1 << REF_F32 | 1 << REF_F16 | 1 << REF_BF16,
+    OP_WEIGHT_TYPES = ((1 << REF_TYPE_COUNT) - 1) & ~(1 << REF_I32 | 1 << REF_I8),
+};

@@ -1,0 +1,2 @@
+# Each op family's file is named in the table of ops, harness/op/ops/meson.build.
+sources += files('blocks.c', 'bound.c', 'format.c')

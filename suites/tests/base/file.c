@@ -1,0 +1,36 @@
+#include "base/file.h"
+#include "support.h"
+
+START_TEST(an_abandoned_draft_leaves_the_old_file_alone)
+{
+    const char *path = test_write("kept", "old");
+    file_draft *draft = file_draft_open(path, NULL);
+    fputs("new", draft->stream);
+    file_draft_free(draft);
+    ck_assert_str_eq(test_read(path), "old");
+    ck_assert_str_eq(test_shell("ls").out, "kept\n");
+}
+
+START_TEST(a_full_disk_is_an_error)
+{
+    g_autoptr(GError) error = NULL;
+    ck_assert(!file_write("/dev/full", "text", 4, &error));
+    ASSERT_CONTAINS(error->message, "No space left");
+}
+
+START_TEST(a_damaged_cache_entry_is_ignored)
+{
+    g_setenv("XDG_CACHE_HOME", test_scratch("cache"), true);
+    file_cache_put("blobs", "key", "data", 4);
+    g_autoptr(GBytes) whole = file_cache_get("blobs", "key");
+    ck_assert_mem_eq(g_bytes_get_data(whole, NULL), "data", 4);
+    ASSERT_EXIT(test_shell("sed -i s/data/dada/ cache/assay/blobs/*"), 0);
+    ck_assert_ptr_null(file_cache_get("blobs", "key"));
+}
+
+void test_register(TCase *tests)
+{
+    tcase_add_test(tests, an_abandoned_draft_leaves_the_old_file_alone);
+    tcase_add_test(tests, a_full_disk_is_an_error);
+    tcase_add_test(tests, a_damaged_cache_entry_is_ignored);
+}

@@ -1,0 +1,1 @@
+programs = ['expr', 'file']
