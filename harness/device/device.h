@@ -134,7 +134,7 @@ typedef struct {
     dev_pipeline *pipeline;
     dev_span spans[DEV_MAX_BINDINGS]; /* a dispatch: by slot. A copy: from [0] to [1]. A clear: zeroes [0] */
     uint32_t params[DEV_MAX_PARAMS];
-    uint32_t groups[3];
+    uint32_t groups[3]; /* all three count: with a 0 among them, nothing runs */
 } dev_command;
 
 /* Records the commands for any number of runs. Their buffers and pipelines must outlive the list. With

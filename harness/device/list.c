@@ -1,0 +1,252 @@
+/* Lists of commands: their validation, the buffer of params, and when to record. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "device/backend.h"
+
+/* A block of params is padded with zeros to this size, so that a shader may declare more than it is given. No API
+ * asks more alignment of a uniform buffer. */
+enum { PARAMS_BLOCK = 256 };
+
+static bool check_own_span(const dev_device *device, dev_span span, GError **error)
+{
+    return dev_check_span(span, error) &&
+           (span.buffer->device == device || fail(error, ERROR_INPUT, "a buffer belongs to another device"));
+}
+
+static bool check_binding(const dev_device *device, dev_span span, GError **error)
+{
+    const dev_limits *limits = &device->info.limits;
+    if (!check_own_span(device, span, error))
+        return false;
+    if (!span.bytes)
+        return fail(error, ERROR_INPUT, "an empty span cannot be bound");
+    if (span.buffer->memory == DEV_MEMORY_HOST)
+        return fail(error, ERROR_INPUT, "host memory cannot be bound");
+    if (span.offset % limits->offset_alignment)
+        return fail(error, ERROR_INPUT, "the offset %" PRIu64 " is not a multiple of %u", span.offset,
+                    limits->offset_alignment);
+    if (span.bytes > limits->binding_bytes)
+        return fail(error, ERROR_UNSUPPORTED, "%s is past the binding limit of %s, which is %s",
+                    text_bytes(span.bytes).text, device->info.id, text_bytes(limits->binding_bytes).text);
+    return true;
+}
+
+/* Each of these checks a command, and copies to `to` the fields that its action reads. */
+
+static bool accept_dispatch(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
+{
+    const dev_pipeline *pipeline = to->pipeline = from->pipeline;
+    if (!pipeline || pipeline->device != device)
+        return fail(error, ERROR_INPUT, "a dispatch needs a pipeline of this device");
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t limit = pipeline->counts_items ? UINT32_MAX : device->info.limits.groups[axis];
+        if (from->groups[axis] > limit)
+            return fail(error, ERROR_UNSUPPORTED, "%s: %u workgroups along %c are past the limit of %s, which is %u",
+                        pipeline->name, from->groups[axis], 'x' + axis, device->info.id, limit);
+        to->groups[axis] = from->groups[axis];
+    }
+    for (size_t i = 0; i < pipeline->n_slots; i++) {
+        if (pipeline->slots[i] != DEV_SLOT_READ && pipeline->slots[i] != DEV_SLOT_WRITE)
+            continue;
+        if (!check_binding(device, from->spans[i], error)) {
+            g_prefix_error(error, "%s: binding %zu: ", pipeline->name, i);
+            return false;
+        }
+        to->spans[i] = from->spans[i];
+    }
+    memcpy(to->params, from->params, pipeline->n_params * sizeof *to->params);
+    return true;
+}
+
+static bool accept_copy(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
+{
+    dev_span source = to->spans[0] = from->spans[0], target = to->spans[1] = from->spans[1];
+    if (!check_own_span(device, source, error) || !check_own_span(device, target, error))
+        return false;
+    if (source.bytes != target.bytes)
+        return fail(error, ERROR_INPUT, "a copy goes from %" PRIu64 " bytes to %" PRIu64, source.bytes, target.bytes);
+    if (source.buffer == target.buffer && source.offset < target.offset + target.bytes &&
+        target.offset < source.offset + source.bytes)
+        return fail(error, ERROR_INPUT, "the two ends of a copy overlap");
+    return true;
+}
+
+static bool accept_clear(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
+{
+    to->spans[0] = from->spans[0];
+    return check_own_span(device, from->spans[0], error);
+}
+
+static bool accept_command(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
+{
+    static bool (*const accept[])(const dev_device *, const dev_command *, dev_command *, GError **) = {
+        [DEV_DISPATCH] = accept_dispatch, [DEV_COPY] = accept_copy, [DEV_CLEAR] = accept_clear};
+    if (from->action >= G_N_ELEMENTS(accept))
+        return fail(error, ERROR_INPUT, "there is no action number %d", from->action);
+    *to = (dev_command){.action = from->action, .independent = from->independent};
+    return accept[from->action](device, from, to, error);
+}
+
+bool dev_is_empty(const dev_command *command)
+{
+    if (command->action != DEV_DISPATCH)
+        return !command->spans[0].bytes;
+    return !command->groups[0] || !command->groups[1] || !command->groups[2];
+}
+
+static dev_span *params_span(dev_command *command)
+{
+    const dev_pipeline *pipeline = command->pipeline;
+    return pipeline && pipeline->params_slot >= 0 ? &command->spans[pipeline->params_slot] : NULL;
+}
+
+static void store_params(dev_params *params, uint64_t offset, const dev_command *command)
+{
+    memcpy(params->shadow + offset, command->params, sizeof command->params);
+    params->dirty_from = params->dirty_to ? MIN(params->dirty_from, offset) : offset;
+    params->dirty_to = MAX(params->dirty_to, offset + PARAMS_BLOCK);
+}
+
+static bool flush_params(dev_params *params, GError **error)
+{
+    if (!params->dirty_to)
+        return true;
+    dev_span dirty = {params->inbox ? params->inbox : params->buffer, params->dirty_from,
+                      params->dirty_to - params->dirty_from};
+    if (!dev_write(dirty, params->shadow + dirty.offset, error))
+        return false;
+    params->dirty_to = 0;
+    return true;
+}
+
+static void release_params(dev_params *params)
+{
+    dev_buffer_free(params->buffer);
+    dev_buffer_free(params->inbox);
+    g_free(params->shadow);
+    *params = (dev_params){0};
+}
+
+static bool reserve_params(dev_params *params, dev_device *device, uint64_t bytes, GError **error)
+{
+    if (!bytes || (params->shadow && params->buffer->bytes >= bytes))
+        return true;
+    release_params(params);
+    if (!(params->buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error)))
+        return false;
+    if (device->backend->stages_params && !(params->inbox = dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error)))
+        return false;
+    params->shadow = g_malloc0(bytes);
+    return true;
+}
+
+static bool record(dev_list *list, GError **error)
+{
+    uint64_t stride = MAX(PARAMS_BLOCK, list->device->info.limits.offset_alignment), bytes = 0;
+    for (size_t i = 0; i < list->count; i++)
+        bytes += params_span(&list->commands[i]) ? stride : 0;
+    if (!reserve_params(&list->params, list->device, bytes, error))
+        return false;
+    uint64_t offset = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        dev_span *span = params_span(&list->commands[i]);
+        if (!span)
+            continue;
+        *span = (dev_span){list->params.buffer, offset, PARAMS_BLOCK};
+        store_params(&list->params, offset, &list->commands[i]);
+        offset += stride;
+    }
+    list->stale = list->device->backend->list_record && !list->device->backend->list_record(list, error);
+    return !list->stale;
+}
+
+static bool check_timestamps(const dev_info *info, GError **error)
+{
+    return info->features & DEV_TIMESTAMPS || fail(error, ERROR_UNSUPPORTED, "%s has no timestamps", info->id);
+}
+
+dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t count, bool time_each, GError **error)
+{
+    if (time_each && !check_timestamps(&device->info, error))
+        return NULL;
+    g_autoptr(dev_list) list = g_new(dev_list, 1);
+    *list = (dev_list){.device = device,
+                       .commands = g_new(dev_command, count),
+                       .count = count,
+                       .time_each = time_each,
+                       .times = time_each ? g_new0(double, count) : NULL,
+                       .native = g_malloc0(device->backend->list_size)};
+    for (size_t i = 0; i < count; i++)
+        if (!accept_command(device, &commands[i], &list->commands[i], error))
+            return NULL;
+    return record(list, error) ? g_steal_pointer(&list) : NULL;
+}
+
+void dev_list_free(dev_list *list)
+{
+    if (!list)
+        return;
+    if (list->device->backend->list_free)
+        list->device->backend->list_free(list);
+    release_params(&list->params);
+    g_free(list->native);
+    g_free(list->times);
+    g_free(list->commands);
+    g_free(list);
+}
+
+static bool same_but_for_params(const dev_command *a, const dev_command *b)
+{
+    for (int i = 0; i < DEV_MAX_BINDINGS; i++)
+        if (a->spans[i].buffer != b->spans[i].buffer || a->spans[i].offset != b->spans[i].offset ||
+            a->spans[i].bytes != b->spans[i].bytes)
+            return false;
+    return a->action == b->action && a->independent == b->independent && a->pipeline == b->pipeline &&
+           memcmp(a->groups, b->groups, sizeof a->groups) == 0;
+}
+
+bool dev_list_update(dev_list *list, size_t index, const dev_command *command, GError **error)
+{
+    if (index >= list->count)
+        return fail(error, ERROR_INPUT, "a list of %zu commands has no command %zu", list->count, index);
+    dev_command next, *old = &list->commands[index];
+    if (!accept_command(list->device, command, &next, error))
+        return false;
+    dev_span *block = params_span(&next);
+    if (block)
+        *block = old->spans[block - next.spans];
+    bool new_params = memcmp(old->params, next.params, sizeof next.params) != 0;
+    list->stale |= !same_but_for_params(old, &next) || (new_params && !block);
+    if (block && new_params && !list->stale)
+        store_params(&list->params, block->offset, &next);
+    *old = next;
+    return true;
+}
+
+bool dev_list_run(dev_list *list, double *seconds, GError **error)
+{
+    if (seconds && !check_timestamps(&list->device->info, error))
+        return false;
+    if (list->stale && !record(list, error))
+        return false;
+    return flush_params(&list->params, error) && list->device->backend->list_run(list, seconds, error);
+}
+
+const double *dev_list_times(const dev_list *list)
+{
+    return list->times;
+}
+
+double dev_store_times(dev_list *list, const uint64_t *ticks, unsigned bits, double seconds_per_tick)
+{
+    uint64_t mask = UINT64_MAX >> (64 - bits);
+    double seconds = 0;
+    for (size_t i = 1; i < dev_timestamp_count(list); i++) {
+        seconds = (double)((ticks[i] - ticks[0]) & mask) * seconds_per_tick;
+        if (list->times)
+            list->times[i - 1] = seconds;
+    }
+    return seconds;
+}

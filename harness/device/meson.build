@@ -1,0 +1,11 @@
+sources += files('device.c', 'list.c', 'spirv.c')
+
+# Only headers are needed to build: each back end loads its libraries at run time.
+foreach api : ['vulkan', 'opencl', 'gles', 'webgpu']
+  built = false
+  if fs.exists(api / 'meson.build')
+    subdir(api)
+  endif
+  config.set('ASSAY_BACKEND_' + api.to_upper(), built ? '&dev_' + api : 'NULL')
+  summary(api, built, bool_yn: true, section: 'Back ends')
+endforeach

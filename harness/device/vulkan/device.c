@@ -1,0 +1,156 @@
+/* The logical device and its queue. */
+#include "device/vulkan/vk.h"
+
+/* A thread that sleeps wakes tens of microseconds late, which a decode step of two milliseconds would feel. */
+enum { SPIN_MICROSECONDS = 20000 };
+
+static bool enumerate(GArray *infos, GError **error)
+{
+    vk_instance vk = {0};
+    bool ok = vk_instance_open(&vk, error);
+    for (uint32_t i = 0; ok && i < vk.n_physical; i++) {
+        vk_description about;
+        vk_describe(&vk, vk.physical[i], &about);
+        g_array_append_val(infos, about.info);
+    }
+    vk_instance_close(&vk);
+    return ok;
+}
+
+static bool create_device(vk_device *d, VkPhysicalDevice physical, GError **error)
+{
+    float priority = 1;
+    VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                     .queueFamilyIndex = d->about.family,
+                                     .queueCount = 1,
+                                     .pQueuePriorities = &priority};
+    VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               .pNext = &d->about.features.core,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = d->about.features.n_extensions,
+                               .ppEnabledExtensionNames = d->about.features.extensions};
+    if (!VK_TRY(&d->vk, error, CreateDevice, physical, &info, NULL, &d->device))
+        return false;
+    d->vk.GetDeviceQueue(d->device, d->about.family, 0, &d->queue);
+    return true;
+}
+
+static bool open_device(dev_device *device, GError **error)
+{
+    vk_device *d = device->native;
+    if (!vk_instance_open(&d->vk, error))
+        return false;
+    if (device->info.index >= d->vk.n_physical)
+        return fail(error, ERROR_NO_DEVICE, "the device is gone");
+    VkPhysicalDevice physical = d->vk.physical[device->info.index];
+    vk_describe(&d->vk, physical, &d->about);
+    VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                    .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                    .queueFamilyIndex = d->about.family};
+    return create_device(d, physical, error) &&
+           VK_TRY(&d->vk, error, CreateFence, d->device, &fence, NULL, &d->fence) &&
+           VK_TRY(&d->vk, error, CreateCommandPool, d->device, &pool, NULL, &d->pool) &&
+           vk_commands_new(d, &d->transfer, error) && vk_cache_open(d, error);
+}
+
+static void close_device(dev_device *device)
+{
+    vk_device *d = device->native;
+    if (d->device) {
+        vk_cache_close(d);
+        vk_buffer_release(d, &d->staging);
+        d->vk.DestroyCommandPool(d->device, d->pool, NULL);
+        d->vk.DestroyFence(d->device, d->fence, NULL);
+        d->vk.DestroyDevice(d->device, NULL);
+    }
+    vk_instance_close(&d->vk);
+}
+
+bool vk_commands_new(vk_device *d, VkCommandBuffer *commands, GError **error)
+{
+    VkCommandBufferAllocateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = d->pool, .commandBufferCount = 1};
+    return VK_TRY(&d->vk, error, AllocateCommandBuffers, d->device, &info, commands);
+}
+
+bool vk_commands_begin(vk_device *d, VkCommandBuffer commands, GError **error)
+{
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    return VK_TRY(&d->vk, error, BeginCommandBuffer, commands, &info);
+}
+
+static VkAccessFlags writes_of(VkPipelineStageFlags stages)
+{
+    return (stages & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT ? VK_ACCESS_SHADER_WRITE_BIT : 0) |
+           (stages & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_WRITE_BIT : 0);
+}
+
+/* Only params are read as uniforms, and only a transfer writes them: no other barrier flushes the constant cache. */
+static VkAccessFlags reads_of(VkPipelineStageFlags stages, bool after_transfer)
+{
+    VkAccessFlags shader = VK_ACCESS_SHADER_READ_BIT | (after_transfer ? VK_ACCESS_UNIFORM_READ_BIT : 0);
+    return (stages & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT ? shader : 0) |
+           (stages & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_READ_BIT : 0) |
+           (stages & VK_PIPELINE_STAGE_HOST_BIT ? VK_ACCESS_HOST_READ_BIT : 0);
+}
+
+void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after)
+{
+    VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                               .srcAccessMask = writes_of(before),
+                               .dstAccessMask =
+                                   writes_of(after) | reads_of(after, before & VK_PIPELINE_STAGE_TRANSFER_BIT)};
+    d->vk.CmdPipelineBarrier(commands, before, after, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+bool vk_commands_end(vk_device *d, VkCommandBuffer commands, GError **error)
+{
+    vk_barrier(d, commands, VULKAN_WORK_STAGES, VULKAN_WORK_STAGES | VK_PIPELINE_STAGE_HOST_BIT);
+    return VK_TRY(&d->vk, error, EndCommandBuffer, commands);
+}
+
+static VkResult wait_for_fence(const vk_device *d)
+{
+    VkResult result = VK_NOT_READY;
+    if (d->about.info.kind != DEV_SOFTWARE) /* whose threads need the core */
+        for (int64_t end = g_get_monotonic_time() + SPIN_MICROSECONDS;
+             result == VK_NOT_READY && g_get_monotonic_time() < end;)
+            result = d->vk.GetFenceStatus(d->device, d->fence);
+    while (result == VK_NOT_READY || result == VK_TIMEOUT)
+        result = d->vk.WaitForFences(d->device, 1, &d->fence, VK_TRUE, UINT64_MAX);
+    return result;
+}
+
+bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error)
+{
+    VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    /* Work that was submitted must end before this returns, whatever the validation layer says of it. */
+    VkResult result = d->vk.QueueSubmit(d->queue, 1, &info, d->fence);
+    if (result == VK_SUCCESS)
+        result = wait_for_fence(d);
+    if (result == VK_SUCCESS)
+        result = d->vk.ResetFences(d->device, 1, &d->fence);
+    return vk_check(&d->vk, result, "vkQueueSubmit", error);
+}
+
+const dev_backend dev_vulkan = {
+    .device_size = sizeof(vk_device),
+    .buffer_size = sizeof(vk_buffer),
+    .pipeline_size = sizeof(vk_pipeline),
+    .list_size = sizeof(vk_list),
+    .stages_params = true,
+    .enumerate = enumerate,
+    .open = open_device,
+    .close = close_device,
+    .buffer_new = vk_buffer_new,
+    .buffer_free = vk_buffer_free,
+    .write = vk_write,
+    .read = vk_read,
+    .pipeline_new = vk_pipeline_new,
+    .pipeline_free = vk_pipeline_free,
+    .list_record = vk_list_record,
+    .list_free = vk_list_free,
+    .list_run = vk_list_run,
+};

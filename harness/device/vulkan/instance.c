@@ -1,0 +1,138 @@
+/* The loader, the instance, the validation layer, and errors. */
+#include <string.h>
+
+#include "base/library.h"
+#include "device/vulkan/vk.h"
+
+static const struct {
+    VkResult result;
+    error_code code;
+    const char *text;
+} failures[] = {
+    {VK_ERROR_OUT_OF_HOST_MEMORY, ERROR_UNSUPPORTED, "out of host memory"},
+    {VK_ERROR_OUT_OF_DEVICE_MEMORY, ERROR_UNSUPPORTED, "out of device memory"},
+    {VK_ERROR_TOO_MANY_OBJECTS, ERROR_UNSUPPORTED, "too many objects"},
+    {VK_ERROR_DEVICE_LOST, ERROR_DEVICE, "the device was lost"},
+    {VK_ERROR_INITIALIZATION_FAILED, ERROR_DEVICE, "the driver failed to initialise it"},
+    {VK_ERROR_INVALID_SHADER_NV, ERROR_INPUT, "the driver rejects the shader"},
+    {VK_ERROR_INCOMPATIBLE_DRIVER, ERROR_NO_DEVICE, "there is no Vulkan driver (install mesa-vulkan-drivers)"},
+    {VK_ERROR_LAYER_NOT_PRESENT, ERROR_NO_DEVICE,
+     "ASSAY_VALIDATE is set, and there is no validation layer (install vulkan-validationlayers)"},
+};
+
+bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error)
+{
+    g_autofree char *complaint = g_steal_pointer(&vk->complaint);
+    if (complaint)
+        return fail(error, ERROR_DEVICE, "Vulkan validation: %s", g_strdelimit(complaint, "\n", ' '));
+    if (result >= VK_SUCCESS)
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(failures); i++)
+        if (failures[i].result == result)
+            return fail(error, failures[i].code, "%s: %s", call, failures[i].text);
+    return fail(error, ERROR_DEVICE, "%s failed with VkResult %d", call, result);
+}
+
+static VKAPI_ATTR VkBool32 VKAPI_CALL note_complaint(VkDebugUtilsMessageSeverityFlagBitsEXT severity G_GNUC_UNUSED,
+                                                     VkDebugUtilsMessageTypeFlagsEXT types G_GNUC_UNUSED,
+                                                     const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
+{
+    vk_instance *vk = user;
+    if (!vk->complaint)
+        vk->complaint = g_strdup(data->pMessage);
+    return VK_FALSE;
+}
+
+static bool listen_to_layer(vk_instance *vk, GError **error)
+{
+    VkDebugUtilsMessengerCreateInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                               .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
+                                                                  VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                               .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT |
+                                                              VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
+                                                              VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+                                               .pfnUserCallback = note_complaint,
+                                               .pUserData = vk};
+    return VK_TRY(vk, error, CreateDebugUtilsMessengerEXT, vk->instance, &info, NULL, &vk->messenger);
+}
+
+static bool create_instance(vk_instance *vk, PFN_vkGetInstanceProcAddr find, bool validate, GError **error)
+{
+    static const char *const layer = "VK_LAYER_KHRONOS_validation";
+    static const char *const extensions[] = {"VK_EXT_debug_utils", "VK_EXT_validation_features"};
+    VkValidationFeatureEnableEXT races = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+    VkValidationFeaturesEXT validation = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                                          .enabledValidationFeatureCount = 1,
+                                          .pEnabledValidationFeatures = &races};
+    VkApplicationInfo application = {
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "assay", .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                 .pNext = validate ? &validation : NULL,
+                                 .pApplicationInfo = &application,
+                                 .enabledLayerCount = validate,
+                                 .ppEnabledLayerNames = &layer,
+                                 .enabledExtensionCount = validate ? G_N_ELEMENTS(extensions) : 0,
+                                 .ppEnabledExtensionNames = extensions};
+    PFN_vkCreateInstance create = (PFN_vkCreateInstance)find(NULL, "vkCreateInstance");
+    VkInstance instance = NULL;
+    if (!vk_check(vk, create(&info, NULL, &instance), "vkCreateInstance", error))
+        return false;
+    vk->instance = instance;
+#define X(name) vk->name = (PFN_vk##name)find(instance, "vk" #name);
+    VULKAN_FUNCTIONS(X)
+#undef X
+    return true;
+}
+
+bool vk_find_queue(const vk_instance *vk, VkPhysicalDevice physical, uint32_t *family, uint32_t *timestamp_bits)
+{
+    VkQueueFamilyProperties families[32];
+    uint32_t count = G_N_ELEMENTS(families);
+    vk->GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    for (*family = 0; *family < count; ++*family)
+        if (families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+            *timestamp_bits = families[*family].timestampValidBits;
+            return true;
+        }
+    return false;
+}
+
+static void find_devices(vk_instance *vk)
+{
+    VkPhysicalDevice all[DEV_MAX_DEVICES];
+    uint32_t count = DEV_MAX_DEVICES, family, bits;
+    /* The loader calls it a failure when no installed driver finds its hardware. */
+    if (vk->EnumeratePhysicalDevices(vk->instance, &count, all) < VK_SUCCESS)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        VkPhysicalDeviceProperties properties;
+        vk->GetPhysicalDeviceProperties(all[i], &properties);
+        if (properties.apiVersion >= VK_API_VERSION_1_1 && vk_find_queue(vk, all[i], &family, &bits))
+            vk->physical[vk->n_physical++] = all[i];
+    }
+}
+
+bool vk_instance_open(vk_instance *vk, GError **error)
+{
+    /* Mesa's layer that puts the display's GPU first complains on standard error when there is no display. */
+    if (!g_getenv("MESA_VK_DEVICE_SELECT"))
+        g_setenv("NODEVICE_SELECT", "1", false);
+    const char *setting = g_getenv("ASSAY_VALIDATE");
+    bool validate = setting && *setting && strcmp(setting, "0") != 0;
+    void *loader = library_open((const char *[]){"libvulkan.so.1", NULL}, "libvulkan1", error);
+    PFN_vkGetInstanceProcAddr find;
+    if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error) ||
+        !create_instance(vk, find, validate, error))
+        return false;
+    find_devices(vk);
+    return !validate || listen_to_layer(vk, error);
+}
+
+void vk_instance_close(vk_instance *vk)
+{
+    if (vk->messenger)
+        vk->DestroyDebugUtilsMessengerEXT(vk->instance, vk->messenger, NULL);
+    if (vk->instance)
+        vk->DestroyInstance(vk->instance, NULL);
+    g_free(vk->complaint);
+}

@@ -1,0 +1,176 @@
+/* What the files of the Vulkan back end share. */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include "device/backend.h"
+
+/* Debian 12's headers are older than this extension. */
+#ifndef VK_KHR_cooperative_matrix
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR ((VkStructureType)1000506000)
+#define VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR ((VkStructureType)1000506001)
+enum { VK_COMPONENT_TYPE_FLOAT16_KHR = 0, VK_COMPONENT_TYPE_FLOAT32_KHR = 1, VK_SCOPE_SUBGROUP_KHR = 3 };
+
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 cooperativeMatrix, cooperativeMatrixRobustBufferAccess;
+} VkPhysicalDeviceCooperativeMatrixFeaturesKHR;
+
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint32_t MSize, NSize, KSize, AType, BType, CType, ResultType;
+    VkBool32 saturatingAccumulation;
+    uint32_t scope;
+} VkCooperativeMatrixPropertiesKHR;
+
+typedef VkResult(VKAPI_PTR *PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)(VkPhysicalDevice, uint32_t *,
+                                                                                   VkCooperativeMatrixPropertiesKHR *);
+#endif
+
+/* clang-format off */
+#define VULKAN_FUNCTIONS(X) \
+    X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
+    X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) X(CmdFillBuffer) \
+    X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(CreateBuffer) \
+    X(CreateCommandPool) X(CreateComputePipelines) X(CreateDebugUtilsMessengerEXT) X(CreateDescriptorPool) \
+    X(CreateDescriptorSetLayout) X(CreateDevice) X(CreateFence) X(CreatePipelineCache) X(CreatePipelineLayout) \
+    X(CreateQueryPool) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDebugUtilsMessengerEXT) \
+    X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyInstance) \
+    X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroyShaderModule) \
+    X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(FreeCommandBuffers) \
+    X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetFenceStatus) \
+    X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) X(GetPhysicalDeviceFeatures2) \
+    X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
+    X(GetPhysicalDeviceQueueFamilyProperties) X(GetPipelineCacheData) X(GetQueryPoolResults) X(MapMemory) \
+    X(MergePipelineCaches) X(QueueSubmit) X(ResetDescriptorPool) X(ResetFences) X(UpdateDescriptorSets) \
+    X(WaitForFences)
+/* clang-format on */
+
+typedef struct {
+#define X(name) PFN_vk##name name;
+    VULKAN_FUNCTIONS(X)
+#undef X
+    VkInstance instance;
+    VkDebugUtilsMessengerEXT messenger;
+    char *complaint;                            /* the validation layer's first message since the last vk_check() */
+    VkPhysicalDevice physical[DEV_MAX_DEVICES]; /* those with Vulkan 1.1 and a compute queue */
+    uint32_t n_physical;
+} vk_instance;
+
+/* The features to enable, as a chain from `core`, and the extensions that they need. */
+typedef struct {
+    VkPhysicalDeviceFeatures2 core;
+    VkPhysicalDevice16BitStorageFeatures storage16;
+    VkPhysicalDevice8BitStorageFeatures storage8;
+    VkPhysicalDeviceShaderFloat16Int8Features small_types;
+    VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+    VkPhysicalDeviceVulkanMemoryModelFeatures memory_model;
+    VkPhysicalDeviceScalarBlockLayoutFeatures scalar_layout;
+    VkPhysicalDeviceUniformBufferStandardLayoutFeatures uniform_layout;
+    VkPhysicalDeviceShaderAtomicInt64Features atomics64;
+    VkPhysicalDeviceSubgroupSizeControlFeatures size_control;
+    VkPhysicalDeviceShaderIntegerDotProductFeatures integer_dot;
+    VkPhysicalDeviceMaintenance4Features maintenance4;
+    VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures zeroed_shared;
+    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics;
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
+    const char *extensions[16];
+    uint32_t n_extensions;
+} vk_features;
+
+/* It points into itself, so it cannot be copied. */
+typedef struct {
+    dev_info info;
+    vk_features features;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    uint32_t family, timestamp_bits, workgroup_subgroups;
+} vk_description;
+
+typedef struct {
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    void *mapped; /* host memory only */
+} vk_buffer;
+
+typedef struct {
+    vk_instance vk;
+    vk_description about;
+    VkDevice device;
+    VkQueue queue;
+    VkFence fence;
+    VkCommandPool pool;
+    VkCommandBuffer transfer;
+    vk_buffer staging;
+    uint64_t staging_bytes;
+    uint32_t allocations;
+    VkPipelineCache cache;
+    size_t cache_bytes; /* as it was loaded */
+} vk_device;
+
+typedef struct {
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+} vk_pipeline;
+
+typedef struct {
+    VkCommandBuffer commands;
+    VkDescriptorPool descriptors;
+    VkQueryPool queries;
+    uint64_t *ticks;
+} vk_list;
+
+/* instance.c */
+bool vk_instance_open(vk_instance *vk, GError **error);
+void vk_instance_close(vk_instance *vk);
+bool vk_find_queue(const vk_instance *vk, VkPhysicalDevice physical, uint32_t *family, uint32_t *timestamp_bits);
+
+/* Fails if `result` is a failure, or if the validation layer has complained. */
+bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error);
+#define VK_TRY(vk, error, function, ...) vk_check(vk, (vk)->function(__VA_ARGS__), "vk" #function, error)
+
+/* describe.c */
+void vk_describe(const vk_instance *vk, VkPhysicalDevice physical, vk_description *about);
+
+/* device.c */
+enum { VULKAN_WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
+
+bool vk_commands_new(vk_device *d, VkCommandBuffer *commands, GError **error);
+bool vk_commands_begin(vk_device *d, VkCommandBuffer commands, GError **error);
+
+/* Ends with a barrier after which the host and all later submissions see what was written. */
+bool vk_commands_end(vk_device *d, VkCommandBuffer commands, GError **error);
+bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error);
+void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after);
+
+/* buffer.c */
+bool vk_buffer_new(dev_buffer *buffer, GError **error);
+void vk_buffer_free(dev_buffer *buffer);
+void vk_buffer_release(vk_device *d, vk_buffer *buffer);
+bool vk_write(dev_span to, const void *from, GError **error);
+bool vk_read(dev_span from, void *to, GError **error);
+
+static inline VkBuffer vk_handle(const dev_buffer *buffer)
+{
+    return ((const vk_buffer *)buffer->native)->buffer;
+}
+
+/* pipeline.c */
+bool vk_cache_open(vk_device *d, GError **error);
+void vk_cache_close(vk_device *d);
+bool vk_pipeline_new(dev_pipeline *pipeline, const dev_program *program, GError **error);
+void vk_pipeline_free(dev_pipeline *pipeline);
+
+static inline VkDescriptorType vk_descriptor_type(dev_slot slot)
+{
+    return slot == DEV_SLOT_PARAMS_UNIFORM ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+}
+
+/* list.c */
+bool vk_list_record(dev_list *list, GError **error);
+void vk_list_free(dev_list *list);
+bool vk_list_run(dev_list *list, double *seconds, GError **error);
