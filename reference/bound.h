@@ -86,14 +86,20 @@ typedef struct {
     ref_rounding rounding;
 } ref_sum;
 
-static inline void ref_add_product(ref_sum *sum, ref_value a, ref_value b)
+/* Adds a * b, where a kernel may hold `a` in parts whose magnitudes add up to `size_a`. */
+static inline void ref_add_factored(ref_sum *sum, ref_value a, double size_a, ref_value b)
 {
-    double size_a = fabs(a.value), size_b = fabs(b.value), larger = size_a > size_b ? size_a : size_b;
+    double size_b = fabs(b.value), larger = size_a > size_b ? size_a : size_b;
     sum->value += a.value * b.value;
     sum->magnitude += size_a * size_b;
     sum->inherited += size_a * b.bound + a.bound * (size_b + b.bound);
     sum->gain = larger > sum->gain ? larger : sum->gain;
     sum->terms++;
+}
+
+static inline void ref_add_product(ref_sum *sum, ref_value a, ref_value b)
+{
+    ref_add_factored(sum, a, fabs(a.value), b);
 }
 
 static inline void ref_add(ref_sum *sum, ref_value term)

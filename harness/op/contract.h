@@ -35,6 +35,9 @@ bool op_contract_share(op_contract *contract, int input, int output, GError **er
 void op_contract_copy(op_contract *to, const op_contract *from);
 void op_contract_clear(op_contract *contract);
 
+/* A bit for each variable that its shapes may set: the required ones, and those that it names. */
+uint64_t op_contract_variables(const op_contract *contract);
+
 /* Fails with ERROR_UNSUPPORTED and the reason unless the shape is one that it takes; with ERROR_INPUT if `where`
  * cannot be evaluated. */
 bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error);

@@ -123,8 +123,9 @@ struct op_def {
     const char *flops; /* expression */
     const char *bytes; /* expression: the least traffic, if that is not each operand once */
     const char *split; /* a variable along which the op falls into independent slices, for operands too big to bind */
-    const char *sites[OP_MAX_SITES + 1]; /* intermediates for which a kernel may declare a rounding */
-    op_recipe recipes[OP_MAX_RECIPES];   /* simplest first */
+    const char *sites[OP_MAX_SITES + 1];   /* intermediates for which a kernel may declare a rounding */
+    op_recipe recipes[OP_MAX_RECIPES];     /* simplest first */
+    void (*finish)(op_data *data, rng *r); /* optional: runs after every recipe, for masks, tables and indices */
     /* NULL-ended lists of shapes, such as "m=5,k=64". Those of `fixed` (boundaries and real lengths) start every
      * check, each with all recipes, or with those named after a colon: "m=64,k=4096:grid,uniform". */
     const char *const *fixed;

@@ -13,6 +13,9 @@ const char *op_variable_name(const op_def *op, int variable);
 /* Whether a variable has a plain form. */
 bool op_is_optional(const op_def *op, int variable);
 
+/* Offsets and strides are sizes. */
+op_variable_kind op_kind_of(const op_def *op, int variable);
+
 /* Start from (op_shape){op}, set variables, then call op_shape_finish(). */
 void op_shape_set(op_shape *shape, int variable, int64_t value);
 void op_shape_set_real(op_shape *shape, int variable, double value);
@@ -24,6 +27,9 @@ bool op_shape_read(op_shape *shape, const char *text, GError **error);
  * ERROR_INPUT if one is missing or out of range, or the op's `where` does not hold. May be called again after a
  * change. */
 bool op_shape_finish(op_shape *shape, GError **error);
+
+/* The first half of that: the plain forms, with nothing checked but that no variable is missing. */
+bool op_shape_settle(op_shape *shape, GError **error);
 
 /* Reads and finishes a shape given as a format: op_shape_make(&s, op, error, "m=%zu,k=%zu", m, k). */
 bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char *format, ...) G_GNUC_PRINTF(4, 5);

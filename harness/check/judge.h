@@ -1,0 +1,64 @@
+/* The verdict on one case, and the three gates that look at values: bound, exact and noise. */
+#pragma once
+
+#include <jansson.h>
+
+#include "op/oracle.h"
+
+typedef enum {
+    CHECK_PASS,
+    CHECK_WRONG,
+    CHECK_IMPRECISE,
+    CHECK_CRASH,
+    CHECK_TIMEOUT,
+    CHECK_SKIP,
+    CHECK_STATUS_COUNT,
+} check_status;
+extern const char *const check_status_names[];
+
+typedef enum { GATE_NONE, GATE_INTEGRITY, GATE_BOUND, GATE_EXACT, GATE_NOISE } check_gate;
+extern const char *const check_gate_names[];
+
+/* Bin 0 counts errors up to 0.5 ULP, and bin i those up to 2^(i - 1); the last has all the rest. */
+enum { CHECK_ULP_BINS = 16, CHECK_MAP_ROWS = 32, CHECK_MAP_COLS = 64 };
+
+typedef struct {
+    int operand;
+    uint64_t index; /* dense: row * cols + col */
+    double got, expected, ulp, bound;
+} check_element;
+
+/* Plain data. */
+typedef struct {
+    check_status status;
+    check_gate gate;   /* the first that failed */
+    unsigned gates;    /* a bit for each gate that applied */
+    char message[400]; /* why it failed or was skipped, or a gate that could not apply */
+    char pattern[200]; /* where the wrong elements lie, in words */
+    uint64_t elements, wrong;
+    check_element worst; /* the furthest off, as a share of its bound */
+    double max_ulp, mean_ulp, bound_used;
+    double max_error, max_bound; /* each over the largest expected magnitude */
+    double noise;                /* the RMS of error / (u S), if that gate applied */
+    uint64_t histogram[CHECK_ULP_BINS];
+    /* The share of wrong elements, from 0 to 9, in each cell of the failing output. */
+    unsigned map_rows, map_cols;
+    uint8_t map[CHECK_MAP_ROWS][CHECK_MAP_COLS];
+} check_verdict;
+
+static inline bool check_failed(check_status status)
+{
+    return status != CHECK_PASS && status != CHECK_SKIP;
+}
+
+/* Records a failure or a skip. The first failure stands. */
+void check_conclude(check_verdict *verdict, check_status status, check_gate gate, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Judges dense outputs, by operand, against the oracle's. `recipe` says whether the exact and noise gates apply; with
+ * NULL, as for a model's own values, only the bound does. A case whose bounds hide its signal is a skip. */
+void check_judge(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
+                 const op_contract *contract, check_verdict *verdict);
+
+/* The verdict's fields of a JSON result: `status`, `max_ulp`, `bound_used`, `worst`, and so on. */
+json_t *check_verdict_json(const check_verdict *verdict, const op_shape *shape);

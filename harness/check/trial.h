@@ -1,0 +1,51 @@
+/* Takes one case through all four gates, in this process. */
+#pragma once
+
+#include "check/judge.h"
+#include "kernel/launch.h"
+#include "op/data.h"
+
+/* An operand as the kernel meets it: a guard zone, then the range to bind, which ends in another guard zone. */
+typedef struct {
+    uint8_t *bytes;
+    uint64_t size, bound_from;
+} check_image;
+
+/* What is on trial: a kernel on a device, the oracle itself, or a library user's callback. */
+typedef struct check_subject check_subject;
+struct check_subject {
+    const op_contract *contract;
+    const ref_arith *arith;
+    uint32_t alignment; /* of `bound_from` */
+    /* Runs the op on the images, by operand, and leaves in them what the kernel left. Two operands that share a
+     * buffer have the same `bytes`. Scratch memory is first filled with `poison`. */
+    bool (*run)(const check_subject *self, const op_shape *shape, check_image *images, uint32_t poison, GError **error);
+    /* Optional: given a failure and fresh images, may find that the subject cannot be judged on this case. */
+    void (*excuse)(const check_subject *self, const op_shape *shape, check_image *images, check_verdict *verdict);
+    const void *what;
+    void *where;
+};
+
+/* The kernel and the launcher must outlive the subject. */
+check_subject check_subject_kernel(const kernel *k, launcher *l);
+
+/* The oracle rounded to its outputs' types, which takes every shape of the contract's op. */
+check_subject check_subject_oracle(const op_contract *contract);
+
+/* The most bytes that guard zones add to a binding: kernel_fits()'s `slack`. */
+enum { CHECK_GUARD_BYTES = 1 << 16 };
+
+typedef struct {
+    unsigned repeats;       /* further runs, for races */
+    const uint32_t *poison; /* the words for the first two runs; default: a NaN, then a finite pattern */
+    uint8_t **keep;         /* gets the first run's dense outputs, by operand, for g_free() */
+} check_trial_options;
+
+/* A driver's failure is a verdict of CHECK_CRASH, and a shape beyond the subject or the machine one of CHECK_SKIP.
+ * Returns false only for ERROR_INPUT, such as a kernel that does not compile. `recipe` and `options` may be NULL. */
+bool check_trial(const check_subject *subject, const op_data *data, const op_recipe *recipe,
+                 const check_trial_options *options, check_verdict *verdict, GError **error);
+
+/* The same, on a case's own values. */
+bool check_trial_case(const check_subject *subject, const op_case *c, const check_trial_options *options,
+                      check_verdict *verdict, GError **error);

@@ -1,0 +1,35 @@
+#include "op/case.h"
+
+#include <string.h>
+
+#include "op/shape.h"
+
+char *op_case_id(const op_case *c)
+{
+    g_autofree char *shape = op_shape_text(&c->shape, ':');
+    const op_def *op = c->shape.op;
+    return g_strdup_printf("%s:%s:%s:%" G_GUINT64_FORMAT, op->name, shape, op->recipes[c->recipe].name, c->seed);
+}
+
+/* Cuts the last field off. */
+static char *last_field(char *text)
+{
+    char *colon = strrchr(text, ':');
+    if (colon)
+        *colon++ = '\0';
+    return colon;
+}
+
+bool op_case_parse(op_case *c, const char *id, GError **error)
+{
+    g_autofree char *text = g_strstrip(g_strdup(id));
+    char *seed = last_field(text), *recipe = last_field(text), *shape = strchr(text, ':');
+    guint64 number = 0;
+    if (!seed || !recipe || !shape || !g_ascii_string_to_unsigned(seed, 10, 0, UINT64_MAX, &number, NULL))
+        return fail(error, ERROR_INPUT, "'%s' is no case ID, which has the form OP:NAME=VALUE:...:RECIPE:SEED", id);
+    *shape++ = '\0';
+    const op_def *op = op_find(text, error);
+    c->seed = number;
+    return op && op_shape_make(&c->shape, op, error, "%s", shape) &&
+           (c->recipe = op_find_recipe(op, recipe, error)) >= 0;
+}

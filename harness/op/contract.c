@@ -1,0 +1,220 @@
+#include "op/contract.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "op/shape.h"
+
+const char *const op_contract_keys[] = {"where", "deterministic", "rounds", "layout", "zeroed", "handles", NULL};
+
+static bool note_name(const void *context, const char *name, int64_t *value, GError **error)
+{
+    op_contract *contract = (op_contract *)context;
+    int variable = op_variable_behind(contract->op, name);
+    if (variable >= 0)
+        contract->named |= 1ULL << variable;
+    op_shape blank = {contract->op};
+    return op_shape_scope(&blank).lookup(&blank, name, value, error);
+}
+
+static bool set_where(op_contract *contract, char *text, GError **error)
+{
+    if (!expr_check(text, (expr_scope){note_name, contract}, error))
+        return false;
+    g_free(contract->where);
+    contract->where = g_strdup(text);
+    return true;
+}
+
+static bool set_deterministic(op_contract *contract, char *text, GError **error)
+{
+    bool deterministic = true;
+    bool ok = text_boolean("deterministic", text, &deterministic, error);
+    contract->nondeterministic = !deterministic;
+    return ok;
+}
+
+/* Cuts "name:choice" in two, and returns the choice's index. */
+static int read_pair(char *item, const char *what, const char *const *choices, GError **error)
+{
+    char *colon = strchr(item, ':');
+    if (!colon) {
+        error_set(error, ERROR_INPUT, "'%s' lacks its %s, as in %s:%s", item, what, item, choices[1]);
+        return -1;
+    }
+    *colon = '\0';
+    g_strchomp(item);
+    return text_choose(what, g_strchug(colon + 1), choices, error);
+}
+
+static bool set_rounding(op_contract *contract, char *item, GError **error)
+{
+    const op_def *op = contract->op;
+    const char *names[OP_MAX_OPERANDS + OP_MAX_SITES + 1] = {0};
+    size_t operands = op_count_operands(op);
+    for (size_t o = 0; o < operands; o++)
+        names[o] = op->operands[o].name;
+    memcpy(names + operands, op->sites, sizeof op->sites);
+    int rounding = read_pair(item, "rounding", ref_rounding_names, error);
+    int place = rounding < 0 ? -1 : text_choose("operand or intermediate", item, names, error);
+    if (place >= (int)operands)
+        contract->site_rounding[place - operands] = rounding;
+    else if (place >= 0)
+        contract->operand_rounding[place] = rounding;
+    return place >= 0;
+}
+
+static bool set_layout(op_contract *contract, char *item, GError **error)
+{
+    static const char *const layouts[] = {"plain", "planes", NULL};
+    int layout = read_pair(item, "layout", layouts, error);
+    int operand = layout < 0 ? -1 : op_find_operand(contract->op, item, error);
+    if (operand < 0)
+        return false;
+    contract->layout[operand] = layout;
+    return contract->op->operands[operand].packed ||
+           fail(error, ERROR_INPUT, "only weights have a layout, not %s", item);
+}
+
+static bool set_zeroed(op_contract *contract, char *item, GError **error)
+{
+    int operand = op_find_operand(contract->op, item, error);
+    if (operand < 0)
+        return false;
+    contract->zeroed |= 1U << operand;
+    return contract->op->operands[operand].role != OP_IN || fail(error, ERROR_INPUT, "%s is not an output", item);
+}
+
+static bool set_handled(op_contract *contract, char *item, GError **error)
+{
+    int variable = op_find_variable(contract->op, item, error);
+    if (variable >= 0)
+        contract->named |= 1ULL << variable;
+    return variable >= 0;
+}
+
+bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error)
+{
+    static bool (*const setters[])(op_contract *, char *, GError **) = {
+        set_where, set_deterministic, set_rounding, set_layout, set_zeroed, set_handled,
+    };
+    int index = text_choose("key", key, op_contract_keys, error);
+    if (index < 0)
+        return false;
+    g_auto(GStrv) items = expr_split(value, ",");
+    if (items[0] && items[1] && (setters[index] == set_where || setters[index] == set_deterministic))
+        return fail(error, ERROR_INPUT, "%s takes one value, not a list", key);
+    for (char **item = items; *item; item++)
+        if (!setters[index](contract, *item, error))
+            return false;
+    return true;
+}
+
+bool op_contract_share(op_contract *contract, int input, int output, GError **error)
+{
+    const op_operand *in = &contract->op->operands[input], *out = &contract->op->operands[output];
+    if (in->role != OP_IN || out->role != OP_OUT || g_strcmp0(in->rows, out->rows) != 0 ||
+        g_strcmp0(in->cols, out->cols) != 0 || g_strcmp0(in->type, out->type) != 0)
+        return fail(error, ERROR_INPUT, "%s=%s is not an input and an output of one size and type", in->name,
+                    out->name);
+    contract->in_place[output] = (uint8_t)(input + 1);
+    return true;
+}
+
+void op_contract_copy(op_contract *to, const op_contract *from)
+{
+    *to = *from;
+    to->where = g_strdup(from->where);
+}
+
+void op_contract_clear(op_contract *contract)
+{
+    g_clear_pointer(&contract->where, g_free);
+}
+
+uint64_t op_contract_variables(const op_contract *contract)
+{
+    uint64_t variables = contract->named;
+    for (int v = 0; v < OP_MAX_VARIABLES && contract->op->variables[v].name; v++)
+        variables |= (uint64_t)!op_is_optional(contract->op, v) << v;
+    /* One buffer has one offset and one stride, under either operand's name. */
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (contract->in_place[o]) {
+            int input = OP_OFFSET(contract->in_place[o] - 1);
+            uint64_t both = (variables >> input | variables >> OP_OFFSET(o)) & 3;
+            variables |= both << input | both << OP_OFFSET(o);
+        }
+    return variables;
+}
+
+bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error)
+{
+    const op_def *op = contract->op;
+    uint64_t foreign = shape->given & ~op_contract_variables(contract);
+    if (foreign)
+        return fail(error, ERROR_UNSUPPORTED, "the kernel never names %s",
+                    op_variable_name(op, __builtin_ctzll(foreign)));
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        int input = contract->in_place[o] - 1;
+        if (input >= 0 &&
+            memcmp(&shape->value[OP_OFFSET(o)], &shape->value[OP_OFFSET(input)], 2 * sizeof(int64_t)) != 0)
+            return fail(error, ERROR_UNSUPPORTED, "the kernel works in place, and %s lies apart from %s",
+                        op->operands[o].name, op->operands[input].name);
+        if (contract->zeroed >> o & 1 && op_shape_reads(shape, o))
+            return fail(error, ERROR_UNSUPPORTED, "the kernel needs %s cleared", op->operands[o].name);
+    }
+    int64_t holds = 1;
+    if (contract->where && !expr_eval(contract->where, op_shape_scope(shape), &holds, error))
+        return false;
+    return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", contract->where);
+}
+
+static void append_rounding(GString *text, const char *place, ref_rounding rounding)
+{
+    if (rounding != REF_ROUND_NONE)
+        g_string_append_printf(text, "%s%s:%s", text->len ? ", " : "", place, ref_rounding_names[rounding]);
+}
+
+char *op_contract_roundings(const op_contract *contract)
+{
+    GString *text = g_string_new(NULL);
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        append_rounding(text, contract->op->operands[o].name, contract->operand_rounding[o]);
+    for (int s = 0; s < OP_MAX_SITES; s++)
+        append_rounding(text, contract->op->sites[s], contract->site_rounding[s]);
+    return g_string_free(text, text->len == 0);
+}
+
+static void move_bytes(uint8_t *plain, uint8_t *planes, size_t size, bool to_planes)
+{
+    memcpy(to_planes ? planes : plain, to_planes ? plain : planes, size);
+}
+
+/* A block's scales lie together, at its start or at its end. */
+static void rearrange(op_layout layout, const op_extent *extent, uint8_t *rows, bool to_planes)
+{
+    const ref_format *format = &ref_formats[extent->type];
+    if (layout == OP_LAYOUT_PLAIN || format->n_scales == 0)
+        return;
+    size_t scales = format->n_scales * ref_formats[format->scale_type].block_bytes, rest = format->block_bytes - scales;
+    size_t blocks = extent->cols / format->block_values, rest_at = format->scale_at[0] ? 0 : scales;
+    g_autofree uint8_t *copy = g_malloc(extent->row_bytes);
+    for (uint64_t r = 0; r < extent->rows; r++, rows += extent->row_bytes) {
+        memcpy(copy, rows, extent->row_bytes);
+        uint8_t *block = to_planes ? copy : rows, *planes = to_planes ? rows : copy;
+        for (size_t b = 0; b < blocks; b++, block += format->block_bytes) {
+            move_bytes(block + rest_at, planes + b * rest, rest, to_planes);
+            move_bytes(block + format->scale_at[0], planes + blocks * rest + b * scales, scales, to_planes);
+        }
+    }
+}
+
+void op_layout_apply(op_layout layout, const op_extent *extent, uint8_t *rows)
+{
+    rearrange(layout, extent, rows, true);
+}
+
+void op_layout_undo(op_layout layout, const op_extent *extent, uint8_t *rows)
+{
+    rearrange(layout, extent, rows, false);
+}

@@ -1,0 +1,122 @@
+#include "op/data.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "op/shape.h"
+
+static const double LARGEST_F16 = 65504;
+
+op_data *op_data_new(const op_shape *shape, GError **error)
+{
+    g_autoptr(op_data) data = g_new0(op_data, 1);
+    data->shape = *shape;
+    for (int o = 0; o < (int)op_count_operands(shape->op); o++) {
+        data->extent[o] = op_shape_extent(shape, o);
+        uint64_t bytes = data->extent[o].rows * data->extent[o].row_bytes;
+        if (bytes && op_shape_reads(shape, o) &&
+            !(data->bytes[o] = memory_new(bytes, 1, shape->op->operands[o].name, error)))
+            return NULL;
+    }
+    return g_steal_pointer(&data);
+}
+
+void op_data_free(op_data *data)
+{
+    for (int o = 0; data && o < OP_MAX_OPERANDS; o++)
+        g_free(data->bytes[o]);
+    g_free(data);
+}
+
+double op_data_get(const op_data *data, int operand, size_t index)
+{
+    return ref_load(data->extent[operand].type, data->bytes[operand], index);
+}
+
+void op_data_set(op_data *data, int operand, size_t index, double value)
+{
+    ref_store(data->extent[operand].type, data->bytes[operand], index, value);
+}
+
+static double power_of_two(int64_t exponent)
+{
+    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Each call to the generator is a statement of its own: C leaves the order within an expression open. */
+double op_draw_one(op_draw draw, rng *r)
+{
+    if (draw.kind == OP_DRAW_CONSTANT)
+        return draw.a;
+    if (draw.kind == OP_DRAW_INTEGERS)
+        return (double)rng_between(r, (int64_t)draw.a, (int64_t)draw.b);
+    double unit = rng_unit(r);
+    if (draw.kind == OP_DRAW_UNIFORM)
+        return draw.a == 0 && draw.b == 0 ? 2 * unit - 1 : draw.a + unit * (draw.b - draw.a);
+    if (draw.kind == OP_DRAW_BELL) {
+        unit += rng_unit(r);
+        unit += rng_unit(r);
+        return draw.a + draw.b * (2 * unit - 3);
+    }
+    double sign = rng_sign(r);
+    if (draw.kind == OP_DRAW_OUTLIERS)
+        return sign * (rng_below(r, 32) ? unit * draw.a : (1 + unit) / 2 * draw.b);
+    int64_t whole = rng_between(r, (int64_t)draw.a, (int64_t)draw.b);
+    if (draw.kind == OP_DRAW_SIGNED)
+        return sign * (double)whole;
+    return rng_below(r, 16) ? sign * (1 + unit) * power_of_two(whole) : 0;
+}
+
+static void store_finite(ref_type type, uint8_t *bytes, uint64_t index, double value)
+{
+    ref_store(type, bytes, index, type == REF_F16 ? CLAMP(value, -LARGEST_F16, LARGEST_F16) : value);
+}
+
+static void fill_block(op_draw draw, const ref_format *format, rng *r, uint8_t *block)
+{
+    bool whole = draw.kind == OP_DRAW_INTEGERS || draw.kind == OP_DRAW_SIGNED;
+    bool constant = draw.kind == OP_DRAW_CONSTANT;
+    for (size_t i = 0; i < format->block_bytes; i += 8) {
+        /* Nibbles of 9 make each Q4_0 weight equal to its scale. */
+        uint64_t bits = GUINT64_TO_LE(constant ? 0x9999999999999999U : rng_next(r));
+        memcpy(block + i, &bits, MIN(sizeof bits, format->block_bytes - i));
+    }
+    for (size_t s = 0; s < format->n_scales; s++) {
+        double scale = constant ? draw.a : whole ? rng_sign(r) : op_draw_one(draw, r) / format->reach;
+        store_finite(format->scale_type, block + format->scale_at[s], 0, scale);
+    }
+}
+
+void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes)
+{
+    const ref_format *format = &ref_formats[type];
+    for (uint64_t i = 0; i < count / format->block_values; i++)
+        if (format->n_scales)
+            fill_block(draw, format, r, bytes + i * format->block_bytes);
+        else
+            store_finite(type, bytes, i, op_draw_one(draw, r));
+}
+
+op_data *op_data_generate(const op_case *c, GError **error)
+{
+    const op_def *op = c->shape.op;
+    const op_recipe *recipe = &op->recipes[c->recipe];
+    op_data *data = op_data_new(&c->shape, error);
+    if (!data)
+        return NULL;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (data->bytes[o]) {
+            rng r = rng_stream(c->seed, op->operands[o].name);
+            const op_extent *extent = &data->extent[o];
+            op_draw_fill(recipe->draw[o], extent->type, extent->rows * extent->cols, &r, data->bytes[o]);
+        }
+    rng for_recipe = rng_stream(c->seed, "recipe"), for_op = rng_stream(c->seed, "op");
+    if (recipe->finish)
+        recipe->finish(data, &for_recipe);
+    if (op->finish)
+        op->finish(data, &for_op);
+    return data;
+}

@@ -1,0 +1,2 @@
+sources += files('case.c', 'contract.c', 'data.c', 'npy.c', 'op.c', 'oracle.c', 'pick.c', 'shape.c')
+subdir('ops')

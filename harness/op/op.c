@@ -1,0 +1,70 @@
+#include "op/op.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "config.h"
+
+#define DECLARE(name) extern const op_def op_##name;
+#define ADDRESS(name) &op_##name,
+#define NAME(name) #name,
+ASSAY_OPS(DECLARE)
+const op_def *const op_table[] = {ASSAY_OPS(ADDRESS) NULL};
+static const char *const op_names[] = {ASSAY_OPS(NAME) NULL};
+
+const op_def *op_find(const char *name, GError **error)
+{
+    int index = text_choose("op", name, op_names, error);
+    return index < 0 ? NULL : op_table[index];
+}
+
+size_t op_count_variables(const op_def *op)
+{
+    size_t count = 0;
+    while (count < OP_MAX_VARIABLES && op->variables[count].name)
+        count++;
+    return count;
+}
+
+size_t op_count_operands(const op_def *op)
+{
+    size_t count = 0;
+    while (count < OP_MAX_OPERANDS && op->operands[count].name)
+        count++;
+    return count;
+}
+
+size_t op_count_recipes(const op_def *op)
+{
+    size_t count = 0;
+    while (count < OP_MAX_RECIPES && op->recipes[count].name)
+        count++;
+    return count;
+}
+
+int op_find_operand(const op_def *op, const char *name, GError **error)
+{
+    const char *names[OP_MAX_OPERANDS + 1] = {0};
+    for (size_t i = 0; i < OP_MAX_OPERANDS; i++)
+        names[i] = op->operands[i].name;
+    return text_choose("operand", name, names, error);
+}
+
+int op_find_recipe(const op_def *op, const char *name, GError **error)
+{
+    const char *names[OP_MAX_RECIPES + 1] = {0};
+    for (size_t i = 0; i < OP_MAX_RECIPES; i++)
+        names[i] = op->recipes[i].name;
+    return text_choose("recipe", name, names, error);
+}
+
+double op_real(const op_shape *shape, int variable)
+{
+    uint32_t bits = (uint32_t)shape->value[variable];
+    return ref_load(REF_F32, &bits, 0);
+}
+
+double op_unit_step(const op_shape *shape G_GNUC_UNUSED)
+{
+    return 1;
+}

@@ -1,0 +1,101 @@
+#include "op/oracle.h"
+
+#include "base/memory.h"
+#include "op/shape.h"
+
+static ref_value *new_values(const op_extent *extent, GError **error)
+{
+    return memory_new(extent->rows * extent->cols, sizeof(ref_value), "the oracle", error);
+}
+
+static void round_rows(ref_rounding rounding, const op_extent *extent, ref_value *values)
+{
+    for (uint64_t r = 0; rounding != REF_ROUND_NONE && r < extent->rows; r++)
+        ref_round_row(rounding, values + r * extent->cols, extent->cols);
+}
+
+static ref_value *load_values(const op_extent *extent, const uint8_t *bytes, ref_rounding rounding, GError **error)
+{
+    ref_value *values = new_values(extent, error);
+    if (!values)
+        return NULL;
+    for (uint64_t i = 0; i < extent->rows * extent->cols; i++)
+        values[i].value = ref_load(extent->type, bytes, i);
+    round_rows(rounding, extent, values);
+    return values;
+}
+
+static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding rounding, const uint8_t *got,
+                         GError **error)
+{
+    const op_operand *operand = &data->shape.op->operands[o];
+    const op_extent *extent = &data->extent[o];
+    if (operand->packed) {
+        call->packed[o] = (ref_matrix){extent->type, data->bytes[o], extent->rows, extent->cols, rounding};
+        return true;
+    }
+    if (extent->rows == 0)
+        return true;
+    if (data->bytes[o] && op_shape_reads(&data->shape, o) &&
+        !(call->in[o] = load_values(extent, data->bytes[o], rounding, error)))
+        return false;
+    if (operand->role == OP_IN)
+        return true;
+    return (call->out[o] = new_values(extent, error)) &&
+           (!got || (call->got[o] = load_values(extent, got, REF_ROUND_NONE, error)));
+}
+
+op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_contract *contract, uint8_t *const *got,
+                       GError **error)
+{
+    const op_def *op = data->shape.op;
+    const op_contract plain = {op};
+    contract = contract ? contract : &plain;
+    op_call call = {.shape = &data->shape, .arith = arith, .unbound = contract->unbound};
+    for (int s = 0; s < OP_MAX_SITES; s++)
+        call.site[s] = contract->site_rounding[s];
+
+    int count = (int)op_count_operands(op);
+    bool ok = true;
+    for (int o = 0; ok && o < count; o++)
+        ok = load_operand(&call, data, o, contract->operand_rounding[o], got ? got[o] : NULL, error);
+    if (ok)
+        op->reference(&call);
+
+    g_autoptr(op_expected) expected = g_new0(op_expected, 1);
+    for (int o = 0; o < count; o++) {
+        if ((expected->out[o] = call.out[o]))
+            round_rows(contract->operand_rounding[o], &data->extent[o], call.out[o]);
+        g_free((void *)call.in[o]);
+        g_free((void *)call.got[o]);
+    }
+    return ok ? g_steal_pointer(&expected) : NULL;
+}
+
+void op_expected_free(op_expected *expected)
+{
+    for (int o = 0; expected && o < OP_MAX_OPERANDS; o++)
+        g_free(expected->out[o]);
+    g_free(expected);
+}
+
+bool op_execute(const op_data *data, uint8_t *const *outputs, GError **error)
+{
+    g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_opencl, NULL, NULL, error);
+    for (int o = 0; expected && o < OP_MAX_OPERANDS; o++)
+        for (uint64_t i = 0; expected->out[o] && i < data->extent[o].rows * data->extent[o].cols; i++)
+            ref_store(data->extent[o].type, outputs[o], i, expected->out[o][i].value);
+    return expected != NULL;
+}
+
+double op_oracle_footprint(const op_shape *shape)
+{
+    double bytes = 0;
+    for (int o = 0; o < (int)op_count_operands(shape->op); o++) {
+        const op_operand *operand = &shape->op->operands[o];
+        op_extent extent = op_shape_extent(shape, o);
+        int copies = operand->packed ? 0 : op_shape_reads(shape, o) + 2 * (operand->role != OP_IN);
+        bytes += (double)extent.rows * ((double)extent.row_bytes + (double)extent.cols * copies * sizeof(ref_value));
+    }
+    return bytes;
+}

@@ -1,0 +1,213 @@
+#include "op/pick.h"
+
+#include <string.h>
+
+#include "op/shape.h"
+
+enum { DRAWS = 200, MENDS = 40, NUDGES = 24, MAX_HINTS = 32 };
+enum { WORK_PER_VALUE = 8 };
+
+double op_shape_work(const op_shape *shape)
+{
+    double work = op_shape_flops(shape);
+    for (int o = 0; o < (int)op_count_operands(shape->op); o++) {
+        op_extent extent = op_shape_extent(shape, o);
+        work += (double)extent.rows * (double)extent.cols * (shape->op->operands[o].packed ? 1 : WORK_PER_VALUE);
+    }
+    return work;
+}
+
+/* Every octave is as likely as any other, and half of the draws are at a power of two or next to it. */
+static int64_t draw_size(const op_variable *v, rng *r)
+{
+    int64_t step = MAX(v->step, 1), low = (v->low + step - 1) / step, high = v->high / step;
+    int64_t power = 1LL << rng_below(r, g_bit_storage(MAX(high, 1)));
+    int64_t size = rng_below(r, 2) ? power + rng_between(r, -1, 1) : power + rng_between(r, 0, power - 1);
+    return CLAMP(size, low, high) * step;
+}
+
+static void draw_variable(op_shape *shape, int index, rng *r)
+{
+    const op_variable *v = &shape->op->variables[index];
+    if (v->kind == OP_REAL) {
+        size_t count = 1;
+        while (count < G_N_ELEMENTS(v->reals) && v->reals[count] != 0)
+            count++;
+        op_shape_set_real(shape, index, v->reals[rng_below(r, count)]);
+    } else if (v->kind == OP_TYPE) {
+        do
+            op_shape_set(shape, index, (int64_t)rng_below(r, REF_TYPE_COUNT));
+        while (!(v->types >> shape->value[index] & 1));
+    } else {
+        op_shape_set(shape, index, v->kind == OP_SIZE ? draw_size(v, r) : rng_between(r, v->low, v->high));
+    }
+}
+
+/* What a condition mentions: its variables, and the numbers that they are compared with. */
+typedef struct {
+    const op_shape *shape;
+    int variables[MAX_HINTS];
+    int64_t numbers[MAX_HINTS];
+    size_t n_variables, n_numbers;
+} hints;
+
+static bool note_hint(const void *context, const char *name, int64_t *value, GError **error)
+{
+    hints *h = (hints *)context;
+    int variable = op_variable_behind(h->shape->op, name);
+    if (variable >= 0 && h->n_variables < MAX_HINTS)
+        h->variables[h->n_variables++] = variable;
+    bool known = op_shape_scope(h->shape).lookup(h->shape, name, value, error);
+    if (known && h->n_numbers < MAX_HINTS)
+        h->numbers[h->n_numbers++] = *value;
+    return known;
+}
+
+static hints hints_of(const op_shape *shape, const char *condition)
+{
+    hints h = {shape};
+    expr_check(condition, (expr_scope){note_hint, &h}, NULL);
+    for (const char *at = condition; *at && h.n_numbers < MAX_HINTS; at++)
+        if (g_ascii_isdigit(*at) && (at == condition || (!g_ascii_isalnum(at[-1]) && at[-1] != '_')))
+            h.numbers[h.n_numbers++] = g_ascii_strtoll(at, NULL, 0);
+    return h;
+}
+
+/* An expression that fails is left for the launch to report. */
+static bool holds(const op_shape *shape, const char *condition)
+{
+    int64_t value = 0;
+    return !expr_eval(condition, op_shape_scope(shape), &value, NULL) || value;
+}
+
+static bool in_range(const op_shape *shape, int variable)
+{
+    int64_t value = shape->value[variable];
+    if (variable >= OP_MAX_VARIABLES)
+        return value >= 0;
+    const op_variable *v = &shape->op->variables[variable];
+    if (v->kind == OP_TYPE)
+        return value >= 0 && value < REF_TYPE_COUNT && v->types >> value & 1;
+    return value >= v->low && (v->kind != OP_CHOICE || value <= v->high) && value % MAX(v->step, 1) == 0;
+}
+
+/* Moves one variable of a failed condition: to a multiple of a number in it, to that number, or at random. */
+static void nudge(op_shape *shape, int variable, const hints *h, rng *r)
+{
+    int64_t value = shape->value[variable], number = h->numbers[rng_below(r, h->n_numbers)];
+    uint64_t way = rng_below(r, 5);
+    if (variable < OP_MAX_VARIABLES && (way == 0 || op_kind_of(shape->op, variable) == OP_REAL))
+        draw_variable(shape, variable, r);
+    else if (way <= 2 && number > 0)
+        op_shape_set(shape, variable, (value + number - 1) / number * number);
+    else
+        op_shape_set(shape, variable, way == 3 ? number : (rng_below(r, 2) ? number : value) + rng_between(r, -1, 1));
+}
+
+/* Of the nudges that make the condition hold, takes the smallest. If none does, takes one all the same. */
+static void mend(op_shape *shape, const char *condition, uint64_t movable, rng *r)
+{
+    hints h = hints_of(shape, condition);
+    op_shape best = *shape;
+    double least = INFINITY;
+    for (int i = 0; h.n_variables && i < NUDGES; i++) {
+        int variable = h.variables[rng_below(r, h.n_variables)];
+        op_shape trial = *shape;
+        nudge(&trial, variable, &h, r);
+        if (!(movable >> variable & 1) || !in_range(&trial, variable) || !op_shape_settle(&trial, NULL))
+            continue;
+        double from = (double)shape->value[variable] + 1, to = (double)trial.value[variable] + 1;
+        /* A type or a mode has no nearest value, and moving it loses more than moving a size. */
+        double change = op_kind_of(shape->op, variable) == OP_SIZE ? MAX(from / to, to / from) : 1e6;
+        change = holds(&trial, condition) ? change : 1e12;
+        if (change < least) {
+            least = change;
+            best = trial;
+        }
+    }
+    *shape = best;
+}
+
+static char *failed_condition(const op_shape *shape, const char *where)
+{
+    if (!where || holds(shape, where))
+        return NULL;
+    g_auto(GStrv) conditions = expr_split(where, "&&");
+    /* && binds tighter than these, so the parts would not be conditions of their own. */
+    g_auto(GStrv) choices = expr_split(where, "||"), branches = expr_split(where, "?");
+    for (char **condition = conditions; !choices[1] && !branches[1] && *condition; condition++)
+        if (!holds(shape, *condition))
+            return g_strdup(*condition);
+    return g_strdup(where);
+}
+
+static void place_shared_buffers(const op_contract *contract, op_shape *shape)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        for (int i = 0; contract->in_place[o] && i < 2; i++) {
+            int input = OP_OFFSET(contract->in_place[o] - 1) + i, output = OP_OFFSET(o) + i;
+            int from = shape->given >> input & 1 ? input : output;
+            if (shape->given >> from & 1)
+                op_shape_set(shape, input + output - from, shape->value[from]);
+        }
+}
+
+bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape *shape)
+{
+    if (!op_shape_settle(shape, NULL))
+        return false;
+    for (int i = 0; i < MENDS; i++) {
+        g_autofree char *condition = failed_condition(shape, shape->op->where);
+        if (!condition && !(condition = failed_condition(shape, contract->where)))
+            break;
+        mend(shape, condition, op_contract_variables(contract) & ~keep, r);
+    }
+    place_shared_buffers(contract, shape);
+    g_autoptr(GError) error = NULL;
+    return op_shape_finish(shape, NULL) &&
+           (op_contract_accepts(contract, shape, &error) || error_is(error, ERROR_INPUT));
+}
+
+/* Views and wider rows: mostly by an odd few values, sometimes by whole vectors. */
+static void draw_placement(op_shape *shape, uint64_t movable, rng *r)
+{
+    for (int v = OP_MAX_VARIABLES; v < OP_ALL_VARIABLES; v++)
+        if (movable >> v & 1 && rng_below(r, 4)) {
+            int64_t extra = rng_between(r, 1, 9);
+            op_shape_set(shape, v, shape->value[v] + extra * (rng_below(r, 3) ? 1 : 8));
+        }
+}
+
+bool op_pick_shape(const op_picker *picker, rng *r, op_shape *shape)
+{
+    const op_def *op = picker->contract->op;
+    const op_shape start = picker->pinned ? *picker->pinned : (op_shape){op};
+    uint64_t movable = op_contract_variables(picker->contract) & ~start.given;
+    double least = INFINITY;
+    for (int i = 0; i < DRAWS && least > picker->budget; i++) {
+        op_shape trial = start;
+        for (int v = 0; v < (int)op_count_variables(op); v++)
+            if (movable >> v & 1 && (!op_is_optional(op, v) || op->variables[v].kind == OP_TYPE || rng_below(r, 2)))
+                draw_variable(&trial, v, r);
+        if (!op_bend_shape(picker->contract, start.given, r, &trial))
+            continue;
+        op_shape placed = trial;
+        draw_placement(&placed, movable, r);
+        if (rng_below(r, 2) && op_bend_shape(picker->contract, start.given, r, &placed))
+            trial = placed;
+        if (op_shape_work(&trial) < least) {
+            least = op_shape_work(&trial);
+            *shape = trial;
+        }
+    }
+    return isfinite(least);
+}
+
+int op_pick_recipe(const op_def *op, rng *r)
+{
+    int recipe;
+    do
+        recipe = (int)rng_below(r, op_count_recipes(op));
+    while (op->recipes[recipe].simple);
+    return recipe;
+}

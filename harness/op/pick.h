@@ -1,0 +1,23 @@
+/* Chooses shapes: random ones that favour edges, and listed ones bent to what a kernel accepts. */
+#pragma once
+
+#include "op/contract.h"
+
+typedef struct {
+    const op_contract *contract;
+    const op_shape *pinned; /* NULL, or an unfinished shape whose given variables keep their values */
+    double budget;          /* the most work that an unpinned shape may take */
+} op_picker;
+
+/* A shape's cost to check: its flops, and the values that the oracle handles. */
+double op_shape_work(const op_shape *shape);
+
+/* A random shape that the contract accepts. False if none was found. */
+bool op_pick_shape(const op_picker *picker, rng *r, op_shape *shape);
+
+/* Makes an unfinished shape into the nearest one found that the contract accepts, with the variables in `keep` as
+ * they are. */
+bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape *shape);
+
+/* A random recipe that is not `simple`. */
+int op_pick_recipe(const op_def *op, rng *r);

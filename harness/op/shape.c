@@ -1,0 +1,332 @@
+#include "op/shape.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* Keeps every product of two sizes within 64 bits. */
+static const int64_t LARGEST_SIZE = INT32_MAX * 2LL;
+
+/* The rest of `name` after `prefix`, or NULL. */
+static const char *after(const char *name, const char *prefix)
+{
+    while (*prefix && *name == *prefix)
+        name++, prefix++;
+    return *prefix ? NULL : name;
+}
+
+static bool is_placement(int variable)
+{
+    return variable >= OP_MAX_VARIABLES;
+}
+
+const char *op_variable_name(const op_def *op, int variable)
+{
+    if (!is_placement(variable))
+        return op->variables[variable].name;
+    int operand = (variable - OP_MAX_VARIABLES) / 2;
+    if (!op->operands[operand].name)
+        return NULL;
+    char name[64];
+    g_snprintf(name, sizeof name, "%s_%s", op->operands[operand].name,
+               variable == OP_OFFSET(operand) ? "offset" : "stride");
+    return g_intern_string(name);
+}
+
+/* Runs for every name of every expression, so it builds no string. */
+static int variable_index(const op_def *op, const char *name)
+{
+    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
+        if (name[0] == op->variables[v].name[0] && g_str_equal(name, op->variables[v].name))
+            return v;
+    for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
+        const char *rest = after(name, op->operands[o].name);
+        if (rest && (g_str_equal(rest, "_offset") || g_str_equal(rest, "_stride")))
+            return rest[1] == 'o' ? OP_OFFSET(o) : OP_STRIDE(o);
+    }
+    return -1;
+}
+
+int op_find_variable(const op_def *op, const char *name, GError **error)
+{
+    int variable = variable_index(op, name);
+    if (variable >= 0 || !error)
+        return variable;
+    const char *names[OP_ALL_VARIABLES + 1] = {0}, **end = names;
+    for (int v = 0; v < OP_ALL_VARIABLES; v++)
+        if (op_variable_name(op, v))
+            *end++ = op_variable_name(op, v);
+    g_autofree char *what = g_strdup_printf("%s variable", op->name);
+    text_unknown(what, name, names, error);
+    return -1;
+}
+
+bool op_is_optional(const op_def *op, int variable)
+{
+    return is_placement(variable) || op->variables[variable].plain || op->variables[variable].plain_real;
+}
+
+op_variable_kind op_kind_of(const op_def *op, int variable)
+{
+    return is_placement(variable) ? OP_SIZE : op->variables[variable].kind;
+}
+
+int op_variable_behind(const op_def *op, const char *name)
+{
+    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++) {
+        const char *rest = op->variables[v].kind == OP_TYPE ? after(name, op->variables[v].name) : NULL;
+        if (rest && (g_str_equal(rest, "_block") || g_str_equal(rest, "_bytes")))
+            return v;
+    }
+    return variable_index(op, name);
+}
+
+static bool lookup(const void *context, const char *name, int64_t *value, GError **error)
+{
+    const op_shape *shape = context;
+    int index = variable_index(shape->op, name);
+    if (index >= 0) {
+        *value = shape->value[index];
+    } else if ((index = op_variable_behind(shape->op, name)) >= 0) {
+        const ref_format *format = &ref_formats[CLAMP(shape->value[index], 0, REF_TYPE_COUNT - 1)];
+        *value = (int64_t)(g_str_has_suffix(name, "_block") ? format->block_values : format->block_bytes);
+    } else if ((index = text_choose("type", name, ref_type_names, NULL)) >= 0) {
+        *value = index;
+    } else {
+        op_find_variable(shape->op, name, error);
+    }
+    return index >= 0;
+}
+
+expr_scope op_shape_scope(const op_shape *shape)
+{
+    return (expr_scope){lookup, shape};
+}
+
+void op_shape_set(op_shape *shape, int variable, int64_t value)
+{
+    shape->value[variable] = value;
+    shape->given |= 1ULL << variable;
+}
+
+static int64_t bits_of(double real)
+{
+    uint32_t bits = 0;
+    ref_store(REF_F32, &bits, 0, real);
+    return bits;
+}
+
+void op_shape_set_real(op_shape *shape, int variable, double value)
+{
+    op_shape_set(shape, variable, bits_of(value));
+}
+
+static bool read_value(op_shape *shape, int variable, const char *name, const char *text, GError **error)
+{
+    op_variable_kind kind = op_kind_of(shape->op, variable);
+    int64_t value = 0;
+    if (kind == OP_REAL) {
+        double real = 0;
+        if (!text_real(name, text, &real, error))
+            return false;
+        value = bits_of(real);
+    } else if (kind == OP_TYPE) {
+        if ((value = text_choose("type", text, ref_type_names, error)) < 0)
+            return false;
+    } else if (!text_integer(name, text, 0, LARGEST_SIZE, &value, error)) {
+        return false;
+    }
+    op_shape_set(shape, variable, value);
+    return true;
+}
+
+bool op_shape_read(op_shape *shape, const char *text, GError **error)
+{
+    g_auto(GStrv) settings = g_strsplit_set(text, ",:", -1);
+    for (char **setting = settings; *setting; setting++) {
+        char *name = g_strstrip(*setting), *equals = strchr(name, '=');
+        if (!*name)
+            continue;
+        if (!equals)
+            return fail(error, ERROR_INPUT, "'%s' in a shape is not NAME=VALUE", name);
+        *equals = '\0';
+        int variable = op_find_variable(shape->op, g_strchomp(name), error);
+        if (variable < 0 || !read_value(shape, variable, name, g_strchug(equals + 1), error))
+            return false;
+    }
+    return true;
+}
+
+/* One of the op's own expressions, which cannot fail once the shape is finished. */
+static int64_t eval(const op_shape *shape, const char *text, int64_t absent)
+{
+    int64_t value = absent;
+    if (text && !expr_eval(text, op_shape_scope(shape), &value, NULL))
+        return INT64_MAX;
+    return value;
+}
+
+static void settle(op_shape *shape, int variable, int64_t plain)
+{
+    if (!(shape->given >> variable & 1) || shape->value[variable] == plain) {
+        shape->given &= ~(1ULL << variable);
+        shape->value[variable] = plain;
+    }
+}
+
+bool op_shape_settle(op_shape *shape, GError **error)
+{
+    const op_def *op = shape->op;
+    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++) {
+        const op_variable *variable = &op->variables[v];
+        if (variable->plain_real)
+            settle(shape, v, bits_of(variable->plain_real(shape)));
+        else if (variable->plain)
+            settle(shape, v,
+                   variable->kind == OP_REAL ? bits_of(g_ascii_strtod(variable->plain, NULL))
+                                             : eval(shape, variable->plain, 0));
+        else if (!(shape->given >> v & 1))
+            return fail(error, ERROR_INPUT, "%s needs a value for %s", op->name, variable->name);
+    }
+    for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
+        int64_t type = eval(shape, op->operands[o].type, REF_F32);
+        size_t block = ref_formats[CLAMP(type, 0, REF_TYPE_COUNT - 1)].block_values;
+        settle(shape, OP_OFFSET(o), 0);
+        settle(shape, OP_STRIDE(o), eval(shape, op->operands[o].cols, 1) / (int64_t)block);
+    }
+    return true;
+}
+
+static bool check_variable(const op_shape *shape, int index, GError **error)
+{
+    const op_variable *v = &shape->op->variables[index];
+    int64_t value = shape->value[index];
+    if (v->kind == OP_REAL)
+        return isfinite(op_real(shape, index)) || fail(error, ERROR_INPUT, "%s is too large for an f32", v->name);
+    if (v->kind == OP_TYPE && (value < 0 || value >= REF_TYPE_COUNT || !(v->types >> value & 1)))
+        return fail(error, ERROR_INPUT, "%s takes no %s of %s", shape->op->name, v->name,
+                    ref_type_names[CLAMP(value, 0, REF_TYPE_COUNT - 1)]);
+    int64_t high = v->kind == OP_CHOICE ? v->high : LARGEST_SIZE;
+    if (value < v->low || value > high)
+        return fail(error, ERROR_INPUT, "%s must be from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, v->name, v->low,
+                    high);
+    if (v->step && value % v->step)
+        return fail(error, ERROR_INPUT, "%s must be a multiple of %" G_GINT64_FORMAT, v->name, v->step);
+    return true;
+}
+
+static bool check_operand(const op_shape *shape, int index, GError **error)
+{
+    const op_operand *operand = &shape->op->operands[index];
+    const ref_format *format = &ref_formats[eval(shape, operand->type, REF_F32)];
+    int64_t blocks = eval(shape, operand->cols, 1) / (int64_t)format->block_values;
+    int64_t stride = shape->value[OP_STRIDE(index)];
+    if (stride < blocks)
+        return fail(error, ERROR_INPUT, "%s_stride must be at least %" G_GINT64_FORMAT, operand->name, blocks);
+    double bytes = (double)eval(shape, operand->rows, 1) * (double)stride * (double)format->block_bytes;
+    return (bytes < 0x1p62 && stride < 1LL << 52) ||
+           fail(error, ERROR_INPUT, "%s would need %s", operand->name, text_bytes(bytes).text);
+}
+
+bool op_shape_finish(op_shape *shape, GError **error)
+{
+    const op_def *op = shape->op;
+    if (!op_shape_settle(shape, error))
+        return false;
+    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
+        if (!check_variable(shape, v, error))
+            return false;
+    if (eval(shape, op->where, 1) != 1)
+        return fail(error, ERROR_INPUT, "%s needs %s", op->name, op->where);
+    for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++)
+        if (!check_operand(shape, o, error))
+            return false;
+    return true;
+}
+
+bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    *shape = (op_shape){op};
+    return op_shape_read(shape, text, error) && op_shape_finish(shape, error);
+}
+
+/* The fewest digits that give the same f32 again. */
+static void append_real(GString *text, double real)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE], format[8];
+    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
+        g_snprintf(format, sizeof format, "%%.%dg", precision);
+        if ((float)g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, real), NULL) == real)
+            break;
+    }
+    for (const char *c = digits; *c; c++)
+        if (*c != '+')
+            g_string_append_c(text, *c);
+}
+
+char *op_shape_text(const op_shape *shape, char separator)
+{
+    GString *text = g_string_new(NULL);
+    for (int v = 0; v < OP_ALL_VARIABLES; v++) {
+        if (!(shape->given >> v & 1))
+            continue;
+        if (text->len)
+            g_string_append_c(text, separator);
+        g_string_append_printf(text, "%s=", op_variable_name(shape->op, v));
+        if (op_kind_of(shape->op, v) == OP_REAL)
+            append_real(text, op_real(shape, v));
+        else if (op_kind_of(shape->op, v) == OP_TYPE)
+            g_string_append(text, ref_type_names[shape->value[v]]);
+        else
+            g_string_append_printf(text, "%" G_GINT64_FORMAT, shape->value[v]);
+    }
+    return g_string_free(text, false);
+}
+
+op_extent op_shape_extent(const op_shape *shape, int operand)
+{
+    const op_operand *o = &shape->op->operands[operand];
+    op_extent extent = {
+        .type = (ref_type)eval(shape, o->type, REF_F32),
+        .rows = (uint64_t)eval(shape, o->rows, 1),
+        .cols = (uint64_t)eval(shape, o->cols, 1),
+    };
+    extent.row_bytes = ref_bytes(extent.type, extent.cols);
+    extent.stride_bytes = (uint64_t)shape->value[OP_STRIDE(operand)] * ref_formats[extent.type].block_bytes;
+    extent.offset_bytes = (uint64_t)shape->value[OP_OFFSET(operand)] * ref_formats[extent.type].block_bytes;
+    return extent;
+}
+
+bool op_shape_reads(const op_shape *shape, int operand)
+{
+    const op_operand *o = &shape->op->operands[operand];
+    return o->role == OP_IN || (o->role == OP_IN_OUT && eval(shape, o->reads, 1));
+}
+
+uint64_t op_extent_end(const op_extent *extent)
+{
+    return extent->offset_bytes + (extent->rows ? (extent->rows - 1) * extent->stride_bytes + extent->row_bytes : 0);
+}
+
+double op_shape_flops(const op_shape *shape)
+{
+    return (double)eval(shape, shape->op->flops, 0);
+}
+
+double op_shape_bytes(const op_shape *shape)
+{
+    if (shape->op->bytes)
+        return (double)eval(shape, shape->op->bytes, 0);
+    double bytes = 0;
+    for (int o = 0; o < OP_MAX_OPERANDS && shape->op->operands[o].name; o++) {
+        op_extent extent = op_shape_extent(shape, o);
+        int passes = op_shape_reads(shape, o) + (shape->op->operands[o].role != OP_IN);
+        bytes += passes * (double)extent.rows * (double)extent.row_bytes;
+    }
+    return bytes;
+}

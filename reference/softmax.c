@@ -1,0 +1,76 @@
+#include "reference/softmax.h"
+
+/* What a row's weights share. */
+typedef struct {
+    ref_value top;   /* the largest score */
+    double count;    /* of live scores */
+    double rescales; /* how often an online softmax may change its maximum */
+} row;
+
+static bool is_live(const ref_value *mask, size_t i)
+{
+    return !mask || mask[i].value == 0;
+}
+
+static row survey(const ref_softmax_form *form, size_t n, const ref_value *x, const ref_value *mask)
+{
+    row r = {0};
+    bool level = true;
+    for (size_t i = 0; i < n; i++) {
+        if (!is_live(mask, i))
+            continue;
+        level = level && x[i].bound <= 0x1p-60 && (r.count == 0 || x[i].value == r.top.value);
+        if (r.count++ == 0 || (x[i].value - r.top.value) * form->scale > 0)
+            r.top = x[i];
+    }
+    r.rescales = level ? 0 : r.count - 1;
+    return r;
+}
+
+/* exp(scale (x - top)), and the least and most that a kernel may hold for it, up to a factor common to the row. */
+typedef struct {
+    double value, least, most;
+} weight;
+
+static weight weigh(const ref_arith *arith, const ref_softmax_form *form, const row *r, ref_value x)
+{
+    double scale = fabs(form->scale), gap = scale * fabs(x.value - r->top.value);
+    double shift = scale * x.bound + (3 * arith->unit + arith->exp_ulp_slope * M_LOG2E * REF_ULP) * gap;
+    /* Scale and log2(e) may be applied before the maximum is taken off. Equal logits still round alike. */
+    if (x.value != r->top.value || x.bound > 0)
+        shift += 3 * arith->unit * scale * (ref_reach(x) + ref_reach(r->top));
+    shift += (1 + r->rescales) * (arith->exp_ulp * REF_ULP + arith->unit);
+    double value = exp(-gap);
+    if (shift < 0x1p-8) /* the common case, without two more calls */
+        return (weight){value, value * (1 - shift), value * (1 + shift + shift * shift)};
+    return (weight){value, exp(-gap - shift), exp(fmin(shift - gap, 700))};
+}
+
+void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n, const ref_value *x,
+                 const ref_value *mask, ref_value *y)
+{
+    row r = survey(form, n, x, mask);
+    weight total = {0};
+    for (size_t i = 0; i < n; i++) {
+        weight w = is_live(mask, i) ? weigh(arith, form, &r, x[i]) : (weight){0};
+        total = (weight){total.value + w.value, total.least + w.least, total.most + w.most};
+        y[i] = (ref_value){w.value, w.least, w.most};
+    }
+
+    /* The sum, the division, and a declared rounding of the weights above and below the line. */
+    double sum_unit = fmax(arith->unit, ref_rounding_unit(form->sum));
+    double relative = ref_compound(sum_unit, r.count + 2) + (arith->divide_ulp + 1) * REF_ULP;
+    relative = ref_compound(relative + 2 * ref_rounding_unit(form->weight), 1);
+    double lost = 4 * REF_UNDERFLOW + (form->weight == REF_ROUND_F16 ? 0x1p-14 : 0);
+    for (size_t i = 0; i < n; i++) {
+        if (!is_live(mask, i))
+            continue;
+        /* A weight is at its largest share when it is high and all the others are low. */
+        weight w = {y[i].value, y[i].bound, y[i].scale};
+        double value = w.value / total.value, slack = 0x1p-50 * r.count;
+        double most = w.most > 0 ? w.most / (w.most + fmax(total.least * (1 - slack) - w.least, 0)) : 0;
+        double least = w.least > 0 ? w.least / (w.least + (total.most * (1 + slack) - w.most)) : 0;
+        double bound = fmax(most - value, value - least) + most * (relative + r.count * lost) + lost;
+        y[i] = (ref_value){value, bound, value};
+    }
+}
