@@ -12,10 +12,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tokenizer, tokenizer_free)
 
 size_t tokenizer_size(const tokenizer *t);
 
+/* Whether the model has no vocabulary, so that this one merely numbers the bytes: worth a note to the user. */
+bool tokenizer_is_bytes(const tokenizer *t);
+
 /* The token that starts a text, or -1. */
 int32_t tokenizer_bos(const tokenizer *t);
 
-/* Whether generation ends at this token (llama2.c: at BOS alone). */
+/* Whether generation ends at this token (llama2.c: at BOS alone). Ask only of sampled tokens: a chat prompt
+ * holds such tokens too. */
 bool tokenizer_ends_text(const tokenizer *t, int32_t token);
 
 /* An array of int32_t. With `bos`, it starts with BOS if the model wants one. Any bytes are accepted. */
@@ -27,7 +31,8 @@ typedef struct {
     size_t n_pending;
 } tokenizer_stream;
 
-/* Appends the characters that `token`, after `previous` (or -1), completes. */
+/* Appends the characters that `token`, after `previous` (or -1), completes. A control token prints as nothing, and an
+ * id beyond the vocabulary as "[id]". */
 void tokenizer_decode(const tokenizer *t, tokenizer_stream *stream, int32_t previous, int32_t token, GString *text);
 
 /* At the end of a text: appends U+FFFD if a character was left unfinished. */

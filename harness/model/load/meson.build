@@ -1,0 +1,1 @@
+sources += files('checkpoint.c', 'model_file.c', 'roles.c', 'synth.c')

@@ -1,0 +1,153 @@
+/* Tells the formats apart, and owns what their loaders map and make. */
+#include <string.h>
+
+#include "base/file.h"
+#include "model/load/loader.h"
+#include "model/text/vocabulary.h"
+
+void model_tensor_read(const model_tensor *tensor, uint64_t first, uint64_t count, uint8_t *rows)
+{
+    uint64_t row_bytes = ref_bytes(tensor->type, tensor->cols);
+    const row_maker *maker = tensor->maker;
+    if (tensor->data)
+        memcpy(rows, tensor->data + first * row_bytes, count * row_bytes);
+    else
+        for (uint64_t r = 0; r < count; r++)
+            maker->make_row(tensor, first + r, rows + r * row_bytes);
+}
+
+GBytes *loader_map(model_file *model, const char *path, GError **error)
+{
+    GBytes *file = file_map(path, error);
+    if (file)
+        g_ptr_array_add(model->storage->mappings, file);
+    return file;
+}
+
+void *loader_keep(model_file *model, void *memory)
+{
+    g_ptr_array_add(model->storage->blocks, memory);
+    return memory;
+}
+
+loader_quote loader_printable(const char *text, size_t length)
+{
+    loader_quote quote = {0};
+    for (size_t i = 0; i < MIN(length, sizeof quote.text - 1); i++)
+        quote.text[i] = g_ascii_isprint(text[i]) ? text[i] : '?';
+    return quote;
+}
+
+static bool starts_with(GBytes *file, const char *magic)
+{
+    return g_bytes_get_size(file) >= strlen(magic) && memcmp(g_bytes_get_data(file, NULL), magic, strlen(magic)) == 0;
+}
+
+static bool refuse_as_model(model_file *model, const char *path, GError **error)
+{
+    (void)model;
+    if (g_str_has_suffix(path, ".safetensors") || g_str_has_suffix(path, ".json"))
+        return fail(error, ERROR_INPUT, "not a whole model: name the folder that holds config.json and the weights");
+    return fail(error, ERROR_INPUT, "neither a GGUF file nor a llama2.c checkpoint");
+}
+
+static const model_format tokenizer_bin_format = {"tokenizer.bin", refuse_as_model, tokenizer_bin_read};
+/*JSON*/
+
+static const model_format *format_of(const char *path, GError **error)
+{
+    if (g_str_has_prefix(path, "synth:"))
+        return &synth_format;
+    /*FOLDER*/
+    g_autoptr(GBytes) file = file_map(path, error);
+    if (!file)
+        return NULL;
+    if (starts_with(file, "version https://git-lfs"))
+        return fail_null(error, ERROR_INPUT, "%s is a Git LFS pointer: the file itself has not been fetched", path);
+    /*GGUF*/
+    if (checkpoint_recognise(file))
+        return &checkpoint_format;
+    return &tokenizer_bin_format;
+}
+
+static char *name_of(const char *path)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return g_filename_display_basename(whole);
+}
+
+model_file *model_file_open(const char *path, GError **error)
+{
+    const model_format *format = format_of(path, error);
+    if (!format)
+        return NULL;
+    g_autoptr(model_file) model = g_new(model_file, 1);
+    *model = (model_file){.name = name_of(path), .format = format->name, .storage = g_new(struct model_storage, 1)};
+    *model->storage = (struct model_storage){
+        .path = g_strdup(path),
+        .format = format,
+        .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .blocks = g_ptr_array_new_with_free_func(g_free),
+    };
+    if (format->open(model, path, error))
+        return g_steal_pointer(&model);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
+void model_file_close(model_file *model)
+{
+    if (!model)
+        return;
+    g_ptr_array_unref(model->storage->mappings);
+    g_ptr_array_unref(model->storage->blocks);
+    g_free(model->storage->path);
+    g_free(model->storage);
+    g_free(model->name);
+    g_free(model);
+}
+
+/* Leaves *t NULL if there is no vocabulary. */
+static bool read_tokenizer(const model_format *format, const char *path, tokenizer **t, GError **error)
+{
+    GError *cause = NULL;
+    *t = format->open_tokenizer ? format->open_tokenizer(path, &cause) : NULL;
+    if (cause)
+        g_propagate_prefixed_error(error, cause, "%s: ", path);
+    return !cause;
+}
+
+tokenizer *model_file_open_tokenizer(const char *path, GError **error)
+{
+    const model_format *format = format_of(path, error);
+    if (format == &synth_format) {
+        g_autoptr(model_file) model = model_file_open(path, error);
+        return model ? vocab_of_bytes(model->config.vocab) : NULL;
+    }
+    tokenizer *t = NULL;
+    if (format && read_tokenizer(format, path, &t, error) && !t)
+        error_set(error, ERROR_INPUT, "%s has no vocabulary", path);
+    return t;
+}
+
+/* A model's matrices may have spare rows, to round their size. llama2.c's never do. */
+static size_t spare_rows(const model_file *model, bool own_tokenizer)
+{
+    if (model->storage->format == &checkpoint_format)
+        return 0;
+    return own_tokenizer ? model->config.vocab : model->config.vocab / 16;
+}
+
+tokenizer *model_file_tokenizer(const model_file *model, const char *path, GError **error)
+{
+    size_t vocab = model->config.vocab;
+    g_autoptr(tokenizer) t = path ? model_file_open_tokenizer(path, error) : NULL;
+    if (path ? !t : !read_tokenizer(model->storage->format, model->storage->path, &t, error))
+        return NULL;
+    if (!t)
+        return vocab_of_bytes(vocab);
+    if (!t->stands_in && (tokenizer_size(t) > vocab || vocab - tokenizer_size(t) > spare_rows(model, !path)))
+        return fail_null(error, ERROR_INPUT, "%s does not fit %s: it has %zu tokens, and the model %zu",
+                         path ? path : "the tokenizer", model->name, tokenizer_size(t), vocab);
+    return t->stands_in ? vocab_of_bytes(vocab) : g_steal_pointer(&t);
+}

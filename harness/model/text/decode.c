@@ -1,0 +1,64 @@
+#include <string.h>
+
+#include "model/text/vocabulary.h"
+
+#define REPLACEMENT "\xEF\xBF\xBD"
+
+static void append_bytes(const tokenizer *t, const vocab_token *token, GString *bytes)
+{
+    for (const char *at = token->text, *end = at + token->length; at < end;) {
+        gunichar character = g_utf8_get_char_validated(at, end - at);
+        int byte = -1;
+        if (t->spelling == SPELL_SPACE_MARK && character == 0x2581)
+            byte = ' ';
+        else if (t->spelling == SPELL_BYTES && token->kind == TOKEN_PLAIN)
+            byte = vocab_character_byte(character);
+        g_string_append_c(bytes, byte < 0 ? *at : (char)byte);
+        at = byte < 0 ? at + 1 : g_utf8_next_char(at);
+    }
+}
+
+static void stream_byte(tokenizer_stream *stream, char byte, GString *text)
+{
+    bool continues = (byte & 0xC0) == 0x80;
+    if (!continues)
+        tokenizer_flush(stream, text);
+    if (!byte)
+        return;
+    stream->pending[stream->n_pending++] = byte;
+    gunichar character = g_utf8_get_char_validated(stream->pending, (gssize)stream->n_pending);
+    if (character == (gunichar)-2 && stream->n_pending < sizeof stream->pending)
+        return;
+    if (g_unichar_validate(character)) {
+        g_string_append_unichar(text, character);
+        stream->n_pending = 0;
+    }
+    tokenizer_flush(stream, text);
+}
+
+void tokenizer_decode(const tokenizer *t, tokenizer_stream *stream, int32_t previous, int32_t token, GString *text)
+{
+    const vocab_token *entry = vocab_at(t, token);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!entry)
+        g_string_printf(bytes, "[%d]", token);
+    else if (entry->kind == TOKEN_BYTE)
+        g_string_append_c(bytes, (char)vocab_byte(entry));
+    else if (entry->kind == TOKEN_PLAIN || entry->kind == TOKEN_ADDED)
+        append_bytes(t, entry, bytes);
+    bool prefixed = t->prefix != PREFIX_NONE && (previous < 0 || previous == t->bos);
+    if (prefixed && bytes->str[0] == ' ' && entry && entry->kind == TOKEN_PLAIN)
+        g_string_erase(bytes, 0, 1);
+    char first = bytes->str[0];
+    if (bytes->len == 1 && g_ascii_iscntrl(first) && !(first >= '\t' && first <= '\r'))
+        return;
+    for (size_t i = 0; i < bytes->len; i++)
+        stream_byte(stream, bytes->str[i], text);
+}
+
+void tokenizer_flush(tokenizer_stream *stream, GString *text)
+{
+    if (stream->n_pending)
+        g_string_append(text, REPLACEMENT);
+    stream->n_pending = 0;
+}

@@ -1,0 +1,18 @@
+/* The heart of both kinds of tokenizer: join the best pair of neighbours, the leftmost of equals, until none is left.
+ */
+#pragma once
+
+#include "model/text/tokenizer.h"
+
+typedef struct merger merger;
+
+/* Scratch space, for one word after another. */
+merger *merger_new(const tokenizer *t);
+void merger_free(merger *m);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(merger, merger_free)
+
+/* Merges `count` ids in place, in time count log count, and returns how many are left. */
+size_t merger_run(merger *m, int32_t *ids, uint32_t count);
+
+/* The pairs looked up and compared so far: a measure of time that needs no clock. */
+uint64_t merger_work(const merger *m);
