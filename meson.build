@@ -29,6 +29,7 @@ dependencies = [
   cc.find_library('dl', required: false),
 ]
 
+subdir('kernels')
 subdir('reference')
 subdir('harness')
 configure_file(output: 'config.h', configuration: config)

@@ -29,9 +29,10 @@ typedef struct {
     bool builtin;
     kernel_language language;
     op_contract contract;
-    uint32_t features; /* the dev_feature bits that it requires */
-    GArray *files;     /* of kernel_file: the manifest, then the sources, then what they include */
-    GArray *tunables;  /* of kernel_tunable */
+    uint32_t features;      /* the dev_feature bits that it requires */
+    uint32_t subgroup_size; /* the one that it asks for, or 0 */
+    GArray *files;          /* of kernel_file: the manifest, then the sources, then what they include */
+    GArray *tunables;       /* of kernel_tunable */
     kernel_recipe *recipe;
 } kernel;
 
@@ -41,7 +42,7 @@ kernel *kernel_copy(const kernel *k);
 void kernel_free(kernel *k);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kernel, kernel_free)
 
-/* The built-in kernels of an op, which stay loaded. */
+/* The built-in kernels of an op, which stay loaded. One that does not load is a fault of the build, and aborts. */
 const GPtrArray *kernel_builtins(const op_def *op);
 
 /* The kernels that `--kernel SPEC` means, as an array that frees them: a manifest (it ends in .ini), or the built-in
@@ -51,7 +52,7 @@ GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error);
 /* Sets a tunable, or "subgroup_size", and renews the name, the spec and the hash. */
 bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);
 
-/* Replaces the contents of files[index], a source or an include, and renews the hash. */
+/* Replaces the contents of files[index], a source or an include, and renews the hash. Takes its own reference. */
 void kernel_replace_file(kernel *k, size_t index, GBytes *contents);
 
 /* Whether an API takes the kernel's language. A pair that does not is no skip: it is not a test at all. */

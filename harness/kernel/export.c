@@ -1,0 +1,87 @@
+/* Writes a kernel into one folder. Files that lay in other folders move there, and the lines that name them follow. */
+#include <string.h>
+
+#include "base/file.h"
+#include "kernel/recipe.h"
+
+/* By file: its own name, with a number in front if that is taken. */
+static GPtrArray *flat_names(const kernel *k)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < k->files->len; i++) {
+        char *name = g_path_get_basename(g_array_index(k->files, kernel_file, i).name);
+        while (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
+            g_autofree char *taken = name;
+            name = g_strdup_printf("%zu_%s", i, taken);
+        }
+        g_ptr_array_add(names, name);
+    }
+    return names;
+}
+
+static void replace_line(GStrv lines, int line, char *text)
+{
+    g_free(lines[line - 1]);
+    lines[line - 1] = text;
+}
+
+static bool redirect_sources(const kernel *k, const GPtrArray *names, GStrv lines)
+{
+    bool changed = false;
+    for (size_t i = 0; i < k->recipe->sections->len; i++) {
+        const ini_entry *entry = ini_find(&g_array_index(k->recipe->sections, ini_section, i), "source");
+        int file = entry ? source_find(k, 0, entry->value) : -1;
+        if (file < 0 || g_str_equal(entry->value, names->pdata[file]))
+            continue;
+        const char *name = names->pdata[file];
+        replace_line(lines, entry->line,
+                     g_strdup_printf(strpbrk(name, ";#") ? "source = \"%s\"" : "source = %s", name));
+        for (int line = entry->line + 1; line <= entry->last_line; line++)
+            replace_line(lines, line, g_strdup(""));
+        changed = true;
+    }
+    return changed;
+}
+
+static bool redirect_includes(const kernel *k, size_t index, const GPtrArray *names, GStrv lines)
+{
+    bool changed = false;
+    g_auto(GStrv) code = source_code_lines(k, index);
+    for (int i = 0; code[i]; i++) {
+        g_autofree char *name = source_included(code[i]);
+        int file = name ? source_find(k, index, name) : -1;
+        if (file < 0 || g_str_equal(name, names->pdata[file]))
+            continue;
+        int start = (int)(strchr(code[i], '"') - code[i]) + 1;
+        const char *rest = lines[i] + start + strlen(name);
+        replace_line(lines, i + 1, g_strdup_printf("%.*s%s%s", start, lines[i], (char *)names->pdata[file], rest));
+        changed = true;
+    }
+    return changed;
+}
+
+static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names)
+{
+    g_autofree char *text = source_text(k, index);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    bool changed = index == 0 ? redirect_sources(k, names, lines)
+                              : k->language != KERNEL_SPIRV && redirect_includes(k, index, names, lines);
+    if (!changed)
+        return g_bytes_ref(g_array_index(k->files, kernel_file, index).contents);
+    char *joined = g_strjoinv("\n", lines);
+    return g_bytes_new_take(joined, strlen(joined));
+}
+
+char *kernel_export(const kernel *k, const char *folder, GError **error)
+{
+    if (!file_make_folder(folder, error))
+        return NULL;
+    g_autoptr(GPtrArray) names = flat_names(k);
+    for (size_t i = k->files->len; i-- > 0;) { /* the manifest last, so that it never lacks its sources */
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autoptr(GBytes) contents = flat_contents(k, i, names);
+        if (!file_write(path, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), error))
+            return NULL;
+    }
+    return g_build_filename(folder, names->pdata[0], NULL);
+}

@@ -1,0 +1,222 @@
+#include "kernel/fit.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "kernel/glsl.h"
+
+dev_code kernel_code(const kernel *k)
+{
+    static const dev_code codes[] = {[KERNEL_GLSL] = DEV_CODE_SPIRV,
+                                     [KERNEL_GLSL_ES] = DEV_CODE_GLSL_ES,
+                                     [KERNEL_SPIRV] = DEV_CODE_SPIRV,
+                                     [KERNEL_OPENCL_C] = DEV_CODE_OPENCL_C,
+                                     [KERNEL_WGSL] = DEV_CODE_WGSL};
+    return codes[k->language];
+}
+
+bool kernel_speaks(const kernel *k, dev_api api)
+{
+    return dev_takes(api, kernel_code(k));
+}
+
+bool fit_features(uint32_t features, const dev_info *device, GError **error)
+{
+    uint32_t missing = features & ~device->features;
+    if (!missing)
+        return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int bit = 0; dev_feature_names[bit]; bit++)
+        if (missing >> bit & 1)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", dev_feature_names[bit]);
+    return fail(error, ERROR_UNSUPPORTED, "the device lacks %s", names->str);
+}
+
+static bool fit_subgroups(const kernel *k, const dev_info *device, GError **error)
+{
+    const dev_limits *limits = &device->limits;
+    uint32_t size = k->subgroup_size;
+    bool offered = device->features & DEV_SUBGROUP_SIZE_CONTROL
+                       ? size >= limits->subgroup_min && size <= limits->subgroup_max
+                       : size == limits->subgroup_size;
+    return !size || offered || fail(error, ERROR_UNSUPPORTED, "the device has no subgroups of %u", size);
+}
+
+static bool fit_slots(const kernel *k, const dev_info *device, GError **error)
+{
+    for (const pass *p = k->recipe->passes; p < k->recipe->passes + k->recipe->n_passes; p++) {
+        uint32_t buffers = 0;
+        for (size_t slot = 0; slot < p->slots.count; slot++)
+            buffers += p->bindings[slot].kind == BIND_OPERAND || p->bindings[slot].kind == BIND_SCRATCH;
+        if (buffers > device->limits.bindings)
+            return fail(error, ERROR_UNSUPPORTED, "it binds %u buffers and the device allows %u", buffers,
+                        device->limits.bindings);
+    }
+    return true;
+}
+
+static bool fit_compiler(const kernel *k, GError **error)
+{
+    return k->language != KERNEL_GLSL ||
+           ((!(k->features & DEV_INTEGER_DOT) || glsl_knows("GL_EXT_integer_dot_product", error)) &&
+            (!(k->features & DEV_COOPERATIVE_MATRIX) || glsl_knows("GL_KHR_cooperative_matrix", error)));
+}
+
+bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
+{
+    if (!kernel_speaks(k, device->api))
+        return fail(error, ERROR_UNSUPPORTED, "%s does not take the language of %s", dev_api_names[device->api],
+                    k->name);
+    return fit_features(k->features, device, error) && fit_subgroups(k, device, error) && fit_slots(k, device, error) &&
+           fit_compiler(k, error);
+}
+
+bool fit_workgroup(const uint32_t local[3], const dev_info *device, GError **error)
+{
+    const dev_limits *limits = &device->limits;
+    if ((double)local[0] * local[1] * local[2] > limits->local_total)
+        return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u x %u x %u is past the device's %u invocations",
+                    local[0], local[1], local[2], limits->local_total);
+    for (int d = 0; d < 3; d++)
+        if (local[d] > limits->local[d])
+            return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u along %c is past the device's %u", local[d],
+                        "xyz"[d], limits -> local[d]);
+    return true;
+}
+
+/* Up to three sizes, of which the missing ones are 1. */
+static bool sizes(const term_list *list, const term_scope *scope, int64_t least, int64_t values[3], GError **error)
+{
+    values[0] = values[1] = values[2] = 1;
+    for (size_t d = 0; d < list->count; d++) {
+        if (!term_value(&list->at[d], scope, &values[d], error))
+            return false;
+        if (values[d] < least) {
+            g_autofree char *shape = op_shape_text(scope->shape, ',');
+            return fail_at(scope->kernel, list->line, error,
+                           "at %s: '%s' is %" PRId64 ", and must be at least %" PRId64, shape, list->at[d].text,
+                           values[d], least);
+        }
+    }
+    return true;
+}
+
+static bool words(const term_list *list, const term_scope *scope, uint32_t *values, GError **error)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        int64_t value = 0;
+        if (!term_value(&list->at[i], scope, &value, error))
+            return false;
+        if (value < INT32_MIN || value > UINT32_MAX)
+            return fail(error, ERROR_UNSUPPORTED, "'%s' is %" PRId64 ", which does not fit 32 bits", list->at[i].text,
+                        value);
+        values[i] = (uint32_t)value;
+    }
+    return true;
+}
+
+static bool fit_settings(const pass *p, const term_scope *scope, pass_settings *settings, GError **error)
+{
+    for (size_t i = 0; i < p->defines.count; i++)
+        if (!term_value(&p->defines.at[i], scope, &settings->defines[i], error))
+            return false;
+    int64_t local[3];
+    if (!words(&p->constants, scope, settings->constants, error) || !sizes(&p->local, scope, 1, local, error))
+        return false;
+    for (int d = 0; p->local.count && d < 3; d++)
+        settings->local[d] = (uint32_t)MIN(local[d], UINT32_MAX);
+    return fit_workgroup(settings->local, scope->device, error);
+}
+
+bool fit_pass(const pass *p, const term_scope *scope, pass_values *values, GError **error)
+{
+    *values = (pass_values){0};
+    int64_t when = 1, groups[3] = {0};
+    if ((p->when.count && !term_value(p->when.at, scope, &when, error)) ||
+        (when && !sizes(&p->groups, scope, 0, groups, error)))
+        return false;
+    values->runs = groups[0] && groups[1] && groups[2];
+    if (!values->runs)
+        return true;
+    for (int d = 0; d < 3; d++) {
+        if (groups[d] > scope->device->limits.groups[d])
+            return fail(error, ERROR_UNSUPPORTED, "%" PRId64 " workgroups along %c are past the device's %u", groups[d],
+                        "xyz"[d], scope -> device -> limits.groups[d]);
+        values->groups[d] = (uint32_t)groups[d];
+    }
+    return words(&p->params, scope, values->params, error) && fit_settings(p, scope, &values->settings, error);
+}
+
+bool fit_scratch(const term_scope *scope, scratch_layout *layout, GError **error)
+{
+    const term_list *scratch = &scope->kernel->recipe->scratch;
+    const dev_limits *limits = &scope->device->limits;
+    layout->total = 0;
+    for (size_t i = 0; i < scratch->count; i++) {
+        int64_t bytes[3];
+        if (!sizes(&(term_list){&scratch->at[i], 1, scratch->at[i].line}, scope, 0, bytes, error))
+            return false;
+        layout->offset[i] = round_up(layout->total, limits->offset_alignment);
+        layout->bytes[i] = round_up(MAX(bytes[0], 1), BINDING_GRAIN);
+        if (layout->bytes[i] > limits->binding_bytes)
+            return fail(error, ERROR_UNSUPPORTED, "the scratch buffer %s takes %s and a binding holds %s",
+                        scratch->at[i].name, text_bytes((double)bytes[0]).text,
+                        text_bytes((double)limits->binding_bytes).text);
+        layout->total = layout->offset[i] + layout->bytes[i];
+    }
+    return true;
+}
+
+bool fit_contract(const term_scope *scope, GError **error)
+{
+    const kernel *k = scope->kernel;
+    const term *where = &k->recipe->where;
+    int64_t holds = 1;
+    if ((where->text && !term_value(where, scope, &holds, error)) ||
+        !op_contract_accepts(&k->contract, scope->shape, error))
+        return false;
+    return holds || fail(error, ERROR_UNSUPPORTED, "it takes only shapes where %s", where->text);
+}
+
+bool fit_shape(const term_scope *scope, GError **error)
+{
+    const kernel *k = scope->kernel;
+    const op_def *op = k->contract.op;
+    if (scope->shape->op != op)
+        return fail(error, ERROR_INPUT, "%s is a kernel for %s, not for %s", k->name, op->name, scope->shape->op->name);
+    if (!fit_contract(scope, error))
+        return false;
+    uint32_t left_out = k->recipe->optional & ~k->recipe->bound & ~k->contract.unbound;
+    for (int i = 0; i < OP_MAX_OPERANDS; i++) {
+        if (!((left_out | k->contract.zeroed) >> i & 1))
+            continue;
+        op_extent e = op_shape_extent(scope->shape, i);
+        if (left_out >> i & 1 && e.rows && e.cols)
+            return fail(error, ERROR_UNSUPPORTED, "it does not bind %s", op->operands[i].name);
+        bool dense = e.rows <= 1 || e.stride_bytes == e.row_bytes;
+        if ((e.offset_bytes | (dense ? e.rows * e.row_bytes : e.row_bytes | e.stride_bytes)) % 4)
+            return fail(error, ERROR_UNSUPPORTED, "%s cannot be zeroed: its rows are not whole 32-bit words",
+                        op->operands[i].name);
+    }
+    return true;
+}
+
+static bool fit_slice(const term_scope *scope, GError **error)
+{
+    const kernel_recipe *recipe = scope->kernel->recipe;
+    pass_values values;
+    for (size_t i = 0; i < recipe->n_passes; i++)
+        if (!fit_pass(&recipe->passes[i], scope, &values, error))
+            return false;
+    scratch_layout scratch;
+    return fit_scratch(scope, &scratch, error);
+}
+
+bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error)
+{
+    const term_scope scope = {k, device, shape};
+    slicing slices;
+    return fit_shape(&scope, error) && slicing_foresee(&scope, slack, &slices, error) &&
+           (slices.count == 1 || fit_slice(&(term_scope){k, device, &slices.full}, error)) &&
+           fit_slice(&(term_scope){k, device, &slices.last}, error);
+}

@@ -1,0 +1,124 @@
+#include "kernel/glsl.h"
+
+#include <shaderc/shaderc.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/library.h"
+#include "config.h"
+
+#define SHADERC_FUNCTIONS(X)                                                                                           \
+    X(compiler_initialize)                                                                                             \
+    X(compile_options_initialize)                                                                                      \
+    X(compile_options_release)                                                                                         \
+    X(compile_options_set_target_env)                                                                                  \
+    X(compile_options_set_target_spirv)                                                                                \
+    X(compile_options_set_suppress_warnings)                                                                           \
+    X(compile_into_spv)                                                                                                \
+    X(result_get_compilation_status)                                                                                   \
+    X(result_get_error_message)                                                                                        \
+    X(result_get_bytes)                                                                                                \
+    X(result_get_length)                                                                                               \
+    X(result_release)
+
+static struct {
+#define DECLARE(name) __typeof__(shaderc_##name) *(name);
+    SHADERC_FUNCTIONS(DECLARE)
+    shaderc_compiler_t compiler;
+} shaderc;
+
+static const char *const libraries[] = {"libshaderc_shared.so.1", "libshaderc.so.1", NULL};
+
+static bool load(GError **error)
+{
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (shaderc.compiler)
+        return true;
+    void *library = library_open(libraries, "libshaderc1", error);
+#define RESOLVE(name) &&library_symbol(library, "shaderc_" #name, &shaderc.name, error)
+    if (!(library SHADERC_FUNCTIONS(RESOLVE)))
+        return false;
+    shaderc.compiler = shaderc.compiler_initialize();
+    return shaderc.compiler || fail(error, ERROR_NO_DEVICE, "shaderc does not start");
+}
+
+static void stamp_file(GString *stamp, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        g_string_append_printf(stamp, "%s %jd %jd\n", path, (intmax_t)status.st_size, (intmax_t)status.st_mtime);
+}
+
+/* Text that changes when the compiler may have, found without loading it. The loader's cache stands for the system's
+ * libraries, since an upgrade of any of them rewrites it. */
+static char *compiler_stamp(void)
+{
+    const char *extras = g_getenv("ASSAY_EXTRAS"), *search = g_getenv("LD_LIBRARY_PATH");
+    g_autofree char *path = g_strdup_printf("%s/lib:%s", extras ? extras : ASSAY_EXTRAS, search ? search : "");
+    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
+    GString *stamp = g_string_new(NULL);
+    for (const char *const *name = libraries; *name; name++) {
+        for (char **folder = folders; *folder; folder++) {
+            g_autofree char *file = g_build_filename(*folder, *name, NULL);
+            stamp_file(stamp, file);
+        }
+        if (!stamp->len)
+            stamp_file(stamp, "/etc/ld.so.cache");
+    }
+    return g_string_free(stamp, false);
+}
+
+static GBytes *compile(const char *text, const char *name, uint32_t version, GError **error)
+{
+    if (!load(error))
+        return NULL;
+    shaderc_compile_options_t options = shaderc.compile_options_initialize();
+    shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                           version >= SPIRV_1_6   ? shaderc_env_version_vulkan_1_3
+                                           : version >= SPIRV_1_4 ? shaderc_env_version_vulkan_1_2
+                                           : version > SPIRV_1_0  ? shaderc_env_version_vulkan_1_1
+                                                                  : shaderc_env_version_vulkan_1_0);
+    shaderc.compile_options_set_target_spirv(options, (shaderc_spirv_version)version);
+    shaderc.compile_options_set_suppress_warnings(options);
+    shaderc_compilation_result_t result =
+        shaderc.compile_into_spv(shaderc.compiler, text, strlen(text), shaderc_compute_shader, name, "main", options);
+    GBytes *module = NULL;
+    if (shaderc.result_get_compilation_status(result) == shaderc_compilation_status_success) {
+        module = g_bytes_new(shaderc.result_get_bytes(result), shaderc.result_get_length(result));
+    } else {
+        g_autofree char *message = g_strdup(shaderc.result_get_error_message(result));
+        error_set(error, ERROR_INPUT, "%s", g_strstrip(message));
+    }
+    shaderc.result_release(result);
+    shaderc.compile_options_release(options);
+    return module;
+}
+
+GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error)
+{
+    g_autofree char *stamp = compiler_stamp();
+    g_autofree char *key = g_strdup_printf("assay " ASSAY_VERSION "\n%s%x\n%s", stamp, spirv_version, text);
+    GBytes *module = file_cache_get("spirv", key);
+    if (module)
+        return module;
+    module = compile(text, name, spirv_version, error);
+    if (module)
+        file_cache_put("spirv", key, g_bytes_get_data(module, NULL), g_bytes_get_size(module));
+    return module;
+}
+
+bool glsl_knows(const char *extension, GError **error)
+{
+    /* The probe compiles either way, so that either answer is cached. Its variable's name is the answer. */
+    g_autofree char *probe =
+        g_strdup_printf("#version 450\n#ifdef %s\nshared int extension_is_known;\n#endif\nvoid main() {}\n", extension);
+    g_autoptr(GBytes) module = glsl_compile(probe, "probe", SPIRV_1_3, error);
+    if (!module)
+        return false;
+    const char *answer = "extension_is_known";
+    return memmem(g_bytes_get_data(module, NULL), g_bytes_get_size(module), answer, strlen(answer)) ||
+           fail(error, ERROR_UNSUPPORTED, "this GLSL compiler lacks %s (ci/install-extras fetches a newer one)",
+                extension);
+}

@@ -1,0 +1,16 @@
+/* Vulkan's GLSL to SPIR-V, by shaderc. Results are cached on disk, and shaderc is loaded only when one is missing. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Versions as in a module's header. */
+enum { SPIRV_1_0 = 0x10000, SPIRV_1_3 = 0x10300, SPIRV_1_4 = 0x10400, SPIRV_1_5 = 0x10500, SPIRV_1_6 = 0x10600 };
+
+/* Compiles a compute shader that has no #include. One that does not compile is ERROR_INPUT with the compiler's
+ * message, whose places are `name`:LINE. Without shaderc the error is ERROR_NO_DEVICE. */
+GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error);
+
+/* Fails with ERROR_UNSUPPORTED if the compiler does not know an extension. */
+bool glsl_knows(const char *extension, GError **error);

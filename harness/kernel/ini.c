@@ -1,0 +1,149 @@
+#include "kernel/ini.h"
+
+#include <string.h>
+
+#include "base/expr.h"
+
+typedef struct {
+    GArray *sections;
+    ini_entry *open; /* the entry that the next line may continue */
+    size_t open_indent;
+    int line;
+} reader;
+
+static void entry_clear(void *data)
+{
+    ini_entry *entry = data;
+    g_free(entry->key);
+    g_free(entry->value);
+}
+
+static void section_clear(void *data)
+{
+    ini_section *section = data;
+    g_free(section->name);
+    g_array_unref(section->entries);
+}
+
+/* The quote that closes the one with which `text` starts, or NULL. */
+static char *closing_quote(char *text)
+{
+    return *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+}
+
+static char *unquote(char *text)
+{
+    char *close = closing_quote(g_strstrip(text));
+    if (close && !close[1])
+        *text = *close = ' ';
+    return g_strstrip(text);
+}
+
+/* A comment starts with ; or # at the start or after a space, but not inside a quoted value. */
+static char *drop_comment(char *text)
+{
+    char *close = closing_quote(g_strchug(text));
+    for (char *at = close ? close : text; *at; at++)
+        if ((*at == ';' || *at == '#') && (at == text || at - 1 == close || g_ascii_isspace(at[-1]))) {
+            *at = '\0';
+            break;
+        }
+    return g_strchomp(text);
+}
+
+/* The = of "key = value", or NULL if the line has another form. */
+static char *separator(char *line)
+{
+    char *at = line + strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-\"'");
+    char *after = at + strspn(at, " \t");
+    return at > line && after[0] == '=' && after[1] != '=' ? after : NULL;
+}
+
+/* Indentation alone does not decide, so that a stray space before "key = value" does no harm. */
+static bool continues(const reader *r, char *line, size_t indent)
+{
+    if (!r->open || indent <= r->open_indent || *line == '[')
+        return false;
+    return !separator(line) || !*r->open->value || g_str_has_suffix(r->open->value, ",");
+}
+
+static bool read_heading(reader *r, char *line, GError **error)
+{
+    char *close = strchr(line, ']');
+    if (!close || *drop_comment(close + 1))
+        return fail(error, ERROR_INPUT, "a section's heading must stand alone, as in [kernel]");
+    *close = '\0';
+    ini_section section = {g_ascii_strdown(unquote(line + 1), -1), r->line,
+                           g_array_new(false, false, sizeof(ini_entry))};
+    g_array_set_clear_func(section.entries, entry_clear);
+    g_array_append_val(r->sections, section);
+    r->open = NULL;
+    return true;
+}
+
+static bool read_entry(reader *r, char *line, GError **error)
+{
+    char *equals = separator(line);
+    if (!equals)
+        return fail(error, ERROR_INPUT, "expected 'key = value', not '%.60s'", line);
+    *equals = '\0';
+    const char *key = unquote(line);
+    if (!r->sections->len)
+        return fail(error, ERROR_INPUT, "'%s' stands before any section: start with [kernel]", key);
+    ini_section *section = &g_array_index(r->sections, ini_section, r->sections->len - 1);
+    const ini_entry *earlier = ini_find(section, key);
+    if (earlier)
+        return fail(error, ERROR_INPUT, "'%s' was already set on line %d", key, earlier->line);
+    ini_entry entry = {g_strdup(key), g_strdup(unquote(drop_comment(equals + 1))), r->line, r->line};
+    g_array_append_val(section->entries, entry);
+    r->open = &g_array_index(section->entries, ini_entry, section->entries->len - 1);
+    return true;
+}
+
+static bool read_line(reader *r, char *line, GError **error)
+{
+    size_t indent = strspn(line, " \t");
+    g_strstrip(line);
+    if (!*line || *line == ';' || *line == '#')
+        return true;
+    if (continues(r, line, indent)) {
+        g_autofree char *start = r->open->value;
+        r->open->value = unquote(g_strjoin(" ", start, drop_comment(line), NULL));
+        r->open->last_line = r->line;
+        return true;
+    }
+    r->open_indent = indent;
+    return *line == '[' ? read_heading(r, line, error) : read_entry(r, line, error);
+}
+
+GArray *ini_parse(const char *text, const char *path, GError **error)
+{
+    g_autoptr(GArray) sections = g_array_new(false, false, sizeof(ini_section));
+    g_array_set_clear_func(sections, section_clear);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    reader r = {sections};
+    for (r.line = 1; lines[r.line - 1]; r.line++)
+        if (!read_line(&r, lines[r.line - 1], error)) {
+            g_prefix_error(error, "%s:%d: ", path, r.line);
+            return NULL;
+        }
+    return g_steal_pointer(&sections);
+}
+
+const ini_entry *ini_find(const ini_section *section, const char *key)
+{
+    for (size_t i = 0; i < section->entries->len; i++) {
+        const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+        if (g_ascii_strcasecmp(entry->key, key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+GStrv ini_list(const char *value)
+{
+    GStrv items = expr_split(value, ",");
+    for (char **item = items; *item; item++)
+        unquote(*item);
+    return items;
+}

@@ -1,0 +1,24 @@
+/* Reads INI as people and editors write it, and keeps line numbers. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *key, *value; /* without comments, outer spaces and outer quotes; continued lines are joined */
+    int line, last_line;
+} ini_entry;
+
+typedef struct {
+    char *name; /* in lower case */
+    int line;
+    GArray *entries; /* of ini_entry */
+} ini_section;
+
+/* An array of ini_section. Errors start with `path` and the line. */
+GArray *ini_parse(const char *text, const char *path, GError **error);
+
+/* The entry of that key, in any letter case, or NULL. */
+const ini_entry *ini_find(const ini_section *section, const char *key);
+
+/* The items of a value, cut at commas outside parentheses, each without its quotes. */
+GStrv ini_list(const char *value);

@@ -1,0 +1,253 @@
+/* A kernel's life and identity. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "kernel/unit.h"
+
+static void file_clear(void *data)
+{
+    kernel_file *file = data;
+    g_free(file->name);
+    g_bytes_unref(file->contents);
+}
+
+static void tunable_clear(void *data)
+{
+    kernel_tunable *tunable = data;
+    g_free(tunable->name);
+    g_array_unref(tunable->choices);
+}
+
+static void recipe_clear(void *data)
+{
+    kernel_recipe *recipe = data;
+    g_ptr_array_unref(recipe->shown_paths);
+    g_ptr_array_unref(recipe->owned);
+    g_clear_pointer(&recipe->sections, g_array_unref);
+}
+
+static void start_arrays(kernel *k)
+{
+    k->files = g_array_new(false, false, sizeof(kernel_file));
+    k->tunables = g_array_new(false, false, sizeof(kernel_tunable));
+    g_array_set_clear_func(k->files, file_clear);
+    g_array_set_clear_func(k->tunables, tunable_clear);
+}
+
+void *recipe_keep(kernel_recipe *recipe, void *memory)
+{
+    g_ptr_array_add(recipe->owned, memory);
+    return memory;
+}
+
+bool manifest_blame(const kernel *k, int line, GError **error)
+{
+    g_prefix_error(error, "%s:%d: ", (char *)k->recipe->shown_paths->pdata[0], line);
+    return false;
+}
+
+/* Adds a setting without what is only a way of writing it: letter case in its key, spaces and quotes. */
+static void describe_entry(GPtrArray *settings, size_t section, const ini_entry *entry)
+{
+    if (g_ascii_strcasecmp(entry->key, "source") == 0 || g_ascii_strcasecmp(entry->key, "name") == 0)
+        return;
+    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%zu %s=", section, key);
+    for (const char *at = entry->value; *at; at++)
+        if (!g_ascii_isspace(*at) && *at != '"' && *at != '\'' && (*at != ',' || at[1]))
+            g_string_append_c(text, *at);
+    g_ptr_array_add(settings, g_string_free(text, false));
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void hash_text(GChecksum *sum, const char *text)
+{
+    g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static void hash_manifest(GChecksum *sum, const kernel_recipe *recipe)
+{
+    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+    for (size_t s = 0, passes = 0; s < recipe->sections->len; s++) {
+        const ini_section *section = &g_array_index(recipe->sections, ini_section, s);
+        size_t number = g_str_has_prefix(section->name, "pass") ? ++passes : 0;
+        for (size_t i = 0; i < section->entries->len; i++)
+            describe_entry(settings, number, &g_array_index(section->entries, ini_entry, i));
+    }
+    g_ptr_array_sort(settings, compare_texts);
+    for (size_t i = 0; i < settings->len; i++)
+        hash_text(sum, settings->pdata[i]);
+}
+
+/* Names of files stay out of it, so that an exported kernel keeps its hash. */
+static void hash_source(GChecksum *sum, const kernel *k, size_t source)
+{
+    if (k->language == KERNEL_SPIRV) {
+        size_t size = 0;
+        const guchar *data = g_bytes_get_data(g_array_index(k->files, kernel_file, source).contents, &size);
+        g_checksum_update(sum, data, (gssize)size);
+        return;
+    }
+    g_autoptr(unit) u = unit_new(k, source, NULL, 0);
+    hash_text(sum, u->text->str);
+}
+
+static void renew_identity(kernel *k)
+{
+    g_autoptr(GString) settings = g_string_new(NULL);
+    for (size_t i = 0; i < k->tunables->len; i++) {
+        const kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, i);
+        if (tunable->value != g_array_index(tunable->choices, int64_t, 0))
+            g_string_append_printf(settings, ":%s=%" PRId64, tunable->name, tunable->value);
+    }
+    if (k->subgroup_size != k->recipe->subgroup_size)
+        g_string_append_printf(settings, ":subgroup_size=%u", k->subgroup_size);
+    g_free(k->name);
+    g_free(k->spec);
+    k->name = g_strconcat(k->recipe->name, settings->str, NULL);
+    k->spec = g_strconcat(k->builtin ? k->recipe->name : k->recipe->path, settings->str, NULL);
+
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    hash_manifest(sum, k->recipe);
+    hash_text(sum, settings->str);
+    for (size_t i = 0; i < k->recipe->n_passes; i++)
+        hash_source(sum, k, k->recipe->passes[i].source);
+    g_strlcpy(k->hash, g_checksum_get_string(sum), sizeof k->hash);
+}
+
+static char *stem(const char *path)
+{
+    g_autofree char *base = g_filename_display_basename(path);
+    const char *dot = strrchr(base, '.');
+    return g_strdelimit(g_strndup(base, dot && dot > base ? (size_t)(dot - base) : strlen(base)), ":,", '_');
+}
+
+kernel *kernel_open(const char *path, bool builtin, GError **error)
+{
+    g_autoptr(kernel) k = g_new0(kernel, 1);
+    k->builtin = builtin;
+    start_arrays(k);
+    kernel_recipe *recipe = k->recipe = g_atomic_rc_box_new0(kernel_recipe);
+    recipe->owned = g_ptr_array_new_with_free_func(g_free);
+    recipe->shown_paths = g_ptr_array_new_with_free_func(g_free);
+    recipe->path = recipe_keep(recipe, g_strdup(path));
+    recipe->name = recipe_keep(recipe, stem(path));
+    if (!source_add_manifest(k, error) || !manifest_read(k, error))
+        return NULL;
+    renew_identity(k);
+    return g_steal_pointer(&k);
+}
+
+kernel *kernel_load(const char *manifest_path, GError **error)
+{
+    return kernel_open(manifest_path, false, error);
+}
+
+kernel *kernel_copy(const kernel *k)
+{
+    kernel *copy = g_memdup2(k, sizeof *k);
+    copy->name = g_strdup(k->name);
+    copy->spec = g_strdup(k->spec);
+    copy->doc = g_strdup(k->doc);
+    copy->recipe = g_atomic_rc_box_acquire(k->recipe);
+    copy->contract = (op_contract){0};
+    op_contract_copy(&copy->contract, &k->contract);
+    start_arrays(copy);
+    for (size_t i = 0; i < k->files->len; i++) {
+        const kernel_file *from = &g_array_index(k->files, kernel_file, i);
+        kernel_file file = {g_strdup(from->name), g_bytes_ref(from->contents)};
+        g_array_append_val(copy->files, file);
+    }
+    for (size_t i = 0; i < k->tunables->len; i++) {
+        const kernel_tunable *from = &g_array_index(k->tunables, kernel_tunable, i);
+        kernel_tunable tunable = {g_strdup(from->name), from->value, g_array_ref(from->choices)};
+        g_array_append_val(copy->tunables, tunable);
+    }
+    return copy;
+}
+
+void kernel_free(kernel *k)
+{
+    if (!k)
+        return;
+    g_free(k->name);
+    g_free(k->spec);
+    g_free(k->doc);
+    op_contract_clear(&k->contract);
+    g_array_unref(k->files);
+    g_array_unref(k->tunables);
+    g_atomic_rc_box_release_full(k->recipe, recipe_clear);
+    g_free(k);
+}
+
+kernel_tunable *kernel_find_tunable(const kernel *k, const char *name)
+{
+    for (size_t i = 0; i < k->tunables->len; i++)
+        if (g_str_equal(g_array_index(k->tunables, kernel_tunable, i).name, name))
+            return &g_array_index(k->tunables, kernel_tunable, i);
+    return NULL;
+}
+
+bool kernel_ask_subgroup_size(kernel *k, int64_t size, GError **error)
+{
+    if (size < 0 || size > MAX_SUBGROUP_SIZE || (size & (size - 1)))
+        return fail(error, ERROR_INPUT, "subgroup_size must be a power of two up to %d, not %" PRId64,
+                    MAX_SUBGROUP_SIZE, size);
+    k->subgroup_size = (uint32_t)size;
+    return true;
+}
+
+static bool set_tunable(kernel *k, const char *name, int64_t value, GError **error)
+{
+    g_autofree const char **known = g_new0(const char *, k->tunables->len + 2);
+    for (size_t i = 0; i < k->tunables->len; i++)
+        known[i] = g_array_index(k->tunables, kernel_tunable, i).name;
+    known[k->tunables->len] = "subgroup_size";
+    int index = text_choose("setting", name, known, error);
+    if (index < 0)
+        return false;
+    if ((size_t)index == k->tunables->len)
+        return kernel_ask_subgroup_size(k, value, error);
+
+    /* The source was written for the listed values alone, so another could not be judged fairly. */
+    kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, index);
+    g_autoptr(GString) listed = g_string_new(NULL);
+    for (size_t i = 0; i < tunable->choices->len; i++) {
+        int64_t choice = g_array_index(tunable->choices, int64_t, i);
+        if (choice == value) {
+            tunable->value = value;
+            return true;
+        }
+        g_string_append_printf(listed, "%s%" PRId64, i ? ", " : "", choice);
+    }
+    return fail(error, ERROR_INPUT, "%s of %s must be one of %s, not %" PRId64, tunable->name, k->recipe->name,
+                listed->str, value);
+}
+
+bool kernel_set(kernel *k, const char *name, int64_t value, GError **error)
+{
+    if (!set_tunable(k, name, value, error))
+        return false;
+    renew_identity(k);
+    return true;
+}
+
+void kernel_replace_file(kernel *k, size_t index, GBytes *contents)
+{
+    kernel_file *file = &g_array_index(k->files, kernel_file, index);
+    g_bytes_ref(contents);
+    g_bytes_unref(file->contents);
+    file->contents = contents;
+    renew_identity(k);
+}
+
+const ref_arith *kernel_arith(dev_api api)
+{
+    return api == DEV_OPENCL ? &ref_arith_opencl : &ref_arith_shader;
+}

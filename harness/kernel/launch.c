@@ -1,0 +1,248 @@
+#include "kernel/launch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "kernel/program.h"
+
+/* Compared as bytes, so it is cleared before it is filled. */
+typedef struct {
+    char hash[sizeof((kernel){0}.hash)];
+    uint8_t pass;
+    bool canary;
+    pass_settings settings;
+} variant_key;
+
+typedef struct {
+    variant_key key;
+    program program;
+    GError *failure; /* kept, so that a source that does not compile is not compiled again for each case */
+} variant;
+
+struct launcher {
+    dev_device *device;
+    GHashTable *variants;
+};
+
+/* One launch on its way into commands. */
+typedef struct {
+    launcher *launcher;
+    const launch *what;
+    GArray *commands;
+    dev_span canary; /* with no buffer in an ordinary launch */
+    slicing slices;
+} planner;
+
+static guint key_hash(const void *data)
+{
+    guint hash = 0;
+    for (size_t at = 0; at < sizeof(variant_key); at += sizeof hash) {
+        guint word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        hash = hash * 31 + word;
+    }
+    return hash;
+}
+
+static gboolean key_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(variant_key)) == 0;
+}
+
+static void variant_free(void *data)
+{
+    variant *v = data;
+    dev_pipeline_free(v->program.pipeline);
+    g_clear_error(&v->failure);
+    g_free(v);
+}
+
+launcher *launcher_new(dev_device *device)
+{
+    launcher *l = g_new(launcher, 1);
+    *l = (launcher){device, g_hash_table_new_full(key_hash, key_equal, variant_free, NULL)};
+    return l;
+}
+
+void launcher_free(launcher *l)
+{
+    if (!l)
+        return;
+    g_hash_table_unref(l->variants);
+    g_free(l);
+}
+
+dev_device *launcher_device(const launcher *l)
+{
+    return l->device;
+}
+
+static gboolean is_of_kernel(void *key, void *value, void *k)
+{
+    (void)value;
+    return g_str_equal(((variant_key *)key)->hash, ((kernel *)k)->hash);
+}
+
+void launcher_forget(launcher *l, const kernel *k)
+{
+    g_hash_table_foreach_remove(l->variants, is_of_kernel, (void *)k);
+}
+
+static const program *find_program(const planner *plan, const pass *p, const pass_settings *settings, GError **error)
+{
+    launcher *l = plan->launcher;
+    const kernel *k = plan->what->kernel;
+    variant_key key;
+    memset(&key, 0, sizeof key);
+    memcpy(key.hash, k->hash, sizeof key.hash);
+    key.pass = (uint8_t)(p - k->recipe->passes);
+    key.canary = plan->canary.buffer;
+    memcpy(&key.settings, settings, offsetof(pass_settings, local) + sizeof settings->local);
+
+    variant *v = g_hash_table_lookup(l->variants, &key);
+    if (!v) {
+        v = g_new0(variant, 1);
+        memcpy(&v->key, &key, sizeof key);
+        const program_request request = {k, p, settings, dev_describe(l->device)};
+        if (kernel_runs_on(k, request.device, &v->failure))
+            program_build(&v->program, l->device, &request, key.canary, &v->failure);
+        g_hash_table_add(l->variants, v);
+    }
+    if (!v->failure)
+        return &v->program;
+    g_propagate_error(error, g_error_copy(v->failure));
+    return NULL;
+}
+
+static dev_command *add_command(const planner *plan)
+{
+    g_array_set_size(plan->commands, plan->commands->len + 1);
+    return memset(&g_array_index(plan->commands, dev_command, plan->commands->len - 1), 0, sizeof(dev_command));
+}
+
+/* Copies or clears an operand's rows, which lie alike in both spans, and leaves the padding between them alone. */
+static void add_for_rows(const planner *plan, dev_action action, int operand, dev_span first, dev_span second)
+{
+    op_extent e = op_shape_extent(plan->what->shape, operand);
+    bool dense = e.stride_bytes == e.row_bytes || e.stride_bytes % 4;
+    uint64_t runs = dense ? MIN(e.rows, 1) : e.rows;
+    uint64_t bytes = dense ? op_extent_end(&e) - e.offset_bytes : e.row_bytes;
+    for (uint64_t run = 0; e.cols && run < runs; run++) {
+        uint64_t at = e.offset_bytes + run * e.stride_bytes, start = at / 4 * 4, size = round_up(at + bytes, 4) - start;
+        dev_command *command = add_command(plan);
+        command->action = action;
+        command->independent = run > 0 && size <= e.stride_bytes;
+        command->spans[0] = (dev_span){first.buffer, first.offset + start, size};
+        if (action == DEV_COPY)
+            command->spans[1] = (dev_span){second.buffer, second.offset + start, size};
+    }
+}
+
+static void prepare_outputs(const planner *plan)
+{
+    const op_contract *contract = &plan->what->kernel->contract;
+    const dev_span *spans = plan->what->operands;
+    for (int output = 0; output < OP_MAX_OPERANDS; output++) {
+        int input = contract->in_place[output] - 1;
+        if (input >= 0 && (spans[input].buffer != spans[output].buffer || spans[input].offset != spans[output].offset))
+            add_for_rows(plan, DEV_COPY, input, spans[input], spans[output]);
+        if (contract->zeroed >> output & 1)
+            add_for_rows(plan, DEV_CLEAR, output, spans[output], (dev_span){0});
+    }
+}
+
+static dev_span span_for(const planner *plan, binding b, uint64_t slice, const scratch_layout *scratch)
+{
+    const launch *what = plan->what;
+    if (b.kind == BIND_OPERAND)
+        return slicing_span(&plan->slices, slice, b.index, what->operands[b.index]);
+    if (b.kind == BIND_SCRATCH)
+        return (dev_span){what->scratch.buffer, what->scratch.offset + scratch->offset[b.index],
+                          scratch->bytes[b.index]};
+    return (dev_span){0};
+}
+
+static bool add_slice(const planner *plan, uint64_t slice, GError **error)
+{
+    const kernel *k = plan->what->kernel;
+    const term_scope scope = {k, dev_describe(plan->launcher->device), slicing_shape(&plan->slices, slice)};
+    scratch_layout scratch;
+    if (!fit_scratch(&scope, &scratch, error))
+        return false;
+    if (scratch.total > plan->what->scratch.bytes)
+        return fail(error, ERROR_INPUT, "%s needs %" PRIu64 " bytes of scratch and was given %" PRIu64, k->name,
+                    scratch.total, plan->what->scratch.bytes);
+    for (const pass *p = k->recipe->passes; p < k->recipe->passes + k->recipe->n_passes; p++) {
+        pass_values values;
+        if (!fit_pass(p, &scope, &values, error))
+            return false;
+        if (!values.runs)
+            continue;
+        const program *built = find_program(plan, p, &values.settings, error);
+        if (!built)
+            return false;
+        dev_command *command = add_command(plan);
+        command->pipeline = built->pipeline;
+        memcpy(command->params, values.params, sizeof values.params);
+        memcpy(command->groups, values.groups, sizeof values.groups);
+        for (size_t slot = 0; slot < p->slots.count; slot++)
+            if (built->slots[slot] != DEV_SLOT_UNUSED)
+                command->spans[slot] = span_for(plan, p->bindings[slot], slice, &scratch);
+        if (built->canary_slot >= 0)
+            command->spans[built->canary_slot] = plan->canary;
+    }
+    return true;
+}
+
+static bool plan_launch(planner *plan, GError **error)
+{
+    const launch *what = plan->what;
+    const term_scope scope = {what->kernel, dev_describe(plan->launcher->device), what->shape};
+    uint64_t spans[OP_MAX_OPERANDS];
+    for (int i = 0; i < OP_MAX_OPERANDS; i++)
+        spans[i] = what->operands[i].bytes;
+    if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &plan->slices, error))
+        return false;
+    guint before = plan->commands->len;
+    prepare_outputs(plan);
+    for (uint64_t slice = 0; slice < plan->slices.count; slice++)
+        if (!add_slice(plan, slice, error)) {
+            g_array_set_size(plan->commands, before);
+            return false;
+        }
+    return true;
+}
+
+bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error)
+{
+    return plan_launch(&(planner){l, what, commands}, error);
+}
+
+bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
+                          GError **error)
+{
+    *bytes = 0;
+    if (!k->recipe->scratch.count)
+        return true;
+    /* Whether a launch is sliced depends on its spans too, so this allows for the shortest and for long ones. */
+    for (int longer = 0; longer < 2; longer++) {
+        slicing slices;
+        GError **fatal = longer ? NULL : error;
+        if (!slicing_foresee(&(term_scope){k, device, shape}, longer ? slicing_headroom(device) : 0, &slices, fatal))
+            return longer;
+        for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
+            scratch_layout scratch;
+            if (!fit_scratch(&(term_scope){k, device, slicing_shape(&slices, slice)}, &scratch, fatal))
+                return longer;
+            *bytes = MAX(*bytes, scratch.total);
+        }
+    }
+    return true;
+}
+
+bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error)
+{
+    (void)l, (void)what;
+    *hit = false;
+    return fail(error, ERROR_UNSUPPORTED, "loops that are cut short cannot be noticed in this language");
+}

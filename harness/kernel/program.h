@@ -1,0 +1,20 @@
+/* Builds one pass of a kernel for a device. */
+#pragma once
+
+#include "kernel/fit.h"
+
+typedef struct {
+    const kernel *kernel;
+    const pass *pass;
+    const pass_settings *settings;
+    const dev_info *device;
+} program_request;
+
+typedef struct {
+    dev_pipeline *pipeline;
+    dev_slot slots[DEV_MAX_BINDINGS];
+    int canary_slot; /* -1 without one */
+} program;
+
+/* With `canary`, the program sets the first word of one more binding if the driver cuts its loops short. */
+bool program_build(program *built, dev_device *device, const program_request *request, bool canary, GError **error);

@@ -1,0 +1,25 @@
+/* A source as one text for a compiler, with its includes expanded, and the way back to its files and lines. */
+#pragma once
+
+#include "kernel/recipe.h"
+
+typedef struct {
+    GString *text;
+    GArray *origins; /* by line of the text */
+    const kernel *kernel;
+} unit;
+
+/* Name the unit so to a compiler that takes a name. */
+#define UNIT_NAME "assay-unit"
+
+/* `macros` is whole lines, which go where the language allows them. They count as line `macros_line` of the
+ * manifest. */
+unit *unit_new(const kernel *k, size_t source, const char *macros, int macros_line);
+void unit_free(unit *u);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(unit, unit_free)
+
+/* "file:line" for a position in the text. */
+char *unit_place(const unit *u, size_t offset);
+
+/* Rewrites the places in a compiler's message from lines of the unit to lines of its files. */
+void unit_translate(const unit *u, GError **error);
