@@ -170,7 +170,6 @@ static bool read_tokens(tokenizer *t, const uint8_t *data, size_t size, GError *
             .text = (const char *)data + at + 8,
             .length = length,
             .score = (float)ref_load(REF_F32, data + at, 0),
-            .ends_text = tokenizer_size(t) == (size_t)t->bos,
         };
         if (!vocab_add(t, token, error))
             return false;

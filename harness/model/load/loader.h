@@ -34,9 +34,9 @@ typedef struct {
 GBytes *loader_map(model_file *model, const char *path, GError **error);
 void *loader_keep(model_file *model, void *memory);
 
-/* A piece of a file that is fit for a one-line message. Returned by value, to stand in a list of arguments. */
+/* A name from a file, cut short and made printable. Returned by value, to stand in a list of arguments. */
 typedef struct {
-    char text[100];
+    char text[256];
 } loader_quote;
 
 loader_quote loader_printable(const char *text, size_t length);
@@ -82,6 +82,8 @@ bool loader_bind(model_file *model, tensor_finder *find, void *context, GError *
 typedef struct {
     const char *name;
     bool gguf_half_split; /* GGUF reorders the rows of Q and K for the others, so that pairs are neighbours */
+    bool windowed;        /* config.json's sliding_window holds with no further switch */
+    bool experts;
 } model_architecture;
 
 /* NULL, and an error that names it, for one that assay cannot run. */

@@ -52,22 +52,37 @@ static bool refuse_as_model(model_file *model, const char *path, GError **error)
 }
 
 static const model_format tokenizer_bin_format = {"tokenizer.bin", refuse_as_model, tokenizer_bin_read};
-/*JSON*/
+static const model_format tokenizer_json_format = {"tokenizer.json", refuse_as_model, tokenizer_json_read};
 
 static const model_format *format_of(const char *path, GError **error)
 {
     if (g_str_has_prefix(path, "synth:"))
         return &synth_format;
-    /*FOLDER*/
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return &folder_format;
     g_autoptr(GBytes) file = file_map(path, error);
     if (!file)
         return NULL;
     if (starts_with(file, "version https://git-lfs"))
         return fail_null(error, ERROR_INPUT, "%s is a Git LFS pointer: the file itself has not been fetched", path);
-    /*GGUF*/
+    if (starts_with(file, "GGUF"))
+        return &gguf_format;
     if (checkpoint_recognise(file))
         return &checkpoint_format;
-    return &tokenizer_bin_format;
+    bool json = g_str_has_suffix(path, ".json") || starts_with(file, "{\"") || starts_with(file, "{\n");
+    return json ? &tokenizer_json_format : &tokenizer_bin_format;
+}
+
+/* The message may quote the file, which must not break its line or steer a terminal. */
+static void blame(const char *path, GError *cause, GError **error)
+{
+    enum { MAX_MESSAGE = 1000 };
+    g_autofree char *message = g_utf8_make_valid(cause->message, (gssize)MIN(strlen(cause->message), MAX_MESSAGE));
+    for (char *at = message; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = '?';
+    error_set(error, ERROR_INPUT, "%s: %s", path, message);
+    g_error_free(cause);
 }
 
 static char *name_of(const char *path)
@@ -89,9 +104,10 @@ model_file *model_file_open(const char *path, GError **error)
         .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .blocks = g_ptr_array_new_with_free_func(g_free),
     };
-    if (format->open(model, path, error))
+    GError *cause = NULL;
+    if (format->open(model, path, &cause))
         return g_steal_pointer(&model);
-    g_prefix_error(error, "%s: ", path);
+    blame(path, cause, error);
     return NULL;
 }
 
@@ -113,7 +129,7 @@ static bool read_tokenizer(const model_format *format, const char *path, tokeniz
     GError *cause = NULL;
     *t = format->open_tokenizer ? format->open_tokenizer(path, &cause) : NULL;
     if (cause)
-        g_propagate_prefixed_error(error, cause, "%s: ", path);
+        blame(path, cause, error);
     return !cause;
 }
 

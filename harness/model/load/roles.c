@@ -4,7 +4,12 @@
 #include "model/load/loader.h"
 #include "model/text/vocabulary.h"
 
-static const model_architecture architectures[] = {{"llama"}, {"mistral"}, {"mixtral"}, {"qwen2", true}};
+static const model_architecture architectures[] = {
+    {"llama"},
+    {"mistral", .windowed = true},
+    {"mixtral", .windowed = true, .experts = true},
+    {"qwen2", .gguf_half_split = true},
+};
 
 const model_architecture *loader_architecture(const char *name, GError **error)
 {

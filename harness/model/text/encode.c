@@ -3,6 +3,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/memory.h"
 #include "model/text/merge.h"
 #include "model/text/vocabulary.h"
 
@@ -170,6 +171,14 @@ static void encode_text(encoder *e, const char *text, size_t length)
     }
     if (start < length)
         encode_stretch(e, text + start, length - start, start == 0);
+}
+
+bool tokenizer_can_encode(size_t length, GError **error)
+{
+    enum { MAX_BYTES = 256 << 20, SCRATCH_PER_BYTE = 64 }; /* at worst the text is one word */
+    if (length > MAX_BYTES)
+        return fail(error, ERROR_INPUT, "the text is longer than %d MiB", MAX_BYTES >> 20);
+    return memory_suffices((double)length * SCRATCH_PER_BYTE, "tokenising the text", error);
 }
 
 GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos)

@@ -22,6 +22,9 @@ int32_t tokenizer_bos(const tokenizer *t);
  * holds such tokens too. */
 bool tokenizer_ends_text(const tokenizer *t, int32_t token);
 
+/* Whether a text of this length is within the limit, and the memory, that tokenizer_encode() needs. */
+bool tokenizer_can_encode(size_t length, GError **error);
+
 /* An array of int32_t. With `bos`, it starts with BOS if the model wants one. Any bytes are accepted. */
 GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos);
 

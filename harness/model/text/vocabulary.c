@@ -178,13 +178,28 @@ bool vocab_index(tokenizer *t, GError **error)
     for (uint32_t length = VOCAB_MAX_TOKEN_BYTES; length; length--)
         if (added_length[length])
             g_array_append_val(t->added_lengths, length);
+    static const char *const ends[] = {"</s>",       "<|endoftext|>", "<|end_of_text|>",
+                                       "<|im_end|>", "<|eot_id|>",    "<|eom_id|>"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        vocab_end_at(t, vocab_find(t, t->added, ends[i], strlen(ends[i])));
+    vocab_end_at(t, t->bos);
     return true;
+}
+
+void vocab_end_at(tokenizer *t, int64_t id)
+{
+    vocab_token *token = vocab_at(t, id);
+    if (token)
+        token->ends_text = true;
+}
+
+void vocab_start_merges(tokenizer *t)
+{
+    t->merges = g_hash_table_new_full(hash_merge, same_merge, g_free, NULL);
 }
 
 bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, GError **error)
 {
-    if (!t->merges)
-        t->merges = g_hash_table_new_full(hash_merge, same_merge, g_free, NULL);
     guint rank = g_hash_table_size(t->merges);
     if (rank == VOCAB_MAX_MERGES)
         return fail(error, ERROR_INPUT, "the vocabulary has more than %d merges", VOCAB_MAX_MERGES);

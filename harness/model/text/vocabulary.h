@@ -80,6 +80,12 @@ bool vocab_add(tokenizer *t, vocab_token token, GError **error);
 /* Ends the list of tokens. Fails if it is empty, or `bos` or `unknown` lies outside it. */
 bool vocab_index(tokenizer *t, GError **error);
 
+/* Makes a token end a text, if there is such an id. BOS and the usual ends of a chat's turn already do. */
+void vocab_end_at(tokenizer *t, int64_t id);
+
+/* From now on tokens join by merges alone, and not by score. */
+void vocab_start_merges(tokenizer *t);
+
 /* Merges that are added first apply first. `pair` is the two tokens' texts, with one space at `space` between them. */
 bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, GError **error);
 

@@ -1,0 +1,13 @@
+/* JSON from files that are not trusted. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+/* An object. Fails before parsing if the tree would take more than 176 MiB, which a small text can ask for. */
+json_t *json_file_parse(const char *text, size_t length, GError **error);
+json_t *json_file_read(const char *path, GError **error);
+
+/* The string under `key`, or `fallback`. `object` may be anything, or NULL. */
+const char *json_file_text(const json_t *object, const char *key, const char *fallback);
