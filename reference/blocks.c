@@ -116,11 +116,17 @@ static float extreme(const float *values)
     return found;
 }
 
+/* A scale too small to invert is 0 in f16 anyway. */
+static float invert(float d)
+{
+    return isnormal(d) ? 1 / d : 0;
+}
+
 /* The extreme value becomes -8, the end of the range that has no opposite. */
 void ref_encode_q4_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 18) {
-        float d = extreme(values) / -8, inverse = d != 0 ? 1 / d : 0;
+        float d = extreme(values) / -8, inverse = invert(d);
         ref_store(REF_F16, data, 0, d);
         for (size_t j = 0; j < 16; j++) {
             int low = (int)fminf(values[j] * inverse + 8.5F, 15),
@@ -133,7 +139,7 @@ void ref_encode_q4_0(const float *values, size_t blocks, uint8_t *data)
 void ref_encode_q8_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 34) {
-        float d = fabsf(extreme(values)) / 127, inverse = d != 0 ? 1 / d : 0;
+        float d = fabsf(extreme(values)) / 127, inverse = invert(d);
         ref_store(REF_F16, data, 0, d);
         for (size_t j = 0; j < 32; j++)
             ref_store(REF_I8, data + 2, j, roundf(values[j] * inverse));

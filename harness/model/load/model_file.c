@@ -9,7 +9,7 @@ void model_tensor_read(const model_tensor *tensor, uint64_t first, uint64_t coun
 {
     uint64_t row_bytes = ref_bytes(tensor->type, tensor->cols);
     const row_maker *maker = tensor->maker;
-    if (tensor->data)
+    if (tensor->data && count)
         memcpy(rows, tensor->data + first * row_bytes, count * row_bytes);
     else
         for (uint64_t r = 0; r < count; r++)

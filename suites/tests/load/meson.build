@@ -1,0 +1,2 @@
+programs = ['blocks', 'checkpoint', 'damage', 'folder', 'gguf', 'sampler', 'synth', 'tokenizer']
+shared = files('models.c', 'writers.c')
