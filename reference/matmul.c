@@ -14,8 +14,11 @@ static void decode(const ref_matrix *w, size_t row, size_t col, size_t count, pi
     double values[PIECE];
     format->decode(w->data + ref_bytes(w->type, row * w->cols + col), count / format->block_values, values,
                    p->magnitudes);
-    for (size_t c = 0; c < count; c++)
-        p->weights[c] = ref_exact(values[c]);
+    ref_value scale = w->row_scales ? w->row_scales[row] : ref_exact(1);
+    for (size_t c = 0; c < count; c++) {
+        p->weights[c] = (ref_value){values[c] * scale.value, fabs(values[c]) * scale.bound};
+        p->magnitudes[c] *= fabs(scale.value);
+    }
     ref_round_row(w->rounding, p->weights, count);
 }
 

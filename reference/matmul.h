@@ -9,7 +9,8 @@ typedef struct {
     ref_type type;
     const uint8_t *data;
     size_t rows, cols;
-    ref_rounding rounding; /* declared for the decoded weights */
+    ref_rounding rounding;       /* declared for the decoded weights */
+    const ref_value *row_scales; /* NULL, or a factor for each row's weights */
 } ref_matrix;
 
 /* y[t][r] = sum over c of w[r][c] * x[t][c], for t < n_tokens. `sums` is the accumulators' declared precision. */

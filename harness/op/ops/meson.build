@@ -1,10 +1,17 @@
 # The table of ops. A family is FAMILY.c here, which defines op_NAME for each of its ops, and reference/FAMILY.c.
 families = {
-  'matmul': ['gemv_q4_0', 'gemv', 'gemm'],
+  'matmul': ['gemv_q4_0', 'gemv', 'gemm', 'gemv_i8', 'gemm_i8'],
   'softmax': ['softmax'],
   'rope': ['rope'],
   'moe_combine': ['moe_combine'],
   'attention': ['attention'],
+  'embed': ['embed'],
+  'norm': ['rms_norm', 'cosine'],
+  'elementwise': ['silu_mul', 'add', 'multiply', 'negate', 'fill'],
+  'convert': ['cache_store', 'convert'],
+  'search': ['argmax', 'sort', 'nan_scan'],
+  'moe_route': ['moe_route'],
+  'moe_gemv': ['moe_gemv'],
 }
 
 op_list = ''

@@ -1,0 +1,91 @@
+#include "reference/convert.h"
+#include "op/ops/rows.h"
+
+enum { FROM = COLS + 1, TO };
+enum { N_TOKENS, WIDTH, POS, TYPE };
+enum { X, Y };
+
+static void convert(const op_call *call)
+{
+    ref_convert(op_count_values(call->shape), call->in[X], call->out[Y]);
+}
+
+static void cache_store(const op_call *call)
+{
+    const op_shape *s = call->shape;
+    ref_cache_store(op_size(s, N_TOKENS), op_size(s, WIDTH), op_size(s, POS), call->in[X], call->in[Y], call->out[Y]);
+}
+
+/* Values just under a power of two, where rounding up carries into the exponent. */
+static void crowd_powers(op_data *data, rng *r)
+{
+    for (uint64_t i = 0; i < data->extent[X].rows * data->extent[X].cols; i++) {
+        double power = (double)(1 << rng_below(r, 30)) * 0x1p-14;
+        double gap = 1 / (double)(1 << rng_between(r, 7, 24));
+        op_data_set(data, X, i, rng_sign(r) * power * (1 - gap));
+    }
+}
+
+/* Only bf16 and f32 go beyond the range of f16. */
+static void stretch(op_data *data, rng *r)
+{
+    bool narrow = data->extent[X].type == REF_F16 || data->extent[Y].type == REF_F16;
+    op_draw draw = {OP_DRAW_OCTAVES, narrow ? -26 : -60, narrow ? 14 : 59};
+    op_draw_fill(draw, data->extent[X].type, data->extent[X].rows * data->extent[X].cols, r, data->bytes[X]);
+}
+
+#define RECIPES                                                                                                        \
+    {"ones", {[X] = {OP_DRAW_CONSTANT, 1}}, .simple = true}, {"uniform"},                                              \
+        {"large", {[X] = {OP_DRAW_UNIFORM, -65000, 65000}}}, {"carries", .finish = crowd_powers},                      \
+        {"octaves", .finish = stretch},
+
+const op_def op_cache_store = {
+    .name = "cache_store",
+    .doc = "cache[pos + t] = x[t], in the cache's type",
+    .variables =
+        {
+            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, 1, 64},
+            [WIDTH] = {"width", "values for each token", OP_SIZE, 1, 4096},
+            [POS] = {"pos", "the first token's row", OP_SIZE, 0, 4096},
+            [TYPE] = {"type", "of the cache", OP_TYPE, .types = 1 << REF_F32 | 1 << REF_F16, .plain = "f32"},
+        },
+    .operands =
+        {
+            [X] = {"x", "keys or values", OP_IN, "n_tokens", "width"},
+            [Y] = {"cache", "the rows before pos stay as they are", OP_IN_OUT, "pos + n_tokens", "width", "type"},
+        },
+    .flops = "0",
+    .bytes = "n_tokens * width * (4 + type_bytes)",
+    .recipes = {RECIPES},
+    .fixed = (const char *const[]){"n_tokens=1,width=1,pos=0", "n_tokens=3,width=67,pos=5",
+                                   "n_tokens=1,width=1,pos=1,type=f16", "n_tokens=5,width=67,pos=3,type=f16",
+                                   "n_tokens=2,width=4096,pos=2,type=f16:uniform",
+                                   "n_tokens=2,width=1,pos=65537:uniform", NULL},
+    .bench =
+        (const char *const[]){"n_tokens=1,width=1024,pos=0,type=f16", "n_tokens=2048,width=4096,pos=0,type=f16", NULL},
+    .reference = cache_store,
+};
+
+const op_def op_convert = {
+    .name = "convert",
+    .doc = "y = x, in another type",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(16384),
+            [FROM] = {"from", "the type of x", OP_TYPE, .types = OP_FLOAT_TYPES},
+            [TO] = {"to", "the type of y", OP_TYPE, .types = OP_FLOAT_TYPES},
+        },
+    .operands =
+        {
+            [X] = OP_MATRIX("x", "the values", OP_IN, "from"),
+            [Y] = OP_MATRIX("y", "the same, rounded either way", OP_OUT, "to"),
+        },
+    .flops = "0",
+    .split = "rows",
+    .recipes = {RECIPES},
+    .fixed = (const char *const[]){"rows=1,cols=1,from=f32,to=f16", "rows=5,cols=67,from=f32,to=f16",
+                                   "rows=5,cols=67,from=f32,to=bf16", "rows=5,cols=67,from=f16,to=f32",
+                                   "rows=5,cols=67,from=bf16,to=f32", "rows=1,cols=14337,from=bf16,to=f16", NULL},
+    .bench = (const char *const[]){"rows=4096,cols=4096,from=f32,to=f16", NULL},
+    .reference = convert,
+};

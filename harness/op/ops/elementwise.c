@@ -1,0 +1,135 @@
+#include "reference/elementwise.h"
+#include "op/ops/rows.h"
+
+enum { BROADCAST = COLS + 1, VALUE = COLS + 1 };
+enum { A, B, Y };
+enum { NEGATE_X, NEGATE_Y };
+enum { FILL_Y };
+
+typedef ref_value binary(const ref_arith *arith, ref_value a, ref_value b);
+
+static void apply(const op_call *call, binary *function, bool broadcast)
+{
+    size_t count = op_count_values(call->shape), period = broadcast ? op_size(call->shape, COLS) : count;
+    for (size_t i = 0; i < count; i++)
+        call->out[Y][i] = function(call->arith, call->in[A][i], call->in[B][i % period]);
+}
+
+static void silu_mul(const op_call *call)
+{
+    apply(call, ref_silu_mul, false);
+}
+
+static void add(const op_call *call)
+{
+    apply(call, ref_plus, op_size(call->shape, BROADCAST));
+}
+
+static void multiply(const op_call *call)
+{
+    apply(call, ref_times, op_size(call->shape, BROADCAST));
+}
+
+static void negate(const op_call *call)
+{
+    for (size_t i = 0; i < op_count_values(call->shape); i++)
+        call->out[NEGATE_Y][i] = ref_moved(ref_negate(call->in[NEGATE_X][i]));
+}
+
+static void fill(const op_call *call)
+{
+    for (size_t i = 0; i < op_count_values(call->shape); i++)
+        call->out[FILL_Y][i] = ref_moved(ref_exact(op_real(call->shape, VALUE)));
+}
+
+#define SHAPES "rows=1,cols=1", "rows=3,cols=67", "rows=257,cols=2", "rows=1,cols=14337"
+
+static const char *const shapes[] = {SHAPES, NULL};
+static const char *const bench_shapes[] = {"rows=1,cols=4096", "rows=2048,cols=4096", NULL};
+
+const op_def op_silu_mul = {
+    .name = "silu_mul",
+    .doc = "y = gate / (1 + exp(-gate)) * up",
+    .variables = {OP_ROWS_AND_COLS(16384)},
+    .operands =
+        {
+            [A] = OP_MATRIX("gate", "goes through SiLU", OP_IN, NULL),
+            [B] = OP_MATRIX("up", "multiplies the result", OP_IN, NULL),
+            [Y] = OP_MATRIX("y", "the product", OP_OUT, NULL),
+        },
+    .flops = "5 * rows * cols",
+    .split = "rows",
+    .recipes =
+        {
+            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"uniform", {[A] = {OP_DRAW_UNIFORM, -8, 8}}},
+            {"wide", {[A] = {OP_DRAW_OUTLIERS, 20, 200}}},
+            {"outliers", {{OP_DRAW_OUTLIERS, 4, 2e4}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},
+            {"octaves", {{OP_DRAW_OCTAVES, -30, 5}, {OP_DRAW_OCTAVES, -20, 20}}},
+        },
+    .fixed = shapes,
+    .bench = bench_shapes,
+    .reference = silu_mul,
+};
+
+#define ARITHMETIC(function, formula)                                                                                  \
+    {                                                                                                                  \
+        .name = #function, .doc = formula,                                                                             \
+        .variables = {OP_ROWS_AND_COLS(16384), [BROADCAST] = {"broadcast",                                             \
+                                                              "1: b is one row, which serves every row of a",          \
+                                                              OP_CHOICE, 0, 1, .plain = "0"}},                         \
+        .operands = {[A] = OP_MATRIX("a", "the first operand", OP_IN, NULL),                                           \
+                     [B] = {"b", "the second operand", OP_IN, "broadcast ? 1 : rows", "cols"},                         \
+                     [Y] = OP_MATRIX("y", "the result", OP_OUT, NULL)},                                                \
+        .flops = "rows * cols",                                                                                        \
+        .recipes = {{"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},                          \
+                    {"uniform"},                                                                                       \
+                    {"outliers", {{OP_DRAW_OUTLIERS, 1e3, 2e5}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},                        \
+                    {"octaves", {{OP_DRAW_OCTAVES, -30, 30}, {OP_DRAW_OCTAVES, -30, 30}}}},                            \
+        .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,broadcast=1", NULL}, .bench = bench_shapes,            \
+        .reference = (function),                                                                                       \
+    }
+
+const op_def op_add = ARITHMETIC(add, "y = a + b");
+const op_def op_multiply = ARITHMETIC(multiply, "y = a * b, value by value");
+
+const op_def op_negate = {
+    .name = "negate",
+    .doc = "y = -x",
+    .variables = {OP_ROWS_AND_COLS(16384)},
+    .operands =
+        {
+            [NEGATE_X] = OP_MATRIX("x", "the values", OP_IN, NULL),
+            [NEGATE_Y] = OP_MATRIX("y", "their opposites", OP_OUT, NULL),
+        },
+    .flops = "rows * cols",
+    .split = "rows",
+    .recipes =
+        {
+            {"ones", {{OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"uniform"},
+            {"octaves", {{OP_DRAW_OCTAVES, -60, 59}}},
+        },
+    .fixed = shapes,
+    .bench = bench_shapes,
+    .cases = 12,
+    .reference = negate,
+};
+
+const op_def op_fill = {
+    .name = "fill",
+    .doc = "y = value, everywhere",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(16384),
+            [VALUE] = {"value", "what to store", OP_REAL, .reals = {1, -0.1, 1e18}, .plain = "0"},
+        },
+    .operands = {[FILL_Y] = OP_MATRIX("y", "the filled rows", OP_OUT, NULL)},
+    .flops = "0",
+    .split = "rows",
+    .recipes = {{"none"}},
+    .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,value=-0.1", NULL},
+    .bench = bench_shapes,
+    .cases = 12,
+    .reference = fill,
+};

@@ -1,0 +1,115 @@
+#include "reference/norm.h"
+#include "op/ops/rows.h"
+
+enum { EPS = COLS + 1 };
+enum { X, WEIGHT, Y };
+enum { A, B };
+enum { SUM };
+
+static void rms_norm(const op_call *call)
+{
+    size_t cols = op_size(call->shape, COLS);
+    for (size_t at = 0; at < op_count_values(call->shape); at += cols)
+        ref_rms_norm(call->arith, cols, op_real(call->shape, EPS), call->site[SUM], call->in[X] + at, call->in[WEIGHT],
+                     call->out[Y] + at);
+}
+
+static void cosine(const op_call *call)
+{
+    size_t cols = op_size(call->shape, COLS);
+    for (size_t row = 0; row < op_size(call->shape, ROWS); row++)
+        call->out[Y][row] =
+            ref_cosine(call->arith, cols, call->site[SUM], call->in[A] + row * cols, call->in[B] + row * cols);
+}
+
+/* The bound grows with a row's length, so a long row keeps only its ends and so few other terms that each shows. */
+static void thin_rows(op_data *data, rng *r)
+{
+    uint64_t cols = data->extent[X].cols;
+    double share = 0x1p18 / ((double)cols * (double)cols);
+    for (size_t i = 0; i < op_count_values(&data->shape); i++)
+        if (rng_unit(r) >= share && i % cols != 0 && i % cols != cols - 1)
+            op_data_set(data, X, i, 0);
+}
+
+/* b is a, but for the signs of a quarter of its values. */
+static void thin_pairs(op_data *data, rng *r)
+{
+    thin_rows(data, r);
+    for (size_t i = 0; i < op_count_values(&data->shape); i++)
+        op_data_set(data, B, i, op_data_get(data, A, i) * (rng_below(r, 4) ? 1 : -1));
+}
+
+/* Each row has a size of its own, and one in eight is all zeros. */
+static void scale_rows(op_data *data, rng *r)
+{
+    uint64_t cols = data->extent[X].cols;
+    for (uint64_t row = 0; row < data->extent[X].rows; row++) {
+        double size = op_draw_one((op_draw){OP_DRAW_OCTAVES, -20, 20}, r);
+        size = rng_below(r, 16) ? size : 0;
+        for (uint64_t i = row * cols; i < (row + 1) * cols; i++)
+            op_data_set(data, X, i, op_data_get(data, X, i) * size);
+    }
+}
+
+const op_def op_rms_norm = {
+    .name = "rms_norm",
+    .doc = "y = x / sqrt(mean(x^2) + eps) * weight, for each row",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(16384),
+            [EPS] = {"eps", "added to the mean square", OP_REAL, .reals = {1e-6, 1e-12, 0.25}, .plain = "1e-5"},
+        },
+    .operands =
+        {
+            [X] = OP_MATRIX("x", "the rows", OP_IN, NULL),
+            [WEIGHT] = {"weight", "a factor for each column", OP_IN, .cols = "cols"},
+            [Y] = OP_MATRIX("y", "as x", OP_OUT, NULL),
+        },
+    .where = "eps < 0x80000000", /* the sign bit */
+    .flops = "4 * rows * cols",
+    .split = "rows",
+    .sites = {[SUM] = "sum"},
+    .recipes =
+        {
+            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"sparse", {{OP_DRAW_SIGNED, 7, 8}, {OP_DRAW_SIGNED, 1, 8}}, .finish = thin_rows, .witness = true},
+            {"uniform"},
+            {"large", {[X] = {OP_DRAW_UNIFORM, 300, 1e4}}},
+            {"outliers", {[X] = {OP_DRAW_OUTLIERS, 1, 2e5}}},
+            {"tiny", {[X] = {OP_DRAW_UNIFORM, -0x1p-8, 0x1p-8}}}, /* eps matters */
+            {"scaled", .finish = scale_rows},
+        },
+    .fixed =
+        (const char *const[]){"rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6",
+                              "rows=2,cols=4096", "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform", NULL},
+    .bench = (const char *const[]){"rows=1,cols=4096", "rows=4096,cols=4096", NULL},
+    .reference = rms_norm,
+};
+
+const op_def op_cosine = {
+    .name = "cosine",
+    .doc = "y = a . b / (|a| |b|), for each pair of rows",
+    .variables = {OP_ROWS_AND_COLS(16384)},
+    .operands =
+        {
+            [A] = OP_MATRIX("a", "the first rows", OP_IN, NULL),
+            [B] = OP_MATRIX("b", "the second rows", OP_IN, NULL),
+            [Y] = OP_FOR_EACH_ROW("y", "the cosines; 0 where either row is all zeros", NULL),
+        },
+    .flops = "6 * rows * cols",
+    .split = "rows",
+    .sites = {[SUM] = "sum"},
+    .recipes =
+        {
+            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"sparse", {[A] = {OP_DRAW_SIGNED, 7, 8}}, .finish = thin_pairs, .witness = true},
+            {"uniform", {{OP_DRAW_UNIFORM, -1, 2}, {OP_DRAW_UNIFORM, -2, 1}}},
+            {"large", {{OP_DRAW_UNIFORM, 300, 1e4}, {OP_DRAW_UNIFORM, 300, 1e5}}},
+            {"scaled", {{OP_DRAW_UNIFORM, 0.5, 2}, {OP_DRAW_UNIFORM, -1, 2}}, .finish = scale_rows},
+        },
+    .fixed = (const char *const[]){"rows=1,cols=1:uniform", "rows=67,cols=5", "rows=5,cols=257", "rows=2,cols=4096",
+                                   "rows=3,cols=16385:sparse,large", NULL},
+    .bench = (const char *const[]){"rows=4096,cols=4096", NULL},
+    .reference = cosine,
+};

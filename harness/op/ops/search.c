@@ -1,0 +1,177 @@
+#include "reference/search.h"
+
+#include "op/ops/rows.h"
+
+enum { BY_MAGNITUDE = COLS + 1, DESCENDING };
+enum { TYPE = COLS + 1 };
+enum { X, ARGMAX_INDEX };
+enum { SORT_Y = X + 1, SORT_INDEX };
+enum { COUNT = X + 1, FIRST };
+
+static void argmax(const op_call *call)
+{
+    size_t cols = op_size(call->shape, COLS);
+    const ref_value *got = call->got[ARGMAX_INDEX];
+    for (size_t row = 0; row < op_size(call->shape, ROWS); row++)
+        call->out[ARGMAX_INDEX][row] = ref_argmax(cols, call->in[X] + row * cols, got ? got + row : NULL);
+}
+
+static void sort(const op_call *call)
+{
+    size_t cols = op_size(call->shape, COLS);
+    ref_sort_order order = {op_size(call->shape, BY_MAGNITUDE), op_size(call->shape, DESCENDING)};
+    const ref_value *got = call->got[SORT_INDEX];
+    for (size_t at = 0; at < op_count_values(call->shape); at += cols)
+        ref_sort(order, cols, call->in[X] + at, got ? got + at : NULL, call->out[SORT_Y] + at,
+                 call->out[SORT_INDEX] + at);
+}
+
+static void nan_scan(const op_call *call)
+{
+    size_t cols = op_size(call->shape, COLS);
+    for (size_t row = 0; row < op_size(call->shape, ROWS); row++)
+        ref_nan_scan(cols, call->in[X] + row * cols, call->out[COUNT] + row, call->out[FIRST] + row);
+}
+
+/* Each row gets `value` once or twice. */
+static void plant(op_data *data, rng *r, double value)
+{
+    uint64_t cols = data->extent[X].cols;
+    for (uint64_t row = 0; row < data->extent[X].rows; row++)
+        for (uint64_t left = 1 + rng_below(r, 2); left > 0; left--)
+            op_data_set(data, X, row * cols + op_draw_place(r, cols), value);
+}
+
+static void plant_peaks(op_data *data, rng *r)
+{
+    plant(data, r, 2);
+}
+
+static void plant_nans(op_data *data, rng *r)
+{
+    plant(data, r, NAN);
+}
+
+/* Zeros of both signs, which are equal, and nothing above them. */
+static void sign_zeros(op_data *data, rng *r)
+{
+    for (size_t i = 0; i < op_count_values(&data->shape); i++)
+        if (op_data_get(data, X, i) == 0)
+            op_data_set(data, X, i, rng_sign(r) * 0.0);
+}
+
+/* An infinity of either sign, with no bit of the fraction set or, for a NaN, with any one. */
+static void store_special(op_data *data, size_t index, bool nan, rng *r)
+{
+    ref_type type = data->extent[X].type;
+    uint64_t bit = rng_below(r, type == REF_F32 ? 23 : type == REF_F16 ? 10 : 7);
+    op_data_set(data, X, index, rng_sign(r) * INFINITY);
+    data->bytes[X][ref_bytes(type, index) + bit / 8] |= (uint8_t)(nan << bit % 8);
+}
+
+/* Among infinities, a row has no NaN, one, or a few. */
+static void hide_nans(op_data *data, rng *r)
+{
+    uint64_t cols = data->extent[X].cols;
+    for (uint64_t row = 0; row < data->extent[X].rows; row++) {
+        uint64_t nans = rng_below(r, 4);
+        for (uint64_t i = 0; i < 2 + nans; i++)
+            store_special(data, row * cols + op_draw_place(r, cols), i >= 2, r);
+    }
+}
+
+static void flood_with_nans(op_data *data, rng *r)
+{
+    for (size_t i = 0; i < op_count_values(&data->shape); i++)
+        store_special(data, i, rng_below(r, 8), r);
+}
+
+const op_def op_argmax = {
+    .name = "argmax",
+    .doc = "the place of each row's largest value, ties to the lower index",
+    .variables = {OP_ROWS_AND_COLS(65536)},
+    .operands =
+        {
+            [X] = OP_MATRIX("x", "the rows", OP_IN, NULL),
+            [ARGMAX_INDEX] = OP_FOR_EACH_ROW("index", "a column for each row; any column if the row has a NaN", "i32"),
+        },
+    .flops = "rows * cols",
+    .split = "rows",
+    .recipes =
+        {
+            {"flat", {{OP_DRAW_CONSTANT, 1}}},
+            {"uniform"},
+            {"peaks", .finish = plant_peaks},
+            {"ties", {{OP_DRAW_INTEGERS, -40, 0}}, .finish = sign_zeros},
+            {"close", {{OP_DRAW_UNIFORM, 1e5, 100001}}},
+            {"abyss", {{OP_DRAW_UNIFORM, -1e18, -1e17}}},
+            {"nan", .finish = plant_nans},
+        },
+    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=65", "rows=9,cols=1025",
+                                   "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks", NULL},
+    .bench = (const char *const[]){"rows=1,cols=128256", NULL},
+    .reference = argmax,
+};
+
+const op_def op_sort = {
+    .name = "sort",
+    .doc = "sorts each row, and tells where each value came from; ties may come in any order",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(4096),
+            [BY_MAGNITUDE] = {"by_magnitude", "1: signs do not count", OP_CHOICE, 0, 1, .plain = "0"},
+            [DESCENDING] = {"descending", "1: the largest comes first", OP_CHOICE, 0, 1, .plain = "0"},
+        },
+    .operands =
+        {
+            [X] = OP_MATRIX("x", "the rows, with no NaN", OP_IN, NULL),
+            [SORT_Y] = OP_MATRIX("y", "the sorted rows", OP_OUT, NULL),
+            [SORT_INDEX] = OP_MATRIX("index", "the column of x that each value of y came from", OP_OUT, "i32"),
+        },
+    /* Comparisons: about log2(cols) for each value. */
+    .flops = "rows * cols * (cols > 4096 ? 16 : cols > 256 ? 12 : cols > 16 ? 8 : 4)",
+    .split = "rows",
+    .recipes =
+        {
+            {"flat", {{OP_DRAW_CONSTANT, 1}}},
+            {"uniform"},
+            {"ties", {{OP_DRAW_INTEGERS, -4, 4}}, .finish = sign_zeros},
+            {"close", {{OP_DRAW_UNIFORM, 1e5, 100001}}},
+            {"octaves", {{OP_DRAW_OCTAVES, -60, 59}}},
+        },
+    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=3,cols=256,descending=1",
+                                   "rows=3,cols=257,by_magnitude=1", "rows=2,cols=1023,by_magnitude=1,descending=1",
+                                   "rows=1,cols=11008:ties,octaves", NULL},
+    .bench = (const char *const[]){"rows=1,cols=32000", NULL},
+    .cases = 12,
+    .reference = sort,
+};
+
+const op_def op_nan_scan = {
+    .name = "nan_scan",
+    .doc = "counts the NaNs of each row, and finds the first",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(65536),
+            [TYPE] = {"type", "of x", OP_TYPE, .types = OP_FLOAT_TYPES, .plain = "f32"},
+        },
+    .operands =
+        {
+            [X] = OP_MATRIX("x", "the rows", OP_IN, "type"),
+            [COUNT] = OP_FOR_EACH_ROW("count", "how many values of a row are NaN", "i32"),
+            [FIRST] = OP_FOR_EACH_ROW("first", "the column of the first, or -1", "i32"),
+        },
+    .flops = "rows * cols",
+    .split = "rows",
+    .recipes =
+        {
+            {"clean", {{OP_DRAW_OCTAVES, -60, 59}}},
+            {"few", .finish = hide_nans},
+            {"flood", .finish = flood_with_nans},
+        },
+    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=67,type=f16",
+                                   "rows=33,cols=67,type=bf16", "rows=2,cols=100003:few,flood", NULL},
+    .bench = (const char *const[]){"rows=4096,cols=4096", NULL},
+    .makes_nan = true,
+    .reference = nan_scan,
+};

@@ -1,0 +1,41 @@
+#include "reference/elementwise.h"
+
+#include <float.h>
+
+ref_value ref_moved(ref_value x)
+{
+    if (fabs(x.value) - x.bound < REF_UNDERFLOW)
+        x.bound = fmax(x.bound, fabs(x.value));
+    return x;
+}
+
+ref_value ref_times3(const ref_arith *arith, ref_value a, ref_value b, ref_value c)
+{
+    ref_value product = ref_times(arith, ref_times(arith, a, b), c);
+    /* The other two pairs may come first, and underflow or overflow. */
+    product.bound += REF_UNDERFLOW * (ref_reach(a) + ref_reach(b)) * (1 + arith->unit);
+    if (!(fmax(ref_reach(a), ref_reach(b)) * ref_reach(c) <= FLT_MAX))
+        product.bound = INFINITY;
+    return product;
+}
+
+static double logistic(double x)
+{
+    return 1 / (1 + exp(-x));
+}
+
+ref_value ref_sigmoid(const ref_arith *arith, ref_value x)
+{
+    /* A relative error in the exponential is a shift of x, which unlike the exponential cannot overflow. */
+    double relative = (arith->exp_ulp + arith->exp_ulp_slope * M_LOG2E * ref_reach(x)) * REF_ULP;
+    double shift = x.bound + 2 * arith->unit * ref_reach(x) + relative * (1 + fmin(relative, 1));
+    double value = logistic(x.value);
+    double inherited = fmax(logistic(x.value + shift) - value, value - logistic(x.value - shift));
+    double own = arith->unit + (arith->divide_ulp + 1) * REF_ULP;
+    return (ref_value){value, inherited + own * (value + inherited) + REF_UNDERFLOW};
+}
+
+ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up)
+{
+    return ref_times3(arith, gate, ref_sigmoid(arith, gate), up);
+}

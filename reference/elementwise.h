@@ -1,0 +1,16 @@
+/* Functions of single values. Sums and products of two are bound.h's. */
+#pragma once
+
+#include "reference/bound.h"
+
+/* A value that a kernel only passes on. It stays exact, unless it is subnormal and so may be flushed. */
+ref_value ref_moved(ref_value x);
+
+/* a * b * c, in any order. */
+ref_value ref_times3(const ref_arith *arith, ref_value a, ref_value b, ref_value c);
+
+/* 1 / (1 + exp(-x)), also as exp(x) / (1 + exp(x)) below 0. An exponential that overflows may give 0. */
+ref_value ref_sigmoid(const ref_arith *arith, ref_value x);
+
+/* gate * sigmoid(gate) * up, also as gate / (1 + exp(-gate)) * up. */
+ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up);

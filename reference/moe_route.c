@@ -1,0 +1,44 @@
+#include "reference/moe_route.h"
+
+#include <glib.h>
+
+#include "reference/elementwise.h"
+#include "reference/search.h"
+#include "reference/softmax.h"
+
+/* False if a score is not finite. */
+static bool find_shares(const ref_arith *arith, const ref_route_shape *s, const ref_value *scores, ref_value *shares)
+{
+    for (size_t e = 0; e < s->n_experts; e++)
+        if (!isfinite(scores[e].value))
+            return false;
+    if (!s->sigmoid)
+        ref_softmax(arith, &(ref_softmax_form){.scale = 1}, s->n_experts, scores, NULL, shares);
+    for (size_t e = 0; s->sigmoid && e < s->n_experts; e++)
+        shares[e] = ref_sigmoid(arith, scores[e]);
+    return true;
+}
+
+void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_value *scores, const ref_value *bias,
+                   const ref_value *got, ref_value *ids, ref_value *weight)
+{
+    g_autofree ref_value *shares = g_new0(ref_value, s->n_experts);
+    g_autofree ref_candidate *candidates = g_new(ref_candidate, s->n_experts);
+    bool finite = find_shares(arith, s, scores, shares);
+    for (size_t e = 0; e < s->n_experts; e++)
+        if (!finite)
+            candidates[e] = REF_ANY_RANK;
+        else if (bias)
+            candidates[e] = (ref_candidate){ref_plus(arith, shares[e], bias[e]), {scores[e].value, bias[e].value}};
+        else
+            candidates[e] = (ref_candidate){shares[e], {scores[e].value}};
+    ref_top(s->n_experts, candidates, s->n_used, got, ids);
+
+    ref_sum chosen = {0};
+    for (size_t u = 0; u < s->n_used; u++) {
+        weight[u] = finite ? shares[(size_t)ids[u].value] : (ref_value){0, INFINITY};
+        ref_add(&chosen, weight[u]);
+    }
+    for (size_t u = 0; s->renormalize && u < s->n_used; u++)
+        weight[u] = chosen.value > 0 ? ref_over(arith, weight[u], ref_total(arith, chosen)) : (ref_value){0, INFINITY};
+}

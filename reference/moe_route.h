@@ -1,0 +1,14 @@
+#pragma once
+
+#include "reference/bound.h"
+
+typedef struct {
+    size_t n_experts, n_used;
+    bool sigmoid, renormalize;
+} ref_route_shape;
+
+/* For one token: the experts with the largest share plus bias, and their shares, where a share is the softmax or the
+ * sigmoid of a score. `bias` may be NULL, and `got` is as in search.h. With a score that is not finite, any distinct
+ * experts and any weights are right. */
+void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_value *scores, const ref_value *bias,
+                   const ref_value *got, ref_value *ids, ref_value *weight);

@@ -1,0 +1,31 @@
+#include "reference/norm.h"
+
+#include "reference/elementwise.h"
+
+static ref_value dot(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)
+{
+    ref_sum sum = {.rounding = sums};
+    for (size_t i = 0; i < n; i++)
+        ref_add_product(&sum, a[i], b[i]);
+    return ref_total(arith, sum);
+}
+
+void ref_rms_norm(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x,
+                  const ref_value *weight, ref_value *y)
+{
+    ref_value mean = ref_over(arith, dot(arith, n, sums, x, x), ref_exact((double)n));
+    ref_value gain = ref_rsqrt(arith, ref_plus(arith, mean, ref_exact(eps)));
+    for (size_t i = 0; i < n; i++)
+        y[i] = ref_times3(arith, x[i], gain, weight[i]);
+}
+
+ref_value ref_cosine(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)
+{
+    ref_value ab = dot(arith, n, sums, a, b), aa = dot(arith, n, sums, a, a), bb = dot(arith, n, sums, b, b);
+    if (aa.value == 0 || bb.value == 0)
+        return ref_exact(0);
+    /* Two roots err more than one, but the product under a single root may leave the range of f32. */
+    ref_value two_roots = ref_times3(arith, ab, ref_rsqrt(arith, aa), ref_rsqrt(arith, bb));
+    ref_value one_root = ref_times(arith, ab, ref_rsqrt(arith, ref_times(arith, aa, bb)));
+    return (ref_value){two_roots.value, fmax(two_roots.bound, one_root.bound)};
+}

@@ -1,0 +1,29 @@
+/* Ops whose results are places in a row. Where bounds leave several results legal, `got` (NULL: none) is what a kernel
+ * wrote, and is taken if it is one of them. */
+#pragma once
+
+#include "reference/bound.h"
+
+typedef struct {
+    ref_value key;
+    double inputs[2]; /* what the key was worked out from: equal inputs give a kernel equal keys, whatever the bound */
+} ref_candidate;
+
+/* A candidate that a kernel may put anywhere. */
+#define REF_ANY_RANK ((ref_candidate){{0, INFINITY}, {NAN}})
+
+/* The places of the `count` largest keys, largest first, ties to the lower index. */
+void ref_top(size_t n, const ref_candidate *candidates, size_t count, const ref_value *got, ref_value *places);
+
+/* With a NaN in the row, any place is right. */
+ref_value ref_argmax(size_t n, const ref_value *x, const ref_value *got);
+
+typedef struct {
+    bool by_magnitude, descending;
+} ref_sort_order;
+
+/* y[i] = x[index[i]], in order. Ties may come in any order; alone, the oracle puts the lower index first. */
+void ref_sort(ref_sort_order order, size_t n, const ref_value *x, const ref_value *got, ref_value *y, ref_value *index);
+
+/* How many values are NaN, and the place of the first, or -1. */
+void ref_nan_scan(size_t n, const ref_value *x, ref_value *count, ref_value *first);
