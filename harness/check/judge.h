@@ -35,10 +35,10 @@ typedef struct {
     unsigned gates;    /* a bit for each gate that applied */
     char message[400]; /* why it failed or was skipped, or a gate that could not apply */
     char pattern[200]; /* where the wrong elements lie, in words */
-    uint64_t elements, wrong;
+    uint64_t elements, wrong, unwritten;
     check_element worst; /* the furthest off, as a share of its bound */
     double max_ulp, mean_ulp, bound_used;
-    double max_error, max_bound; /* each over the largest expected magnitude */
+    double max_error, max_bound; /* each over the RMS of the expected values */
     double noise;                /* the RMS of error / (u S), if that gate applied */
     uint64_t histogram[CHECK_ULP_BINS];
     /* The share of wrong elements, from 0 to 9, in each cell of the failing output. */

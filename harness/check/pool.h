@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+enum { POOL_MAX_JOBS = 256 };
+
 typedef enum { POOL_DONE, POOL_CRASHED, POOL_TIMED_OUT } pool_outcome;
 
 typedef struct {
@@ -13,8 +15,9 @@ typedef struct {
     double timeout; /* seconds for one task; 0: none */
     void *context;
 
-    /* In the caller: the next task, or NULL if there is none for now. It is asked again after every outcome. */
-    json_t *(*next)(void *context);
+    /* In the caller: a task for a worker (from 0), or NULL if there is none for now. It is asked again after every
+     * outcome. A task whose "home" differs from that of the worker's last one gets a fresh process. */
+    json_t *(*next)(void *context, unsigned worker);
     /* In a worker: a task's reply. After a reply with "retire": true, the worker is replaced. */
     json_t *(*work)(void *context, const json_t *task);
     /* In a worker, before it ends in good order. Optional. */

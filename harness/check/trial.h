@@ -49,3 +49,6 @@ bool check_trial(const check_subject *subject, const op_data *data, const op_rec
 /* The same, on a case's own values. */
 bool check_trial_case(const check_subject *subject, const op_case *c, const check_trial_options *options,
                       check_verdict *verdict, GError **error);
+
+/* The host memory that a trial takes. */
+double check_trial_footprint(const op_shape *shape);

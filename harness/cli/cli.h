@@ -45,7 +45,8 @@ void cli_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 typedef struct {
     dev_info devices[DEV_MAX_DEVICES];
     size_t count;
-    bool cpu; /* the oracle was asked for */
+    bool cpu;                         /* the oracle was asked for */
+    char missing[DEV_API_COUNT][400]; /* why an API that was searched has no device */
 } cli_devices;
 
 /* What --device means. Without it: all devices if `all`, else the best one. Drivers are loaded in child processes

@@ -8,10 +8,8 @@
 
 #define DECLARE(name) extern const cli_command cli_##name;
 #define ADDRESS(name) &cli_##name,
-#define NAME(name) #name,
 ASSAY_COMMANDS(DECLARE)
 static const cli_command *const commands[] = {ASSAY_COMMANDS(ADDRESS) NULL};
-static const char *const command_names[] = {ASSAY_COMMANDS(NAME) NULL};
 
 char *cli_device_option, *cli_json_option;
 static gboolean wants_help;
@@ -102,7 +100,10 @@ static bool read_options(const cli_command *command, char ***arguments, GError *
 
 static cli_exit run_command(char **argv, GError **error)
 {
-    int index = text_choose("command", argv[0], command_names, error);
+    const char *names[G_N_ELEMENTS(commands)] = {0};
+    for (size_t i = 0; commands[i]; i++)
+        names[i] = commands[i]->name;
+    int index = text_choose("command", argv[0], names, error);
     g_auto(GStrv) arguments = g_strdupv(argv);
     if (index < 0 || !read_options(commands[index], &arguments, error))
         return cli_error();

@@ -1,8 +1,8 @@
 # In the order of `assay --help`.
-commands = ['devices', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
+commands = ['device_list', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
             'merge', 'report']
 
-cli_sources = files('console.c', 'main.c')
+cli_sources = files('choose.c', 'console.c', 'main.c')
 command_list = ''
 foreach command : commands
   if fs.exists(command + '.c')

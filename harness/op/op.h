@@ -34,8 +34,9 @@ typedef struct {
     const char *name, *doc;
     op_variable_kind kind;
     int64_t low, high, step;
-    uint32_t types;  /* a bit for each ref_type */
-    double reals[4]; /* ends at the first 0 */
+    const char *const *names; /* optional: what a choice's values are called in shapes, NULL-ended */
+    uint32_t types;           /* a bit for each ref_type */
+    double reals[4];          /* ends at the first 0 */
     /* A variable with a plain form is optional, and a kernel that never names it is given that form alone. It is an
      * expression over earlier variables; a real one's is a number, or comes from `plain_real`. */
     const char *plain;
@@ -133,6 +134,9 @@ struct op_def {
     unsigned cases; /* the random cases of a plain check; default 24 */
     bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
     void (*reference)(const op_call *call);
+    const char *length; /* expression: what its error grows with; default: the columns of its first operand */
+    /* A probe of the arithmetic, which only runs when it is asked for, says in words what the outputs show. */
+    void (*describe)(const op_data *data, uint8_t *const *got, char *text, size_t size);
 };
 
 /* All ops, NULL-ended. */

@@ -45,6 +45,19 @@ static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding
            (!got || (call->got[o] = load_values(extent, got, REF_ROUND_NONE, error)));
 }
 
+static bool is_changed_by(ref_rounding rounding, const op_extent *extent, const uint8_t *bytes)
+{
+    const ref_format *format = &ref_formats[extent->type];
+    double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
+    for (uint64_t at = 0; rounding && bytes && at < extent->rows * extent->row_bytes; at += format->block_bytes) {
+        format->decode(bytes + at, 1, values, magnitudes);
+        for (size_t i = 0; i < format->block_values; i++)
+            if (rounding == REF_ROUND_Q8 || ref_round(rounding, ref_exact(values[i])).bound > 0)
+                return true;
+    }
+    return false;
+}
+
 op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_contract *contract, uint8_t *const *got,
                        GError **error)
 {
@@ -66,6 +79,7 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     for (int o = 0; o < count; o++) {
         if ((expected->out[o] = call.out[o]))
             round_rows(contract->operand_rounding[o], &data->extent[o], call.out[o]);
+        expected->inputs_rounded |= is_changed_by(contract->operand_rounding[o], &data->extent[o], data->bytes[o]);
         g_free((void *)call.in[o]);
         g_free((void *)call.got[o]);
     }

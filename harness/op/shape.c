@@ -122,6 +122,14 @@ void op_shape_set_real(op_shape *shape, int variable, double value)
     op_shape_set(shape, variable, bits_of(value));
 }
 
+/* What a variable's values are called, or NULL if they are numbers. */
+static const char *const *value_names(const op_def *op, int variable)
+{
+    if (is_placement(variable))
+        return NULL;
+    return op->variables[variable].kind == OP_TYPE ? ref_type_names : op->variables[variable].names;
+}
+
 static bool read_value(op_shape *shape, int variable, const char *name, const char *text, GError **error)
 {
     op_variable_kind kind = op_kind_of(shape->op, variable);
@@ -131,8 +139,8 @@ static bool read_value(op_shape *shape, int variable, const char *name, const ch
         if (!text_real(name, text, &real, error))
             return false;
         value = bits_of(real);
-    } else if (kind == OP_TYPE) {
-        if ((value = text_choose("type", text, ref_type_names, error)) < 0)
+    } else if (value_names(shape->op, variable)) {
+        if ((value = text_choose(name, text, value_names(shape->op, variable), error)) < 0)
             return false;
     } else if (!text_integer(name, text, 0, LARGEST_SIZE, &value, error)) {
         return false;
@@ -280,8 +288,8 @@ char *op_shape_text(const op_shape *shape, char separator)
         g_string_append_printf(text, "%s=", op_variable_name(shape->op, v));
         if (op_kind_of(shape->op, v) == OP_REAL)
             append_real(text, op_real(shape, v));
-        else if (op_kind_of(shape->op, v) == OP_TYPE)
-            g_string_append(text, ref_type_names[shape->value[v]]);
+        else if (value_names(shape->op, v))
+            g_string_append(text, value_names(shape->op, v)[shape->value[v]]);
         else
             g_string_append_printf(text, "%" G_GINT64_FORMAT, shape->value[v]);
     }
@@ -329,4 +337,9 @@ double op_shape_bytes(const op_shape *shape)
         bytes += passes * (double)extent.rows * (double)extent.row_bytes;
     }
     return bytes;
+}
+
+uint64_t op_shape_length(const op_shape *shape)
+{
+    return (uint64_t)eval(shape, shape->op->length ? shape->op->length : shape->op->operands[0].cols, 1);
 }

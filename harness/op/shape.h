@@ -55,3 +55,4 @@ uint64_t op_extent_end(const op_extent *extent);
 
 double op_shape_flops(const op_shape *shape);
 double op_shape_bytes(const op_shape *shape); /* the least that must move through memory */
+uint64_t op_shape_length(const op_shape *shape);

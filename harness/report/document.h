@@ -25,6 +25,16 @@ json_t *document_result(const char *case_id, const op_def *op, const kernel *k, 
 /* A document with no device and no result yet. It also has `version`, `command_line` and `date`. */
 json_t *document_new(const char *command, const char *command_line, uint64_t seed);
 
+/* Whether a result makes the exit status 1: it failed, or its `outcome` under a baseline is unexpected. */
+bool document_fails_run(const json_t *result);
+
+typedef struct {
+    size_t pass, fail, skip;
+    size_t known; /* failures that a baseline expects */
+} document_summary;
+
+void document_count(document_summary *summary, const json_t *result);
+
 /* Writes a document, one result a line, with its `summary` counted from their `status`. If `more` is not NULL, it
  * is called for further results until it gives NULL, so that they need never all be in memory. "-" is standard
  * output. */

@@ -105,4 +105,5 @@ const op_def op_attention = {
                                    "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16", NULL},
     .cases = 200,
     .reference = attention,
+    .length = "n_kv",
 };

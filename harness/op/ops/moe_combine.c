@@ -53,4 +53,5 @@ const op_def op_moe_combine = {
     .bench = (const char *const[]){"hidden=4096,n_used=8,n_tokens=1", "hidden=4096,n_used=8,n_tokens=2048", NULL},
     .cases = 200,
     .reference = moe_combine,
+    .length = "n_used",
 };

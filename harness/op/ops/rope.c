@@ -135,4 +135,5 @@ const op_def op_rope = {
                                    "n_tokens=8192,n_heads=32,head_dim=128,pos=0", NULL},
     .cases = 200,
     .reference = rope,
+    .length = "pos + n_tokens",
 };

@@ -1,0 +1,169 @@
+#include "check/judge.h"
+
+#include "check/pattern.h"
+
+/* While S is at most this many steps, every partial sum is exact, and 32 inexact operations stay under half a step. */
+static const double EXACT_STEPS = 0x1p18;
+
+/* With rounding to nearest, the noise figure of a sequential sum is about 0.4 at any length, and other orders give
+ * less. To reach 2, one of 64 outputs must lie 40 deviations out, or all of them 5: less likely than 1e-15. */
+static const double NOISE_LIMIT = 2, NOISE_UNIT = 0x1p-24;
+enum { NOISE_OUTPUTS = 64 };
+
+/* A bound this small is only the allowance for underflow. */
+static const double NEGLIGIBLE = 0x1p-80;
+
+typedef struct {
+    double step; /* 0 if the exact gate does not apply */
+    double signal;
+    double ulp_sum, noise_sum;
+    uint64_t noisy, telling, past_bound, past_step;
+    bool nan_is_data, reference_failed;
+} tally;
+
+/* How far off `got` may be, on its side of the value. A narrow output is right if some value within the bound is
+ * stored as it: an integer rounds to nearest; a float rounds either way, and may be flushed if it is subnormal. */
+static double allowance(ref_type type, ref_value want, double got)
+{
+    if (type == REF_F32)
+        return want.bound;
+    double side = got < want.value ? -1 : 1, value = side * want.value, edge = value + want.bound;
+    if (type == REF_I32 || type == REF_I8)
+        return MAX(floor(edge + 0.5) - value, 0);
+    double least = type == REF_F16 ? 0x1p-14 : REF_UNDERFLOW, most = type == REF_F16 ? 65504 : 0x1.fep127;
+    double spacing = ref_spacing(type, edge), stored = MAX(ceil(edge / spacing) * spacing, -most);
+    if (got == 0 && stored < 0 && stored >= -least && edge > -least)
+        stored = 0;
+    return stored > most ? INFINITY : stored - value;
+}
+
+static double error_of(double got, double want)
+{
+    if (got == want || (isnan(got) && isnan(want)))
+        return 0;
+    return isnan(got - want) ? INFINITY : fabs(got - want);
+}
+
+static void count_ulp(check_verdict *v, tally *t, double ulp)
+{
+    int bin = ulp <= 0.5 ? 0 : ulp > 0x1p20 ? CHECK_ULP_BINS : (int)ceil(log2(ulp)) + 1;
+    v->histogram[MIN(bin, CHECK_ULP_BINS - 1)]++;
+    v->max_ulp = MAX(v->max_ulp, ulp);
+    t->ulp_sum += ulp;
+}
+
+/* Returns whether the element is wrong. */
+static bool judge_element(check_verdict *v, tally *t, ref_type type, ref_value want, check_element e)
+{
+    t->reference_failed |= isnan(want.value) && !t->nan_is_data;
+    if (isinf(want.bound) && isfinite(want.value))
+        return false; /* a legal kernel may overflow here */
+    double error = error_of(e.got, want.value), bound = isfinite(want.value) ? allowance(type, want, e.got) : 0;
+    bool exact = t->step > 0 && want.scale <= EXACT_STEPS * t->step;
+    bool past_bound = error > bound, past_step = exact && !(error < t->step / 2);
+    t->past_bound += past_bound;
+    t->past_step += past_step;
+    t->telling += exact || !isfinite(want.value) || want.bound < MAX(MAX(fabs(want.value), t->signal), NEGLIGIBLE);
+    v->gates |= (unsigned)exact << GATE_EXACT;
+    if (want.scale > 0) {
+        t->noise_sum += error / (NOISE_UNIT * want.scale) * (error / (NOISE_UNIT * want.scale));
+        t->noisy++;
+    }
+
+    e.ulp = error / ref_spacing(type, want.value);
+    e.bound = exact ? MIN(bound, t->step / 2) : bound;
+    count_ulp(v, t, e.ulp);
+    double used = error == 0 || (isinf(error) && !past_bound) ? 0 : error / e.bound;
+    if (v->elements++ == 0 || used > v->bound_used) {
+        v->bound_used = used;
+        v->worst = e;
+    }
+    if (t->signal > 0) {
+        v->max_error = MAX(v->max_error, error / t->signal);
+        v->max_bound = MAX(v->max_bound, bound / t->signal);
+    }
+    return past_bound || past_step;
+}
+
+static double root_mean_square(const ref_value *values, uint64_t count)
+{
+    double sum = 0;
+    for (uint64_t i = 0; i < count; i++)
+        sum += isfinite(values[i].value) ? values[i].value * values[i].value : 0;
+    return sqrt(sum / (double)count);
+}
+
+static void judge_operand(const op_data *data, int operand, const ref_value *want, const uint8_t *got, tally *t,
+                          check_verdict *v)
+{
+    const op_extent *extent = &data->extent[operand];
+    uint64_t count = extent->rows * extent->cols, wrong = 0;
+    g_autofree bool *is_wrong = g_new0(bool, count);
+    t->signal = root_mean_square(want, count);
+    for (uint64_t i = 0; i < count; i++) {
+        check_element e = {operand, i, ref_load(extent->type, got, i), want[i].value};
+        is_wrong[i] = judge_element(v, t, extent->type, want[i], e);
+        wrong += is_wrong[i];
+    }
+    if (wrong && !v->wrong)
+        check_find_pattern(&(check_damage){&data->shape.op->operands[operand], extent, is_wrong, want, got}, v);
+    v->wrong += wrong;
+}
+
+/* The coarsest rounding that a kernel declares for its inputs, or for all else. */
+static ref_rounding coarsest(const op_contract *contract, bool of_inputs)
+{
+    ref_rounding found = REF_ROUND_NONE;
+    for (int o = 0; contract && o < OP_MAX_OPERANDS; o++)
+        if ((contract->op->operands[o].role == OP_IN) == of_inputs)
+            found = MAX(found, contract->operand_rounding[o]);
+    for (int s = 0; contract && !of_inputs && s < OP_MAX_SITES; s++)
+        found = MAX(found, contract->site_rounding[s]);
+    return found;
+}
+
+void check_judge(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
+                 const op_contract *contract, check_verdict *v)
+{
+    const op_def *op = data->shape.op;
+    const op_recipe no_recipe = {0};
+    recipe = recipe ? recipe : &no_recipe;
+    ref_rounding of_inputs = coarsest(contract, true), inside = coarsest(contract, false);
+    bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
+
+    tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};
+    uint64_t total = 0;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (expected->out[o]) {
+            judge_operand(data, o, expected->out[o], got[o], &t, v);
+            total += data->extent[o].rows * data->extent[o].cols;
+        }
+    v->mean_ulp = v->elements ? t.ulp_sum / (double)v->elements : 0;
+    v->gates |= 1U << GATE_BOUND | (unsigned)recipe->witness << GATE_EXACT;
+    bool noise = recipe->noise && t.noisy >= NOISE_OUTPUTS && !inside && !of_inputs;
+    if (noise) {
+        v->gates |= 1U << GATE_NOISE;
+        v->noise = sqrt(t.noise_sum / (double)t.noisy);
+    }
+
+    if (t.reference_failed)
+        check_conclude(v, CHECK_SKIP, GATE_NONE, "the reference gives NaN, so the case is at fault");
+    else if (t.past_bound)
+        check_conclude(v, CHECK_WRONG, recipe->witness ? GATE_EXACT : GATE_BOUND,
+                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " outputs are past their bound", t.past_bound,
+                       total);
+    else if (t.past_step)
+        check_conclude(v, CHECK_WRONG, GATE_EXACT,
+                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                       " outputs are off where every sum is exact: a term is dropped, doubled or misplaced",
+                       t.past_step, total);
+    else if (v->noise > NOISE_LIMIT)
+        check_conclude(v, CHECK_IMPRECISE, GATE_NOISE,
+                       "the noise figure is %.3g, where f32 arithmetic stays under %g: something is rounded to a "
+                       "narrower type (if that is meant, declare it in `rounds`)",
+                       v->noise, NOISE_LIMIT);
+    else if (!noise && 2 * t.telling < total)
+        check_conclude(v, CHECK_SKIP, GATE_NONE, "the bound is as large as the signal, so the case proves nothing");
+    else if (op->describe && v->status == CHECK_PASS)
+        op->describe(data, got, v->message, sizeof v->message);
+}
