@@ -4,6 +4,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "device/spirv.h"
 
 typedef struct dev_backend dev_backend;
 
@@ -55,7 +56,8 @@ struct dev_backend {
     size_t device_size, buffer_size, pipeline_size, list_size;
     bool stages_params;
 
-    /* Appends a dev_info for each device, in a stable order. `api`, `index` and `id` are filled in afterwards. */
+    /* Appends a dev_info for each device, in a stable order. `api`, `index`, `id` and `loop_iterations` are filled in
+     * afterwards, and so is a `memory_bytes` of 0, with the host's. */
     bool (*enumerate)(GArray *infos, GError **error);
     bool (*open)(dev_device *device, GError **error);
     void (*close)(dev_device *device);
@@ -65,7 +67,9 @@ struct dev_backend {
     bool (*write)(dev_span to, const void *from, GError **error); /* spans are not empty */
     bool (*read)(dev_span from, void *to, GError **error);
 
-    bool (*pipeline_new)(dev_pipeline *pipeline, const dev_program *program, GError **error);
+    /* `module` is NULL unless the code is SPIR-V; the back end may change it. A back end that wants inline params in a
+     * buffer gives them a slot in the pipeline. */
+    bool (*pipeline_new)(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
     void (*pipeline_free)(dev_pipeline *pipeline);
 
     /* Called again whenever a command has changed. These two are NULL where an API records nothing. */
@@ -78,14 +82,26 @@ struct dev_backend {
 
 extern const dev_backend dev_vulkan, dev_opencl, dev_gles, dev_webgpu;
 
-/* llvmpipe gives each invocation this many iterations, for all its loops together. */
-enum { DEV_LLVMPIPE_LOOP_ITERATIONS = 65535 };
+/* Whether $ASSAY_VALIDATE asks for the API's own validation. */
+bool dev_validating(void);
+
+/* Fails with ERROR_INPUT unless the slot at `binding` holds a uniform buffer, or a storage buffer, as a shader expects.
+ */
+bool dev_check_binding(const dev_program *program, uint32_t binding, bool uniform, GError **error);
+
+/* Fails with ERROR_UNSUPPORTED unless a workgroup may have this much memory. */
+bool dev_check_shared(const dev_info *info, uint64_t bytes, GError **error);
 
 /* Fails with ERROR_INPUT unless the span lies in a buffer, on whole words. */
 bool dev_check_span(dev_span span, GError **error);
 
 /* Fails unless the device can run workgroups of this size. */
 bool dev_check_local(const dev_info *info, const uint32_t local[3], GError **error);
+
+static inline bool dev_same_span(dev_span a, dev_span b)
+{
+    return a.buffer == b.buffer && a.offset == b.offset && a.bytes == b.bytes;
+}
 
 /* Whether a command has nothing to do: no bytes, or no workgroups. Back ends leave it out. */
 bool dev_is_empty(const dev_command *command);

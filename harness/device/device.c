@@ -1,6 +1,7 @@
-/* Devices, buffers and pipelines: their validation, and the way to each back end. */
+/* Devices and buffers: their validation, and the way to each back end. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -25,8 +26,6 @@ const char *const dev_feature_names[] = {"subgroups",
                                          "timestamps",
                                          NULL};
 
-static const char *const code_names[] = {"SPIR-V", "GLSL ES", "OpenCL C", "WGSL"};
-
 static const struct {
     const dev_backend *backend; /* NULL if the build left it out */
     unsigned codes;
@@ -39,11 +38,26 @@ static const struct {
 
 bool dev_takes(dev_api api, dev_code code)
 {
-    return api < DEV_API_COUNT && code < G_N_ELEMENTS(code_names) && apis[api].codes >> code & 1;
+    return api < DEV_API_COUNT && code <= DEV_CODE_WGSL && apis[api].codes >> code & 1;
+}
+
+bool dev_validating(void)
+{
+    const char *setting = g_getenv("ASSAY_VALIDATE");
+    return setting && *setting && strcmp(setting, "0") != 0;
+}
+
+/* Mesa complains on standard error of a missing display, and of each GPU that it cannot drive. */
+static void quieten_drivers(void)
+{
+    if (!g_getenv("MESA_VK_DEVICE_SELECT"))
+        g_setenv("NODEVICE_SELECT", "1", false);
+    g_setenv("EGL_LOG_LEVEL", "fatal", false);
 }
 
 static const dev_backend *find_backend(dev_api api, GError **error)
 {
+    quieten_drivers();
     if (api >= DEV_API_COUNT)
         return fail_null(error, ERROR_INPUT, "there is no API number %d", api);
     if (!apis[api].backend)
@@ -53,6 +67,17 @@ static const dev_backend *find_backend(dev_api api, GError **error)
     return apis[api].backend;
 }
 
+/* Mesa 22.3 gives an invocation 65,535 iterations for all its loops together, and 26.2 has no limit. The releases
+ * between them are taken to have it. */
+static uint32_t llvmpipe_loop_iterations(const char *version)
+{
+    const char *mesa = strstr(version, "Mesa ");
+    char *rest = NULL;
+    uint64_t major = g_ascii_strtoull(mesa ? mesa + strlen("Mesa ") : version, &rest, 10);
+    uint64_t minor = *rest == '.' ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+    return major > 26 || (major == 26 && minor >= 2) ? 0 : 65535;
+}
+
 static void complete_info(dev_info *info, dev_api api, unsigned index)
 {
     info->api = api;
@@ -60,11 +85,14 @@ static void complete_info(dev_info *info, dev_api api, unsigned index)
     g_snprintf(info->id, sizeof info->id, "%s:%u", dev_api_names[api], index);
     g_strstrip(info->name);
     dev_limits *limits = &info->limits;
+    if (!limits->memory_bytes)
+        limits->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    limits->buffer_bytes = MIN(limits->buffer_bytes, limits->memory_bytes) & ~(uint64_t)3;
     limits->offset_alignment = MAX(limits->offset_alignment, 16);
     limits->binding_bytes = MIN(limits->binding_bytes, limits->buffer_bytes) & ~(uint64_t)3;
     if (strstr(info->name, "llvmpipe")) {
         info->kind = DEV_SOFTWARE;
-        limits->loop_iterations = DEV_LLVMPIPE_LOOP_ITERATIONS;
+        limits->loop_iterations = llvmpipe_loop_iterations(info->driver_version);
     }
 }
 
@@ -176,122 +204,4 @@ bool dev_write(dev_span to, const void *from, GError **error)
 bool dev_read(dev_span from, void *to, GError **error)
 {
     return dev_check_span(from, error) && (!from.bytes || from.buffer->device->backend->read(from, to, error));
-}
-
-static bool is_params(dev_slot slot)
-{
-    return slot == DEV_SLOT_PARAMS_STORAGE || slot == DEV_SLOT_PARAMS_UNIFORM;
-}
-
-static bool check_slots(const dev_info *info, const dev_program *program, GError **error)
-{
-    if (program->n_slots > DEV_MAX_BINDINGS || program->n_params > DEV_MAX_PARAMS ||
-        program->n_constants > DEV_MAX_CONSTANTS)
-        return fail(error, ERROR_INPUT, "a program has at most %d bindings, %d params and %d constants",
-                    DEV_MAX_BINDINGS, DEV_MAX_PARAMS, DEV_MAX_CONSTANTS);
-    unsigned params = 0, storage = 0;
-    for (size_t i = 0; i < program->n_slots; i++) {
-        params += is_params(program->slots[i]);
-        storage += program->slots[i] != DEV_SLOT_UNUSED && program->slots[i] != DEV_SLOT_PARAMS_UNIFORM;
-    }
-    if (params > 1)
-        return fail(error, ERROR_INPUT, "the params are bound %u times", params);
-    if (program->code == DEV_CODE_WGSL && program->n_params && !params)
-        return fail(error, ERROR_INPUT, "WGSL takes params only in a buffer, and none is bound");
-    if (program->code == DEV_CODE_GLSL_ES && program->n_params && !params && !program->uniforms)
-        return fail(error, ERROR_INPUT, "GLSL ES takes params in a buffer or as named uniforms, and has neither");
-    if (storage > info->limits.bindings)
-        return fail(error, ERROR_UNSUPPORTED, "it binds %u storage buffers, and %s allows %u", storage, info->id,
-                    info->limits.bindings);
-    return true;
-}
-
-bool dev_check_local(const dev_info *info, const uint32_t local[3], GError **error)
-{
-    const dev_limits *limits = &info->limits;
-    if (!local[0] || !local[1] || !local[2])
-        return fail(error, ERROR_INPUT, "a workgroup of %u x %u x %u is empty", local[0], local[1], local[2]);
-    if (local[0] > limits->local[0] || local[1] > limits->local[1] || local[2] > limits->local[2] ||
-        (uint64_t)local[0] * local[1] * local[2] > limits->local_total)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "a workgroup of %u x %u x %u is past the limits of %s (%u x %u x %u, and %u in all)", local[0],
-                    local[1], local[2], info->id, limits->local[0], limits->local[1], limits->local[2],
-                    limits->local_total);
-    return true;
-}
-
-static bool check_subgroup_size(const dev_info *info, uint32_t size, GError **error)
-{
-    if (!size)
-        return true;
-    if (size & (size - 1))
-        return fail(error, ERROR_INPUT, "a subgroup size of %u is not a power of two", size);
-    if (!(info->features & DEV_SUBGROUP_SIZE_CONTROL))
-        return fail(error, ERROR_UNSUPPORTED, "%s lets no program choose its subgroup size", info->id);
-    if (size < info->limits.subgroup_min || size > info->limits.subgroup_max)
-        return fail(error, ERROR_UNSUPPORTED, "%s has subgroups of %u to %u, not %u", info->id,
-                    info->limits.subgroup_min, info->limits.subgroup_max, size);
-    return true;
-}
-
-static bool has_local(const dev_program *program)
-{
-    return program->local[0] || program->local[1] || program->local[2];
-}
-
-static bool check_program(const dev_info *info, const dev_program *program, GError **error)
-{
-    if (program->code >= G_N_ELEMENTS(code_names) || !program->data || !program->size)
-        return fail(error, ERROR_INPUT, "there is no code");
-    if (!dev_takes(info->api, program->code))
-        return fail(error, ERROR_UNSUPPORTED, "%s takes no %s", dev_api_names[info->api], code_names[program->code]);
-    if (program->code == DEV_CODE_OPENCL_C && has_local(program) && !dev_check_local(info, program->local, error))
-        return false;
-    return check_slots(info, program, error) && check_subgroup_size(info, program->subgroup_size, error);
-}
-
-static dev_program with_defaults(dev_program program)
-{
-    program.name = program.name ? program.name : "a program";
-    program.entry = program.entry ? program.entry : "main";
-    for (int axis = 1; axis < 3 && program.local[0]; axis++)
-        program.local[axis] = MAX(program.local[axis], 1);
-    return program;
-}
-
-static dev_pipeline *make_pipeline(dev_device *device, const dev_program *program, GError **error)
-{
-    g_autoptr(dev_pipeline) pipeline = g_new(dev_pipeline, 1);
-    *pipeline = (dev_pipeline){.device = device,
-                               .name = g_strdup(program->name),
-                               .n_slots = program->n_slots,
-                               .n_params = program->n_params,
-                               .params_slot = -1,
-                               .counts_items = program->code == DEV_CODE_OPENCL_C && !has_local(program),
-                               .native = g_malloc0(device->backend->pipeline_size)};
-    for (size_t i = 0; i < program->n_slots; i++) {
-        pipeline->slots[i] = program->slots[i];
-        if (is_params(program->slots[i]))
-            pipeline->params_slot = (int)i;
-    }
-    return device->backend->pipeline_new(pipeline, program, error) ? g_steal_pointer(&pipeline) : NULL;
-}
-
-dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, GError **error)
-{
-    dev_program whole = with_defaults(*program);
-    dev_pipeline *pipeline = check_program(&device->info, &whole, error) ? make_pipeline(device, &whole, error) : NULL;
-    if (!pipeline)
-        g_prefix_error(error, "%s: ", whole.name);
-    return pipeline;
-}
-
-void dev_pipeline_free(dev_pipeline *pipeline)
-{
-    if (!pipeline)
-        return;
-    pipeline->device->backend->pipeline_free(pipeline);
-    g_free(pipeline->native);
-    g_free(pipeline->name);
-    g_free(pipeline);
 }

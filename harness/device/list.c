@@ -200,8 +200,7 @@ void dev_list_free(dev_list *list)
 static bool same_but_for_params(const dev_command *a, const dev_command *b)
 {
     for (int i = 0; i < DEV_MAX_BINDINGS; i++)
-        if (a->spans[i].buffer != b->spans[i].buffer || a->spans[i].offset != b->spans[i].offset ||
-            a->spans[i].bytes != b->spans[i].bytes)
+        if (!dev_same_span(a->spans[i], b->spans[i]))
             return false;
     return a->action == b->action && a->independent == b->independent && a->pipeline == b->pipeline &&
            memcmp(a->groups, b->groups, sizeof a->groups) == 0;

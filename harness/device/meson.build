@@ -1,4 +1,5 @@
-sources += files('device.c', 'list.c', 'spirv.c')
+sources += files('device.c', 'list.c', 'pipeline.c', 'spirv.c', 'spirv_usage.c')
+cc.has_header('spirv/unified1/spirv.h', required: true)
 
 # Only headers are needed to build: each back end loads its libraries at run time.
 foreach api : ['vulkan', 'opencl', 'gles', 'webgpu']

@@ -26,12 +26,13 @@ static uint32_t defined_id(const uint32_t *at)
     SpvOp op = spirv_op(at);
     if (op >= SpvOpTypeVoid && op <= SpvOpTypeFunction)
         return spirv_word(at, 1);
-    return (op >= SpvOpConstantTrue && op <= SpvOpSpecConstantOp) || op == SpvOpVariable ? spirv_word(at, 2) : 0;
+    return (op >= SpvOpConstantTrue && op <= SpvOpSpecConstantOp) || op == SpvOpVariable || op == SpvOpFunction
+               ? spirv_word(at, 2)
+               : 0;
 }
 
 static bool index_definitions(spirv_module *module, GError **error)
 {
-    module->definitions = g_new0(uint32_t, module->bound);
     SPIRV_EACH(at, module) {
         size_t place = at - module->words;
         if (!spirv_length(at) || spirv_length(at) > module->count - place || defined_id(at) >= module->bound)
@@ -65,13 +66,16 @@ static uint32_t find_entry(const spirv_module *module, const char *name)
     return 0;
 }
 
+uint32_t spirv_literal(const spirv_module *module, uint32_t id)
+{
+    const uint32_t *at = spirv_definition(module, id);
+    return spirv_op(at) == SpvOpConstant || spirv_op(at) == SpvOpSpecConstant ? spirv_word(at, 3) : 0;
+}
+
 static void read_local_ids(spirv_module *module, const uint32_t *at)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        const uint32_t *size = spirv_definition(module, spirv_word(at, 3 + axis));
-        bool literal = spirv_op(size) == SpvOpConstant || spirv_op(size) == SpvOpSpecConstant;
-        module->local[axis] = literal ? spirv_word(size, 3) : 0;
-    }
+    for (int axis = 0; axis < 3; axis++)
+        module->local[axis] = spirv_literal(module, spirv_word(at, 3 + axis));
 }
 
 /* A WorkgroupSize built-in comes after the execution modes, and overrides them. */
@@ -100,14 +104,16 @@ spirv_module *spirv_read(const dev_program *program, GError **error)
         module->words[3] > MAX_BOUND)
         return fail_null(error, ERROR_INPUT, "the code is not SPIR-V");
     module->bound = module->words[3];
+    module->definitions = g_new0(uint32_t, module->bound);
     if (!index_definitions(module, error))
         return NULL;
-    uint32_t entry = find_entry(module, program->entry);
-    if (!entry)
+    module->entry = find_entry(module, program->entry);
+    if (!module->entry)
         return fail_null(error, ERROR_INPUT, "there is no compute entry point '%s'", program->entry);
     for (size_t i = 0; i < program->n_constants; i++)
         specialise(module, program->constants[i].id, program->constants[i].value);
-    read_local(module, entry);
+    read_local(module, module->entry);
+    spirv_find_usage(module);
     return g_steal_pointer(&module);
 }
 
@@ -115,7 +121,39 @@ void spirv_free(spirv_module *module)
 {
     if (!module)
         return;
+    if (module->resources)
+        g_array_unref(module->resources);
     g_free(module->words);
     g_free(module->definitions);
     g_free(module);
+}
+
+void spirv_drop(spirv_module *module, SpvDecoration decoration)
+{
+    size_t kept = SPIRV_HEADER_WORDS;
+    for (size_t next = kept, length; next < module->count; next += length) {
+        const uint32_t *at = module->words + next;
+        length = spirv_length(at);
+        if ((spirv_op(at) == SpvOpDecorate && spirv_word(at, 2) == decoration) ||
+            (spirv_op(at) == SpvOpMemberDecorate && spirv_word(at, 3) == decoration))
+            continue;
+        memmove(module->words + kept, at, 4 * length);
+        kept += length;
+    }
+    module->count = kept;
+    index_definitions(module, NULL);
+}
+
+void spirv_freeze(spirv_module *module)
+{
+    spirv_drop(module, SpvDecorationSpecId);
+    SPIRV_EACH(at, module) {
+        SpvOp op = spirv_op(at);
+        /* The two families of opcodes are in the same order. */
+        if (op >= SpvOpSpecConstantTrue && op <= SpvOpSpecConstantComposite)
+            at[0] -= SpvOpSpecConstantTrue - SpvOpConstantTrue;
+        if (op == SpvOpExecutionMode && spirv_length(at) == 6 && at[1] == module->entry &&
+            at[2] == SpvExecutionModeLocalSize)
+            memcpy(at + 3, module->local, sizeof module->local);
+    }
 }

@@ -175,8 +175,7 @@ static dev_limits limits_of(const vk_description *about, const more_properties *
     for (uint32_t i = 0; i < about->memory.memoryHeapCount; i++)
         if (about->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
             limits.memory_bytes = MAX(limits.memory_bytes, about->memory.memoryHeaps[i].size);
-    uint64_t largest = MIN(more->allocation.maxMemoryAllocationSize, more->buffers.maxBufferSize);
-    limits.buffer_bytes = MIN(largest, limits.memory_bytes);
+    limits.buffer_bytes = MIN(more->allocation.maxMemoryAllocationSize, more->buffers.maxBufferSize);
     return limits;
 }
 

@@ -1,6 +1,4 @@
 /* The loader, the instance, the validation layer, and errors. */
-#include <string.h>
-
 #include "base/library.h"
 #include "device/vulkan/vk.h"
 
@@ -114,11 +112,7 @@ static void find_devices(vk_instance *vk)
 
 bool vk_instance_open(vk_instance *vk, GError **error)
 {
-    /* Mesa's layer that puts the display's GPU first complains on standard error when there is no display. */
-    if (!g_getenv("MESA_VK_DEVICE_SELECT"))
-        g_setenv("NODEVICE_SELECT", "1", false);
-    const char *setting = g_getenv("ASSAY_VALIDATE");
-    bool validate = setting && *setting && strcmp(setting, "0") != 0;
+    bool validate = dev_validating();
     void *loader = library_open((const char *[]){"libvulkan.so.1", NULL}, "libvulkan1", error);
     PFN_vkGetInstanceProcAddr find;
     if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error) ||

@@ -1,6 +1,5 @@
 /* Pipelines, and their cache on disk. */
 #include "base/file.h"
-#include "device/spirv.h"
 #include "device/vulkan/vk.h"
 
 /* Past this size the cache starts afresh, so that runs of mutants cannot make every later start slow. */
@@ -114,12 +113,9 @@ static bool create_pipeline(vk_device *d, vk_pipeline *p, const dev_program *pro
     return ok;
 }
 
-bool vk_pipeline_new(dev_pipeline *pipeline, const dev_program *program, GError **error)
+bool vk_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
 {
     vk_device *d = pipeline->device->native;
-    g_autoptr(spirv_module) module = spirv_read(program, error);
-    if (!module)
-        return false;
     uint64_t invocations = (uint64_t)module->local[0] * module->local[1] * module->local[2];
     if (program->subgroup_size && invocations > (uint64_t)program->subgroup_size * d->about.workgroup_subgroups)
         return fail(error, ERROR_UNSUPPORTED, "a workgroup of %s holds at most %u subgroups", pipeline->device->info.id,
