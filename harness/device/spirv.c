@@ -144,6 +144,13 @@ void spirv_drop(spirv_module *module, SpvDecoration decoration)
     index_definitions(module, NULL);
 }
 
+void spirv_rebind(spirv_module *module, uint32_t variable, uint32_t binding)
+{
+    uint32_t *at = (uint32_t *)spirv_decoration(module, variable, SpvDecorationBinding);
+    if (at && spirv_length(at) > 3)
+        at[3] = binding;
+}
+
 void spirv_freeze(spirv_module *module)
 {
     spirv_drop(module, SpvDecorationSpecId);

@@ -64,6 +64,8 @@ uint32_t spirv_literal(const spirv_module *module, uint32_t id);
 /* Removes a decoration from every id and member. */
 void spirv_drop(spirv_module *module, SpvDecoration decoration);
 
+void spirv_rebind(spirv_module *module, uint32_t variable, uint32_t binding);
+
 /* Makes specialisation constants plain ones, and writes the workgroup's size into its execution mode. */
 void spirv_freeze(spirv_module *module);
 

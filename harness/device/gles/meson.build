@@ -1,0 +1,7 @@
+built = true
+foreach header : ['EGL/egl.h', 'GLES3/gl31.h', 'spirv_cross/spirv_cross_c.h']
+  built = built and cc.has_header(header, required: get_option('gles'))
+endforeach
+if built
+  sources += files('context.c', 'cross.c', 'device.c', 'list.c', 'pipeline.c')
+endif
