@@ -19,8 +19,9 @@ typedef struct {
     ref_type quantize; /* REF_Q4_0, REF_Q8_0 or REF_I8, for every matrix but the embedding; 0: as the file has them */
     model_cache cache;
     model_activations activations;
-    size_t context; /* positions in the cache; at most, and by default, the model's context or its sliding window */
-    size_t batch;   /* the most tokens in one pass; default MODEL_BATCH */
+    size_t context;    /* positions in the cache; at most, and by default, the model's context or its sliding window */
+    bool past_context; /* lets `context` pass the model's own, as timing at a depth may */
+    size_t batch;      /* the most tokens in one pass; default MODEL_BATCH */
     /* Optional kernels, which must outlive the plan. Each replaces the built-in ones in every node that it can take. */
     const GPtrArray *replacements;
     /* Optional: a stored tuning's kernel for a shape, which must outlive the plan, or NULL. It is taken before the
@@ -56,11 +57,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(model_plan, model_plan_free)
 /* The options with their defaults and limits applied. */
 typedef struct {
     size_t context, batch;
+    const char *context_limit; /* what made the context less than was asked, or NULL */
     ref_type cache;
-    ref_type weights;        /* the type that holds the most of them */
+    ref_type weights;        /* of the feed-forward matrices, which are most of a model */
     const char *activations; /* the narrowest that a chosen kernel declares: "f32", "f16", "q8", ... */
     uint64_t weight_bytes, cache_bytes, work_bytes;
-    uint64_t token_bytes; /* of weights, that decoding one token reads */
+    uint64_t token_bytes; /* that decoding the first token moves through memory, nearly all of them weights */
 } model_summary;
 
 const model_summary *model_plan_summary(const model_plan *plan);

@@ -1,0 +1,138 @@
+/* Which kernel runs a node. */
+#include <string.h>
+
+#include "model/planning.h"
+#include "op/shape.h"
+
+static guint shape_hash(const void *data)
+{
+    const op_shape *shape = data;
+    guint hash = g_direct_hash(shape->op);
+    for (int v = 0; v < OP_MAX_VARIABLES; v++)
+        hash = hash * 31 + (guint)shape->value[v];
+    return hash;
+}
+
+static gboolean shape_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(op_shape)) == 0;
+}
+
+GHashTable *choose_rankings_new(void)
+{
+    return g_hash_table_new_full(shape_hash, shape_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+}
+
+ref_rounding choose_narrowest(const kernel *k)
+{
+    ref_rounding narrowest = REF_ROUND_NONE;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        narrowest = MAX(narrowest, k->contract.operand_rounding[o]);
+    for (int s = 0; s < OP_MAX_SITES; s++)
+        narrowest = MAX(narrowest, k->contract.site_rounding[s]);
+    return narrowest;
+}
+
+bool choose_is_replacement(const model_plan *plan, const kernel *k)
+{
+    const GPtrArray *replacements = plan->options.replacements;
+    return replacements && g_ptr_array_find((GPtrArray *)replacements, k, NULL);
+}
+
+bool choose_replaces_op(const model_plan *plan, const op_def *op)
+{
+    const GPtrArray *replacements = plan->options.replacements;
+    for (size_t i = 0; replacements && i < replacements->len; i++)
+        if (((const kernel *)replacements->pdata[i])->contract.op == op)
+            return true;
+    return false;
+}
+
+static bool takes(const model_plan *plan, const kernel *k, const op_shape *shape)
+{
+    return k->contract.op == shape->op && kernel_runs_on(k, plan->device, NULL) &&
+           kernel_fits(k, plan->device, shape, 0, NULL);
+}
+
+static bool is_precise_enough(const model_plan *plan, const kernel *k)
+{
+    return plan->options.activations == MODEL_ACTIVATIONS_Q8 || choose_narrowest(k) < REF_ROUND_TF32;
+}
+
+/* The user's kernels, then a stored tuning's, then the built-in ones from the likely fastest down. */
+static GPtrArray *rank(const model_plan *plan, const op_shape *shape)
+{
+    const model_options *options = &plan->options;
+    GPtrArray *ranking = g_ptr_array_new();
+    for (size_t i = 0; options->replacements && i < options->replacements->len; i++)
+        if (takes(plan, options->replacements->pdata[i], shape))
+            g_ptr_array_add(ranking, options->replacements->pdata[i]);
+    const kernel *tuned = options->tuned ? options->tuned(options->tuned_context, plan->device, shape) : NULL;
+    if (tuned && takes(plan, tuned, shape) && is_precise_enough(plan, tuned))
+        g_ptr_array_add(ranking, (void *)tuned);
+    g_autoptr(GPtrArray) builtins = kernel_candidates(plan->device, shape);
+    for (size_t i = 0; i < builtins->len; i++)
+        if (is_precise_enough(plan, builtins->pdata[i]))
+            g_ptr_array_add(ranking, builtins->pdata[i]);
+    return ranking;
+}
+
+static const GPtrArray *ranking_of(model_plan *plan, const op_shape *shape)
+{
+    GPtrArray *ranking = g_hash_table_lookup(plan->rankings, shape);
+    if (!ranking)
+        g_hash_table_insert(plan->rankings, g_memdup2(shape, sizeof *shape), ranking = rank(plan, shape));
+    return ranking;
+}
+
+static bool layouts_agree(const graph_node *node, const kernel *k)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        const graph_tensor *tensor = node->operands[o].tensor;
+        if (tensor && tensor->kind == TENSOR_WEIGHT && !(tensor->layouts >> k->contract.layout[o] & 1))
+            return false;
+    }
+    return true;
+}
+
+/* Gives the reason of the least demanding built-in kernel, which is the portable one. */
+static const kernel *explain_lack(const model_plan *plan, const graph_node *node, const op_shape *shape, GError **error)
+{
+    const GPtrArray *builtins = kernel_builtins(shape->op);
+    g_autoptr(GError) cause = NULL;
+    for (size_t i = 0; i < builtins->len && !cause; i++) {
+        const kernel *k = builtins->pdata[i];
+        if (!k->features && kernel_runs_on(k, plan->device, NULL))
+            kernel_fits(k, plan->device, shape, 0, &cause);
+    }
+    g_autofree char *text = op_shape_text(shape, ',');
+    return fail_null(error, ERROR_UNSUPPORTED, "no kernel on %s takes the node '%s', %s at %s%s%s", plan->device->id,
+                     node->place.name, shape->op->name, text, cause ? ": " : "", cause ? cause->message : "");
+}
+
+const kernel *choose_kernel(model_plan *plan, const graph_node *node, const op_shape *shape, GError **error)
+{
+    const GPtrArray *ranking = ranking_of(plan, shape);
+    for (size_t i = 0; i < ranking->len; i++)
+        if (layouts_agree(node, ranking->pdata[i]))
+            return ranking->pdata[i];
+    return error ? explain_lack(plan, node, shape, error) : NULL;
+}
+
+void choose_narrow_layouts(model_plan *plan, const graph_node *node)
+{
+    const GPtrArray *ranking = ranking_of(plan, &node->place.shape);
+    unsigned layouts[OP_MAX_OPERANDS] = {0};
+    for (size_t i = 0; i < ranking->len; i++) {
+        const kernel *k = ranking->pdata[i];
+        if (!layouts_agree(node, k))
+            continue;
+        for (int o = 0; o < OP_MAX_OPERANDS; o++)
+            layouts[o] |= 1U << k->contract.layout[o];
+        if (choose_is_replacement(plan, k))
+            break;
+    }
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (node->operands[o].tensor && layouts[o])
+            node->operands[o].tensor->layouts &= layouts[o];
+}

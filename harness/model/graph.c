@@ -1,0 +1,182 @@
+#include "model/graph.h"
+
+#include "base/text.h"
+#include "model/forward.h"
+#include "op/shape.h"
+
+graph *graph_new(model_plan *plan, size_t n_tokens, model_output output, bool survey, GError **error)
+{
+    g_autoptr(graph) g = g_new(graph, 1);
+    *g = (graph){.plan = plan,
+                 .n_tokens = n_tokens,
+                 .output = output,
+                 .nodes = g_array_new(false, false, sizeof(graph_node)),
+                 .activations = g_ptr_array_new_with_free_func(g_free),
+                 .slots = g_ptr_array_new(),
+                 .layer = -1,
+                 .survey = survey};
+    forward_pass(g);
+    if (g->error) {
+        g_propagate_error(error, g->error);
+        return NULL;
+    }
+    graph_schedule(g);
+    return g_steal_pointer(&g);
+}
+
+void graph_free(graph *g)
+{
+    if (!g)
+        return;
+    g_array_unref(g->nodes);
+    g_ptr_array_unref(g->activations);
+    g_ptr_array_unref(g->slots);
+    g_free(g);
+}
+
+op_shape graph_shape_at(const graph_node *node, size_t pos)
+{
+    op_shape shape = node->place.shape;
+    if (!node->moves)
+        return shape;
+    for (int v = 0; v < OP_MAX_VARIABLES; v++)
+        if (node->moves >> v & 1)
+            op_shape_set(&shape, v, shape.value[v] + (int64_t)pos);
+    op_shape_settle(&shape, NULL);
+    return shape;
+}
+
+graph_view graph_activation(graph *g, uint64_t rows, uint64_t cols)
+{
+    graph_tensor *tensor = g_new(graph_tensor, 1);
+    *tensor = (graph_tensor){TENSOR_ACTIVATION, plan_round_up(rows * cols * sizeof(float), 16)};
+    g_ptr_array_add(g->activations, tensor);
+    return (graph_view){tensor, rows, cols};
+}
+
+graph_view graph_padded_activation(graph *g, uint64_t rows, uint64_t cols)
+{
+    uint64_t padded = plan_round_up(cols, g->plan->padding);
+    graph_view view = graph_activation(g, rows, padded);
+    if (padded > cols) {
+        view.cols = view.tensor->cols = cols;
+        view.pitch = view.tensor->pitch = padded * sizeof(float);
+    }
+    return view;
+}
+
+graph_view graph_weight(graph *g, const model_weight *w)
+{
+    model_plan *plan = g->plan;
+    uint64_t rows = weight_rows(w);
+    graph_tensor *tensor = g_hash_table_lookup(plan->weights, w);
+    if (!tensor) {
+        tensor = g_new(graph_tensor, 1);
+        *tensor = (graph_tensor){TENSOR_WEIGHT, plan_round_up(rows * ref_bytes(w->type, w->cols), 16), plan->kept->len,
+                                 .weight = *w, .layouts = ~0U};
+        tensor->weight.parts = g_memdup2(w->parts, w->n_parts * sizeof *w->parts);
+        g_ptr_array_add(plan->kept, tensor);
+        g_hash_table_insert(plan->weights, &tensor->weight, tensor);
+    }
+    return (graph_view){tensor, rows, w->cols};
+}
+
+graph_view graph_cache(graph *g, int which)
+{
+    const model_config *config = &g->plan->file->config;
+    return (graph_view){g->plan->kept->pdata[2 * g->layer + which], g->plan->summary.context,
+                        config->n_kv_heads * config->head_dim};
+}
+
+/* An offset that the device can bind at, or a pitch that does not matter, stays out of the shape, so that a kernel
+ * which names neither can take the node. */
+static bool bind(const graph *g, graph_node *node, int operand, graph_view view, GError **error)
+{
+    op_shape *shape = &node->place.shape;
+    op_extent extent = op_shape_extent(shape, operand);
+    if (!view.tensor || !extent.rows)
+        return true;
+    if (view.tensor->bytes > g->plan->piece_bytes)
+        return fail(error, ERROR_UNSUPPORTED, "the node '%s' has an operand of %s, and %s binds at most %s",
+                    node->place.name, text_bytes((double)view.tensor->bytes).text, g->plan->device->id,
+                    text_bytes((double)g->plan->piece_bytes).text);
+    uint64_t unit = ref_formats[extent.type].block_bytes;
+    uint64_t rest = g->plan->device ? view.offset % g->plan->device->limits.offset_alignment : 0;
+    node->operands[operand].tensor = view.tensor;
+    node->operands[operand].offset = view.offset - rest;
+    if (rest)
+        op_shape_set(shape, OP_OFFSET(operand), (int64_t)(rest / unit));
+    if (view.pitch && extent.rows > 1)
+        op_shape_set(shape, OP_STRIDE(operand), (int64_t)(view.pitch / unit));
+    return true;
+}
+
+static bool make_node(graph *g, const graph_call *call, const char *text, graph_node *node, GError **error)
+{
+    const op_def *op = g->error ? NULL : op_find(call->op, &g->error);
+    if (!op)
+        return false;
+    *node = (graph_node){.place = {g->nodes->len, call->name, g->layer, {op}}};
+    op_shape *shape = &node->place.shape;
+    if (!op_shape_read(shape, text, error) || !op_shape_finish(shape, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(call->moves) && call->moves[i]; i++) {
+        int variable = op_find_variable(op, call->moves[i], &g->error);
+        if (variable < 0)
+            return false;
+        node->moves |= 1U << variable;
+    }
+    uint64_t given = shape->given;
+    for (int o = 0; o < (int)op_count_operands(op); o++)
+        if (!bind(g, node, o, call->operands[o], error))
+            return false;
+    if (shape->given != given && !op_shape_finish(shape, error))
+        return false;
+    return !g->plan->device || (node->place.kernel = choose_kernel(g->plan, node, shape, error));
+}
+
+static void append(graph *g, const graph_node *node)
+{
+    const kernel *k = node->place.kernel;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        graph_tensor *tensor = node->operands[o].tensor;
+        if (!tensor || (g->survey && tensor->kind != TENSOR_ACTIVATION))
+            continue;
+        tensor->needed = true;
+        tensor->layouts = 1U << (k ? k->contract.layout[o] : OP_LAYOUT_PLAIN);
+    }
+    if (k)
+        g->narrowest = MAX(g->narrowest, choose_narrowest(k));
+    g_array_append_vals(g->nodes, node, 1);
+}
+
+#define FORMAT_TEXT(format)                                                                                            \
+    va_list args;                                                                                                      \
+    va_start(args, format);                                                                                            \
+    g_autofree char *text = g_strdup_vprintf(format, args);                                                            \
+    va_end(args)
+
+void graph_add(graph *g, const graph_call *call, const char *shape, ...)
+{
+    FORMAT_TEXT(shape);
+    graph_node node;
+    if (make_node(g, call, text, &node, &g->error))
+        append(g, &node);
+}
+
+bool graph_try(graph *g, const graph_call *call, const char *shape, ...)
+{
+    FORMAT_TEXT(shape);
+    graph_node node;
+    if (!make_node(g, call, text, &node, NULL))
+        return false;
+    append(g, &node);
+    return true;
+}
+
+const kernel *graph_offer(graph *g, const graph_call *call, const char *shape, ...)
+{
+    FORMAT_TEXT(shape);
+    graph_node node;
+    return make_node(g, call, text, &node, NULL) ? node.place.kernel : NULL;
+}

@@ -1,0 +1,66 @@
+/* Which nodes may run together, and which activations may take turns in a buffer. */
+#include "model/graph.h"
+
+static bool conflict(const graph_node *a, const graph_node *b)
+{
+    for (int i = 0; i < OP_MAX_OPERANDS; i++)
+        for (int j = 0; a->operands[i].tensor && j < OP_MAX_OPERANDS; j++)
+            if (a->operands[i].tensor == b->operands[j].tensor && (graph_writes(a, i) || graph_writes(b, j)))
+                return true;
+    return false;
+}
+
+static void form_waves(graph *g)
+{
+    for (size_t n = 0, first = 0, wave = 0; n < g->nodes->len; n++) {
+        graph_node *node = graph_node_at(g, n);
+        for (size_t other = first; other < n; other++)
+            if (conflict(graph_node_at(g, other), node)) {
+                wave++;
+                first = n;
+                break;
+            }
+        node->wave = wave;
+        for (int o = 0; o < OP_MAX_OPERANDS; o++)
+            if (node->operands[o].tensor)
+                node->operands[o].tensor->last_wave = wave;
+    }
+}
+
+/* A model's activations come in a few sizes, so only equals take turns. That also keeps padding zero. */
+static bool interchangeable(const graph_tensor *a, const graph_tensor *b)
+{
+    return a->bytes == b->bytes && a->cols == b->cols && a->pitch == b->pitch;
+}
+
+/* `tenants` has each slot's latest activation. A slot is free a whole wave after its last use, so that reuse adds no
+ * hazard. */
+static void lodge(graph *g, GPtrArray *tenants, graph_tensor *tensor, size_t wave)
+{
+    if (!tensor || tensor->kind != TENSOR_ACTIVATION || !tensor->needed || g_ptr_array_find(tenants, tensor, NULL))
+        return;
+    for (tensor->slot = 0; tensor->slot < tenants->len; tensor->slot++) {
+        const graph_tensor *tenant = tenants->pdata[tensor->slot];
+        if (tenant->last_wave < wave && interchangeable(tenant, tensor)) {
+            tenants->pdata[tensor->slot] = tensor;
+            return;
+        }
+    }
+    g_ptr_array_add(tenants, tensor);
+    g_ptr_array_add(g->slots, tensor);
+}
+
+void graph_schedule(graph *g)
+{
+    form_waves(g);
+    if (g->output != MODEL_NOTHING)
+        g->logits.tensor->last_wave = g->result.tensor->last_wave = SIZE_MAX;
+    g_autoptr(GPtrArray) tenants = g_ptr_array_new();
+    lodge(g, tenants, g->tokens.tensor, 0);
+    lodge(g, tenants, g->angles.tensor, 0);
+    for (size_t n = 0; n < g->nodes->len; n++) {
+        const graph_node *node = graph_node_at(g, n);
+        for (int o = 0; o < OP_MAX_OPERANDS; o++)
+            lodge(g, tenants, node->operands[o].tensor, node->wave);
+    }
+}
