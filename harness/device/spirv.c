@@ -33,14 +33,16 @@ static uint32_t defined_id(const uint32_t *at)
 
 static bool index_definitions(spirv_module *module, GError **error)
 {
+    SpvOp last = SpvOpNop;
     SPIRV_EACH(at, module) {
         size_t place = at - module->words;
         if (!spirv_length(at) || spirv_length(at) > module->count - place || defined_id(at) >= module->bound)
             return fail(error, ERROR_INPUT, "the SPIR-V is damaged at word %zu", place);
         if (defined_id(at))
             module->definitions[defined_id(at)] = place;
+        last = spirv_op(at);
     }
-    return true;
+    return last == SpvOpFunctionEnd || fail(error, ERROR_INPUT, "the SPIR-V is cut short");
 }
 
 static void specialise(spirv_module *module, uint32_t constant, uint32_t value)

@@ -1,0 +1,2 @@
+programs = ['buffers', 'lists', 'programs']
+shared = files('rig.c')
