@@ -1,0 +1,34 @@
+#version 450
+#include "order.glsl"
+#include "portable.glsl"
+#include "reduce.glsl"
+
+INPUT(0, uint, x);
+OUTPUT(1, uint, index);
+layout(push_constant) uniform Params
+{
+    uint rows, cols;
+    uint x_offset, x_stride, index_offset;
+}
+p;
+
+// Of two pairs of a key and its column.
+uvec2 better(uvec2 a, uvec2 b)
+{
+    return b.x > a.x || (b.x == a.x && b.y < a.y) ? b : a;
+}
+
+REDUCTION(group_best, uvec2, better(a, b))
+
+void main()
+{
+    uint row = group_index();
+    if (row >= p.rows)
+        return;
+    uvec2 best = uvec2(0);
+    for (uint c = lane(); c < p.cols; c += GROUP)
+        best = better(best, uvec2(ordered(x[p.x_offset + row * p.x_stride + c]), c));
+    best = group_best(best);
+    if (lane() == 0u)
+        index[p.index_offset + row] = best.y;
+}

@@ -1,0 +1,18 @@
+#version 450
+#include "portable.glsl"
+
+INPUT(0, float, x);
+OUTPUT(1, float, y);
+layout(push_constant) uniform Params
+{
+    uint rows, cols;
+    uint x_offset, x_stride, y_offset, y_stride;
+}
+p;
+
+void main()
+{
+    uint row = global_index() / p.cols, col = global_index() % p.cols;
+    if (row < p.rows)
+        y[p.y_offset + row * p.y_stride + col] = -x[p.x_offset + row * p.x_stride + col];
+}

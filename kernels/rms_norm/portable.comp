@@ -1,0 +1,30 @@
+#version 450
+#include "portable.glsl"
+#include "reduce.glsl"
+
+INPUT(0, float, x);
+INPUT(1, float, weight);
+OUTPUT(2, float, y);
+layout(push_constant) uniform Params
+{
+    uint rows, cols;
+    float eps;
+    uint x_offset, x_stride, weight_offset, y_offset, y_stride;
+}
+p;
+
+REDUCTION(group_sum, float, a + b)
+
+void main()
+{
+    uint row = group_index();
+    if (row >= p.rows)
+        return;
+    uint at = p.x_offset + row * p.x_stride;
+    float squares = 0.0;
+    for (uint c = lane(); c < p.cols; c += GROUP)
+        squares += x[at + c] * x[at + c];
+    float gain = inversesqrt(group_sum(squares) / float(p.cols) + p.eps);
+    for (uint c = lane(); c < p.cols; c += GROUP)
+        y[p.y_offset + row * p.y_stride + c] = x[at + c] * gain * weight[p.weight_offset + c];
+}
