@@ -21,6 +21,7 @@ typedef struct {
     const check_subject *subject;
     const op_data *data;
     int count;
+    const op_expected *known; /* or NULL */
     check_image before[OP_MAX_OPERANDS], after[OP_MAX_OPERANDS];
 } stage;
 
@@ -206,7 +207,8 @@ static bool judge_run(const stage *s, const outputs *out, const op_recipe *recip
                       GError **error)
 {
     const op_contract *contract = s->subject->contract;
-    g_autoptr(op_expected) expected = op_oracle(s->data, s->subject->arith, contract, out->of, error);
+    g_autoptr(op_expected) own = s->known ? NULL : op_oracle(s->data, s->subject->arith, contract, out->of, error);
+    const op_expected *expected = s->known ? s->known : own;
     if (expected)
         check_judge(s->data, expected, out->of, recipe, contract, verdict);
     return expected != NULL;
@@ -285,7 +287,7 @@ bool check_trial(const check_subject *subject, const op_data *data, const op_rec
                  const check_trial_options *options, check_verdict *verdict, GError **error)
 {
     *verdict = (check_verdict){.gates = 1U << GATE_INTEGRITY};
-    g_auto(stage) s = {subject, data, (int)op_count_operands(data->shape.op)};
+    g_auto(stage) s = {subject, data, (int)op_count_operands(data->shape.op), options ? options->expected : NULL};
     GError *cause = NULL;
     return run_gates(&s, recipe, options ? options : &(check_trial_options){0}, verdict, &cause) ||
            conclude_from(cause, verdict, error);

@@ -36,9 +36,10 @@ check_subject check_subject_oracle(const op_contract *contract);
 enum { CHECK_GUARD_BYTES = 1 << 16 };
 
 typedef struct {
-    unsigned repeats;       /* further runs, for races */
-    const uint32_t *poison; /* the words for the first two runs; default: a NaN, then a finite pattern */
-    uint8_t **keep;         /* gets the first run's dense outputs, by operand, for g_free() */
+    unsigned repeats;            /* further runs, for races */
+    const uint32_t *poison;      /* the words for the first two runs; default: a NaN, then a finite pattern */
+    const op_expected *expected; /* the oracle's answer, if the caller has it; discrete results must then equal it */
+    uint8_t **keep;              /* gets the first run's dense outputs, by operand, for g_free() */
 } check_trial_options;
 
 /* A driver's failure is a verdict of CHECK_CRASH, and a shape beyond the subject or the machine one of CHECK_SKIP.
