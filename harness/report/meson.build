@@ -1,1 +1,2 @@
 sources += files('document.c')
+sources += files('change.c', 'escape.c', 'sheet.c', 'timings.c')

@@ -1,0 +1,163 @@
+#include "bench/proof.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "op/pick.h"
+#include "op/shape.h"
+
+/* In op_shape_work()'s units, of which the oracle does some 3e8 a second. */
+static const double REPEAT_ABOVE = 1e8, PERIOD_WORK = 3e8, SECOND_OPINION_WORK = 3e9;
+
+struct proof {
+    op_case origin;
+    op_data *data;
+    op_data *one_period; /* NULL if nothing repeats */
+    size_t period;
+    op_expected *expected;
+    op_contract expected_of; /* its `where` is not kept */
+};
+
+static bool is_plain_recipe(const op_recipe *recipe)
+{
+    return !recipe->simple && !recipe->step && !recipe->witness;
+}
+
+op_case proof_case(const op_shape *shape, uint64_t seed)
+{
+    const op_def *op = shape->op;
+    int recipe = op_find_recipe(op, "uniform", NULL), count = (int)op_count_recipes(op);
+    for (int r = 0; recipe < 0 && r < count; r++)
+        if (is_plain_recipe(&op->recipes[r]))
+            recipe = r;
+    return (op_case){*shape, recipe < 0 ? count - 1 : recipe, seed};
+}
+
+/* Sets *part to the shape of one period, and returns its length or 0. */
+static size_t choose_period(const op_shape *shape, op_shape *part)
+{
+    static const int64_t periods[] = {251, 127, 61, 31, 7 * 32 /* for an op that wants whole blocks */};
+    int split = shape->op->split ? op_find_variable(shape->op, shape->op->split, NULL) : -1;
+    if (split < 0 || op_shape_work(shape) < REPEAT_ABOVE)
+        return 0;
+    int64_t chosen = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(periods); i++) {
+        op_shape tried = *shape;
+        op_shape_set(&tried, split, periods[i]);
+        if (2 * periods[i] > shape->value[split] || !op_shape_finish(&tried, NULL) ||
+            (chosen && (periods[i] > chosen || op_shape_work(part) <= PERIOD_WORK)))
+            continue;
+        *part = tried;
+        chosen = periods[i];
+    }
+    return (size_t)chosen;
+}
+
+/* Fills rows x `row_bytes` by repeating a smaller block along both axes. */
+static void tile(void *to, uint64_t rows, uint64_t row_bytes, const void *from, uint64_t from_rows, uint64_t from_bytes)
+{
+    for (uint64_t row = 0; row < rows; row++)
+        for (uint64_t at = 0; at < row_bytes; at += from_bytes)
+            memcpy((char *)to + row * row_bytes + at, (const char *)from + row % from_rows * from_bytes,
+                   MIN(from_bytes, row_bytes - at));
+}
+
+proof *proof_new(const op_case *c, GError **error)
+{
+    if (!memory_suffices(check_trial_footprint(&c->shape), "checking this shape", error))
+        return NULL;
+    g_autoptr(proof) p = g_new0(proof, 1);
+    op_case part = p->origin = *c;
+    if (!(p->period = choose_period(&c->shape, &part.shape)))
+        return (p->data = op_data_generate(c, error)) ? g_steal_pointer(&p) : NULL;
+    if (!(p->one_period = op_data_generate(&part, error)) || !(p->data = op_data_new(&c->shape, error)))
+        return NULL;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
+        if (p->data->bytes[o])
+            tile(p->data->bytes[o], whole->rows, whole->row_bytes, p->one_period->bytes[o], one->rows, one->row_bytes);
+    }
+    return g_steal_pointer(&p);
+}
+
+void proof_free(proof *p)
+{
+    if (!p)
+        return;
+    op_expected_free(p->expected);
+    op_data_free(p->one_period);
+    op_data_free(p->data);
+    g_free(p);
+}
+
+const op_data *proof_data(const proof *p)
+{
+    return p->data;
+}
+
+size_t proof_period(const proof *p)
+{
+    return p->period;
+}
+
+static op_expected *ask_oracle(const proof *p, const check_subject *subject, GError **error)
+{
+    g_autoptr(op_expected) part =
+        op_oracle(p->period ? p->one_period : p->data, subject->arith, subject->contract, NULL, error);
+    if (!part || !p->period)
+        return g_steal_pointer(&part);
+    g_autoptr(op_expected) expected = g_new0(op_expected, 1);
+    expected->inputs_rounded = part->inputs_rounded;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
+        if (!part->out[o])
+            continue;
+        if (!(expected->out[o] = memory_new(whole->rows * whole->cols, sizeof(ref_value), "the oracle", error)))
+            return NULL;
+        tile(expected->out[o], whole->rows, whole->cols * sizeof(ref_value), part->out[o], one->rows,
+             one->cols * sizeof(ref_value));
+    }
+    return g_steal_pointer(&expected);
+}
+
+static bool judged_alike(const op_contract *a, const op_contract *b)
+{
+    return a->unbound == b->unbound && !memcmp(a->operand_rounding, b->operand_rounding, sizeof a->operand_rounding) &&
+           !memcmp(a->site_rounding, b->site_rounding, sizeof a->site_rounding);
+}
+
+static bool try_own_data(proof *p, const check_subject *subject, check_verdict *verdict, GError **error)
+{
+    if (!p->expected || !judged_alike(&p->expected_of, subject->contract)) {
+        op_expected_free(p->expected);
+        if (!(p->expected = ask_oracle(p, subject, error)))
+            return false;
+        p->expected_of = *subject->contract;
+        p->expected_of.where = NULL;
+    }
+    const op_recipe *recipe = &p->origin.shape.op->recipes[p->origin.recipe];
+    if (!check_trial(subject, p->data, recipe, &(check_trial_options){.expected = p->expected}, verdict, error))
+        return false;
+    /* Where several discrete results are legal, the oracle has to see which the kernel took. */
+    if (verdict->status == CHECK_WRONG && verdict->gate == GATE_BOUND &&
+        op_shape_work(&p->origin.shape) < SECOND_OPINION_WORK)
+        return check_trial(subject, p->data, recipe, NULL, verdict, error);
+    return true;
+}
+
+bool proof_check(proof *p, const kernel *k, launcher *l, check_verdict *verdict, GError **error)
+{
+    const check_subject subject = check_subject_kernel(k, l);
+    if (!try_own_data(p, &subject, verdict, error))
+        return false;
+    /* Over a long enough sum, the bounds can hide random values. The exact recipes still tell. */
+    const op_def *op = p->origin.shape.op;
+    for (int r = 0; verdict->status == CHECK_SKIP && r < (int)op_count_recipes(op); r++) {
+        if (op->recipes[r].simple || is_plain_recipe(&op->recipes[r]))
+            continue;
+        g_autoptr(proof) exact = proof_new(&(op_case){p->origin.shape, r, p->origin.seed}, error);
+        if (!exact || !try_own_data(exact, &subject, verdict, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,212 @@
+#include "bench/runner.h"
+
+#include "check/judge.h"
+#include "check/pool.h"
+#include "op/shape.h"
+#include "report/document.h"
+
+typedef struct {
+    bench_runner runner;
+    bool has_ceilings, busy;
+    bench_job *job;
+    /* After a failure among several kernels, each runs alone, to find the culprit. These are their results so far. */
+    json_t *alone;
+
+    /* In the worker. */
+    dev_device *device;
+    launcher *launcher;
+    rig *rig;
+} run;
+
+bench_job *bench_job_new(const op_shape *shape)
+{
+    return g_memdup2(&(bench_job){*shape, g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free)},
+                     sizeof(bench_job));
+}
+
+void bench_job_free(bench_job *job)
+{
+    if (!job)
+        return;
+    g_ptr_array_unref(job->kernels);
+    g_free(job->skip);
+    g_free(job);
+}
+
+/* The worker's side. */
+
+/* A name may stand for a kernel in each language, so the hash picks. A path may hold any bytes. */
+static bool add_kernel(GPtrArray *kernels, const json_t *wanted, const op_def *op, GError **error)
+{
+    g_autofree char *spec = g_strcompress(document_get_text(wanted, "spec"));
+    g_autoptr(GPtrArray) found = kernel_find(spec, op, error);
+    for (guint i = 0; found && i < found->len; i++)
+        if (g_str_equal(((kernel *)found->pdata[i])->hash, document_get_text(wanted, "hash"))) {
+            g_ptr_array_add(kernels, g_ptr_array_steal_index(found, i));
+            return true;
+        }
+    return found && fail(error, ERROR_INPUT, "%s changed while it was being timed", spec);
+}
+
+static json_t *do_job(run *r, const json_t *task, GError **error)
+{
+    const op_def *op = op_find(document_get_text(task, "op"), error);
+    op_shape shape;
+    if (!op || !op_shape_make(&shape, op, error, "%s", document_get_text(task, "shape")))
+        return NULL;
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+    const json_t *wanted = json_object_get(task, "kernels");
+    for (size_t i = 0; i < json_array_size(wanted); i++)
+        if (!add_kernel(kernels, json_array_get(wanted, i), op, error))
+            return NULL;
+    rig_options options = r->runner.options;
+    options.forgiving = json_is_true(json_object_get(task, "forgiving"));
+    return rig_measure(r->rig, &shape, kernels, &options, error);
+}
+
+static json_t *do_task(run *r, const json_t *task, GError **error)
+{
+    if (!r->device) {
+        if (!(r->device = dev_open(r->runner.device, error)))
+            return NULL;
+        r->launcher = launcher_new(r->device);
+        r->rig = rig_new(r->launcher);
+    }
+    if (json_object_get(task, "op"))
+        return do_job(r, task, error);
+    ceilings *best = &r->runner.options.ceilings;
+    return rig_measure_ceilings(r->rig, best, error) ? ceilings_json(best) : NULL;
+}
+
+static json_t *work(void *context, const json_t *task)
+{
+    g_autoptr(GError) error = NULL;
+    json_t *answer = do_task(context, task, &error);
+    if (answer)
+        return json_pack("{so}", "answer", answer);
+    return json_pack("{si so sb}", "code", error->code, "message", document_text(error->message), "retire", true);
+}
+
+static void leave(void *context)
+{
+    run *r = context;
+    rig_free(r->rig);
+    launcher_free(r->launcher);
+    dev_close(r->device);
+}
+
+/* The caller's side. */
+
+static json_t *job_task(const bench_job *job, size_t first, size_t count)
+{
+    json_t *kernels = json_array();
+    for (size_t i = first; i < first + count; i++) {
+        const kernel *k = job->kernels->pdata[i];
+        g_autofree char *spec = g_strescape(k->spec, NULL);
+        json_array_append_new(kernels, json_pack("{ss ss}", "spec", spec, "hash", k->hash));
+    }
+    g_autofree char *shape = op_shape_text(&job->shape, ',');
+    return json_pack("{ss ss so sb}", "op", job->shape.op->name, "shape", shape, "kernels", kernels, "forgiving",
+                     job->forgiving);
+}
+
+static json_t *untimed(const run *r, size_t index, check_status status, const char *message)
+{
+    json_t *result =
+        rig_result(&r->job->shape, r->runner.options.seed, r->job->kernels->pdata[index], r->runner.device);
+    json_object_set_new(result, "status", json_string(check_status_names[status]));
+    json_object_set_new(result, "message", document_text(message));
+    return result;
+}
+
+static bool end_job(run *r, json_t *results, GError **error)
+{
+    g_autoptr(bench_job) job = g_steal_pointer(&r->job);
+    return r->runner.done(r->runner.context, job, results, error);
+}
+
+/* Moves on to the next job that needs the device. */
+static bool advance(run *r, GError **error)
+{
+    while ((r->job = g_queue_pop_head(r->runner.jobs)) && r->job->skip) {
+        g_autoptr(json_t) results = json_array();
+        for (size_t i = 0; i < r->job->kernels->len; i++)
+            json_array_append_new(results, untimed(r, i, CHECK_SKIP, r->job->skip));
+        if (!end_job(r, results, error))
+            return false;
+    }
+    return true;
+}
+
+static json_t *next(void *context, unsigned worker G_GNUC_UNUSED)
+{
+    run *r = context;
+    if (r->busy || !r->job)
+        return NULL;
+    r->busy = true;
+    r->runner.starting(r->runner.context, r->has_ceilings ? r->job : NULL);
+    if (!r->has_ceilings)
+        return json_object();
+    return r->alone ? job_task(r->job, json_array_size(r->alone), 1) : job_task(r->job, 0, r->job->kernels->len);
+}
+
+static bool take_results(run *r, json_t *results, GError **error)
+{
+    if (!r->alone)
+        return end_job(r, results, error) && advance(r, error);
+    json_array_extend(r->alone, results);
+    if (json_array_size(r->alone) < r->job->kernels->len)
+        return true;
+    g_autoptr(json_t) all = g_steal_pointer(&r->alone);
+    return end_job(r, all, error) && advance(r, error);
+}
+
+static bool take_failure(run *r, check_status status, const char *cause, GError **error)
+{
+    if (!r->has_ceilings)
+        return fail(error, ERROR_DEVICE, "%s failed while its ceilings were measured: %s", r->runner.device->id, cause);
+    if (!r->alone && r->job->kernels->len > 1) {
+        r->alone = json_array();
+        return true;
+    }
+    g_autoptr(json_t) results = json_pack("[o]", untimed(r, json_array_size(r->alone), status, cause));
+    return take_results(r, results, error);
+}
+
+static bool finish(void *context, const json_t *task G_GNUC_UNUSED, pool_outcome outcome, json_t *reply,
+                   const char *cause, GError **error)
+{
+    run *r = context;
+    r->busy = false;
+    if (outcome != POOL_DONE)
+        return take_failure(r, outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause, error);
+    json_t *answer = json_object_get(reply, "answer");
+    if (!answer) {
+        error_code code = (error_code)json_integer_value(json_object_get(reply, "code"));
+        const char *message = document_get_text(reply, "message");
+        return code == ERROR_DEVICE ? take_failure(r, CHECK_CRASH, message, error) : fail(error, code, "%s", message);
+    }
+    if (r->has_ceilings)
+        return take_results(r, answer, error);
+    r->has_ceilings = true;
+    r->runner.options.ceilings = ceilings_from_json(answer);
+    if (r->runner.measured)
+        r->runner.measured(r->runner.context, &r->runner.options.ceilings);
+    return true;
+}
+
+bool bench_run(const bench_runner *runner, GError **error)
+{
+    run r = {.runner = *runner, .has_ceilings = runner->options.check_only};
+    const pool_params pool = {.jobs = 1,
+                              .timeout = runner->timeout,
+                              .context = &r,
+                              .next = next,
+                              .work = work,
+                              .leave = leave,
+                              .finish = finish};
+    bool ok = advance(&r, error) && pool_run(&pool, error);
+    bench_job_free(r.job);
+    json_decref(r.alone);
+    return ok;
+}

@@ -1,0 +1,52 @@
+/* Times pieces of work in turns, until their medians are stable. A sample is one list of many runs, each of which
+ * waits for the last. */
+#pragma once
+
+#include "bench/stats.h"
+#include "device/device.h"
+
+/* An operand is cold once this much other data has moved since its last use. */
+#define COLD_BYTES (512.0 * 1024 * 1024)
+
+enum { SAMPLE_MAX_RUNS = 1024 };
+
+/* Knows when each copy of some operands was last used, so that no cold sample meets one too soon. */
+typedef struct rotation rotation;
+
+/* A run on one copy moves `traffic` bytes. `flush` touches COLD_BYTES of other data; it is run, untimed, whenever
+ * taking turns would not be enough. NULL if it always is. */
+rotation *rotation_new(size_t copies, double traffic, dev_list *flush);
+void rotation_free(rotation *r);
+
+/* Whether its copies are too few or too small to stay cold without flushing. */
+bool rotation_needs_flush(const rotation *r);
+
+typedef struct {
+    dev_device *device;
+    /* Appends the commands of one run on a copy. */
+    bool (*plan)(const void *context, size_t copy, GArray *commands, GError **error);
+    const void *context;
+    rotation *rotation; /* NULL: hot, always on copy 0 */
+    double aim;         /* seconds for a sample; default: just long enough to hide the clock's own cost */
+    bool follows;       /* sampling does not go on for its sake */
+
+    size_t runs;      /* in a sample, about */
+    double estimate;  /* of one run */
+    GPtrArray *lists; /* by window of the rotation, recorded when first needed */
+    GArray *samples;  /* of double: seconds for one run, by round */
+} series;
+
+/* Warms the work up and sizes its samples. */
+bool series_prepare(series *s, GError **error);
+void series_clear(series *s);
+
+stats series_stats(const series *s);
+
+/* Of a's samples over b's, round by round. */
+stats series_ratio(const series *a, const series *b);
+
+/* Samples prepared series in rounds. Ends when every median is known to 0.5%, or after about `seconds`. */
+bool series_sample(series *all, size_t count, double seconds, GError **error);
+
+/* A monotonic clock, in seconds. */
+double bench_now(void);

@@ -1,0 +1,21 @@
+/* What a series of timings comes to. Nothing here assumes a distribution. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    size_t count;
+    double least, median;
+    double low, high; /* a 95% interval for the median; the whole range where there are fewer than six values */
+    double noise;     /* the quartiles' distance as a normal deviation, over the median */
+    double drift;     /* the last third's median over the first's, less one; 0 where their intervals meet */
+} stats;
+
+/* `values` are in the order of their taking. With none, all is zero. */
+stats stats_of(const double *values, size_t count);
+
+/* Of a[i] / b[i], for series that were taken in turns. */
+stats stats_of_ratios(const double *a, const double *b, size_t count);
+
+/* Half the interval's width, over the median. */
+double stats_uncertainty(const stats *s);
