@@ -64,8 +64,9 @@ static bool compile(program *p, unsigned local, const char *macros, GError **err
 {
     dev_device *device = p->gauge->device;
     bool opencl = dev_takes(dev_describe(device)->api, DEV_CODE_OPENCL_C);
-    g_autofree char *text = g_strdup_printf("%s\n#define LOCAL %u\n%s\n%s", opencl ? "" : "#version 450", local, macros,
-                                            embedded_text(opencl ? "common/ceiling.cl" : "common/ceiling.comp"));
+    g_autofree char *text =
+        g_strdup_printf("%s\n#define LOCAL %u\n%s\n%s", opencl ? "" : "#version 450", local, macros,
+                        embedded_text(opencl ? "kernels/common/ceiling.cl" : "kernels/common/ceiling.comp"));
     dev_program source = {.name = "ceiling",
                           .code = DEV_CODE_OPENCL_C,
                           .data = text,

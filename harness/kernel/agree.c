@@ -4,9 +4,39 @@
 #include "base/text.h"
 #include "kernel/reflect.h"
 
+void shader_block_add(shader_block *block, uint32_t words, uint32_t alignment, bool is_float)
+{
+    block->words = (uint32_t)round_up(block->words, alignment);
+    for (uint32_t end = block->words + words; block->words < end; block->words++)
+        if (is_float && block->words < DEV_MAX_PARAMS)
+            block->floats |= 1U << block->words;
+}
+
+void shader_binding_merge(shader_binding *place, const shader_binding *view)
+{
+    dev_slot kind = MAX(place->kind, view->kind);
+    bool write_only = view->write_only && (place->write_only || !place->kind);
+    if (!place->used)
+        *place = *view;
+    place->kind = kind;
+    place->write_only = write_only;
+}
+
 const char *shader_path(const program_request *request)
 {
     return request->kernel->recipe->shown_paths->pdata[request->pass->source];
+}
+
+bool shader_blame(const program_request *request, GError **error)
+{
+    g_prefix_error(error, "%s: ", shader_path(request));
+    return manifest_blame(request->kernel, request->pass->source_line, error);
+}
+
+bool shader_unbindable(const char *name, GError **error)
+{
+    return fail(error, ERROR_INPUT, "it uses %s, but a manifest binds only single buffers, in set 0 at 0 to %d", name,
+                DEV_MAX_BINDINGS - 1);
 }
 
 bool shader_lacks_entry(const program_request *request, const char *const *entries, GError **error)

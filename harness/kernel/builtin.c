@@ -8,7 +8,7 @@
 static GPtrArray *load_builtins(const op_def *op)
 {
     GPtrArray *kernels = g_ptr_array_new();
-    g_autofree char *folder = g_strconcat(op->name, "/", NULL);
+    g_autofree char *folder = g_strconcat("kernels/", op->name, "/", NULL);
     for (const embedded_file *file = embedded_files; file->path; file++) {
         if (!g_str_has_prefix(file->path, folder) || !g_str_has_suffix(file->path, ".ini") ||
             strchr(file->path + strlen(folder), '/'))

@@ -1,10 +1,10 @@
-/* The files under kernels/, which the build puts in the binary. */
+/* The files under kernels/ and docs/examples/, which the build puts in the binary. */
 #pragma once
 
 #include <stddef.h>
 
 typedef struct {
-    const char *path; /* "softmax/portable.ini" */
+    const char *path; /* in the checkout: "kernels/softmax/portable.ini" */
     size_t size;
     const unsigned char *data; /* with a NUL after it */
 } embedded_file;

@@ -5,11 +5,15 @@
 #include "kernel/recipe.h"
 
 /* By file: its own name, with a number in front if that is taken. */
-static GPtrArray *flat_names(const kernel *k)
+static GPtrArray *flat_names(const kernel *k, const char *stem)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < k->files->len; i++) {
         char *name = g_path_get_basename(g_array_index(k->files, kernel_file, i).name);
+        if (stem && i < 2) {
+            g_autofree char *own = name;
+            name = g_strconcat(stem, strrchr(own, '.'), NULL);
+        }
         while (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
             g_autofree char *taken = name;
             name = g_strdup_printf("%zu_%s", i, taken);
@@ -72,16 +76,33 @@ static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *nam
     return g_bytes_new_take(joined, strlen(joined));
 }
 
-char *kernel_export(const kernel *k, const char *folder, GError **error)
+GArray *kernel_flatten(const kernel *k, const char *stem)
+{
+    g_autoptr(GPtrArray) names = flat_names(k, stem);
+    GArray *files = g_array_new(false, false, sizeof(kernel_file));
+    g_array_set_clear_func(files, kernel_file_clear);
+    for (size_t i = 0; i < names->len; i++) {
+        kernel_file file = {g_strdup(names->pdata[i]), flat_contents(k, i, names)};
+        g_array_append_val(files, file);
+    }
+    return files;
+}
+
+char *kernel_files_write(const GArray *files, const char *folder, GError **error)
 {
     if (!file_make_folder(folder, error))
         return NULL;
-    g_autoptr(GPtrArray) names = flat_names(k);
-    for (size_t i = k->files->len; i-- > 0;) { /* the manifest last, so that it never lacks its sources */
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        g_autoptr(GBytes) contents = flat_contents(k, i, names);
-        if (!file_write(path, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), error))
+    for (size_t i = files->len; i-- > 0;) { /* the manifest last, so that it never lacks its sources */
+        const kernel_file *file = &g_array_index(files, kernel_file, i);
+        g_autofree char *path = g_build_filename(folder, file->name, NULL);
+        if (!file_write(path, g_bytes_get_data(file->contents, NULL), g_bytes_get_size(file->contents), error))
             return NULL;
     }
-    return g_build_filename(folder, names->pdata[0], NULL);
+    return g_build_filename(folder, g_array_index(files, kernel_file, 0).name, NULL);
+}
+
+char *kernel_export(const kernel *k, const char *folder, GError **error)
+{
+    g_autoptr(GArray) files = kernel_flatten(k, NULL);
+    return kernel_files_write(files, folder, error);
 }

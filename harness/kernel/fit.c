@@ -55,11 +55,10 @@ static bool fit_slots(const kernel *k, const dev_info *device, GError **error)
     return true;
 }
 
-static bool fit_compiler(const kernel *k, GError **error)
+bool fit_compiler(uint32_t features, GError **error)
 {
-    return k->language != KERNEL_GLSL ||
-           ((!(k->features & DEV_INTEGER_DOT) || glsl_knows("GL_EXT_integer_dot_product", error)) &&
-            (!(k->features & DEV_COOPERATIVE_MATRIX) || glsl_knows("GL_KHR_cooperative_matrix", error)));
+    return (!(features & DEV_INTEGER_DOT) || glsl_knows("GL_EXT_integer_dot_product", error)) &&
+           (!(features & DEV_COOPERATIVE_MATRIX) || glsl_knows("GL_KHR_cooperative_matrix", error));
 }
 
 bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
@@ -68,7 +67,7 @@ bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "%s does not take the language of %s", dev_api_names[device->api],
                     k->name);
     return fit_features(k->features, device, error) && fit_subgroups(k, device, error) && fit_slots(k, device, error) &&
-           fit_compiler(k, error);
+           (k->language != KERNEL_GLSL || fit_compiler(k->features, error));
 }
 
 bool fit_workgroup(const uint32_t local[3], const dev_info *device, GError **error)
@@ -175,7 +174,7 @@ bool fit_contract(const term_scope *scope, GError **error)
     if ((where->text && !term_value(where, scope, &holds, error)) ||
         !op_contract_accepts(&k->contract, scope->shape, error))
         return false;
-    return holds || fail(error, ERROR_UNSUPPORTED, "it takes only shapes where %s", where->text);
+    return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", where->text);
 }
 
 bool fit_shape(const term_scope *scope, GError **error)

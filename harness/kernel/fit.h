@@ -34,6 +34,9 @@ bool fit_contract(const term_scope *scope, GError **error);
 bool fit_workgroup(const uint32_t local[3], const dev_info *device, GError **error);
 bool fit_features(uint32_t features, const dev_info *device, GError **error);
 
+/* Whether the GLSL compiler can express these features. */
+bool fit_compiler(uint32_t features, GError **error);
+
 dev_code kernel_code(const kernel *k);
 
 /* A launch in slices of the op's `split`. One that needs no cut is one slice. */

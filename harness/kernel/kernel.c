@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "kernel/unit.h"
 
-static void file_clear(void *data)
+void kernel_file_clear(void *data)
 {
     kernel_file *file = data;
     g_free(file->name);
@@ -31,7 +31,7 @@ static void start_arrays(kernel *k)
 {
     k->files = g_array_new(false, false, sizeof(kernel_file));
     k->tunables = g_array_new(false, false, sizeof(kernel_tunable));
-    g_array_set_clear_func(k->files, file_clear);
+    g_array_set_clear_func(k->files, kernel_file_clear);
     g_array_set_clear_func(k->tunables, tunable_clear);
 }
 

@@ -69,8 +69,14 @@ bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape,
 GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape);
 
 /* Writes the manifest and all its files into a folder, so that it loads from there alone. Returns the manifest's
- * path. */
+ * path. Settings are not written: they follow the path, as they follow the first colon of the kernel's name. */
 char *kernel_export(const kernel *k, const char *folder, GError **error);
+
+/* A working kernel to start from, in GLSL, OpenCL C or WGSL: an array of kernel_file, the manifest first. */
+GArray *kernel_starter(const op_def *op, kernel_language language, GError **error);
+
+/* Writes such an array into a folder, and returns the manifest's path. */
+char *kernel_files_write(const GArray *files, const char *folder, GError **error);
 
 /* What an API promises of its arithmetic. */
 const ref_arith *kernel_arith(dev_api api);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/program.h"
+#include "kernel/canary.h"
 
 /* Compared as bytes, so it is cleared before it is filled. */
 typedef struct {
@@ -242,7 +242,21 @@ bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shap
 
 bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error)
 {
-    (void)l, (void)what;
     *hit = false;
-    return fail(error, ERROR_UNSUPPORTED, "loops that are cut short cannot be noticed in this language");
+    if (!dev_describe(l->device)->limits.loop_iterations)
+        return true;
+    uint32_t words[] = CANARY_WORDS;
+    g_autoptr(dev_buffer) buffer = dev_buffer_new(l->device, sizeof words, DEV_MEMORY_LOCAL, error);
+    g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
+    planner plan = {l, what, commands, {buffer, 0, sizeof words}};
+    if (!buffer || !dev_write(plan.canary, words, error) || !plan_launch(&plan, error))
+        return false;
+    g_autoptr(dev_list) list = dev_list_new(l->device, (dev_command *)commands->data, commands->len, false, error);
+    uint32_t after[G_N_ELEMENTS(words)];
+    if (!list || !dev_list_run(list, NULL, error) || !dev_read(plan.canary, after, error))
+        return false;
+    /* Anything else in the buffer is the work of a stray write. */
+    words[0] = CANARY_HIT;
+    *hit = memcmp(after, words, sizeof words) == 0;
+    return true;
 }

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "kernel/canary.h"
 #include "kernel/glsl.h"
-#include "kernel/reflect.h"
+#include "kernel/scan.h"
+#include "kernel/unit.h"
 
 static void add_macro(GString *macros, const kernel *k, const char *name, const char *value)
 {
@@ -66,66 +68,145 @@ static uint32_t spirv_target(const dev_info *device)
     return MIN(device->limits.spirv_version, device->api == DEV_VULKAN ? SPIRV_1_5 : SPIRV_1_3);
 }
 
-static GBytes *code_for(const program_request *r, const unit *u, GError **error)
-{
-    if (r->kernel->language == KERNEL_SPIRV)
-        return g_bytes_ref(g_array_index(r->kernel->files, kernel_file, r->pass->source).contents);
-    if (r->kernel->language == KERNEL_GLSL)
-        return glsl_compile(u->text->str, UNIT_NAME, spirv_target(r->device), error);
-    return g_bytes_new_take(g_strdup(u->text->str), u->text->len);
-}
+/* One program on its way from a source to the device. */
+typedef struct {
+    const program_request *request;
+    unit *unit;   /* NULL for SPIR-V */
+    GBytes *code; /* what `description` points to */
+    spirv_module *module;
+    const char *uniforms[DEV_MAX_PARAMS + 1];
+    shader_interface shader;
+    dev_program description;
+} build;
 
-static bool reflect(const program_request *r, GBytes *code, shader_interface *shader, GError **error)
+static void build_clear(build *b)
 {
-    if (kernel_code(r->kernel) == DEV_CODE_SPIRV)
-        return reflect_spirv(r, code, shader, error);
-    shader->partial = true;
-    return true;
+    unit_free(b->unit);
+    g_bytes_unref(b->code);
+    spirv_free(b->module);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, build_clear)
 
-static dev_pipeline *create(dev_device *device, const program_request *r, GBytes *code, const program *built,
-                            GError **error)
+static void describe(build *b)
 {
+    const program_request *r = b->request;
     const pass *p = r->pass;
-    const char *uniforms[DEV_MAX_PARAMS + 1] = {0};
-    dev_program description = {
+    dev_program *d = &b->description;
+    *d = (dev_program){
         .name = shader_path(r),
         .code = kernel_code(r->kernel),
-        .data = g_bytes_get_data(code, NULL),
-        .size = g_bytes_get_size(code),
         .entry = p->entry,
-        .n_slots = MAX((int)p->slots.count, built->canary_slot + 1),
+        .n_slots = p->slots.count,
         .n_params = p->params.count,
-        .uniforms = p->uniforms.count ? uniforms : NULL,
+        .uniforms = p->uniforms.count ? b->uniforms : NULL,
         .subgroup_size = r->device->features & DEV_SUBGROUP_SIZE_CONTROL ? r->kernel->subgroup_size : 0,
         .n_constants = p->constants.count,
     };
-    memcpy(description.slots, built->slots, sizeof description.slots);
-    if (description.code == DEV_CODE_OPENCL_C)
-        memcpy(description.local, r->settings->local, sizeof description.local);
+    if (d->code == DEV_CODE_OPENCL_C)
+        memcpy(d->local, r->settings->local, sizeof d->local);
     for (size_t i = 0; i < p->uniforms.count; i++)
-        uniforms[i] = p->uniforms.at[i].text;
+        b->uniforms[i] = p->uniforms.at[i].text;
     for (size_t i = 0; i < p->constants.count; i++) {
-        description.constants[i].id = p->constants.at[i].id;
-        description.constants[i].value = r->settings->constants[i];
+        d->constants[i].id = p->constants.at[i].id;
+        d->constants[i].value = r->settings->constants[i];
     }
-    return dev_pipeline_new(device, &description, error);
+}
+
+/* Takes the reference. */
+static bool set_code(build *b, GBytes *code)
+{
+    if (!code)
+        return false;
+    g_bytes_unref(b->code);
+    b->code = code;
+    b->description.data = g_bytes_get_data(code, &b->description.size);
+    return true;
+}
+
+/* A source that fails for want of an extension that it asks for is not at fault. */
+static bool has_its_extensions(const build *b, GError **error)
+{
+    const char *text = b->unit->text->str;
+    uint32_t features = 0;
+    if (b->request->kernel->language == KERNEL_GLSL) {
+        features |= scan_matches(text, "#\\s*extension\\s+GL_EXT_integer_dot_product") ? DEV_INTEGER_DOT : 0;
+        features |= scan_matches(text, "#\\s*extension\\s+GL_KHR_cooperative_matrix") ? DEV_COOPERATIVE_MATRIX : 0;
+        return fit_compiler(features, error);
+    }
+    g_autoptr(scan) s = scan_new(text, b->request->kernel->language, b->request->pass->entry);
+    features |= scan_matches(s->always, "cl_khr_fp16") ? DEV_F16 : 0;
+    features |= scan_matches(s->always, "cl_khr_fp64") ? DEV_F64 : 0;
+    features |= scan_matches(s->always, "cl_khr_subgroups|GL_KHR_shader_subgroup") ||
+                        scan_matches(s->reached->str, "\\b(sub_group_\\w+|get_sub_group_\\w+)\\s*\\(")
+                    ? DEV_SUBGROUPS
+                    : 0;
+    return fit_features(features, b->request->device, error);
+}
+
+/* Turns a compiler's refusal into what the user should read. */
+static bool explain(const build *b, GError **error)
+{
+    if (!b->unit || !error_is(*error, ERROR_INPUT))
+        return false;
+    g_autoptr(GError) lack = NULL;
+    if (!has_its_extensions(b, &lack)) {
+        g_clear_error(error);
+        g_propagate_error(error, g_steal_pointer(&lack));
+    } else {
+        unit_translate(b->unit, b->description.name, error);
+    }
+    return false;
+}
+
+static bool produce(build *b, GError **error)
+{
+    const program_request *r = b->request;
+    const kernel *k = r->kernel;
+    if (k->language == KERNEL_SPIRV)
+        return set_code(b, g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents));
+    g_autofree char *macros = macros_for(r);
+    b->unit = unit_new(k, r->pass->source, macros, r->pass->defines.line);
+    const GString *text = b->unit->text;
+    if (k->language != KERNEL_GLSL)
+        return set_code(b, g_bytes_new_take(g_strdup(text->str), text->len));
+    return set_code(b, glsl_compile(text->str, UNIT_NAME, spirv_target(r->device), error)) || explain(b, error);
+}
+
+static bool reflect(build *b, GError **error)
+{
+    static bool (*const readers[])(const program_request *, const char *, shader_interface *, GError **) = {
+        [DEV_CODE_GLSL_ES] = reflect_glsl_es, [DEV_CODE_OPENCL_C] = reflect_opencl, [DEV_CODE_WGSL] = reflect_wgsl};
+    const program_request *r = b->request;
+    if (b->description.code != DEV_CODE_SPIRV)
+        return readers[b->description.code](r, b->description.data, &b->shader, error);
+    b->module = spirv_read(&b->description, error);
+    return b->module ? reflect_spirv(r, b->module, &b->shader, error) : shader_blame(r, error);
+}
+
+static bool add_canary(build *b, int *slot, GError **error)
+{
+    dev_program *d = &b->description;
+    for (*slot = (int)d->n_slots; *slot < DEV_MAX_BINDINGS && b->shader.bindings[*slot].kind;)
+        ++*slot;
+    if (*slot == DEV_MAX_BINDINGS)
+        return fail(error, ERROR_UNSUPPORTED, "no binding is left with which to watch the kernel's loops");
+    d->slots[*slot] = DEV_SLOT_WRITE;
+    d->n_slots = *slot + 1;
+    if (d->code == DEV_CODE_OPENCL_C)
+        d->entry = CANARY_OPENCL_ENTRY;
+    return set_code(b, b->module ? canary_in_spirv(b->module, *slot)
+                                 : canary_in_text(b->request, d->data, &b->shader, *slot, error));
 }
 
 bool program_build(program *built, dev_device *device, const program_request *request, bool canary, GError **error)
 {
-    (void)canary;
     *built = (program){.canary_slot = -1};
-    const kernel *k = request->kernel;
-    const pass *p = request->pass;
-    g_autofree char *macros = macros_for(request);
-    g_autoptr(unit) u = k->language == KERNEL_SPIRV ? NULL : unit_new(k, p->source, macros, p->defines.line);
-    g_autoptr(GBytes) code = code_for(request, u, error);
-    shader_interface shader = {0};
-    if (code && !(reflect(request, code, &shader, error) && shader_agrees(request, &shader, built->slots, error)))
+    g_auto(build) b = {request};
+    describe(&b);
+    if (!produce(&b, error) || !reflect(&b, error) || !shader_agrees(request, &b.shader, b.description.slots, error) ||
+        (canary && !add_canary(&b, &built->canary_slot, error)))
         return false;
-    built->pipeline = code ? create(device, request, code, built, error) : NULL;
-    if (!built->pipeline && u)
-        unit_translate(u, error);
-    return built->pipeline;
+    memcpy(built->slots, b.description.slots, sizeof built->slots);
+    built->pipeline = dev_pipeline_new(device, &b.description, error);
+    return built->pipeline || explain(&b, error);
 }

@@ -16,5 +16,6 @@ typedef struct {
     int canary_slot; /* -1 without one */
 } program;
 
-/* With `canary`, the program sets the first word of one more binding if the driver cuts its loops short. */
+/* With `canary`, the program sets the first word of one more binding if the driver cuts its loops short
+ * (canary.h). `error` may not be NULL. */
 bool program_build(program *built, dev_device *device, const program_request *request, bool canary, GError **error);

@@ -70,6 +70,8 @@ static inline uint64_t round_up(uint64_t bytes, uint64_t grain)
 /* Loads a manifest from the disk, or from the embedded files. */
 kernel *kernel_open(const char *path, bool builtin, GError **error);
 
+void kernel_file_clear(void *data);
+
 /* Hands memory to the recipe, to be freed with it. */
 void *recipe_keep(kernel_recipe *recipe, void *memory);
 
@@ -81,6 +83,12 @@ bool manifest_blame(const kernel *k, int line, GError **error);
 kernel_tunable *kernel_find_tunable(const kernel *k, const char *name);
 
 bool kernel_ask_subgroup_size(kernel *k, int64_t size, GError **error);
+
+/* export.c */
+
+/* The kernel's files as they must be to lie in one folder, as an array of kernel_file. With `stem`, the manifest and
+ * the first source take that name. */
+GArray *kernel_flatten(const kernel *k, const char *stem);
 
 /* manifest.c */
 

@@ -2,300 +2,133 @@
 #include <string.h>
 
 #include "kernel/reflect.h"
-#include "kernel/spirv.h"
 
-enum { MAX_IDS = 1 << 22, MAX_DEPTH = 16 };
-
-typedef struct {
-    const uint32_t *definition;
-    const char *name;
-    uint64_t decorations;                           /* a bit for each */
-    uint32_t binding, set, stride, spec_id;         /* what those decorations say */
-    uint32_t non_writable, non_readable;            /* of a structure: counts of members */
-    uint32_t last_member, last_offset, float_words; /* of a structure */
-    uint64_t value;                                 /* of a constant, or a type's size in bytes; 0 if it is not known */
-    bool used;
-} id;
-
-typedef struct {
-    const program_request *request;
-    const uint32_t *start, *end;
-    id *ids;
-    uint32_t bound, entry, workgroup_size;
-} module;
-
-#define EACH_INSTRUCTION(at, from, m) for (const uint32_t *(at) = (from); (at) < (m)->end; (at) += spirv_length(at))
-
-/* An ID that is out of range gives the entry of 0, which no valid module uses. */
-static id *id_at(const module *m, const uint32_t *instruction, uint32_t word)
-{
-    uint32_t number = spirv_word(instruction, word);
-    return &m->ids[number < m->bound ? number : 0];
-}
-
-static bool is(const id *i, uint32_t opcode)
-{
-    return i->definition && spirv_opcode(i->definition) == opcode;
-}
-
-static bool has(const id *i, int decoration)
-{
-    return i->decorations >> decoration & 1;
-}
-
-static bool is_sound(const uint32_t *words, size_t size, GError **error)
-{
-    size_t count = size / 4, last = 0, at = SPV_HEADER_WORDS;
-    if (count < SPV_HEADER_WORDS || words[0] != SPV_MAGIC)
-        return fail(error, ERROR_INPUT, "is not SPIR-V");
-    for (; at < count && spirv_length(&words[at]); at += spirv_length(&words[at]))
-        last = at;
-    return (size % 4 == 0 && at == count && spirv_opcode(&words[last]) == SPV_FUNCTION_END &&
-            words[SPV_BOUND_WORD] <= MAX_IDS) ||
-           fail(error, ERROR_INPUT, "is damaged or cut short");
-}
+enum { COOPERATIVE_MATRIX_KHR = 6022 }; /* newer than some headers */
 
 static uint32_t features_of(uint32_t capability)
 {
     static const struct {
-        uint32_t first, last, feature;
+        uint32_t feature, first, last;
     } capabilities[] = {
-        {9, 9, DEV_F16},
-        {10, 10, DEV_F64},
-        {11, 11, DEV_INT64},
-        {22, 22, DEV_INT16},
-        {39, 39, DEV_INT8},
-        {61, 66, DEV_SUBGROUPS},
-        {67, 67, DEV_SUBGROUP_CLUSTERS},
-        {4433, 4434, DEV_STORAGE_16BIT},
-        {4448, 4449, DEV_STORAGE_8BIT},
-        {6016, 6019, DEV_INTEGER_DOT},
-        {6022, 6022, DEV_COOPERATIVE_MATRIX},
-        {6033, 6033, DEV_FLOAT_ATOMICS},
+        {DEV_F16, SpvCapabilityFloat16},
+        {DEV_F64, SpvCapabilityFloat64},
+        {DEV_INT8, SpvCapabilityInt8},
+        {DEV_INT16, SpvCapabilityInt16},
+        {DEV_INT64, SpvCapabilityInt64},
+        {DEV_SUBGROUPS, SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformShuffleRelative},
+        {DEV_SUBGROUP_CLUSTERS, SpvCapabilityGroupNonUniformClustered},
+        {DEV_STORAGE_8BIT, SpvCapabilityStorageBuffer8BitAccess, SpvCapabilityUniformAndStorageBuffer8BitAccess},
+        {DEV_STORAGE_16BIT, SpvCapabilityStorageBuffer16BitAccess, SpvCapabilityUniformAndStorageBuffer16BitAccess},
+        {DEV_INTEGER_DOT, SpvCapabilityDotProductInputAllKHR, SpvCapabilityDotProductKHR},
+        {DEV_COOPERATIVE_MATRIX, COOPERATIVE_MATRIX_KHR},
+        {DEV_FLOAT_ATOMICS, SpvCapabilityAtomicFloat32AddEXT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++)
-        if (capability >= capabilities[i].first && capability <= capabilities[i].last)
+        if (capability >= capabilities[i].first && capability <= MAX(capabilities[i].first, capabilities[i].last))
             return capabilities[i].feature;
     return 0;
 }
 
-static void decorate(module *m, const uint32_t *at)
+static const char *name_of(const spirv_module *module, uint32_t id)
 {
-    id *target = id_at(m, at, 1);
-    uint32_t decoration = spirv_word(at, 2), value = spirv_word(at, 3);
-    uint32_t *const fields[] = {[SPV_SPEC_ID] = &target->spec_id,
-                                [SPV_ARRAY_STRIDE] = &target->stride,
-                                [SPV_BINDING] = &target->binding,
-                                [SPV_DESCRIPTOR_SET] = &target->set};
-    if (decoration >= G_N_ELEMENTS(fields))
-        return;
-    target->decorations |= (uint64_t)1 << decoration;
-    if (fields[decoration])
-        *fields[decoration] = value;
-    if (decoration == SPV_BUILT_IN && value == SPV_WORKGROUP_SIZE)
-        m->workgroup_size = (uint32_t)(target - m->ids);
-}
-
-/* Runs after the types are known. */
-static void decorate_member(const module *m, const uint32_t *at)
-{
-    id *structure = id_at(m, at, 1);
-    uint32_t member = spirv_word(at, 2), decoration = spirv_word(at, 3), offset = spirv_word(at, 4);
-    structure->non_writable += decoration == SPV_NON_WRITABLE;
-    structure->non_readable += decoration == SPV_NON_READABLE;
-    if (decoration != SPV_OFFSET || !is(structure, SPV_TYPE_STRUCT))
-        return;
-    if (offset >= structure->last_offset) {
-        structure->last_member = member;
-        structure->last_offset = offset;
+    SPIRV_EACH(at, module) {
+        uint32_t length = spirv_length(at);
+        if (spirv_op(at) == SpvOpName && length > 2 && at[1] == id && at[length - 1] >> 24 == 0 && at[2] & 0xFF)
+            return (const char *)&at[2];
     }
-    const id *type = id_at(m, structure->definition, 2 + member);
-    const id *scalar = is(type, SPV_TYPE_VECTOR) ? id_at(m, type->definition, 2) : type;
-    if (is(scalar, SPV_TYPE_FLOAT) && scalar->value == 4)
-        for (uint64_t word = offset / 4; word < MIN((offset + type->value) / 4, DEV_MAX_PARAMS); word++)
-            structure->float_words |= 1U << word;
+    return NULL;
 }
 
-static uint64_t constant_value(const module *m, const uint32_t *at)
+/* Only 32-bit scalars and vectors are counted: any other member leaves the block open. */
+static void add_member(const spirv_module *module, const uint32_t *type, uint32_t offset, shader_block *block)
 {
-    const id *result = id_at(m, at, 2);
-    const term_list *constants = &m->request->pass->constants;
-    for (size_t i = 0; has(result, SPV_SPEC_ID) && i < constants->count; i++)
-        if (constants->at[i].id == result->spec_id)
-            return m->request->settings->constants[i];
-    if (spirv_opcode(at) != SPV_SPEC_CONSTANT_OP)
-        return spirv_word(at, 3);
-    const id *first = id_at(m, at, 4);
-    uint32_t operation = spirv_word(at, 3), a = (uint32_t)first->value, b = (uint32_t)id_at(m, at, 5)->value;
-    if (operation == SPV_COMPOSITE_EXTRACT && first->definition)
-        return id_at(m, first->definition, 3 + spirv_word(at, 5))->value;
-    return operation == SPV_I_ADD ? a + b : operation == SPV_I_MUL ? a * b : operation == SPV_U_DIV && b ? a / b : 0;
-}
-
-/* Without padding, so never more than it takes in workgroup memory. */
-static uint64_t type_bytes(const module *m, const uint32_t *at)
-{
-    uint32_t opcode = spirv_opcode(at);
-    if (opcode == SPV_TYPE_INT || opcode == SPV_TYPE_FLOAT)
-        return spirv_word(at, 2) / 8;
-    if (opcode == SPV_TYPE_VECTOR || opcode == SPV_TYPE_MATRIX)
-        return id_at(m, at, 2)->value * spirv_word(at, 3);
-    if (opcode == SPV_TYPE_ARRAY)
-        return id_at(m, at, 2)->value * id_at(m, at, 3)->value;
-    uint64_t bytes = 0;
-    for (uint32_t member = 2; opcode == SPV_TYPE_STRUCT && member < spirv_length(at); member++)
-        bytes += id_at(m, at, member)->value;
-    return bytes;
-}
-
-static void index_module(module *m, shader_interface *shader, GPtrArray *entries)
-{
-    EACH_INSTRUCTION(at, m->start, m)
-    {
-        uint32_t opcode = spirv_opcode(at);
-        if (opcode == SPV_CAPABILITY) {
-            shader->features |= features_of(spirv_word(at, 1));
-        } else if (opcode == SPV_ENTRY_POINT && spirv_word(at, 1) == SPV_GL_COMPUTE) {
-            g_ptr_array_add(entries, (char *)spirv_text(at, 3));
-            if (g_str_equal(spirv_text(at, 3), m->request->pass->entry))
-                m->entry = (uint32_t)(id_at(m, at, 2) - m->ids);
-        } else if (opcode == SPV_NAME) {
-            id_at(m, at, 1)->name = spirv_text(at, 2);
-        } else if (opcode == SPV_DECORATE) {
-            decorate(m, at);
-        } else if (opcode >= SPV_TYPE_VOID && opcode <= SPV_TYPE_POINTER) {
-            id_at(m, at, 1)->definition = at;
-            id_at(m, at, 1)->value = type_bytes(m, at);
-        } else if ((opcode >= SPV_CONSTANT_TRUE && opcode <= SPV_FUNCTION) || opcode == SPV_VARIABLE) {
-            id_at(m, at, 2)->definition = at;
-            id_at(m, at, 2)->value = constant_value(m, at);
-        }
-    }
-    EACH_INSTRUCTION(at, m->start, m)
-    if (spirv_opcode(at) == SPV_MEMBER_DECORATE)
-        decorate_member(m, at);
-}
-
-/* Marks a variable, or a function and all that it reaches. */
-static void use(const module *m, id *target, int depth)
-{
-    if (target->used)
+    bool vector = spirv_op(type) == SpvOpTypeVector;
+    const uint32_t *scalar = vector ? spirv_definition(module, spirv_word(type, 2)) : type;
+    bool is_float = spirv_op(scalar) == SpvOpTypeFloat;
+    if ((!is_float && spirv_op(scalar) != SpvOpTypeInt) || spirv_word(scalar, 2) != 32) {
+        block->open = true;
         return;
-    target->used = true;
-    if (!is(target, SPV_FUNCTION) || depth > MAX_DEPTH * MAX_DEPTH)
-        return;
-    EACH_INSTRUCTION(at, target->definition, m)
-    {
-        uint32_t opcode = spirv_opcode(at);
-        if (opcode == SPV_FUNCTION_END)
-            break;
-        if (opcode == SPV_STORE || opcode == SPV_COPY_MEMORY) {
-            use(m, id_at(m, at, 1), depth + 1);
-            use(m, id_at(m, at, 2), depth + 1);
-        }
-        if (opcode == SPV_LOAD || opcode == SPV_COPY_OBJECT ||
-            (opcode >= SPV_ACCESS_CHAIN && opcode <= SPV_ARRAY_LENGTH))
-            use(m, id_at(m, at, 3), depth + 1);
-        for (uint32_t word = 3; opcode == SPV_FUNCTION_CALL && word < spirv_length(at); word++)
-            use(m, id_at(m, at, word), depth + 1);
     }
+    uint32_t before = block->words;
+    block->words = offset / 4;
+    shader_block_add(block, vector ? MIN(spirv_word(type, 3), 4) : 1, 1, is_float);
+    block->words = MAX(block->words, before);
 }
 
-/* Adds a type that starts at a byte of the block, and ends it. */
-static void measure(const module *m, const id *type, uint64_t start, int depth, shader_block *block)
+static shader_binding read_block(const spirv_module *module, const uint32_t *variable, const uint32_t *structure)
 {
-    if (is(type, SPV_TYPE_STRUCT) && depth < MAX_DEPTH) {
-        block->floats |= start / 4 < DEV_MAX_PARAMS ? type->float_words << start / 4 : 0;
-        measure(m, id_at(m, type->definition, 2 + type->last_member), start + type->last_offset, depth + 1, block);
-    } else if (is(type, SPV_TYPE_ARRAY) && depth < MAX_DEPTH && id_at(m, type->definition, 3)->value) {
-        uint64_t before_last = (id_at(m, type->definition, 3)->value - 1) * type->stride;
-        measure(m, id_at(m, type->definition, 2), start + before_last, depth + 1, block);
-    } else {
-        block->open = !type->value || is(type, SPV_TYPE_MATRIX);
-        block->words = (uint32_t)((start + type->value + 3) / 4);
+    shader_binding found = {0};
+    uint32_t members = spirv_length(structure) - 2, non_writable = 0, non_readable = 0;
+    SPIRV_EACH(at, module) {
+        if (spirv_op(at) != SpvOpMemberDecorate || spirv_word(at, 1) != structure[1])
+            continue;
+        non_writable += spirv_word(at, 3) == SpvDecorationNonWritable;
+        non_readable += spirv_word(at, 3) == SpvDecorationNonReadable;
+        if (spirv_word(at, 3) == SpvDecorationOffset)
+            add_member(module, spirv_definition(module, spirv_word(structure, 2 + at[2])), spirv_word(at, 4),
+                       &found.block);
     }
+    bool storage = spirv_word(variable, 3) == SpvStorageClassStorageBuffer ||
+                   spirv_decoration(module, structure[1], SpvDecorationBufferBlock);
+    bool read_only = non_writable >= members || spirv_decoration(module, variable[2], SpvDecorationNonWritable);
+    found.kind = !storage ? DEV_SLOT_PARAMS_UNIFORM : read_only ? DEV_SLOT_READ : DEV_SLOT_WRITE;
+    found.write_only = non_readable >= members || spirv_decoration(module, variable[2], SpvDecorationNonReadable);
+    return found;
 }
 
-static bool read_variable(const module *m, const id *variable, shader_interface *shader, GError **error)
+static bool is_used(const spirv_module *module, uint32_t id)
 {
-    const id *pointer = id_at(m, variable->definition, 1);
-    const id *type = pointer->definition ? id_at(m, pointer->definition, 3) : pointer;
-    uint32_t class = spirv_word(variable->definition, 3);
-    const char *name = variable->name && *variable->name ? variable->name : type->name ? type->name : "unnamed";
-    if (class == SPV_WORKGROUP && variable->used && !has(type, SPV_BLOCK)) /* such blocks overlay each other */
-        shader->shared_bytes += type->value;
-    if (class != SPV_PUSH_CONSTANT && class != SPV_UNIFORM && class != SPV_STORAGE_BUFFER &&
-        class != SPV_UNIFORM_CONSTANT)
+    for (size_t i = 0; i < module->resources->len; i++)
+        if (g_array_index(module->resources, spirv_resource, i).id == id)
+            return true;
+    return id == module->push_id;
+}
+
+static bool read_variable(const spirv_module *module, const uint32_t *variable, shader_interface *shader,
+                          GError **error)
+{
+    uint32_t id = spirv_word(variable, 2);
+    uint32_t type = spirv_word(spirv_definition(module, spirv_word(variable, 1)), 3);
+    const uint32_t *structure = spirv_definition(module, type);
+    const uint32_t *number = spirv_decoration(module, id, SpvDecorationBinding);
+    const uint32_t *set = spirv_decoration(module, id, SpvDecorationDescriptorSet);
+    bool pushed = spirv_word(variable, 3) == SpvStorageClassPushConstant;
+    if (!id || (!number && !pushed))
         return true;
-    if (!is(type, SPV_TYPE_STRUCT) || variable->set || variable->binding >= DEV_MAX_BINDINGS)
-        return !variable->used ||
-               fail(error, ERROR_INPUT, "uses %s, but a manifest binds only single buffers, in set 0 at 0 to %d", name,
-                    DEV_MAX_BINDINGS - 1);
-
-    uint32_t members = spirv_length(type->definition) - 2;
-    bool storage = class == SPV_STORAGE_BUFFER || has(type, SPV_BUFFER_BLOCK);
-    bool read_only = has(variable, SPV_NON_WRITABLE) || type->non_writable >= members;
-    shader_binding found = {.kind = !storage    ? DEV_SLOT_PARAMS_UNIFORM
-                                    : read_only ? DEV_SLOT_READ
-                                                : DEV_SLOT_WRITE,
-                            .used = variable->used,
-                            .write_only = has(variable, SPV_NON_READABLE) || type->non_readable >= members};
+    const char *name = name_of(module, id) ?: name_of(module, type) ?: "unnamed";
+    uint32_t slot = number ? spirv_word(number, 3) : 0;
+    if (spirv_op(structure) != SpvOpTypeStruct || (set && spirv_word(set, 3)) || slot >= DEV_MAX_BINDINGS)
+        return !is_used(module, id) || shader_unbindable(name, error);
+    shader_binding found = read_block(module, variable, structure);
+    found.used = is_used(module, id);
     g_strlcpy(found.name, name, sizeof found.name);
-    measure(m, type, 0, 0, &found.block);
-
-    /* One binding may have several views. */
-    shader_binding *slot = class == SPV_PUSH_CONSTANT ? &shader->push : &shader->bindings[variable->binding];
-    if (slot->used && found.used) {
-        slot->kind = MAX(slot->kind, found.kind);
-        slot->write_only &= found.write_only;
-    } else if (!slot->used) {
-        *slot = found;
-    }
+    if (id == module->push_id)
+        found.block.words = (uint32_t)((module->push_bytes + 3) / 4);
+    shader_binding_merge(pushed ? &shader->push : &shader->bindings[slot], &found);
     return true;
 }
 
-static void read_workgroup(const module *m, shader_interface *shader)
+static bool is_function(const spirv_module *module, uint32_t id)
 {
-    EACH_INSTRUCTION(at, m->start, m)
-    {
-        bool literal = spirv_opcode(at) == SPV_EXECUTION_MODE && spirv_word(at, 2) == SPV_LOCAL_SIZE;
-        bool by_id = spirv_opcode(at) == SPV_EXECUTION_MODE_ID && spirv_word(at, 2) == SPV_LOCAL_SIZE_ID;
-        for (uint32_t d = 0; (literal || by_id) && spirv_word(at, 1) == m->entry && d < 3; d++)
-            shader->local[d] = literal ? spirv_word(at, 3 + d) : (uint32_t)id_at(m, at, 3 + d)->value;
+    return spirv_op(spirv_definition(module, id)) == SpvOpFunction;
+}
+
+bool reflect_spirv(const program_request *request, const spirv_module *module, shader_interface *shader, GError **error)
+{
+    bool whole = is_function(module, module->entry);
+    SpvOp op = SpvOpNop;
+    SPIRV_EACH(at, module) {
+        op = spirv_op(at);
+        if (op == SpvOpCapability)
+            shader->features |= features_of(spirv_word(at, 1));
+        if (op == SpvOpFunctionCall)
+            whole &= is_function(module, spirv_word(at, 3));
+        if (op == SpvOpVariable && spirv_word(at, 3) != SpvStorageClassFunction &&
+            !read_variable(module, at, shader, error))
+            return shader_blame(request, error);
     }
-    const uint32_t *override = m->workgroup_size ? m->ids[m->workgroup_size].definition : NULL;
-    for (uint32_t d = 0; override && d < 3; d++)
-        shader->local[d] = (uint32_t)id_at(m, override, 3 + d)->value;
-}
-
-static bool blame_source(const program_request *request, GError **error)
-{
-    g_prefix_error(error, "%s ", shader_path(request));
-    return manifest_blame(request->kernel, request->pass->source_line, error);
-}
-
-bool reflect_spirv(const program_request *request, GBytes *code, shader_interface *shader, GError **error)
-{
-    size_t size = 0;
-    const uint32_t *words = g_bytes_get_data(code, &size);
-    if (!is_sound(words, size, error))
-        return blame_source(request, error);
-    g_autofree id *ids = g_new0(id, words[SPV_BOUND_WORD] + 1);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    module m = {request, words + SPV_HEADER_WORDS, words + size / 4, ids, words[SPV_BOUND_WORD]};
-    index_module(&m, shader, entries);
-    g_ptr_array_add(entries, NULL);
-    if (!m.entry)
-        return shader_lacks_entry(request, (const char *const *)entries->pdata, error);
-    if (!is(&ids[m.entry], SPV_FUNCTION))
-        return fail(error, ERROR_INPUT, "is damaged or cut short") || blame_source(request, error);
-
-    use(&m, &ids[m.entry], 0);
-    for (uint32_t i = 1; i < m.bound; i++)
-        if (is(&ids[i], SPV_VARIABLE) && !read_variable(&m, &ids[i], shader, error))
-            return blame_source(request, error);
-    read_workgroup(&m, shader);
-    uint32_t version = words[SPV_VERSION_WORD], newest = request->device->limits.spirv_version;
-    return version <= newest || fail(error, ERROR_UNSUPPORTED, "it is SPIR-V %u.%u and the device takes %u.%u",
-                                     version >> 16, version >> 8 & 0xFF, newest >> 16, newest >> 8 & 0xFF);
+    memcpy(shader->local, module->local, sizeof shader->local);
+    shader->shared_bytes = module->shared_bytes;
+    return (whole && op == SpvOpFunctionEnd) || fail(error, ERROR_INPUT, "the SPIR-V is damaged or cut short") ||
+           shader_blame(request, error);
 }

@@ -77,7 +77,7 @@ static char *obstacle(const term_scope *scope, int operand)
         return NULL;
     if (contract->layout[operand] != OP_LAYOUT_PLAIN)
         return g_strdup_printf(", and the layout of %s cannot be cut", o->name);
-    if (op_shape_extent(scope->shape, operand).rows > 1 && !(contract->named >> OP_STRIDE(operand) & 1))
+    if (op_shape_extent(scope->shape, operand).rows > 1 && !(op_contract_variables(contract) >> OP_STRIDE(operand) & 1))
         return g_strdup_printf(", and to run in slices the kernel must take %s_stride", o->name);
     return NULL;
 }

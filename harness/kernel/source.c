@@ -32,7 +32,7 @@ static GBytes *read_embedded(const char *path, char **shown)
 {
     for (const embedded_file *file = embedded_files; file->path; file++)
         if (g_str_equal(file->path, path)) {
-            *shown = g_strconcat("kernels/", path, NULL);
+            *shown = g_strdup(path);
             return g_bytes_new_static(file->data, file->size);
         }
     return NULL;
@@ -60,7 +60,7 @@ static GBytes *read_file(const kernel *k, const char *name, char **shown, GError
     if (k->builtin) {
         g_autofree char *path = beside(manifest, name);
         GBytes *contents = read_embedded(path, shown);
-        return contents ? contents : fail_null(error, ERROR_INPUT, "there is no kernels/%s", path);
+        return contents ? contents : fail_null(error, ERROR_INPUT, "there is no %s", path);
     }
     /* The system must follow "..", since the folder may be a link. */
     g_autofree char *folder = g_path_get_dirname(manifest);
@@ -72,7 +72,7 @@ static GBytes *read_file(const kernel *k, const char *name, char **shown, GError
 static GBytes *read_common(const char *name, char **shown)
 {
     g_autofree char *base = g_path_get_basename(name);
-    g_autofree char *path = g_strconcat("common/", base, NULL);
+    g_autofree char *path = g_strconcat("kernels/common/", base, NULL);
     return read_embedded(path, shown);
 }
 

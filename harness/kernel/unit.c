@@ -113,14 +113,6 @@ static char *place_of_line(const unit *u, size_t line)
     return g_strdup_printf("%s:%d", (char *)u->kernel->recipe->shown_paths->pdata[from.file], from.line);
 }
 
-char *unit_place(const unit *u, size_t offset)
-{
-    size_t line = 1;
-    for (size_t i = 0; i < offset && i < u->text->len; i++)
-        line += u->text->str[i] == '\n';
-    return place_of_line(u, line);
-}
-
 static gboolean translate_place(const GMatchInfo *match, GString *result, void *data)
 {
     g_autofree char *whole = g_match_info_fetch(match, 0);
@@ -134,7 +126,7 @@ static gboolean translate_place(const GMatchInfo *match, GString *result, void *
     return false;
 }
 
-void unit_translate(const unit *u, GError **error)
+void unit_translate(const unit *u, const char *name, GError **error)
 {
     static const char *const forms[] = {
         [KERNEL_GLSL] = UNIT_NAME ":(\\d+)",
@@ -147,6 +139,8 @@ void unit_translate(const unit *u, GError **error)
         return;
     g_autoptr(GRegex) form = g_regex_new(forms[u->kernel->language], 0, 0, NULL);
     g_autofree char *message = g_utf8_make_valid((*error)->message, -1);
+    g_autofree char *prefix = g_strconcat(name, ": ", NULL);
+    size_t skipped = g_str_has_prefix(message, prefix) && g_regex_match(form, message, 0, NULL) ? strlen(prefix) : 0;
     g_free((*error)->message);
-    (*error)->message = g_regex_replace_eval(form, message, -1, 0, 0, translate_place, (void *)u, NULL);
+    (*error)->message = g_regex_replace_eval(form, message + skipped, -1, 0, 0, translate_place, (void *)u, NULL);
 }

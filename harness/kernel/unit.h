@@ -18,8 +18,6 @@ unit *unit_new(const kernel *k, size_t source, const char *macros, int macros_li
 void unit_free(unit *u);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(unit, unit_free)
 
-/* "file:line" for a position in the text. */
-char *unit_place(const unit *u, size_t offset);
-
-/* Rewrites the places in a compiler's message from lines of the unit to lines of its files. */
-void unit_translate(const unit *u, GError **error);
+/* Rewrites the places in a compiler's message from lines of the unit to lines of its files. A message that starts
+ * with `name` loses that, once it has places of its own. */
+void unit_translate(const unit *u, const char *name, GError **error);
