@@ -64,8 +64,8 @@ static bool check_words(const program_request *r, const shader_interface *shader
         needed--;
     bool surplus = needed > declared && !block->block.open && !may_take_less(r, shader);
     if (surplus || (block->used && params->count < declared))
-        return fail_at(r->kernel, params->line, error, "params has %zu words, but %s declares %zu in %s", params->count,
-                       shader_path(r), declared, what);
+        return fail_at(r->kernel, params->line, error, "params has %zu word%s, but %s declares %zu in %s",
+                       params->count, params->count == 1 ? "" : "s", shader_path(r), declared, what);
     for (size_t i = 0; block->used && i < params->count; i++)
         if (block->block.floats >> i & 1 && params->at[i].kind == TERM_INTEGER && !g_str_equal(params->at[i].text, "0"))
             return fail_at(r->kernel, params->line, error, "'%s' is an integer, but %s reads word %zu of %s as a float",

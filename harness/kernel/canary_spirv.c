@@ -100,7 +100,8 @@ static void copy(const writer *w, const uint32_t *at)
     g_array_append_vals(w->words, at, spirv_length(at));
     uint32_t *copied = &g_array_index(w->words, uint32_t, start);
     SpvOp op = spirv_op(at);
-    if ((op == SpvOpExecutionMode || op == SpvOpExecutionModeId) && spirv_word(at, 1) == w->module->entry)
+    bool describes = op == SpvOpExecutionMode || op == SpvOpExecutionModeId || op == SpvOpName;
+    if (describes && spirv_word(at, 1) == w->module->entry)
         copied[1] = w->id[ENTRY];
     if (op != SpvOpEntryPoint || spirv_word(at, 2) != w->module->entry)
         return;

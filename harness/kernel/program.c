@@ -20,11 +20,15 @@ static void add_number(GString *macros, const kernel *k, const char *name, int64
     add_macro(macros, k, name, text);
 }
 
-static void add_upper_case(GString *macros, const kernel *k, const char *prefix, const char *word, int64_t value)
+/* In WGSL a macro is a constant, and so one that the manifest did not ask for gives way to the source's own. */
+static void add_standing(GString *macros, const unit *wgsl, const kernel *k, const char *prefix, const char *word,
+                         int64_t value)
 {
     g_autofree char *upper = g_ascii_strup(word, -1);
     g_autofree char *name = g_strconcat(prefix, upper, NULL);
-    add_number(macros, k, name, value);
+    g_autofree char *declaration = g_strconcat("\\b(const|override|fn|var)\\s+", name, "\\b", NULL);
+    if (!wgsl || (scan_mentions(wgsl->text->str, name) && !scan_matches(wgsl->text->str, declaration)))
+        add_number(macros, k, name, value);
 }
 
 static void add_real(GString *macros, const kernel *k, const char *name, uint32_t bits)
@@ -40,11 +44,12 @@ static char *macros_for(const program_request *r)
 {
     const kernel *k = r->kernel;
     GString *macros = g_string_new(NULL);
-    add_upper_case(macros, k, "ASSAY_", dev_api_names[r->device->api], 1);
-    if (r->device->kind == DEV_SOFTWARE || k->language == KERNEL_WGSL) /* which has no #ifdef */
-        add_number(macros, k, "ASSAY_SOFTWARE", r->device->kind == DEV_SOFTWARE);
+    g_autoptr(unit) wgsl = k->language == KERNEL_WGSL ? unit_new(k, r->pass->source, NULL, 0) : NULL;
+    add_standing(macros, wgsl, k, "ASSAY_", dev_api_names[r->device->api], 1);
+    if (r->device->kind == DEV_SOFTWARE || wgsl) /* which has no #ifdef */
+        add_standing(macros, wgsl, k, "ASSAY_", "software", r->device->kind == DEV_SOFTWARE);
     for (int type = 0; type < REF_TYPE_COUNT; type++)
-        add_upper_case(macros, k, "TYPE_", ref_type_names[type], type);
+        add_standing(macros, wgsl, k, "TYPE_", ref_type_names[type], type);
     for (size_t i = 0; i < k->tunables->len; i++) {
         const kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, i);
         add_number(macros, k, tunable->name, tunable->value);
@@ -177,10 +182,18 @@ static bool reflect(build *b, GError **error)
     static bool (*const readers[])(const program_request *, const char *, shader_interface *, GError **) = {
         [DEV_CODE_GLSL_ES] = reflect_glsl_es, [DEV_CODE_OPENCL_C] = reflect_opencl, [DEV_CODE_WGSL] = reflect_wgsl};
     const program_request *r = b->request;
+    bool glsl = r->kernel->language == KERNEL_GLSL || r->kernel->language == KERNEL_GLSL_ES;
+    if (glsl && !g_str_equal(r->pass->entry, "main"))
+        return shader_lacks_entry(r, (const char *const[]){"main", NULL}, error);
     if (b->description.code != DEV_CODE_SPIRV)
         return readers[b->description.code](r, b->description.data, &b->shader, error);
+
     b->module = spirv_read(&b->description, error);
-    return b->module ? reflect_spirv(r, b->module, &b->shader, error) : shader_blame(r, error);
+    if (b->module)
+        return reflect_spirv(r, b->module, &b->shader, error);
+    g_prefix_error(error, "%s: ", shader_path(r));
+    return manifest_blame(r->kernel,
+                          strstr((*error)->message, "entry point") ? r->pass->entry_line : r->pass->source_line, error);
 }
 
 static bool add_canary(build *b, int *slot, GError **error)

@@ -107,8 +107,6 @@ static bool check_uniforms(const program_request *r, GPtrArray *declared, GError
 
 bool reflect_glsl_es(const program_request *request, const char *text, shader_interface *shader, GError **error)
 {
-    if (!g_str_equal(request->pass->entry, "main"))
-        return shader_lacks_entry(request, (const char *const[]){"main", NULL}, error);
     g_autoptr(scan) s = scan_new(text, KERNEL_GLSL_ES, "main");
     g_autoptr(GPtrArray) declared = g_ptr_array_new_with_free_func(g_free);
     shader->partial = !s->entry || scan_matches(s->aside, "\\b(buffer|uniform)\\b");

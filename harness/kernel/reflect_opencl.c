@@ -17,6 +17,16 @@ static bool lacks_entry(const program_request *r, const scan *s, GError **error)
     return shader_lacks_entry(r, (const char *const *)entries->pdata, error);
 }
 
+/* Whether a kernel of that name could come of macros, or of text that was not understood. */
+static bool may_hide(const scan *s, const char *entry)
+{
+    SCAN_EACH(item, s) {
+        if (scan_mentions(item->head, entry) && scan_matches(item->head, KERNEL_WORD))
+            return true;
+    }
+    return s->broken || scan_matches(s->aside, KERNEL_WORD "|##") || scan_mentions(s->aside, entry);
+}
+
 static void read_required_size(const scan *s, shader_interface *shader)
 {
     g_autofree char *list = scan_capture(s->entry->head, "reqd_work_group_size\\s*\\(([^()]*)\\)");
@@ -77,8 +87,7 @@ bool reflect_opencl(const program_request *request, const char *text, shader_int
     g_autoptr(scan) s = scan_new(text, KERNEL_OPENCL_C, entry);
     if (!s->entry) {
         shader->partial = true;
-        return s->broken || scan_matches(s->aside, KERNEL_WORD "|##") || scan_mentions(s->aside, entry) ||
-               scan_mentions(s->always, entry) || lacks_entry(request, s, error);
+        return may_hide(s, entry) || lacks_entry(request, s, error);
     }
     if (!read_arguments(s, shader, error))
         return shader_blame(request, error);

@@ -86,7 +86,7 @@ static bool constants_only(const void *context, const char *name, int64_t *value
 /* Finds the faults that do not wait for a shape. */
 static bool check_arithmetic(const char *text, GError **error)
 {
-    if (g_regex_match_simple("^[^?&|]*[/%]\\s*0+\\b", text, 0, 0))
+    if (g_regex_match_simple("^[^?&|]*([/%]|cdiv\\s*\\([^(),]*,)\\s*0+\\b", text, 0, 0))
         return fail(error, ERROR_INPUT, "division by zero in '%s'", text);
     g_autoptr(GError) cause = NULL;
     int64_t value = 0;

@@ -1,0 +1,2 @@
+programs = ['manifest', 'agree', 'launch', 'loops']
+shared = files('fixture.c')
