@@ -3,6 +3,7 @@
 #include <shaderc/shaderc.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/library.h"
@@ -30,18 +31,17 @@ static struct {
 
 static const char *const libraries[] = {"libshaderc_shared.so.1", "libshaderc.so.1", NULL};
 
-static bool load(GError **error)
+static bool load(void)
 {
-    static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (shaderc.compiler)
-        return true;
-    void *library = library_open(libraries, "libshaderc1", error);
-#define RESOLVE(name) &&library_symbol(library, "shaderc_" #name, &shaderc.name, error)
-    if (!(library SHADERC_FUNCTIONS(RESOLVE)))
-        return false;
-    shaderc.compiler = shaderc.compiler_initialize();
-    return shaderc.compiler || fail(error, ERROR_NO_DEVICE, "shaderc does not start");
+    static gsize tried;
+    if (g_once_init_enter(&tried)) {
+        void *library = library_open(libraries, "libshaderc1", NULL);
+#define RESOLVE(name) &&library_symbol(library, "shaderc_" #name, &shaderc.name, NULL)
+        if (library SHADERC_FUNCTIONS(RESOLVE))
+            shaderc.compiler = shaderc.compiler_initialize();
+        g_once_init_leave(&tried, 1);
+    }
+    return shaderc.compiler;
 }
 
 static void stamp_file(GString *stamp, const char *path)
@@ -67,19 +67,22 @@ static char *compiler_stamp(void)
         if (!stamp->len)
             stamp_file(stamp, "/etc/ld.so.cache");
     }
+    g_autofree char *program = g_find_program_in_path("glslc");
+    stamp_file(stamp, program ? program : "");
     return g_string_free(stamp, false);
 }
 
-static GBytes *compile(const char *text, const char *name, uint32_t version, GError **error)
+/* The minor version of the first Vulkan that takes a version of SPIR-V. */
+static unsigned vulkan_minor(uint32_t version)
 {
-    if (!load(error))
-        return NULL;
+    return (version > SPIRV_1_0) + (version >= SPIRV_1_4) + (version >= SPIRV_1_6);
+}
+
+static GBytes *compile_in_library(const char *text, const char *name, uint32_t version, GError **error)
+{
     shaderc_compile_options_t options = shaderc.compile_options_initialize();
     shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
-                                           version >= SPIRV_1_6   ? shaderc_env_version_vulkan_1_3
-                                           : version >= SPIRV_1_4 ? shaderc_env_version_vulkan_1_2
-                                           : version > SPIRV_1_0  ? shaderc_env_version_vulkan_1_1
-                                                                  : shaderc_env_version_vulkan_1_0);
+                                           shaderc_env_version_vulkan_1_0 | vulkan_minor(version) << 12);
     shaderc.compile_options_set_target_spirv(options, (shaderc_spirv_version)version);
     shaderc.compile_options_set_suppress_warnings(options);
     shaderc_compilation_result_t result =
@@ -96,6 +99,45 @@ static GBytes *compile(const char *text, const char *name, uint32_t version, GEr
     return module;
 }
 
+static GBytes *run_glslc(const char *source, const char *output, const char *name, uint32_t version, GError **error)
+{
+    g_autofree char *environment = g_strdup_printf("--target-env=vulkan1.%u", vulkan_minor(version));
+    g_autofree char *target = g_strdup_printf("--target-spv=spv1.%u", version >> 8 & 0xFF);
+    const char *command[] = {"glslc", "-w", "-fshader-stage=compute", environment, target, source, "-o", output, NULL};
+    g_autofree char *complaint = NULL;
+    g_autoptr(GError) cause = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint, &status, &cause))
+        return fail_null(error, ERROR_NO_DEVICE, "there is no GLSL compiler: %s (install glslc)", cause->message);
+    if (status != 0) {
+        g_autoptr(GString) message = g_string_new(complaint);
+        g_string_replace(message, source, name, 0);
+        char *count = g_strrstr(g_strstrip(message->str), "\n");
+        if (count && g_str_has_suffix(count, " generated."))
+            *count = '\0';
+        return fail_null(error, ERROR_INPUT, "%s", *message->str ? message->str : "glslc crashed");
+    }
+    size_t size = 0;
+    char *module = file_read(output, &size, error);
+    return module ? g_bytes_new_take(module, size) : NULL;
+}
+
+static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", &cause);
+    if (!folder)
+        return fail_null(error, ERROR_INPUT, "%s", cause->message);
+    g_autofree char *source = g_build_filename(folder, "in", NULL);
+    g_autofree char *output = g_build_filename(folder, "out", NULL);
+    GBytes *module =
+        file_write(source, text, strlen(text), error) ? run_glslc(source, output, name, version, error) : NULL;
+    unlink(source);
+    unlink(output);
+    rmdir(folder);
+    return module;
+}
+
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error)
 {
     g_autofree char *stamp = compiler_stamp();
@@ -103,7 +145,8 @@ GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version,
     GBytes *module = file_cache_get("spirv", key);
     if (module)
         return module;
-    module = compile(text, name, spirv_version, error);
+    /* Debian 12's library has an undefined symbol and does not load, so there its program does the work. */
+    module = (load() ? compile_in_library : compile_in_program)(text, name, spirv_version, error);
     if (module)
         file_cache_put("spirv", key, g_bytes_get_data(module, NULL), g_bytes_get_size(module));
     return module;

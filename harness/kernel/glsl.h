@@ -1,4 +1,5 @@
-/* Vulkan's GLSL to SPIR-V, by shaderc. Results are cached on disk, and shaderc is loaded only when one is missing. */
+/* Vulkan's GLSL to SPIR-V, by shaderc: its library, else its program glslc. Results are cached on disk, and the
+ * compiler is started only when one is missing. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +10,7 @@
 enum { SPIRV_1_0 = 0x10000, SPIRV_1_3 = 0x10300, SPIRV_1_4 = 0x10400, SPIRV_1_5 = 0x10500, SPIRV_1_6 = 0x10600 };
 
 /* Compiles a compute shader that has no #include. One that does not compile is ERROR_INPUT with the compiler's
- * message, whose places are `name`:LINE. Without shaderc the error is ERROR_NO_DEVICE. */
+ * message, whose places are `name`:LINE. With no compiler the error is ERROR_NO_DEVICE. */
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error);
 
 /* Fails with ERROR_UNSUPPORTED if the compiler does not know an extension. */

@@ -217,6 +217,16 @@ START_TEST(an_old_compiler_leaves_out_what_it_cannot_express)
     ck_assert_str_eq(fixture_failure(l, silent, "rows=1,cols=1", ERROR_UNSUPPORTED), error->message);
 }
 
+START_TEST(the_systems_compiler_serves_without_the_extras)
+{
+    g_setenv("ASSAY_EXTRAS", test_scratch("none"), true);
+    g_setenv("XDG_CACHE_HOME", test_scratch("cache"), true);
+    launcher *l = fixture_launcher(DEV_VULKAN);
+    ASSERT_PASSES(l, load(GLSL, UNCHANGED, UNCHANGED), "rows=3,cols=5");
+    const kernel *k = load(GLSL, UNCHANGED, (const char *[]){"x[i]", "x[jay]"});
+    ASSERT_CONTAINS(fixture_failure(l, k, "rows=1,cols=1", ERROR_INPUT), "k.comp:8: error: 'jay'");
+}
+
 START_TEST(a_warm_cache_needs_no_compiler)
 {
     g_setenv("XDG_CACHE_HOME", test_scratch("cache"), true);
@@ -230,7 +240,8 @@ START_TEST(a_warm_cache_needs_no_compiler)
     g_autoptr(GBytes) cached = glsl_compile(source, "a", SPIRV_1_3, NULL);
     ck_assert(cached && !strstr(test_read("/proc/self/maps"), "libshaderc"));
     g_autoptr(GBytes) older = glsl_compile(source, "a", SPIRV_1_0, NULL);
-    ck_assert(!g_bytes_equal(cached, older) && strstr(test_read("/proc/self/maps"), "libshaderc"));
+    ck_assert(older && !g_bytes_equal(cached, older));
+    ck_assert_str_eq(test_shell("ls cache/assay/spirv | wc -l").out, "2\n");
 }
 
 void test_register(TCase *tests)
@@ -241,5 +252,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_sound_kernel_is_never_refused, 0, TEST_APIS);
     tcase_add_test(tests, spirv_runs_whole_and_is_refused_cut_short);
     tcase_add_test(tests, an_old_compiler_leaves_out_what_it_cannot_express);
+    tcase_add_test(tests, the_systems_compiler_serves_without_the_extras);
     tcase_add_test(tests, a_warm_cache_needs_no_compiler);
 }

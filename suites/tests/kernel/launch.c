@@ -1,5 +1,6 @@
 /* From a manifest to commands: macros, passes, slices, and outputs that need preparing. */
 #include "fixture.h"
+#include "kernel/recipe.h"
 
 static const dev_command *command_at(const GArray *commands, size_t index)
 {
@@ -191,8 +192,31 @@ START_TEST(in_place_on_two_buffers_copies_the_rows_first)
     ck_assert_uint_eq(fixture_plan(l, &what)->len, 1);
 }
 
+static int rank(const kernel *k, dev_kind kind)
+{
+    int wanted = kind == DEV_SOFTWARE ? SUITS_SOFTWARE : SUITS_GPU;
+    return k->recipe->suits == SUITS_ANY ? 1 : (int)k->recipe->suits == wanted ? 0 : 2;
+}
+
+START_TEST(candidates_come_by_suitability_and_then_by_priority)
+{
+    dev_info device = *fixture_device(fixture_launcher(DEV_VULKAN));
+    device.kind = _i;
+    op_shape shape;
+    ck_assert(op_shape_make(&shape, op_find("gemv_q4_0", NULL), NULL, "m=4096,k=4096"));
+    g_autoptr(GPtrArray) candidates = kernel_candidates(&device, &shape);
+    ck_assert_uint_gt(candidates->len, 0);
+    for (size_t i = 0; i < candidates->len; i++) {
+        const kernel *k = candidates->pdata[i], *before = candidates->pdata[i - (i > 0)];
+        ck_assert_int_eq(k->language, KERNEL_GLSL);
+        ck_assert_int_le(rank(before, _i), rank(k, _i));
+        ck_assert(rank(before, _i) < rank(k, _i) || before->recipe->priority >= k->recipe->priority);
+    }
+}
+
 void test_register(TCase *tests)
 {
+    tcase_add_loop_test(tests, candidates_come_by_suitability_and_then_by_priority, DEV_SOFTWARE, DEV_DISCRETE + 1);
     tcase_add_loop_test(tests, passes_run_in_order_through_scratch, 0, TEST_APIS);
     tcase_add_test(tests, a_pipeline_serves_all_shapes_with_its_macros);
     tcase_add_test(tests, the_standing_macros_are_set);
