@@ -46,7 +46,8 @@ struct dev_list {
     dev_command *commands; /* a params slot has its span, like any other slot */
     size_t count;
     bool time_each;
-    bool stale; /* must be recorded before it runs */
+    bool stale;   /* must be recorded before it runs */
+    bool rebound; /* since it was last recorded, more has changed than inline params and counts of workgroups */
     double *times;
     dev_params params;
     void *native;
@@ -72,7 +73,7 @@ struct dev_backend {
     bool (*pipeline_new)(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
     void (*pipeline_free)(dev_pipeline *pipeline);
 
-    /* Called again whenever a command has changed. These two are NULL where an API records nothing. */
+    /* Called again whenever a command has changed. */
     bool (*list_record)(dev_list *list, GError **error);
     void (*list_free)(dev_list *list);
 

@@ -36,6 +36,24 @@ static const struct {
     [DEV_WEBGPU] = {ASSAY_BACKEND_WEBGPU, 1 << DEV_CODE_WGSL | 1 << DEV_CODE_SPIRV},
 };
 
+#ifdef __SANITIZE_ADDRESS__
+#include <dlfcn.h>
+
+const char *__lsan_default_options(void);
+
+__attribute__((visibility("default"))) const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0:suppressions='" ASSAY_LEAK_SUPPRESSIONS "'";
+}
+
+/* The loaders unload drivers. LeakSanitizer would then take all that their globals hold for leaks, of no known module.
+ */
+__attribute__((visibility("default"))) int dlclose(void *library G_GNUC_UNUSED)
+{
+    return 0;
+}
+#endif
+
 bool dev_takes(dev_api api, dev_code code)
 {
     return api < DEV_API_COUNT && code <= DEV_CODE_WGSL && apis[api].codes >> code & 1;

@@ -142,7 +142,7 @@ static bool reserve_params(dev_params *params, dev_device *device, uint64_t byte
     return true;
 }
 
-static bool record(dev_list *list, GError **error)
+static bool place_params(dev_list *list, GError **error)
 {
     uint64_t stride = MAX(PARAMS_BLOCK, list->device->info.limits.offset_alignment), bytes = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -158,8 +158,15 @@ static bool record(dev_list *list, GError **error)
         store_params(&list->params, offset, &list->commands[i]);
         offset += stride;
     }
-    list->stale = list->device->backend->list_record && !list->device->backend->list_record(list, error);
-    return !list->stale;
+    return true;
+}
+
+static bool record(dev_list *list, GError **error)
+{
+    if ((list->rebound && !place_params(list, error)) || !list->device->backend->list_record(list, error))
+        return false;
+    list->stale = list->rebound = false;
+    return true;
 }
 
 static bool check_timestamps(const dev_info *info, GError **error)
@@ -176,6 +183,7 @@ dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t c
                        .commands = g_new(dev_command, count),
                        .count = count,
                        .time_each = time_each,
+                       .rebound = true,
                        .times = time_each ? g_new0(double, count) : NULL,
                        .native = g_malloc0(device->backend->list_size)};
     for (size_t i = 0; i < count; i++)
@@ -188,8 +196,7 @@ void dev_list_free(dev_list *list)
 {
     if (!list)
         return;
-    if (list->device->backend->list_free)
-        list->device->backend->list_free(list);
+    list->device->backend->list_free(list);
     release_params(&list->params);
     g_free(list->native);
     g_free(list->times);
@@ -197,13 +204,12 @@ void dev_list_free(dev_list *list)
     g_free(list);
 }
 
-static bool same_but_for_params(const dev_command *a, const dev_command *b)
+static bool same_bindings(const dev_command *a, const dev_command *b)
 {
     for (int i = 0; i < DEV_MAX_BINDINGS; i++)
         if (!dev_same_span(a->spans[i], b->spans[i]))
             return false;
-    return a->action == b->action && a->independent == b->independent && a->pipeline == b->pipeline &&
-           memcmp(a->groups, b->groups, sizeof a->groups) == 0;
+    return a->action == b->action && a->pipeline == b->pipeline;
 }
 
 bool dev_list_update(dev_list *list, size_t index, const dev_command *command, GError **error)
@@ -217,8 +223,10 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
     if (block)
         *block = old->spans[block - next.spans];
     bool new_params = memcmp(old->params, next.params, sizeof next.params) != 0;
-    list->stale |= !same_but_for_params(old, &next) || (new_params && !block);
-    if (block && new_params && !list->stale)
+    list->rebound |= !same_bindings(old, &next);
+    list->stale |= list->rebound || (new_params && !block) || old->independent != next.independent ||
+                   memcmp(old->groups, next.groups, sizeof next.groups) != 0;
+    if (block && new_params && !list->rebound)
         store_params(&list->params, block->offset, &next);
     *old = next;
     return true;

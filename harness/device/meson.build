@@ -10,3 +10,5 @@ foreach api : ['vulkan', 'opencl', 'gles', 'webgpu']
   config.set('ASSAY_BACKEND_' + api.to_upper(), built ? '&dev_' + api : 'NULL')
   summary(api, built, bool_yn: true, section: 'Back ends')
 endforeach
+
+config.set_quoted('ASSAY_LEAK_SUPPRESSIONS', meson.project_source_root() / 'suites/lsan.supp')

@@ -50,6 +50,8 @@ void ocl_list_free(dev_list *list)
 bool ocl_list_record(dev_list *list, GError **error)
 {
     ocl_list *l = list->native;
+    if (!list->rebound)
+        return true;
     ocl_list_free(list);
     l->views = g_hash_table_new_full(hash_span, equal_spans, g_free, NULL);
     for (const dev_command *command = list->commands; command < list->commands + list->count; command++)

@@ -11,6 +11,7 @@ static const struct {
     uint32_t core_since;
     size_t offset;
     VkStructureType type;
+    uint32_t published; /* an older validation layer would call its use an error */
 } optional_features[] = {
     {"VK_KHR_16bit_storage", VK_API_VERSION_1_1, FEATURES(storage16, 16BIT_STORAGE_FEATURES)},
     {"VK_KHR_8bit_storage", VK_API_VERSION_1_2, FEATURES(storage8, 8BIT_STORAGE_FEATURES)},
@@ -29,7 +30,8 @@ static const struct {
     {"VK_KHR_zero_initialize_workgroup_memory", VK_API_VERSION_1_3,
      FEATURES(zeroed_shared, ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES)},
     {"VK_EXT_shader_atomic_float", NEVER_CORE, FEATURES(float_atomics, SHADER_ATOMIC_FLOAT_FEATURES_EXT)},
-    {"VK_KHR_cooperative_matrix", NEVER_CORE, FEATURES(matrices, COOPERATIVE_MATRIX_FEATURES_KHR)},
+    {"VK_KHR_cooperative_matrix", NEVER_CORE, FEATURES(matrices, COOPERATIVE_MATRIX_FEATURES_KHR),
+     VK_MAKE_API_VERSION(0, 1, 3, 255)},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(optional_features) <= G_N_ELEMENTS(((vk_features *)NULL)->extensions));
 
@@ -61,6 +63,8 @@ static void query_features(const vk_instance *vk, VkPhysicalDevice physical, vk_
     vk_features *f = &about->features;
     f->core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
     for (size_t i = 0; i < G_N_ELEMENTS(optional_features); i++) {
+        if (vk->layer_version && vk->layer_version < optional_features[i].published)
+            continue;
         if (about->properties.apiVersion < optional_features[i].core_since) {
             if (!has_extension(extensions, count, optional_features[i].extension))
                 continue;

@@ -54,6 +54,20 @@ static bool listen_to_layer(vk_instance *vk, GError **error)
     return VK_TRY(vk, error, CreateDebugUtilsMessengerEXT, vk->instance, &info, NULL, &vk->messenger);
 }
 
+static uint32_t layer_version(PFN_vkGetInstanceProcAddr find, const char *name)
+{
+    PFN_vkEnumerateInstanceLayerProperties enumerate =
+        (PFN_vkEnumerateInstanceLayerProperties)find(NULL, "vkEnumerateInstanceLayerProperties");
+    uint32_t count = 0;
+    enumerate(&count, NULL);
+    g_autofree VkLayerProperties *layers = g_new0(VkLayerProperties, count);
+    enumerate(&count, layers);
+    for (uint32_t i = 0; i < count; i++)
+        if (g_str_equal(layers[i].layerName, name))
+            return layers[i].specVersion;
+    return 0;
+}
+
 static bool create_instance(vk_instance *vk, PFN_vkGetInstanceProcAddr find, bool validate, GError **error)
 {
     static const char *const layer = "VK_LAYER_KHRONOS_validation";
@@ -76,6 +90,7 @@ static bool create_instance(vk_instance *vk, PFN_vkGetInstanceProcAddr find, boo
     if (!vk_check(vk, create(&info, NULL, &instance), "vkCreateInstance", error))
         return false;
     vk->instance = instance;
+    vk->layer_version = validate ? layer_version(find, layer) : 0;
 #define X(name) vk->name = (PFN_vk##name)find(instance, "vk" #name);
     VULKAN_FUNCTIONS(X)
 #undef X

@@ -5,6 +5,7 @@ typedef struct {
     vk_device *d;
     vk_list *l;
     const vk_pipeline *bound;
+    const VkDescriptorSet *set; /* of the command in hand */
 } recorder;
 
 /* The pools have room for any commands that updates may bring. */
@@ -21,13 +22,14 @@ static bool create_pools(vk_device *d, const dev_list *list, GError **error)
     VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                      .queryCount = dev_timestamp_count(list)};
+    l->sets = g_new0(VkDescriptorSet, sets);
     l->ticks = g_new0(uint64_t, queries.queryCount);
     return vk_commands_new(d, &l->commands, error) &&
            VK_TRY(&d->vk, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors) &&
            (!d->about.timestamp_bits || VK_TRY(&d->vk, error, CreateQueryPool, d->device, &queries, NULL, &l->queries));
 }
 
-static bool bind_spans(const recorder *r, const dev_command *command, GError **error)
+static bool write_set(const recorder *r, const dev_command *command, VkDescriptorSet *set, GError **error)
 {
     const dev_pipeline *pipeline = command->pipeline;
     const vk_pipeline *p = pipeline->native;
@@ -35,8 +37,7 @@ static bool bind_spans(const recorder *r, const dev_command *command, GError **e
                                            .descriptorPool = r->l->descriptors,
                                            .descriptorSetCount = 1,
                                            .pSetLayouts = &p->set_layout};
-    VkDescriptorSet set;
-    if (!VK_TRY(&r->d->vk, error, AllocateDescriptorSets, r->d->device, &request, &set))
+    if (!VK_TRY(&r->d->vk, error, AllocateDescriptorSets, r->d->device, &request, set))
         return false;
     VkDescriptorBufferInfo buffers[DEV_MAX_BINDINGS];
     VkWriteDescriptorSet writes[DEV_MAX_BINDINGS];
@@ -47,50 +48,54 @@ static bool bind_spans(const recorder *r, const dev_command *command, GError **e
         const dev_span *span = &command->spans[i];
         buffers[i] = (VkDescriptorBufferInfo){vk_handle(span->buffer), span->offset, span->bytes};
         writes[count++] = (VkWriteDescriptorSet){.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                                 .dstSet = set,
+                                                 .dstSet = *set,
                                                  .dstBinding = i,
                                                  .descriptorCount = 1,
                                                  .descriptorType = vk_descriptor_type(pipeline->slots[i]),
                                                  .pBufferInfo = &buffers[i]};
     }
     r->d->vk.UpdateDescriptorSets(r->d->device, count, writes, 0, NULL);
-    r->d->vk.CmdBindDescriptorSets(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->layout, 0, 1, &set, 0, NULL);
     return true;
 }
 
-static bool record_dispatch(recorder *r, const dev_command *command, GError **error)
+static bool write_sets(const recorder *r, const dev_list *list, GError **error)
+{
+    r->d->vk.ResetDescriptorPool(r->d->device, r->l->descriptors, 0);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->commands[i].pipeline && !write_set(r, &list->commands[i], &r->l->sets[i], error))
+            return false;
+    return true;
+}
+
+static void record_dispatch(recorder *r, const dev_command *command)
 {
     const vk_instance *vk = &r->d->vk;
     const vk_pipeline *p = command->pipeline->native;
     if (r->bound != p)
         vk->CmdBindPipeline(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->pipeline);
     r->bound = p;
-    if (!bind_spans(r, command, error))
-        return false;
+    vk->CmdBindDescriptorSets(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->layout, 0, 1, r->set, 0, NULL);
     uint32_t pushed = 4 * dev_inline_params(command->pipeline);
     if (pushed)
         vk->CmdPushConstants(r->l->commands, p->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pushed, command->params);
     vk->CmdDispatch(r->l->commands, command->groups[0], command->groups[1], command->groups[2]);
-    return true;
 }
 
-static bool record_copy(recorder *r, const dev_command *command, GError **error G_GNUC_UNUSED)
+static void record_copy(recorder *r, const dev_command *command)
 {
     dev_span from = command->spans[0], to = command->spans[1];
     VkBufferCopy region = {from.offset, to.offset, from.bytes};
     r->d->vk.CmdCopyBuffer(r->l->commands, vk_handle(from.buffer), vk_handle(to.buffer), 1, &region);
-    return true;
 }
 
-static bool record_clear(recorder *r, const dev_command *command, GError **error G_GNUC_UNUSED)
+static void record_clear(recorder *r, const dev_command *command)
 {
     dev_span span = command->spans[0];
     r->d->vk.CmdFillBuffer(r->l->commands, vk_handle(span.buffer), span.offset, span.bytes, 0);
-    return true;
 }
 
 static const struct {
-    bool (*record)(recorder *r, const dev_command *command, GError **error);
+    void (*record)(recorder *r, const dev_command *command);
     VkPipelineStageFlags stage;
 } actions[] = {
     [DEV_DISPATCH] = {record_dispatch, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT},
@@ -127,7 +132,7 @@ static void record_head(const recorder *r, const dev_list *list)
 }
 
 /* Barriers form a chain, so each names only the stages of the two groups that it parts. */
-static bool record_commands(recorder *r, const dev_list *list, GError **error)
+static void record_commands(recorder *r, const dev_list *list)
 {
     VkPipelineStageFlags running = stages_of_group(list, 0);
     for (size_t i = 0; i < list->count; i++) {
@@ -137,13 +142,13 @@ static bool record_commands(recorder *r, const dev_list *list, GError **error)
             vk_barrier(r->d, r->l->commands, running, next);
             running = next;
         }
-        if (!dev_is_empty(command) && !actions[command->action].record(r, command, error))
-            return false;
+        r->set = &r->l->sets[i];
+        if (!dev_is_empty(command))
+            actions[command->action].record(r, command);
         if (list->time_each && i + 1 < list->count)
             record_timestamp(r, i + 1);
     }
     record_timestamp(r, dev_timestamp_count(list) - 1);
-    return true;
 }
 
 bool vk_list_record(dev_list *list, GError **error)
@@ -151,12 +156,11 @@ bool vk_list_record(dev_list *list, GError **error)
     recorder r = {.d = list->device->native, .l = list->native};
     if (!r.l->ticks && !create_pools(r.d, list, error))
         return false;
-    if (!vk_commands_begin(r.d, r.l->commands, error))
+    if ((list->rebound && !write_sets(&r, list, error)) || !vk_commands_begin(r.d, r.l->commands, error))
         return false;
-    r.d->vk.ResetDescriptorPool(r.d->device, r.l->descriptors, 0);
     record_head(&r, list);
-    bool recorded = record_commands(&r, list, error);
-    return vk_commands_end(r.d, r.l->commands, recorded ? error : NULL) && recorded;
+    record_commands(&r, list);
+    return vk_commands_end(r.d, r.l->commands, error);
 }
 
 void vk_list_free(dev_list *list)
@@ -167,6 +171,7 @@ void vk_list_free(dev_list *list)
         d->vk.FreeCommandBuffers(d->device, d->pool, 1, &l->commands);
     d->vk.DestroyDescriptorPool(d->device, l->descriptors, NULL);
     d->vk.DestroyQueryPool(d->device, l->queries, NULL);
+    g_free(l->sets);
     g_free(l->ticks);
 }
 

@@ -55,6 +55,7 @@ typedef struct {
 #undef X
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
+    uint32_t layer_version;                     /* of Vulkan, as the validation layer knows it; 0 without the layer */
     char *complaint;                            /* the validation layer's first message since the last vk_check() */
     VkPhysicalDevice physical[DEV_MAX_DEVICES]; /* those with Vulkan 1.1 and a compute queue */
     uint32_t n_physical;
@@ -120,6 +121,7 @@ typedef struct {
 typedef struct {
     VkCommandBuffer commands;
     VkDescriptorPool descriptors;
+    VkDescriptorSet *sets; /* by command */
     VkQueryPool queries;
     uint64_t *ticks;
 } vk_list;

@@ -79,8 +79,6 @@ static bool prepare_dispatch(wg_device *d, wg_command *c, const dev_command *com
 /* WebGPU lets no command read a buffer in one way and write it in another, so such a read takes a detour. */
 static bool prepare(wg_device *d, wg_command *c, const dev_command *command, GError **error)
 {
-    if (dev_is_empty(command))
-        return true;
     if (command->action == DEV_DISPATCH)
         return prepare_dispatch(d, c, command, error);
     return command->spans[0].buffer != command->spans[1].buffer || add_detour(c, command, 0, error);
@@ -102,6 +100,8 @@ static void release_commands(const dev_list *list)
 bool wg_list_record(dev_list *list, GError **error)
 {
     wg_list *l = list->native;
+    if (!list->rebound)
+        return true;
     release_commands(list);
     l->commands = g_new0(wg_command, list->count);
     for (size_t i = 0; i < list->count; i++)
@@ -168,8 +168,7 @@ static void encode_command(encoding *e, const wg_command *c, const dev_command *
     for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
         if (c->detours[slot])
             copy(e, command->spans[slot], span_in_use(c, command, slot));
-    if (!dev_is_empty(command))
-        encode[command->action](e, c, command);
+    encode[command->action](e, c, command);
 }
 
 static void encode_timestamp(encoding *e, size_t index)
@@ -202,7 +201,8 @@ bool wg_list_run(dev_list *list, double *seconds, GError **error)
     if (seconds)
         encode_timestamp(&e, 0);
     for (size_t i = 0; i < list->count; i++) {
-        encode_command(&e, &e.l->commands[i], &list->commands[i]);
+        if (!dev_is_empty(&list->commands[i]))
+            encode_command(&e, &e.l->commands[i], &list->commands[i]);
         if (seconds && list->time_each && i + 1 < list->count)
             encode_timestamp(&e, i + 1);
     }

@@ -86,6 +86,8 @@ START_TEST(any_part_of_a_command_is_updated)
         none.groups[1] = 0;
         update_and_run(list, 0, none);
         assert_mixed(y, 0, 4);
+        update_and_run(list, 0, rig_mix_command(mix, x, y, 7));
+        assert_mixed(y, 0, 7);
         update_and_run(list, 0, rig_mix_command(mix, x, z, 10 + way));
         assert_mixed(z, 0, 10 + way);
     }
