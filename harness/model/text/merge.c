@@ -4,29 +4,29 @@
 
 #include "model/text/vocabulary.h"
 
-/* A pair in the heap. It is stale, and skipped, once either side has joined another. */
-typedef struct {
-    vocab_merge merge;
-    uint32_t at;
-} candidate;
-
+/* A token of the word, and what it would become with the next one. */
 typedef struct {
     uint32_t previous, next;
-} neighbours;
+    uint32_t rank; /* lower joins sooner; NONE: never */
+    int32_t joined;
+} symbol;
+
+/* The heap holds rank << 32 | position, and an entry is stale once that symbol's rank has changed. Small entries and
+ * wide nodes keep it in the cache when a word is megabytes long. */
+enum { CHILDREN = 8 };
 
 struct merger {
     const tokenizer *t;
-    GArray *heap, *links;
+    GArray *heap, *symbols;
     uint64_t work;
 };
 
 static const uint32_t NONE = UINT32_MAX;
-static const int32_t ABSORBED = -1;
 
 merger *merger_new(const tokenizer *t)
 {
     merger *m = g_new(merger, 1);
-    *m = (merger){t, g_array_new(false, false, sizeof(candidate)), g_array_new(false, false, sizeof(neighbours))};
+    *m = (merger){t, g_array_new(false, false, sizeof(uint64_t)), g_array_new(false, false, sizeof(symbol))};
     return m;
 }
 
@@ -35,7 +35,7 @@ void merger_free(merger *m)
     if (!m)
         return;
     g_array_unref(m->heap);
-    g_array_unref(m->links);
+    g_array_unref(m->symbols);
     g_free(m);
 }
 
@@ -44,31 +44,28 @@ uint64_t merger_work(const merger *m)
     return m->work;
 }
 
-static bool precedes(merger *m, const candidate *a, const candidate *b)
-{
-    m->work++;
-    return a->merge.score != b->merge.score ? a->merge.score > b->merge.score : a->at < b->at;
-}
-
-static void push(merger *m, candidate pair)
+static void push(merger *m, uint64_t entry)
 {
     size_t at = m->heap->len;
-    candidate *heap = &g_array_index(g_array_append_val(m->heap, pair), candidate, 0);
-    for (; at && precedes(m, &pair, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = pair;
+    uint64_t *heap = &g_array_index(g_array_set_size(m->heap, m->heap->len + 1), uint64_t, 0);
+    for (; at && entry < heap[(at - 1) / CHILDREN]; at = (at - 1) / CHILDREN, m->work++)
+        heap[at] = heap[(at - 1) / CHILDREN];
+    heap[at] = entry;
 }
 
-static candidate pop(merger *m)
+static uint64_t pop(merger *m)
 {
-    candidate *heap = &g_array_index(m->heap, candidate, 0);
+    uint64_t *heap = &g_array_index(m->heap, uint64_t, 0);
     size_t count = m->heap->len - 1, at = 0;
-    candidate top = heap[0], last = heap[count];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(m, &heap[child + 1], &heap[child]);
-        if (!precedes(m, &heap[child], &last))
+    uint64_t top = heap[0], last = heap[count];
+    for (size_t first; (first = CHILDREN * at + 1) < count; m->work++) {
+        size_t least = first;
+        for (size_t child = first + 1; child < MIN(first + CHILDREN, count); child++)
+            least = heap[child] < heap[least] ? child : least;
+        if (last <= heap[least])
             break;
-        heap[at] = heap[child];
+        heap[at] = heap[least];
+        at = least;
     }
     heap[at] = last;
     g_array_set_size(m->heap, (guint)count);
@@ -97,40 +94,53 @@ static bool find_by_score(const tokenizer *t, vocab_merge *merge)
     return merge->joined >= 0;
 }
 
-static void offer(merger *m, const int32_t *ids, uint32_t left, uint32_t right)
+/* Falls as the score rises. */
+static uint32_t rank_of(float score)
 {
-    if (left == NONE || right == NONE)
+    uint32_t bits = 0;
+    memcpy(&bits, &(float){score + 0.0F}, sizeof bits); /* -0 becomes 0 */
+    return bits >> 31 ? bits : INT32_MAX - bits;
+}
+
+static void offer(merger *m, const int32_t *ids, uint32_t at)
+{
+    if (at == NONE)
         return;
     m->work++;
-    candidate pair = {{ids[left], ids[right]}, left};
-    if ((m->t->merges ? find_by_rank : find_by_score)(m->t, &pair.merge))
-        push(m, pair);
+    symbol *s = &g_array_index(m->symbols, symbol, at);
+    vocab_merge merge = {ids[at], s->next == NONE ? -1 : ids[s->next]};
+    bool joins = merge.right >= 0 && (m->t->merges ? find_by_rank : find_by_score)(m->t, &merge);
+    s->rank = joins ? rank_of(merge.score) : NONE;
+    s->joined = merge.joined;
+    if (joins)
+        push(m, (uint64_t)s->rank << 32 | at);
 }
 
 size_t merger_run(merger *m, int32_t *ids, uint32_t count)
 {
     if (count < 2)
         return count;
-    neighbours *links = &g_array_index(g_array_set_size(m->links, count), neighbours, 0);
+    symbol *symbols = &g_array_index(g_array_set_size(m->symbols, count), symbol, 0);
     for (uint32_t i = 0; i < count; i++) {
-        links[i] = (neighbours){i ? i - 1 : NONE, i + 1 < count ? i + 1 : NONE};
-        offer(m, ids, i, links[i].next);
+        symbols[i] = (symbol){i ? i - 1 : NONE, i + 1 < count ? i + 1 : NONE};
+        offer(m, ids, i);
     }
     while (m->heap->len) {
-        candidate pair = pop(m);
-        uint32_t left = pair.at, right = links[left].next;
-        if (ids[left] != pair.merge.left || right == NONE || ids[right] != pair.merge.right)
+        uint64_t entry = pop(m);
+        uint32_t at = (uint32_t)entry;
+        symbol *left = &symbols[at];
+        if (left->rank != entry >> 32)
             continue;
-        ids[left] = pair.merge.joined;
-        ids[right] = ABSORBED;
-        links[left].next = links[right].next;
-        if (links[left].next != NONE)
-            links[links[left].next].previous = left;
-        offer(m, ids, links[left].previous, left);
-        offer(m, ids, left, links[left].next);
+        ids[at] = left->joined;
+        symbols[left->next].rank = NONE;
+        left->next = symbols[left->next].next;
+        if (left->next != NONE)
+            symbols[left->next].previous = at;
+        offer(m, ids, left->previous);
+        offer(m, ids, at);
     }
     size_t kept = 0;
-    for (uint32_t i = 0; i != NONE; i = links[i].next)
+    for (uint32_t i = 0; i != NONE; i = symbols[i].next)
         ids[kept++] = ids[i];
     return kept;
 }

@@ -14,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(merger, merger_free)
 /* Merges `count` ids in place, in time count log count, and returns how many are left. */
 size_t merger_run(merger *m, int32_t *ids, uint32_t count);
 
-/* The pairs looked up and compared so far: a measure of time that needs no clock. */
+/* The pairs looked up and the heap's levels walked so far: a measure of time that needs no clock. */
 uint64_t merger_work(const merger *m);
