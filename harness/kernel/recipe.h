@@ -17,6 +17,7 @@ typedef struct {
     } kind;
     const char *text;
     const char *name; /* of a macro or a scratch buffer */
+    int variable;     /* 1 + the variable that is the whole expression, or 0: most params need no parsing */
     uint32_t bits;
     uint32_t id; /* of a specialisation constant */
     int line;

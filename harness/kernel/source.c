@@ -177,7 +177,8 @@ char *source_blank_comments(char *text, bool nested)
         if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
             for (const char *end = at[1] == '/' ? at + strcspn(at, "\n") : block_comment_end(at, nested); at < end;
                  at++)
-                *at = *at == '\n' ? '\n' : ' ';
+                if (*at != '\n' && (nested || *at != '\\' || at[1] != '\n')) /* a macro may go on through a comment */
+                    *at = ' ';
         } else if (*at++ == '"') {
             at += strcspn(at, "\"\n");
             at += *at == '"';

@@ -106,6 +106,7 @@ bool term_check(kernel *k, term *t, bool reals, GError **error)
         !check_arithmetic(t->text, error))
         return false;
     k->contract.named |= named;
+    t->variable = 1 + op_find_variable(k->contract.op, t->text, NULL);
     for (int v = 0; v < OP_MAX_VARIABLES; v++) {
         const op_variable *variable = &k->contract.op->variables[v];
         if (named >> v & 1 && variable->kind == OP_REAL && !check_real(t, variable->name, reals, error))
@@ -132,8 +133,9 @@ static bool look_up(const void *context, const char *name, int64_t *value, GErro
 
 bool term_value(const term *t, const term_scope *scope, int64_t *value, GError **error)
 {
-    *value = t->bits;
-    if (t->kind == TERM_FLOAT || t->kind == TERM_TEXT || expr_eval(t->text, (expr_scope){look_up, scope}, value, error))
+    *value = t->variable ? scope->shape->value[t->variable - 1] : t->bits;
+    if (t->variable || t->kind == TERM_FLOAT || t->kind == TERM_TEXT ||
+        expr_eval(t->text, (expr_scope){look_up, scope}, value, error))
         return true;
     g_autofree char *shape = op_shape_text(scope->shape, ',');
     g_prefix_error(error, "at %s: ", shape);

@@ -155,6 +155,7 @@ static const struct {
     int language;
     const char *edit[2];
 } disguises[] = {
+    {GLSL, {"void main() {", "#define START \\\n /* a \\\n b */ \\\n void main() {\nSTART"}},
     {GLSL, {"void main", "layout(binding = 5) buffer Idle { float idle[]; };\nvoid main"}},
     {OPENCL,
      {"__kernel", "#define PASTE(a, b) a##b\n#define NAME PASTE(fl, ip)\n__kernel void NAME(__global float *x, "
