@@ -62,6 +62,11 @@ int op_find_variable(const op_def *op, const char *name, GError **error)
     return -1;
 }
 
+uint64_t op_all_variables(const op_def *op)
+{
+    return ((1ULL << op_count_variables(op)) - 1) | ((1ULL << 2 * op_count_operands(op)) - 1) << OP_MAX_VARIABLES;
+}
+
 bool op_is_optional(const op_def *op, int variable)
 {
     return is_placement(variable) || op->variables[variable].plain || op->variables[variable].plain_real;

@@ -10,6 +10,9 @@ int op_find_variable(const op_def *op, const char *name, GError **error);
 /* NULL for an index that the op does not use. */
 const char *op_variable_name(const op_def *op, int variable);
 
+/* A bit for each variable that the op has. */
+uint64_t op_all_variables(const op_def *op);
+
 /* Whether a variable has a plain form. */
 bool op_is_optional(const op_def *op, int variable);
 

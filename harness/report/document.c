@@ -74,6 +74,31 @@ json_t *document_new(const char *command, const char *command_line, uint64_t see
                      "devices", "results");
 }
 
+char *document_test_name(const json_t *result)
+{
+    return g_strjoin("/", document_get_text(result, "device"), document_get_text(result, "kernel"),
+                     document_get_text(result, "case"), NULL);
+}
+
+static json_t *get_from_array(void *array, size_t index)
+{
+    return json_incref(json_array_get(array, index));
+}
+
+document_results document_results_of(json_t *array)
+{
+    return (document_results){get_from_array, array, json_array_size(array)};
+}
+
+json_t *document_next(void *results)
+{
+    document_results *r = results;
+    json_t *result = NULL;
+    while (!result && r->next < r->count)
+        result = r->get(r->context, r->next++);
+    return result;
+}
+
 bool document_fails_run(const json_t *result)
 {
     const char *status = document_get_text(result, "status"), *outcome = document_get_text(result, "outcome");

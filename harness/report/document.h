@@ -25,6 +25,21 @@ json_t *document_result(const char *case_id, const op_def *op, const kernel *k, 
 /* A document with no device and no result yet. It also has `version`, `command_line` and `date`. */
 json_t *document_new(const char *command, const char *command_line, uint64_t seed);
 
+/* DEVICE/KERNEL/CASE, as baselines and JUnit files name a result. */
+char *document_test_name(const json_t *result);
+
+/* Results that may lie on disk. Copy it to go through them again. */
+typedef struct {
+    json_t *(*get)(void *context, size_t index); /* a new reference, or NULL for a gap */
+    void *context;
+    size_t count, next;
+} document_results;
+
+document_results document_results_of(json_t *array);
+
+/* The next result, or NULL. It has the form of document_write()'s `more`. */
+json_t *document_next(void *results);
+
 /* Whether a result makes the exit status 1: it failed, or its `outcome` under a baseline is unexpected. */
 bool document_fails_run(const json_t *result);
 

@@ -1,2 +1,2 @@
-sources += files('document.c')
+sources += files('document.c', 'junit.c', 'verdicts.c')
 sources += files('change.c', 'escape.c', 'sheet.c', 'timings.c')
