@@ -210,10 +210,11 @@ json_t *check_baseline_missing(const check_baseline *b, const json_t *document)
         bool whole = g_strv_length(parts) == 3;
         const char *id = whole ? parts[2] : e->text;
         g_autofree char *op = g_strndup(id, strcspn(id, ":"));
-        json_array_append_new(missing, json_pack("{so so so so ss ss}", "case", document_text(id), "op",
-                                                 document_text(op), "kernel", document_text(whole ? parts[1] : ""),
-                                                 "device", document_text(whole ? parts[0] : ""), "status", "missing",
-                                                 "message", "the baseline names this test, and the run has no result for it"));
+        json_array_append_new(missing,
+                              json_pack("{so so so so ss ss}", "case", document_text(id), "op", document_text(op),
+                                        "kernel", document_text(whole ? parts[1] : ""), "device",
+                                        document_text(whole ? parts[0] : ""), "status", "missing", "message",
+                                        "the baseline names this test, and the run has no result for it"));
     }
     return missing;
 }

@@ -62,7 +62,8 @@ static int crashes(void *context, const op_case *c)
 /* Each try may take its worker with it, so the search runs here. */
 static json_t *shrink_crash(errand *e, op_case c)
 {
-    g_autofree char *condition = check_shrink(&(check_shrinker){e->lane->contract, crashes, e, CRASH_SHRINK_SECONDS}, &c);
+    g_autofree char *condition =
+        check_shrink(&(check_shrinker){e->lane->contract, crashes, e, CRASH_SHRINK_SECONDS}, &c);
     g_autofree char *id = op_case_id(&c);
     return json_pack("{s{ss ss} ss*}", "shrunk", "case", id, "status", "crash", "condition", condition);
 }
@@ -85,7 +86,8 @@ static bool write_repro(errand *e, const op_case *c, const json_t *result, check
     check_verdict verdict = {0};
     check_conclude(&verdict, status, GATE_NONE, "%s", document_get_text(result, "message"));
     g_autoptr(op_data) data = op_data_generate(c, error);
-    return data && check_repro_write(&(check_repro){e->lane->kernel, e->lane->device, data, c, NULL, &verdict}, folder, error);
+    return data &&
+           check_repro_write(&(check_repro){e->lane->kernel, e->lane->device, data, c, NULL, &verdict}, folder, error);
 }
 
 bool check_investigate(const check_run_params *params, const check_lane *lane, size_t index, const char *folder,
@@ -100,7 +102,8 @@ bool check_investigate(const check_run_params *params, const check_lane *lane, s
 
     /* A failure that comes and goes cannot steer a search, and a hang would cost a timeout for each step. */
     if (params->shrink && status != CHECK_TIMEOUT && !json_is_true(json_object_get(result, "flaky"))) {
-        g_autoptr(json_t) found = status == CHECK_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
+        g_autoptr(json_t) found =
+            status == CHECK_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
         json_t *shrunk = json_object_get(found, "shrunk");
         if (shrunk && op_case_parse(&c, document_get_text(shrunk, "case"), NULL)) {
             g_autofree char *replay = check_replay_command(lane, document_get_text(shrunk, "case"));

@@ -73,8 +73,8 @@ static bool take_up(check_journal *j, const char *identity, GError **error)
         j->end += (off_t)size;
     }
     fclose(stream);
-    return !foreign || fail(error, ERROR_INPUT,
-                            "cannot resume: %s is from a run with other options, kernels or drivers", j->path);
+    return !foreign ||
+           fail(error, ERROR_INPUT, "cannot resume: %s is from a run with other options, kernels or drivers", j->path);
 }
 
 check_journal *check_journal_open(const char *path, const char *identity, uint64_t seed, size_t count, bool resume,

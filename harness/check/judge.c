@@ -164,6 +164,6 @@ void check_judge(const op_data *data, const op_expected *expected, uint8_t *cons
                        v->noise, NOISE_LIMIT);
     else if (!noise && 2 * t.telling < total)
         check_conclude(v, CHECK_SKIP, GATE_NONE, "the bound is as large as the signal, so the case proves nothing");
-    else if (op->describe && v->status == CHECK_PASS)
-        op->describe(data, got, v->message, sizeof v->message);
+    if (op->describe && v->gate != GATE_INTEGRITY)
+        op->describe(data, (const ref_value *const *)expected->out, got, v->message, sizeof v->message);
 }

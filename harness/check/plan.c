@@ -185,7 +185,8 @@ static void add_kernel(check_plan *plan, const check_request *request, check_lan
         add_lane(plan, request, lane);
         return;
     }
-    bool may_vary = k->features & DEV_SUBGROUPS && !k->subgroup_size && lane.device->features & DEV_SUBGROUP_SIZE_CONTROL;
+    bool may_vary =
+        k->features & DEV_SUBGROUPS && !k->subgroup_size && lane.device->features & DEV_SUBGROUP_SIZE_CONTROL;
     for (uint32_t size = limits->subgroup_min; may_vary && size && size <= limits->subgroup_max; size *= 2) {
         kernel *variant = kernel_copy(k);
         g_ptr_array_add(plan->variants, variant);
@@ -294,8 +295,9 @@ check_plan *check_plan_new(const check_request *request, GError **error)
             add_group(plan, request, &request->devices[d], &g_array_index(groups, check_group, g));
     for (guint g = 0; request->hosted && g < n_groups; g++)
         for (guint h = 0; h < request->hosted->len && !g_array_index(groups, check_group, g).each_subgroup_size; h++)
-            add_lane(plan, request,
-                     (check_lane){.contract = request->hosted->pdata[h], .group = &g_array_index(groups, check_group, g)});
+            add_lane(
+                plan, request,
+                (check_lane){.contract = request->hosted->pdata[h], .group = &g_array_index(groups, check_group, g)});
     name_plan(plan);
     return plan;
 }

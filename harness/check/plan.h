@@ -24,7 +24,7 @@ typedef struct {
     const kernel *kernel;
     const op_contract *contract;
     const check_group *group;
-    char *refusal; /* if set, the lane is one test: a skip for this reason */
+    char *refusal;  /* if set, the lane is one test: a skip for this reason */
     GArray *listed; /* of op_case, which come first */
     op_shape pinned;
     size_t first, count; /* among the plan's tests */
@@ -34,7 +34,7 @@ typedef struct {
     GArray *lanes; /* of check_lane, device by device */
     size_t count;
     uint64_t seed;
-    char id[17]; /* differs between plans whose tests differ */
+    char id[17];         /* differs between plans whose tests differ */
     GPtrArray *variants; /* the kernels that it made, at other subgroup sizes */
 } check_plan;
 

@@ -142,8 +142,9 @@ static bool finish(void *context, const json_t *task, pool_outcome outcome, json
     size_t lane = number(task, "lane");
     r->lanes[lane].timeouts += outcome == POOL_TIMED_OUT;
     g_autoptr(json_t) result = new_result(lane_at(r, lane), number(task, "index"), document_get_text(task, "case"));
-    json_object_update_new(result, reply ? json_incref(reply)
-                                         : bare_verdict(outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause));
+    json_object_update_new(result, reply
+                                       ? json_incref(reply)
+                                       : bare_verdict(outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause));
 
     json_t *first = json_object_get(task, "first");
     if (first) {
@@ -181,8 +182,8 @@ static bool investigate_all(runner *r, GError **error)
             continue;
         /* The first goes into the folder itself, and the others into folders in it. */
         g_autofree char *folder = !repro || !lane->kernel ? NULL
-                                  : found++ == 0         ? g_strdup(repro)
-                                                         : g_strdup_printf("%s/%zu-%s", repro, found, lane->contract->op->name);
+                                  : found++ == 0          ? g_strdup(repro)
+                                                 : g_strdup_printf("%s/%zu-%s", repro, found, lane->contract->op->name);
         if (!check_investigate(r->params, lane, index, folder, error))
             return false;
     }

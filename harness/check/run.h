@@ -6,14 +6,14 @@
 #include "check/worker.h"
 
 typedef struct {
-    check_worker worker; /* with the plan and the timeout */
+    check_worker worker;    /* with the plan and the timeout */
     check_journal *journal; /* gets the results; a test that it has is not run */
     check_baseline *baseline;
     unsigned jobs;
-    size_t shard, shards;    /* from 0; no shards means one */
+    size_t shard, shards; /* from 0; no shards means one */
     bool shrink;
-    const char *repro;       /* a folder, or NULL */
-    const char *replay;      /* the command that replays a failure, if that is not `assay check --case` */
+    const char *repro;  /* a folder, or NULL */
+    const char *replay; /* the command that replays a failure, if that is not `assay check --case` */
     /* Optional: told of each result, and whether it is its kernel's first failure. */
     void (*progress)(void *context, const json_t *result, bool first_failure, size_t done, size_t total);
     void *context;

@@ -100,9 +100,10 @@ typedef struct {
 
 static samples sample_sizes(search *s, int variable, size z)
 {
-    const int64_t sizes[] = {0,  1,  2,  3,  4,  5,   6,   7,   8,   9,   12,  15,        16,        17,        24,
-                             31, 32, 33, 48, 63, 64,  65,  127, 128, 129, 255, 256,       257,       512,       z.now - 1,
-                             z.now, z.now + 1, z.now + 2, 2 * z.now, 2 * z.now + 1};
+    const int64_t sizes[] = {
+        0,   1,   2,   3,   4,   5,         6,     7,         8,         9,         12,           15,
+        16,  17,  24,  31,  32,  33,        48,    63,        64,        65,        127,          128,
+        129, 255, 256, 257, 512, z.now - 1, z.now, z.now + 1, z.now + 2, 2 * z.now, 2 * z.now + 1};
     samples found = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         op_case c = with(s, variable, sizes[i] * z.step);
@@ -138,7 +139,8 @@ static char *describe_size(search *s, int variable)
     for (int64_t modulus = 2; modulus <= 256; modulus++) {
         if (!explains(&found, z.now, modulus))
             continue;
-        g_autofree char *from = explains(&found, 0, modulus) ? g_strdup("") : g_strdup_printf(" and over %" PRId64, z.now - 1);
+        g_autofree char *from =
+            explains(&found, 0, modulus) ? g_strdup("") : g_strdup_printf(" and over %" PRId64, z.now - 1);
         return modulus == 2 ? g_strdup_printf("%s is odd%s", steps, from)
                             : g_strdup_printf("%s is no multiple of %" PRId64 "%s", steps, modulus, from);
     }
@@ -160,7 +162,7 @@ static char *describe(search *s)
     for (int v = 0; v < OP_ALL_VARIABLES; v++) {
         if (!(s->best.shape.given >> v & 1))
             continue;
-        g_autofree char *condition = op_is_optional(op, v)           ? describe_feature(s, v)
+        g_autofree char *condition = op_is_optional(op, v)          ? describe_feature(s, v)
                                      : op_kind_of(op, v) == OP_SIZE ? describe_size(s, v)
                                                                     : NULL;
         if (condition)

@@ -132,7 +132,8 @@ static bool read_group_key(check_group *group, const char *key, const char *valu
         return read_shapes(group, value, error);
     case CASES:
         group->cases = CHECK_OPS_OWN_COUNT;
-        return g_ascii_strcasecmp(value, "default") == 0 || text_integer(key, value, 0, INT32_MAX, &group->cases, error);
+        return g_ascii_strcasecmp(value, "default") == 0 ||
+               text_integer(key, value, 0, INT32_MAX, &group->cases, error);
     case BUDGET:
         return text_real(key, value, &group->budget, error);
     case REPEATS:

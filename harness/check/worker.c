@@ -11,7 +11,8 @@ json_t *check_task(const check_plan *plan, const check_lane *lane, const op_case
     g_autofree char *id = op_case_id(c);
     /* One process meets one driver. */
     int home = lane->device ? (int)(lane->device->api * DEV_MAX_DEVICES + lane->device->index) : -1;
-    return json_pack("{si ss si}", "lane", (int)(lane - (const check_lane *)plan->lanes->data), "case", id, "home", home);
+    return json_pack("{si ss si}", "lane", (int)(lane - (const check_lane *)plan->lanes->data), "case", id, "home",
+                     home);
 }
 
 static int fails_here(void *subject, const op_case *c)
@@ -24,7 +25,8 @@ static int fails_here(void *subject, const op_case *c)
 
 json_t *check_shrink_subject(const check_subject *subject, op_case c, double seconds)
 {
-    g_autofree char *condition = check_shrink(&(check_shrinker){subject->contract, fails_here, (void *)subject, seconds}, &c);
+    g_autofree char *condition =
+        check_shrink(&(check_shrinker){subject->contract, fails_here, (void *)subject, seconds}, &c);
     check_verdict verdict;
     if (!check_trial_case(subject, &c, NULL, &verdict, NULL) || !check_failed(verdict.status))
         return json_object();
@@ -64,7 +66,8 @@ static bool open_device(check_worker *w, const dev_info *device, GError **error)
 
 json_t *check_worker_do(check_worker *w, const json_t *task)
 {
-    const check_lane *lane = &g_array_index(w->plan->lanes, check_lane, json_integer_value(json_object_get(task, "lane")));
+    const check_lane *lane =
+        &g_array_index(w->plan->lanes, check_lane, json_integer_value(json_object_get(task, "lane")));
     const char *folder = document_get_text(task, "repro");
     g_autoptr(GError) error = NULL;
     check_verdict verdict = {0};
@@ -73,7 +76,8 @@ json_t *check_worker_do(check_worker *w, const json_t *task)
         check_subject subject =
             lane->kernel ? check_subject_kernel(lane->kernel, w->launcher) : check_subject_oracle(lane->contract);
         if (json_object_get(task, "shrink"))
-            return check_shrink_subject(&subject, c, w->timeout > 0 ? MIN(w->timeout / 2, LONGEST_SHRINK) : LONGEST_SHRINK);
+            return check_shrink_subject(&subject, c,
+                                        w->timeout > 0 ? MIN(w->timeout / 2, LONGEST_SHRINK) : LONGEST_SHRINK);
         if (*folder)
             write_repro(w, lane, &subject, &c, folder, &verdict, &error);
         else

@@ -10,7 +10,7 @@
 
 typedef struct {
     const check_plan *plan;
-    const op_data *data; /* optional: the operands, in place of a case's own, */
+    const op_data *data;     /* optional: the operands, in place of a case's own, */
     const op_recipe *recipe; /* and the recipe that made them, if any */
     double timeout;
     dev_device *device; /* opened by the first task */

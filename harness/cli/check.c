@@ -21,7 +21,8 @@ static struct {
 static const GOptionEntry options[] = {
     {"suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite, "smoke, full (the default), driver, or a file", "SUITE"},
     {"op", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.ops, "Only this op; may be repeated", "OP"},
-    {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.kernels, "A built-in kernel or a manifest; may be repeated", "NAME|FILE.ini"},
+    {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.kernels, "A built-in kernel or a manifest; may be repeated",
+     "NAME|FILE.ini"},
     {"shape", 0, 0, G_OPTION_ARG_FILENAME, &given.shape, "Pin these variables; the others are drawn", "m=5,k=64"},
     {"cases", 0, 0, G_OPTION_ARG_FILENAME, &given.cases, "Run this many cases for each kernel and device", "N"},
     {"seed", 0, 0, G_OPTION_ARG_FILENAME, &given.seed, "Of the shapes and values (default 1)", "N|random"},
@@ -174,16 +175,17 @@ static bool read_options(job *j, GError **error)
     if (given.replay && given.repro)
         return fail(error, ERROR_INPUT, "--replay runs a repro, and cannot write another");
     if (!(j->suite = given.model ? check_suite_new() : check_suite_load(given.suite ? given.suite : "full", error)) ||
-        !(j->ops = cli_select_ops(given.ops, error)) || !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) ||
-        !read_numbers(j, error) || !read_cases(j, error) || !read_seed(j, error) ||
-        !cli_choose_devices(&j->devices, true, error) || (given.model && !read_model(j, error)))
+        !(j->ops = cli_select_ops(given.ops, error)) ||
+        !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) || !read_numbers(j, error) ||
+        !read_cases(j, error) || !read_seed(j, error) || !cli_choose_devices(&j->devices, true, error) ||
+        (given.model && !read_model(j, error)))
         return false;
 
     j->oracles = g_ptr_array_new_with_free_func(g_free);
     for (const op_def *const *op = op_table; j->devices.cpu && !j->kernels->len && *op; op++)
         g_ptr_array_add(j->oracles, g_memdup2(&(op_contract){*op, op_all_variables(*op)}, sizeof(op_contract)));
-    j->request = (check_request){j->suite, j->devices.devices, j->devices.count, j->oracles, j->ops, j->kernels,
-                                 given.shape, j->only, j->request.cases, j->request.seed};
+    j->request = (check_request){j->suite,   j->devices.devices, j->devices.count, j->oracles,       j->ops,
+                                 j->kernels, given.shape,        j->only,          j->request.cases, j->request.seed};
     return true;
 }
 
@@ -211,8 +213,9 @@ static json_t *new_document(const job *j, const check_plan *plan, bool complete)
                                      "complete", complete, "narrowed", "op", j->ops->len > 0, "kernel",
                                      j->kernels->len > 0, "case", j->only || given.shape));
     if (j->params.shards)
-        json_object_set_new(document, "shard", json_pack("{sI sI}", "index", (json_int_t)j->params.shard + 1, "count",
-                                                         (json_int_t)j->params.shards));
+        json_object_set_new(
+            document, "shard",
+            json_pack("{sI sI}", "index", (json_int_t)j->params.shard + 1, "count", (json_int_t)j->params.shards));
     return document;
 }
 
@@ -227,7 +230,8 @@ static bool check_coverage(const job *j, const check_plan *plan, GError **error)
         if (!spoken)
             return fail(error, ERROR_NO_DEVICE, "none of the devices takes the language of %s", k->spec);
     }
-    return plan->count > 0 || fail(error, ERROR_NO_DEVICE, "nothing to run: no kernel has such a case on these devices");
+    return plan->count > 0 ||
+           fail(error, ERROR_NO_DEVICE, "nothing to run: no kernel has such a case on these devices");
 }
 
 static json_t *get_result(void *journal, size_t index)

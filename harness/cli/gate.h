@@ -11,7 +11,8 @@ extern struct cli_gate_options {
 
 #define CLI_GATE_OPTIONS                                                                                               \
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, &cli_gate.junit, "Write the results as JUnit XML", "FILE"},                 \
-        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &cli_gate.baseline, "Known failures, as lines of test,status", "FILE"}, \
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &cli_gate.baseline, "Known failures, as lines of test,status",       \
+         "FILE"},                                                                                                      \
         {"update-baseline", 0, 0, G_OPTION_ARG_NONE, &cli_gate.update_baseline, "Make the baseline expect this run"},  \
         {"skips", 0, 0, G_OPTION_ARG_FILENAME, &cli_gate.skips, "Regular expressions for tests not to run", "FILE"},   \
     {                                                                                                                  \

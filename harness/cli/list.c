@@ -57,8 +57,9 @@ static json_t *op_json(const op_def *op)
     const GPtrArray *builtins = kernel_builtins(op);
     for (guint i = 0; i < builtins->len; i++)
         json_array_append_new(kernels, kernel_json(builtins->pdata[i]));
-    return json_pack("{ss ss so so ss* so so so}", "name", op->name, "about", op->doc, "variables", variables, "operands",
-                     operands, "where", op->where, "recipes", recipes, "intermediates", sites, "kernels", kernels);
+    return json_pack("{ss ss so so ss* so so so}", "name", op->name, "about", op->doc, "variables", variables,
+                     "operands", operands, "where", op->where, "recipes", recipes, "intermediates", sites, "kernels",
+                     kernels);
 }
 
 /* Prints a text, or a list of texts, between `before` and `after`, unless it is empty. */

@@ -20,12 +20,11 @@ static bool belongs(const json_t *shard, const char *path, const json_t *first, 
     if (!json_is_true(json_object_get(shard, "complete")))
         return fail(error, ERROR_INPUT, "%s is from a run that was interrupted", path);
     const char *difference = number(shard, "seed") != number(first, "seed") ? "its seed differs"
-                             : count != shard_number(first, "count")       ? "its count of shards differs"
+                             : count != shard_number(first, "count")        ? "its count of shards differs"
                              : !json_equal(json_object_get(shard, "plan"), json_object_get(first, "plan"))
                                  ? "its options, kernels or drivers differ"
                                  : NULL;
-    return !difference ||
-           fail(error, ERROR_INPUT, "%s is a foreign shard: %s from %s", path, difference, first_path);
+    return !difference || fail(error, ERROR_INPUT, "%s is a foreign shard: %s from %s", path, difference, first_path);
 }
 
 /* The shards by their number, from 1. */
@@ -58,7 +57,8 @@ static json_t *interleave(GHashTable *shards, size_t tests, GError **error)
         const json_t *shard = g_hash_table_lookup(shards, GSIZE_TO_POINTER(index % count + 1));
         json_t *result = json_array_get(json_object_get(shard, "results"), index / count);
         if (!result || number(result, "index") != (json_int_t)index)
-            return fail_null(error, ERROR_INPUT, "shard %zu/%zu lacks the result of test %zu", index % count + 1, count, index);
+            return fail_null(error, ERROR_INPUT, "shard %zu/%zu lacks the result of test %zu", index % count + 1, count,
+                             index);
         json_array_append(results, result);
     }
     return g_steal_pointer(&results);

@@ -136,7 +136,8 @@ struct op_def {
     void (*reference)(const op_call *call);
     const char *length; /* expression: what its error grows with; default: the columns of its first operand */
     /* A probe of the arithmetic, which only runs when it is asked for, says in words what the outputs show. */
-    void (*describe)(const op_data *data, uint8_t *const *got, char *text, size_t size);
+    void (*describe)(const op_data *data, const ref_value *const *expected, uint8_t *const *got, char *text,
+                     size_t size);
 };
 
 /* All ops, NULL-ended. */

@@ -74,8 +74,8 @@ bool junit_write(const json_t *document, document_results results, const char *p
     g_autofree char *counts = g_strdup_printf("tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"",
                                               s.pass + s.fail + s.skip + s.known, s.fail, s.skip + s.known);
     FILE *out = draft->stream;
-    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite name=\"assay\" %s>\n", counts,
-            counts);
+    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite name=\"assay\" %s>\n",
+            counts, counts);
     put_devices(out, json_object_get(document, "devices"));
     for (json_t *result; (result = document_next(&results)); json_decref(result))
         put_case(out, result);

@@ -30,7 +30,8 @@ char *verdicts_describe(const json_t *result)
     g_string_printf(text, "%s  %s, kernel %s on %s\n", headline, document_get_text(result, "case"),
                     document_get_text(result, "kernel"), document_get_text(result, "device"));
     if (*outcome)
-        g_string_append_printf(text, "  %-10sits status is %s, which the baseline does not expect\n", "baseline", status);
+        g_string_append_printf(text, "  %-10sits status is %s, which the baseline does not expect\n", "baseline",
+                               status);
     if (g_str_equal(status, "pass"))
         return g_string_free(text, false);
     add_line(text, *gate ? gate : "cause", document_get_text(result, "message"));
@@ -80,7 +81,8 @@ static row *row_for(GPtrArray *rows, json_t *result)
             return r;
     }
     row *r = g_new(row, 1);
-    *r = (row){json_incref(result), .max_ulp = NAN, .bound_used = NAN, .notes = json_object(), .failures = json_array()};
+    *r =
+        (row){json_incref(result), .max_ulp = NAN, .bound_used = NAN, .notes = json_object(), .failures = json_array()};
     g_ptr_array_add(rows, r);
     return r;
 }
@@ -119,7 +121,8 @@ static void print_row(GString *text, const row *r)
         if (!g_str_has_prefix(note, "skip") || ++skips <= LISTED_REASONS)
             g_string_append_printf(text, "      %3d x %s\n", (int)json_integer_value(count), note);
     if (skips > LISTED_REASONS)
-        g_string_append_printf(text, "            and %zu more reasons to skip, which --json gives\n", skips - LISTED_REASONS);
+        g_string_append_printf(text, "            and %zu more reasons to skip, which --json gives\n",
+                               skips - LISTED_REASONS);
 }
 
 static void print_device(GString *text, const json_t *device, const GPtrArray *rows)
@@ -146,9 +149,10 @@ static void print_failures(GString *text, const row *r)
     for (size_t i = 0; i < shown; i++) {
         const json_t *result = json_array_get(r->failures, i);
         const char *outcome = document_get_text(result, "outcome");
-        g_autofree char *account = i == 0 ? verdicts_describe(result)
-                                          : g_strdup_printf("  %-10s%s (%s)\n", "also", document_get_text(result, "case"),
-                                                            *outcome ? outcome : document_get_text(result, "status"));
+        g_autofree char *account = i == 0
+                                       ? verdicts_describe(result)
+                                       : g_strdup_printf("  %-10s%s (%s)\n", "also", document_get_text(result, "case"),
+                                                         *outcome ? outcome : document_get_text(result, "status"));
         g_string_append(text, account);
     }
     if (r->summary.fail > shown)

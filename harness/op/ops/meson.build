@@ -12,6 +12,7 @@ families = {
   'search': ['argmax', 'sort', 'nan_scan'],
   'moe_route': ['moe_route'],
   'moe_gemv': ['moe_gemv'],
+  'probe': ['probe'],
 }
 
 op_list = ''
