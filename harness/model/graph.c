@@ -104,6 +104,7 @@ static bool bind(const graph *g, graph_node *node, int operand, graph_view view,
     uint64_t rest = g->plan->device ? view.offset % g->plan->device->limits.offset_alignment : 0;
     node->operands[operand].tensor = view.tensor;
     node->operands[operand].offset = view.offset - rest;
+    node->caches |= (uint32_t)(view.tensor->kind == TENSOR_CACHE) << operand;
     if (rest)
         op_shape_set(shape, OP_OFFSET(operand), (int64_t)(rest / unit));
     if (view.pitch && extent.rows > 1)

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     model_place place; /* its shape and kernel at position 0 */
     uint32_t moves;    /* a bit for each variable to which the position is added */
+    uint32_t caches;   /* a bit for each operand that is a cache */
     struct {
         graph_tensor *tensor;
         uint64_t offset; /* where the binding starts, aligned; the shape's offset has the rest */

@@ -77,8 +77,8 @@ static bool run_node(const replay *p, size_t index, const executor_job *job, GEr
     for (int o = 0; o < count; o++)
         if (graph_writes(node, o) && !(operands.outputs[o] = read_operand(p, node, o, &operands.data.extent[o], error)))
             return false;
-    return job->watcher(job->watcher_context, &(model_step){place, &job->request, &operands.data, operands.outputs},
-                        error);
+    return job->watcher(job->watcher_context,
+                        &(model_step){place, &job->request, &operands.data, operands.outputs, node->caches}, error);
 }
 
 static bool is_deterministic(const replay *p)

@@ -148,7 +148,7 @@ static bool run_node(const host_pass *p, const graph_node *node, const executor_
     }
     if (!op_execute(&operands.data, operands.outputs, error))
         return false;
-    model_step step = {node->place, &job->request, &operands.data, operands.outputs};
+    model_step step = {node->place, &job->request, &operands.data, operands.outputs, node->caches};
     step.place.shape = operands.data.shape;
     if (job->watcher && !job->watcher(job->watcher_context, &step, error))
         return false;

@@ -1,5 +1,7 @@
 #include <string.h>
 
+#include "base/memory.h"
+#include "base/text.h"
 #include "check/trial.h"
 #include "model/planning.h"
 #include "op/shape.h"
@@ -208,6 +210,23 @@ model_plan *model_plan_new(const model_file *file, const dev_info *device, const
 const model_summary *model_plan_summary(const model_plan *plan)
 {
     return &plan->summary;
+}
+
+bool model_plan_fits(const model_plan *plan, uint64_t taken, GError **error)
+{
+    if (!plan->device)
+        return true;
+    const model_summary *s = &plan->summary;
+    uint64_t needed = s->weight_bytes + s->cache_bytes + s->work_bytes, all = plan->device->limits.memory_bytes;
+    uint64_t room = all - MIN(all, taken);
+    if (plan->device->kind == DEV_SOFTWARE)
+        room = MIN(room, memory_available());
+    return needed <= room ||
+           fail(error, ERROR_UNSUPPORTED,
+                "%s needs %s (%s of weights, %s of cache for %zu positions, %s to work in), and %s has %s",
+                plan->file->name, text_bytes((double)needed).text, text_bytes((double)s->weight_bytes).text,
+                text_bytes((double)s->cache_bytes).text, s->context, text_bytes((double)s->work_bytes).text,
+                plan->device->id, text_bytes((double)room).text);
 }
 
 static model_use *find_use(GArray *uses, const model_use *wanted)

@@ -67,6 +67,9 @@ typedef struct {
 
 const model_summary *model_plan_summary(const model_plan *plan);
 
+/* Fails with ERROR_UNSUPPORTED, and what the model needs, unless the device has room for it beside `taken` bytes. */
+bool model_plan_fits(const model_plan *plan, uint64_t taken, GError **error);
+
 /* One distinct shape of a pass. */
 typedef struct {
     op_shape shape;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 enum { CHUNK_BYTES = 16 << 20, SPARE_BYTES = 256 };
 
@@ -55,25 +54,10 @@ bool resident_update(resident *r, GError **error)
     return true;
 }
 
-static bool fits(const model_plan *plan, const dev_device *device, GError **error)
-{
-    const model_summary *s = &plan->summary;
-    uint64_t needed = s->weight_bytes + s->cache_bytes + s->work_bytes, all = plan->device->limits.memory_bytes;
-    uint64_t room = all - MIN(all, dev_allocated(device));
-    if (plan->device->kind == DEV_SOFTWARE)
-        room = MIN(room, memory_available());
-    return needed <= room ||
-           fail(error, ERROR_UNSUPPORTED,
-                "%s needs %s (%s of weights, %s of cache for %zu positions, %s to work in), and %s has %s",
-                plan->file->name, text_bytes((double)needed).text, text_bytes((double)s->weight_bytes).text,
-                text_bytes((double)s->cache_bytes).text, s->context, text_bytes((double)s->work_bytes).text,
-                plan->device->id, text_bytes((double)room).text);
-}
-
 resident *resident_new(model_plan *plan, launcher *l, GError **error)
 {
     dev_device *device = launcher_device(l);
-    if (!fits(plan, device, error))
+    if (!model_plan_fits(plan, dev_allocated(device), error))
         return NULL;
     resident *r = g_new(resident, 1);
     *r = (resident){plan, l, device, dev_allocated(device),

@@ -52,6 +52,7 @@ typedef struct {
     const model_request *pass; /* the batch that it belongs to */
     const op_data *data;       /* its operands as they were beforehand, dense and in the plain layout */
     uint8_t *const *outputs;   /* what it wrote, by operand */
+    uint32_t caches;           /* a bit for each operand that is a cache */
 } model_step;
 
 /* Returning false ends the request with that error. */

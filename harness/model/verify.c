@@ -1,0 +1,130 @@
+#include "model/verify.h"
+
+#include <math.h>
+
+#include "base/file.h"
+#include "check/repro.h"
+#include "op/npy.h"
+#include "op/shape.h"
+
+static char *describe(const model_step *step, size_t pos)
+{
+    const model_place *place = &step->place;
+    g_autofree char *layer = place->layer < 0 ? g_strdup("") : g_strdup_printf("layer %d, ", place->layer);
+    return g_strdup_printf("token %zu, %snode '%s' (op %s, kernel %s)", pos, layer, place->name, place->shape.op->name,
+                           place->kernel->name);
+}
+
+static void tally(model_tally *t, const model_step *step)
+{
+    if (t->count++)
+        return;
+    g_autofree char *where = describe(step, step->pass->pos);
+    g_strlcpy(t->first, where, sizeof t->first);
+}
+
+static bool is_finite(const op_data *data, const op_expected *expected)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        for (uint64_t i = 0; expected->out[o] && i < data->extent[o].rows * data->extent[o].cols; i++)
+            if (!isfinite(expected->out[o][i].value))
+                return false;
+    return true;
+}
+
+/* An output has the same count of rows for each token of the batch, or else ends with the last token's row. */
+static size_t token_of(const model_step *step, const check_element *e)
+{
+    const op_extent *extent = &step->data->extent[e->operand];
+    const model_request *pass = step->pass;
+    uint64_t row = e->index / extent->cols, end = pass->pos + pass->n_tokens;
+    if (extent->rows == end || extent->rows % pass->n_tokens)
+        return end - MIN(extent->rows - row, pass->n_tokens);
+    return pass->pos + row / (extent->rows / pass->n_tokens);
+}
+
+/* What the node does when it is taken out of the model, which tells a kernel's fault from its surroundings'. */
+static void append_trial(const model_verifier *v, const model_step *step, GString *text)
+{
+    check_subject subject = check_subject_kernel(step->place.kernel, v->launcher);
+    check_verdict alone = {0};
+    if (!check_trial(&subject, step->data, NULL, NULL, &alone, NULL))
+        return;
+    if (alone.status == CHECK_SKIP)
+        g_string_append_printf(text, "; alone it cannot be judged: %s", alone.message);
+    else if (alone.status == CHECK_PASS)
+        g_string_append(text, "; alone it passes, so suspect a race or damaged memory");
+}
+
+static bool report(model_verifier *v, const model_step *step, GError **error)
+{
+    const check_element *e = &v->verdict.worst;
+    uint64_t cols = step->data->extent[e->operand].cols;
+    v->place = step->place;
+    v->pos = token_of(step, e);
+    g_autofree char *where = describe(step, v->pos);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text,
+                    "%s is %s: %s[%" G_GUINT64_FORMAT "][%" G_GUINT64_FORMAT "] is %.9g, not %.9g within %.3g; %s",
+                    where, check_status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name,
+                    e->index / cols, e->index % cols, e->got, e->expected, e->bound, v->verdict.message);
+    if (*v->verdict.pattern)
+        g_string_append_printf(text, " (%s)", v->verdict.pattern);
+    append_trial(v, step, text);
+
+    g_autoptr(GError) cause = NULL;
+    const check_repro repro = {
+        step->place.kernel, dev_describe(launcher_device(v->launcher)), step->data, NULL, step->outputs, &v->verdict};
+    v->saved = v->repro && check_repro_write(&repro, v->repro, &cause);
+    if (cause)
+        g_string_append_printf(text, "; it could not be saved: %s", cause->message);
+    return fail(error, ERROR_WRONG, "%s", text->str);
+}
+
+bool model_verify(void *context, const model_step *step, GError **error)
+{
+    model_verifier *v = context;
+    const op_contract *contract = &step->place.kernel->contract;
+    const ref_arith *arith = kernel_arith(dev_describe(launcher_device(v->launcher))->api);
+    g_autoptr(op_expected) expected = op_oracle(step->data, arith, contract, step->outputs, error);
+    if (!expected)
+        return false;
+    if (!is_finite(step->data, expected)) {
+        tally(&v->nan, step);
+        return true;
+    }
+    v->verdict = (check_verdict){0};
+    check_judge(step->data, expected, step->outputs, NULL, contract, &v->verdict);
+    if (check_failed(v->verdict.status))
+        return report(v, step, error);
+    if (v->verdict.status == CHECK_SKIP) {
+        tally(&v->vacuous, step);
+    } else {
+        v->passed++;
+        v->bound_used = MAX(v->bound_used, v->verdict.bound_used);
+    }
+    return true;
+}
+
+bool model_dump(void *context, const model_step *step, GError **error)
+{
+    const model_place *place = &step->place;
+    g_autofree char *folder = g_strdup_printf("%s/%05zu", (const char *)context, step->pass->pos);
+    g_autofree char *layer = place->layer < 0 ? g_strdup("") : g_strdup_printf("layer%d-", place->layer);
+    if (!file_make_folder(folder, error))
+        return false;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        if (!step->outputs[o])
+            continue;
+        /* Of a cache, only the new rows. */
+        op_extent extent = step->data->extent[o];
+        bool cache = step->caches >> o & 1;
+        uint64_t old = cache ? extent.rows - MIN(extent.rows, step->pass->n_tokens) : 0;
+        extent.rows -= old;
+        g_autofree char *path = g_strdup_printf("%s/%04zu-%s%s-%s.npy", folder, place->index, layer, place->name,
+                                                place->shape.op->operands[o].name);
+        if (!npy_write(path, &extent, step->outputs[o] + old * extent.row_bytes, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Judges each node of a running model on the inputs that the device really gave it, so that errors do not pile up. */
+#pragma once
+
+#include "check/judge.h"
+#include "model/session.h"
+
+typedef struct {
+    uint64_t count;
+    char first[160]; /* where */
+} model_tally;
+
+/* Set the first two, and give it to model_session_watch() with model_verify(). */
+typedef struct {
+    launcher *launcher;
+    const char *repro; /* the folder for a bad node; optional */
+
+    uint64_t passed;
+    double bound_used;        /* the most, among those */
+    model_tally nan, vacuous; /* not judged: the right result is not finite, or its bound is as large as it is */
+    model_place place;        /* of the bad node, */
+    check_verdict verdict;    /* if this is a failure, */
+    size_t pos;               /* and the token of its worst element */
+    bool saved;               /* in `repro` */
+} model_verifier;
+
+/* A bad node is ERROR_WRONG, which names its token, layer, op, kernel and worst element. */
+model_watcher model_verify;
+
+/* Writes each node's outputs as FOLDER/POSITION/INDEX-LAYER-NAME-OPERAND.npy. Its context is the folder's path. */
+model_watcher model_dump;
