@@ -230,7 +230,7 @@ tokenizer *vocab_of_bytes(size_t size)
         vocab_add(t, (vocab_token){text, 6, .kind = id < FIRST_BYTE ? TOKEN_UNUSED : TOKEN_BYTE}, NULL);
     }
     for (size_t byte = 0; byte < 256; byte++)
-        t->byte_tokens[byte] = (int32_t)((byte + FIRST_BYTE) % size);
+        t->byte_tokens[byte] = (int32_t)((byte + FIRST_BYTE) % MAX(size, 1));
     t->bos = size > 1;
     t->adds_bos = t->stands_in = true;
     return t;

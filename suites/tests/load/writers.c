@@ -282,7 +282,7 @@ static json_t *describe(const entry *e, size_t offset)
         json_array_remove(shape, 0);
     g_autofree char *type = g_ascii_strup(ref_type_names[e->type], -1);
     return json_pack("{ss so s[I I]}", "dtype", type, "shape", shape, "data_offsets", (json_int_t)offset,
-                     (json_int_t)(offset + e->data->len));
+                     (json_int_t)offset + (json_int_t)e->data->len);
 }
 
 static void save_json(const char *folder, const char *name, const json_t *root)
