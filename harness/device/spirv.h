@@ -49,7 +49,7 @@ static inline uint32_t spirv_word(const uint32_t *instruction, uint32_t index)
 }
 
 #define SPIRV_EACH(at, module)                                                                                         \
-    for (uint32_t *at = (module)->words + SPIRV_HEADER_WORDS; (at) < (module)->words + (module)->count;                \
+    for (uint32_t * (at) = (module)->words + SPIRV_HEADER_WORDS; (at) < (module)->words + (module)->count;             \
          (at) += spirv_length(at))
 
 /* The instruction that defines a type, a constant, a variable or a function; for any other id, an OpNop. */

@@ -13,7 +13,7 @@
 /* clang-format on */
 
 typedef struct {
-#define X(name) __typeof__(spvc_##name) *name;
+#define X(name) __typeof__(spvc_##name) *(name);
     CROSS_FUNCTIONS(X)
 #undef X
 } cross_functions;

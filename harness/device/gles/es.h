@@ -28,12 +28,12 @@
 
 typedef struct {
     struct {
-#define X(name) __typeof__(egl##name) *name;
+#define X(name) __typeof__(egl##name) *(name);
         EGL_FUNCTIONS(X)
 #undef X
     } egl;
     struct {
-#define X(name) __typeof__(gl##name) *name;
+#define X(name) __typeof__(gl##name) *(name);
         GLES_FUNCTIONS(X)
 #undef X
     } gl;

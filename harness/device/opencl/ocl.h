@@ -17,7 +17,7 @@
 /* clang-format on */
 
 typedef struct {
-#define X(name) __typeof__(cl##name) *name;
+#define X(name) __typeof__(cl##name) *(name);
     OPENCL_FUNCTIONS(X)
 #undef X
 } ocl_functions;

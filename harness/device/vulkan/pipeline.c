@@ -14,18 +14,18 @@ static char *cache_key(const vk_description *about)
                            about->info.name, about->info.driver_version);
 }
 
-static VkResult load_cache(const vk_device *d, VkPipelineCache *cache)
+/* NULL if there is none that the driver takes. */
+static VkPipelineCache load_cache(const vk_device *d)
 {
     g_autofree char *key = cache_key(&d->about);
     g_autoptr(GBytes) stored = file_cache_get(CACHE_FOLDER, key);
-    VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
-    if (stored && g_bytes_get_size(stored) <= CACHE_MAX_BYTES)
-        info.pInitialData = g_bytes_get_data(stored, &info.initialDataSize);
-    VkResult result = d->vk.CreatePipelineCache(d->device, &info, NULL, cache);
-    if (result == VK_SUCCESS)
-        return result;
-    info.initialDataSize = 0;
-    return d->vk.CreatePipelineCache(d->device, &info, NULL, cache);
+    if (!stored || g_bytes_get_size(stored) > CACHE_MAX_BYTES)
+        return VK_NULL_HANDLE;
+    VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                      .initialDataSize = g_bytes_get_size(stored),
+                                      .pInitialData = g_bytes_get_data(stored, NULL)};
+    VkPipelineCache cache;
+    return d->vk.CreatePipelineCache(d->device, &info, NULL, &cache) == VK_SUCCESS ? cache : VK_NULL_HANDLE;
 }
 
 static size_t cache_size(const vk_device *d)
@@ -36,17 +36,17 @@ static size_t cache_size(const vk_device *d)
 
 bool vk_cache_open(vk_device *d, GError **error)
 {
-    if (!vk_check(&d->vk, load_cache(d, &d->cache), "vkCreatePipelineCache", error))
-        return false;
-    d->cache_bytes = cache_size(d);
-    return true;
+    d->cache = load_cache(d);
+    d->cache_bytes = d->cache ? cache_size(d) : 0;
+    VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    return d->cache || VK_TRY(&d->vk, error, CreatePipelineCache, d->device, &empty, NULL, &d->cache);
 }
 
 /* Other processes may have stored their pipelines since this one started. */
 static void store_cache(const vk_device *d)
 {
-    VkPipelineCache theirs;
-    if (load_cache(d, &theirs) == VK_SUCCESS) {
+    VkPipelineCache theirs = load_cache(d);
+    if (theirs) {
         d->vk.MergePipelineCaches(d->device, d->cache, 1, &theirs);
         d->vk.DestroyPipelineCache(d->device, theirs, NULL);
     }

@@ -23,7 +23,7 @@
 /* clang-format on */
 
 typedef struct {
-#define X(name) __typeof__(wgpu##name) *name;
+#define X(name) __typeof__(wgpu##name) *(name);
     WEBGPU_FUNCTIONS(X)
 #undef X
     WGPUInstance instance;

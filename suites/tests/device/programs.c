@@ -171,6 +171,24 @@ START_TEST(bad_descriptions_are_refused)
     rig_close();
 }
 
+static void compile_twice_at_once(void)
+{
+    for (int d = 0; d < 2; d++) {
+        dev_device *device = rig_open(DEV_VULKAN);
+        rig_pipeline(device, rig_mix(device, DEV_SLOT_UNUSED));
+    }
+    rig_close();
+}
+
+START_TEST(a_damaged_pipeline_cache_is_replaced)
+{
+    g_setenv("XDG_CACHE_HOME", test_scratch("cache"), true);
+    compile_twice_at_once();
+    ASSERT_EXIT(test_shell("cd cache/assay/pipelines && test $(ls | wc -l) = 1 && echo damage >> $(ls)"), 0);
+    compile_twice_at_once();
+    ASSERT_EXIT(test_shell("grep -q damage cache/assay/pipelines/*"), 1);
+}
+
 static dev_program opencl(const char *text)
 {
     return rig_program((dev_program){.entry = "k", .slots = {DEV_SLOT_WRITE}, .n_slots = 1, .n_params = 1},
@@ -274,6 +292,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, spirv_that_disagrees_is_refused, 0, G_N_ELEMENTS(spirv_apis));
     tcase_add_loop_test(tests, subgroups_have_the_size_asked_for_or_are_refused, 0, G_N_ELEMENTS(spirv_apis));
     tcase_add_loop_test(tests, bad_descriptions_are_refused, 0, TEST_APIS);
+    tcase_add_test(tests, a_damaged_pipeline_cache_is_replaced);
     tcase_add_test(tests, opencl_c_runs_or_is_refused);
     tcase_add_test(tests, glsl_es_runs_or_is_refused);
     tcase_add_test(tests, wgsl_runs_or_is_refused);
