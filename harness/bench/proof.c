@@ -18,19 +18,9 @@ struct proof {
     op_contract expected_of; /* its `where` is not kept */
 };
 
-static bool is_plain_recipe(const op_recipe *recipe)
-{
-    return !recipe->simple && !recipe->step && !recipe->witness;
-}
-
 op_case proof_case(const op_shape *shape, uint64_t seed)
 {
-    const op_def *op = shape->op;
-    int recipe = op_find_recipe(op, "uniform", NULL), count = (int)op_count_recipes(op);
-    for (int r = 0; recipe < 0 && r < count; r++)
-        if (is_plain_recipe(&op->recipes[r]))
-            recipe = r;
-    return (op_case){*shape, recipe < 0 ? count - 1 : recipe, seed};
+    return (op_case){*shape, op_usual_recipe(shape->op), seed};
 }
 
 /* Sets *part to the shape of one period, and returns its length or 0. */
@@ -153,7 +143,7 @@ bool proof_check(proof *p, const kernel *k, launcher *l, check_verdict *verdict,
     /* Over a long enough sum, the bounds can hide random values. The exact recipes still tell. */
     const op_def *op = p->origin.shape.op;
     for (int r = 0; verdict->status == CHECK_SKIP && r < (int)op_count_recipes(op); r++) {
-        if (op->recipes[r].simple || is_plain_recipe(&op->recipes[r]))
+        if (op->recipes[r].simple || !(op->recipes[r].step || op->recipes[r].witness))
             continue;
         g_autoptr(proof) exact = proof_new(&(op_case){p->origin.shape, r, p->origin.seed}, error);
         if (!exact || !try_own_data(exact, &subject, verdict, error))

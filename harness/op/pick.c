@@ -211,3 +211,12 @@ int op_pick_recipe(const op_def *op, rng *r)
     while (op->recipes[recipe].simple);
     return recipe;
 }
+
+int op_usual_recipe(const op_def *op)
+{
+    int usual = op_find_recipe(op, "uniform", NULL), count = (int)op_count_recipes(op);
+    for (int r = 0; usual < 0 && r < count; r++)
+        if (!op->recipes[r].simple && !op->recipes[r].step && !op->recipes[r].witness)
+            usual = r;
+    return usual < 0 ? count - 1 : usual;
+}

@@ -21,3 +21,6 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
 
 /* A random recipe that is not `simple`. */
 int op_pick_recipe(const op_def *op, rng *r);
+
+/* The recipe whose values are most like a model's: "uniform", or else the first that is not exact. */
+int op_usual_recipe(const op_def *op);

@@ -60,17 +60,3 @@ void escape_csv(GString *out, const char *text)
     }
     g_string_append(out, quoted ? "\"" : "");
 }
-
-/* Gnuplot runs `commands` and expands @macros before it parses strings, and loses track of quotes as it does so. An
- * octal escape is read later than both. */
-void escape_gnuplot(GString *out, const char *text)
-{
-    g_autofree char *line = clean(text, false);
-    g_string_append_c(out, '"');
-    for (const char *at = line; *at; at++)
-        if (strchr("`@\"'\\#$", *at))
-            g_string_append_printf(out, "\\%03o", *at);
-        else
-            g_string_append_c(out, *at);
-    g_string_append_c(out, '"');
-}

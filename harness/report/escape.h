@@ -16,6 +16,3 @@ escape_function escape_markdown;
 
 /* A whole field. One that a spreadsheet would take for a formula gets an apostrophe before it. */
 escape_function escape_csv;
-
-/* A whole quoted string, for a terminal set to `noenhanced`. */
-escape_function escape_gnuplot;

@@ -24,6 +24,14 @@ static void add_seconds(sheet *t, double seconds)
     sheet_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
 }
 
+static void add_share(sheet *t, double share)
+{
+    if (share > 0)
+        sheet_add(t, "%.*f%%", share < 0.1, 100 * share);
+    else
+        sheet_skip(t, 1);
+}
+
 static void add_part(GString *list, const char *prefix, const char *text)
 {
     if (*text)
@@ -58,13 +66,8 @@ static void add_timing(sheet *t, const json_t *result)
     sheet_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
     sheet_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
     sheet_add(t, "%s", timings_figure(document_get_number(result, "gflop_per_s")).text);
-    double share = document_get_number(result, "roofline_share");
-    if (share > 0) {
-        sheet_add(t, "%.*f%%", share < 0.1, 100 * share);
-        sheet_add(t, "%s", document_get_text(result, "roofline"));
-    } else {
-        sheet_skip(t, 2);
-    }
+    add_share(t, document_get_number(result, "roofline_share"));
+    sheet_add(t, "%s", document_get_text(result, "roofline"));
     add_seconds(t, document_get_number(result, "hot_seconds"));
     change_ratio ratio = change_read(result, "ratio");
     if (ratio.value > 0)
@@ -92,6 +95,54 @@ sheet *timings_sheet(const json_t *results)
             sheet_skip(t, 7);
         }
         add_notes(t, result);
+    }
+    return t;
+}
+
+sheet *timings_model_sheet(const json_t *results)
+{
+    sheet *t = sheet_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest", ">a token",
+                                               ">GB/s", ">of the read ceiling", "notes", NULL});
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i), *rates = json_object_get(result, "repeats_tokens_per_s");
+        if (!json_object_get(result, "tokens"))
+            continue;
+        double rate = document_get_number(result, "tokens_per_s"), share = document_get_number(result, "read_share");
+        double slowest = NAN, fastest = NAN;
+        for (size_t r = 0; r < json_array_size(rates); r++) {
+            slowest = fmin(slowest, json_number_value(json_array_get(rates, r)));
+            fastest = fmax(fastest, json_number_value(json_array_get(rates, r)));
+        }
+        sheet_add(t, "%s", document_get_text(result, "model"));
+        sheet_add(t, "%s", document_get_text(result, "case"));
+        sheet_add(t, "%s", rate > 0 ? timings_figure(rate).text : document_get_text(result, "status"));
+        sheet_add(t, "%s", timings_figure(slowest).text);
+        sheet_add(t, "%s", timings_figure(fastest).text);
+        add_seconds(t, 1 / rate);
+        sheet_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
+        add_share(t, share);
+        add_notes(t, result);
+    }
+    return t;
+}
+
+sheet *timings_profile_sheet(const json_t *result)
+{
+    sheet *t = sheet_new(
+        (const char *const[]){"node", "op", "kernel", ">count", ">each", ">all", ">share", ">GB/s", ">GFLOP/s", NULL});
+    const json_t *profile = json_object_get(result, "profile");
+    for (size_t i = 0; i < json_array_size(profile); i++) {
+        const json_t *part = json_array_get(profile, i);
+        double seconds = document_get_number(part, "seconds"), count = document_get_number(part, "count");
+        sheet_add(t, "%s", document_get_text(part, "node"));
+        sheet_add(t, "%s", document_get_text(part, "op"));
+        sheet_add(t, "%s", document_get_text(part, "kernel"));
+        sheet_add(t, "%.0f", count);
+        add_seconds(t, seconds / count);
+        add_seconds(t, seconds);
+        add_share(t, document_get_number(part, "share"));
+        sheet_add(t, "%s", timings_figure(document_get_number(part, "bytes") / seconds / 1e9).text);
+        sheet_add(t, "%s", timings_figure(document_get_number(part, "flops") / seconds / 1e9).text);
     }
     return t;
 }

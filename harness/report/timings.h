@@ -12,6 +12,12 @@ text_figure timings_figure(double value);
 /* A row for each result that is of a kernel. */
 sheet *timings_sheet(const json_t *results);
 
+/* A row for each result that is of a whole model. */
+sheet *timings_model_sheet(const json_t *results);
+
+/* Where the time of one such result goes. */
+sheet *timings_profile_sheet(const json_t *result);
+
 /* "read 3110 GB/s, ...", from a device's `ceilings`. */
 char *timings_ceilings(const json_t *ceilings);
 
