@@ -1,0 +1,1 @@
+programs = ['known_answers']

@@ -1,0 +1,2 @@
+programs = ['numbers', 'oracle', 'paper']
+shared = files('formulas.c', 'machine.c')

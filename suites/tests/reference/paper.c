@@ -1,0 +1,145 @@
+/* Cases worked out on paper, and which of a kernel's discrete results the oracle takes. */
+#include "op/data.h"
+#include "op/oracle.h"
+#include "op/shape.h"
+#include "reference/elementwise.h"
+#include "support.h"
+
+/* Values are in dense order, and a | ends an operand. */
+typedef struct {
+    const char *op, *shape, *inputs, *outputs;
+    const char *got; /* what a kernel wrote, if that matters */
+} example;
+
+#define ROUTE "n_tokens=1,n_experts=4,n_used=2"
+#define LN2 "0.69314718"
+#define LN3 "1.09861229"
+
+static const example examples[] = {
+    {"gemv", "m=2,k=3", "1 2 3 4 5 6 | 1 0 -1", "-2 -2"},
+    {"gemm", "m=2,k=2,n_tokens=2,type=f16", "1 2 3 4 | 1 1 0 2", "3 7 4 8"},
+    {"gemv_i8", "m=2,k=2", "-128 127 3 4 | 0.5 -2 | 1 2", "63 -22"},
+    {"gemm_i8", "m=2,k=1,n_tokens=2", "3 5 | 2 0.5 | 1 10", "6 2.5 60 25"},
+    {"softmax", "rows=2,cols=2", "0 " LN3 " 7 7", "0.25 0.75 0.5 0.5"},
+    {"softmax", "rows=2,cols=3,masked=1,scale=2", "0 9 " LN2 " 1 2 3 | 0 -inf 0 -inf -inf -inf", "0.2 0 0.8 0 0 0"},
+    /* Pair 0 turns by 1 radian and pair 1 by 0.01. */
+    {"rope", "n_tokens=1,n_heads=1,head_dim=4,pos=1", "1 0 0 1 | 0 0 0 0", "0.5403023 0.841471 -0.009999833 0.99995"},
+    {"rope", "n_tokens=1,n_heads=1,head_dim=6,n_rot=4,pos=1,half_split=1", "1 0 0 1 5 6 | 0 0 0 0",
+     "0.5403023 -0.009999833 0.841471 0.99995 5 6"},
+    /* At position 100, a factor of 8 leaves 0.125 radians for pair 1. */
+    {"rope", "n_tokens=1,n_heads=1,head_dim=4,pos=100,scaled=1", "0 0 1 0 | 0 0 0 0 | 1 8", "0 0 0.9921977 0.1246747"},
+    {"moe_combine", "hidden=2,n_used=2,n_tokens=1,accumulate=1", "1 2 3 4 | 0.25 0.75 | 10 20", "12.5 23.5"},
+    /* The first token sees one key. The second weighs two as 1 to 3. */
+    {"attention", "n_tokens=2,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=2", "1 1 | 0 " LN3 " | 4 8", "4 7"},
+    {"attention", "n_tokens=1,n_heads=4,n_kv_heads=2,head_dim=1,n_kv=1", "1 1 1 1 | 1 1 | 5 6", "5 5 6 6"},
+    {"embed", "n_tokens=3,dim=1,vocab=2,first=5,partial=1", "10 20 | 6 4 5 | 1 2 3", "20 2 10"},
+    {"rms_norm", "rows=1,cols=2,eps=3.5", "3 4 | 1 2", "0.75 2"},
+    {"cosine", "rows=2,cols=2", "3 4 0 0 | 4 3 1 1", "0.96 0"},
+    {"silu_mul", "rows=1,cols=2", "0 " LN3 " | 5 4", "0 3.2958369"},
+    {"add", "rows=2,cols=2,broadcast=1", "1 2 3 4 | 10 20", "11 22 13 24"},
+    {"cache_store", "n_tokens=1,width=2,pos=1", "7 8 | 1 2 3 4", "1 2 7 8"},
+    {"moe_gemv", "m=1,k=1,n_experts=2,n_used=2,n_tokens=2", "2 3 | 1 0 1 1 | 10 100", "30 20 300 300"},
+    {"moe_gemv", "m=1,k=1,n_experts=2,n_used=2,n_tokens=1,x_each=1", "2 3 | 1 0 | 10 100", "30 200"},
+    {"nan_scan", "rows=2,cols=3", "inf nan nan 1 2 -inf", "2 0 | 1 -1"},
+
+    {"argmax", "rows=1,cols=3", "1 5 5", "1", .got = "2"},
+    {"argmax", "rows=1,cols=2", "-0 0", "0", .got = "1"},
+    {"argmax", "rows=1,cols=2", "1 1.0000001", "1", .got = "0"},
+    {"argmax", "rows=1,cols=2", "0 1e-40", "0", .got = "0"}, /* a subnormal may be flushed */
+    {"argmax", "rows=1,cols=3", "9 nan 1", "2", .got = "2"},
+    {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "3"},
+    {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "-1"},
+
+    {"sort", "rows=1,cols=3,by_magnitude=1,descending=1", "2 -3 1", "-3 2 1 | 1 0 2"},
+    {"sort", "rows=1,cols=3", "5 1 5", "1 5 5 | 1 2 0", .got = "1 5 5 | 1 2 0"},
+    {"sort", "rows=1,cols=3", "5 1 5", "1 5 5 | 1 0 2", .got = "1 5 5 | 1 2 2"},
+    {"sort", "rows=1,cols=3", "5 1 5", "1 5 5 | 1 0 2", .got = "5 1 5 | 0 1 2"},
+
+    {"moe_route", ROUTE ",renormalize=0", "0 " LN3 " 0 " LN2, "1 3 | 0.4285714 0.2857143"},
+    {"moe_route", ROUTE ",sigmoid=1,biased=1", "0 " LN3 " -9 -9 | 1 0 0 0", "0 1 | 0.4 0.6"},
+    {"moe_route", ROUTE, "1 1 1 0", "0 1 | 0.5 0.5", .got = "0 2 | 0.5 0.5"},
+    {"moe_route", ROUTE, "1 1 1 0", "0 1 | 0.5 0.5", .got = "0 0 | 0.5 0.5"},
+    {"moe_route", ROUTE, "1 1 1.0000001 0", "0 1 | 0.5 0.5", .got = "0 1 | 0.5 0.5"},
+    {"moe_route", ROUTE, "1 1 1.001 0", "2 0 | 0.50025 0.49975", .got = "0 1 | 0.5 0.5"},
+    {"moe_route", ROUTE, "nan nan nan nan", "3 1 | 0 0", .got = "3 1 | 0 0"},
+    {"moe_route", ROUTE, "nan nan nan nan", "3 0 | 0 0", .got = "3 3 | 0 0"},
+};
+
+/* Reads one operand's values, and returns the text after them. */
+static const char *read_values(const char *text, const op_extent *extent, double *values)
+{
+    for (size_t i = 0; i < extent->rows * extent->cols; i++) {
+        char *end;
+        values[i] = g_ascii_strtod(text, &end);
+        ck_assert_ptr_ne(end, text);
+        text = end;
+    }
+    text += strspn(text, " ");
+    ck_assert(*text == '|' || !*text);
+    return text + (*text == '|');
+}
+
+enum { MOST_VALUES = 8 };
+
+static const char *read_bytes(const char *text, const op_extent *extent, uint8_t *bytes)
+{
+    double values[MOST_VALUES] = {0};
+    text = read_values(text, extent, values);
+    for (size_t i = 0; i < extent->rows * extent->cols; i++)
+        ref_store(extent->type, bytes, i, values[i]);
+    return text;
+}
+
+START_TEST(the_oracle_gives_what_was_worked_out)
+{
+    example e = examples[_i];
+    g_autoptr(GError) error = NULL;
+    op_shape shape;
+    REQUIRE(op_shape_make(&shape, op_find(e.op, NULL), &error, "%s", e.shape), error);
+    g_autoptr(op_data) data = op_data_new(&shape, NULL);
+    uint8_t room[OP_MAX_OPERANDS][4 * MOST_VALUES], *got[OP_MAX_OPERANDS] = {0};
+    for (size_t o = 0; o < op_count_operands(shape.op); o++) {
+        if (data->bytes[o])
+            e.inputs = read_bytes(e.inputs, &data->extent[o], data->bytes[o]);
+        if (e.got && shape.op->operands[o].role != OP_IN)
+            e.got = read_bytes(e.got, &data->extent[o], got[o] = room[o]);
+    }
+    g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_shader, NULL, got, NULL);
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        if (!expected->out[o])
+            continue;
+        double want[MOST_VALUES] = {0};
+        e.outputs = read_values(e.outputs, &data->extent[o], want);
+        for (size_t i = 0; i < data->extent[o].rows * data->extent[o].cols; i++)
+            ck_assert_double_eq_tol(expected->out[o][i].value, want[i], 2e-7);
+    }
+    ck_assert_str_eq(e.outputs, "");
+}
+
+/* d is -0.5. Byte 0 holds weights 0 and 16, which are -0.5 (15 - 8) and -0.5 (0 - 8); the rest are 0. */
+START_TEST(a_q4_0_block_is_bounded_as_its_factored_form_sees_it)
+{
+    uint8_t block[18] = {0x00, 0xB8, 0x0F};
+    memset(block + 3, 0x88, 15);
+    ref_value x[32] = {[0] = {2}, [1] = {100}, [16] = {10}}, y;
+    ref_matmul(&ref_arith_opencl, &(ref_matrix){REF_Q4_0, block, 1, 32}, 1, x, REF_ROUND_NONE, &y);
+    ck_assert_double_eq(y.value, -3.5 * 2 + 4 * 10);
+    ck_assert_double_eq(y.scale, 0.5 * (23 * 2 + 16 * 100 + 8 * 10));
+    ck_assert_double_ge(y.bound, 32 * 0x1p-24 * y.scale);
+    ck_assert_double_le(y.bound, 48 * 0x1p-24 * y.scale);
+}
+
+START_TEST(silu_may_underflow_only_where_its_exponential_overflows)
+{
+    ref_value lost = ref_silu_mul(&ref_arith_opencl, ref_exact(-89), ref_exact(1));
+    ck_assert(fabs(lost.value) > REF_UNDERFLOW && lost.bound >= fabs(lost.value));
+    ref_value kept = ref_silu_mul(&ref_arith_shader, ref_exact(-70), ref_exact(1));
+    ck_assert(kept.bound < 1e-4 * fabs(kept.value));
+}
+
+void test_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_oracle_gives_what_was_worked_out, 0, G_N_ELEMENTS(examples));
+    tcase_add_test(tests, a_q4_0_block_is_bounded_as_its_factored_form_sees_it);
+    tcase_add_test(tests, silu_may_underflow_only_where_its_exponential_overflows);
+}
