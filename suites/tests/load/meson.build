@@ -1,2 +1,2 @@
-programs = ['blocks', 'checkpoint', 'damage', 'folder', 'gguf', 'sampler', 'synth', 'tokenizer']
+programs = ['blocks', 'checkpoint', 'damage', 'folder', 'gguf', 'logits', 'sampler', 'synth', 'tokenizer']
 shared = files('models.c', 'writers.c')
