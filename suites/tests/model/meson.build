@@ -1,0 +1,2 @@
+programs = ['forward', 'plan', 'run', 'kernels', 'perplexity']
+shared = files('toy.c')
