@@ -79,7 +79,7 @@ static size_t nodes_named(model_plan *plan, const char *op)
     return count;
 }
 
-/* 40,000 bytes hold two experts' matrices, and 14,000 not even one. */
+/* 40,000 bytes hold two experts' matrices, and 14,000 only most of one: the rows left over take two more pieces. */
 START_TEST(weights_past_the_limits_are_cut)
 {
     dev_info info = toy_device(_i / 2);
@@ -87,7 +87,7 @@ START_TEST(weights_past_the_limits_are_cut)
     const model_file *model = variant(MIXTRAL);
     g_autoptr(model_plan) plan = model_plan_new(model, &info, &(model_options){0}, NULL);
     ck_assert_uint_eq(nodes_named(plan, "embed"), _i % 2 ? 2 : 4);
-    ck_assert_uint_eq(nodes_named(plan, "moe_gemv"), _i % 2 ? 2 * 3 * 3 : 2 * 3 * 5 * 2);
+    ck_assert_uint_eq(nodes_named(plan, "moe_gemv"), _i % 2 ? 2 * 3 * 3 : 2 * 3 * (5 + 2));
     assert_formulas(model, &info, (model_options){0});
 }
 
