@@ -47,17 +47,19 @@ bool manifest_blame(const kernel *k, int line, GError **error)
     return false;
 }
 
-/* Adds a setting without what is only a way of writing it: letter case in its key, spaces and quotes. */
+/* Adds a setting without what is only a way of writing it: letter case, spaces and quotes. */
 static void describe_entry(GPtrArray *settings, size_t section, const ini_entry *entry)
 {
-    if (g_ascii_strcasecmp(entry->key, "source") == 0 || g_ascii_strcasecmp(entry->key, "name") == 0)
-        return;
-    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    static const char *const of_words[] = {"op", "bindings", "requires", "suits", "rounds", "layout", "zeroed", "deterministic", NULL};
+g_autofree char *key = g_ascii_strdown(entry->key, -1);
+if (g_str_equal(key, "source") || g_str_equal(key, "name"))
+return;
+bool any_case = g_strv_contains(of_words, key);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu %s=", section, key);
     for (const char *at = entry->value; *at; at++)
         if (!g_ascii_isspace(*at) && *at != '"' && *at != '\'' && (*at != ',' || at[1]))
-            g_string_append_c(text, *at);
+            g_string_append_c(text, any_case ? g_ascii_tolower(*at) : *at);
     g_ptr_array_add(settings, g_string_free(text, false));
 }
 

@@ -178,7 +178,7 @@ START_TEST(in_place_on_two_buffers_copies_the_rows_first)
                                    "params = x_stride\nlocal = 1\ngroups = cols, rows\n");
     launch what = *fixture_launch(l, k, "rows=2,cols=2,x_stride=3,y_stride=3");
     const float x[] = {1, 2, 3, 4, 5}, expected[] = {-1, -2, 0, -4, -5};
-    float y[G_N_ELEMENTS(x)];
+    float y[G_N_ELEMENTS(x)] = {0};
     const GArray *commands = fixture_plan(l, &what);
     g_autoptr(GError) error = NULL;
     g_autoptr(dev_list) list = dev_list_new(launcher_device(l), command_at(commands, 0), commands->len, false, &error);

@@ -1,2 +1,2 @@
-programs = ['manifest', 'agree', 'launch', 'loops']
+programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer']
 shared = files('fixture.c')
