@@ -43,6 +43,13 @@ static size_t choose_period(const op_shape *shape, op_shape *part)
     return (size_t)chosen;
 }
 
+double proof_work(const op_shape *shape)
+{
+    op_shape part = *shape;
+    choose_period(shape, &part);
+    return op_shape_work(&part);
+}
+
 /* Fills rows x `row_bytes` by repeating a smaller block along both axes. */
 static void tile(void *to, uint64_t rows, uint64_t row_bytes, const void *from, uint64_t from_rows, uint64_t from_bytes)
 {

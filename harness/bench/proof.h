@@ -12,6 +12,9 @@ typedef struct proof proof;
 /* The case that stands for a shape in results. */
 op_case proof_case(const op_shape *shape, uint64_t seed);
 
+/* What the oracle is left to do for a shape, in op_shape_work()'s units. */
+double proof_work(const op_shape *shape);
+
 proof *proof_new(const op_case *c, GError **error);
 void proof_free(proof *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(proof, proof_free)

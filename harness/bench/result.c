@@ -32,8 +32,7 @@ void result_warn_of_samples(json_t *result, const stats *s)
 {
     json_object_set_new(result, "samples", json_integer((json_int_t)s->count));
     set_real(result, "noise", s->noise);
-    if (s->count < FEW_SAMPLES)
-        warn(result, "few samples");
+
     if (stats_uncertainty(s) > WIDE_INTERVAL || s->noise > HIGH_NOISE)
         warn(result, "noisy");
     if (fabs(s->drift) > LARGE_DRIFT) {
@@ -66,6 +65,8 @@ void result_set_cold(json_t *result, const op_shape *shape, const stats *cold, c
     set_real(result, "seconds_least", cold->least);
     set_real(result, "gb_per_s", bytes / cold->median / 1e9);
     set_real(result, "gflop_per_s", flops / cold->median / 1e9);
+    if (cold->count < FEW_SAMPLES)
+        warn(result, "few samples");
     result_warn_of_samples(result, cold);
     if (best->read > 0)
         set_roofline(result, bytes, flops, cold->median, best);

@@ -5,12 +5,17 @@
 #include "op/shape.h"
 #include "report/document.h"
 
+/* What one worker is on. */
 typedef struct {
-    bench_runner runner;
-    bool has_ceilings, busy;
     bench_job *job;
     /* After a failure among several kernels, each runs alone, to find the culprit. These are their results so far. */
     json_t *alone;
+} seat;
+
+typedef struct {
+    bench_runner runner;
+    enum { CEILINGS_WANTED, CEILINGS_UNDER_WAY, CEILINGS_DONE } ceilings;
+    seat seats[POOL_MAX_JOBS];
 
     /* In the worker. */
     dev_device *device;
@@ -97,116 +102,117 @@ static void leave(void *context)
 
 /* The caller's side. */
 
-static json_t *job_task(const bench_job *job, size_t first, size_t count)
+static json_t *job_task(const seat *s, unsigned worker)
 {
+    size_t first = json_array_size(s->alone), end = s->alone ? first + 1 : s->job->kernels->len;
     json_t *kernels = json_array();
-    for (size_t i = first; i < first + count; i++) {
-        const kernel *k = job->kernels->pdata[i];
+    for (size_t i = first; i < end; i++) {
+        const kernel *k = s->job->kernels->pdata[i];
         g_autofree char *spec = g_strescape(k->spec, NULL);
         json_array_append_new(kernels, json_pack("{ss ss}", "spec", spec, "hash", k->hash));
     }
-    g_autofree char *shape = op_shape_text(&job->shape, ',');
-    return json_pack("{ss ss so sb}", "op", job->shape.op->name, "shape", shape, "kernels", kernels, "forgiving",
-                     job->forgiving);
+    g_autofree char *shape = op_shape_text(&s->job->shape, ',');
+    return json_pack("{si ss ss so sb}", "seat", worker, "op", s->job->shape.op->name, "shape", shape, "kernels",
+                     kernels, "forgiving", s->job->forgiving);
 }
 
-static json_t *untimed(const run *r, size_t index, check_status status, const char *message)
+static json_t *untimed(const run *r, const bench_job *job, size_t index, check_status status, const char *message)
 {
-    json_t *result =
-        rig_result(&r->job->shape, r->runner.options.seed, r->job->kernels->pdata[index], r->runner.device);
+    json_t *result = rig_result(&job->shape, r->runner.options.seed, job->kernels->pdata[index], r->runner.device);
     json_object_set_new(result, "status", json_string(check_status_names[status]));
     json_object_set_new(result, "message", document_text(message));
     return result;
 }
 
-static bool end_job(run *r, json_t *results, GError **error)
+/* Ends the jobs at the head of the queue that need no device. */
+static bool pass_over_skips(const run *r, GError **error)
 {
-    g_autoptr(bench_job) job = g_steal_pointer(&r->job);
-    return r->runner.done(r->runner.context, job, results, error);
-}
-
-/* Moves on to the next job that needs the device. */
-static bool advance(run *r, GError **error)
-{
-    while ((r->job = g_queue_pop_head(r->runner.jobs)) && r->job->skip) {
+    for (const bench_job *head; (head = g_queue_peek_head(r->runner.jobs)) && head->skip;) {
+        g_autoptr(bench_job) job = g_queue_pop_head(r->runner.jobs);
         g_autoptr(json_t) results = json_array();
-        for (size_t i = 0; i < r->job->kernels->len; i++)
-            json_array_append_new(results, untimed(r, i, CHECK_SKIP, r->job->skip));
-        if (!end_job(r, results, error))
+        for (size_t i = 0; i < job->kernels->len; i++)
+            json_array_append_new(results, untimed(r, job, i, CHECK_SKIP, job->skip));
+        if (!r->runner.done(r->runner.context, job, results, error))
             return false;
     }
     return true;
 }
 
-static json_t *next(void *context, unsigned worker G_GNUC_UNUSED)
+static json_t *next(void *context, unsigned worker)
 {
     run *r = context;
-    if (r->busy || !r->job)
+    seat *s = &r->seats[worker];
+    const bench_job *head = g_queue_peek_head(r->runner.jobs);
+    if (r->ceilings == CEILINGS_UNDER_WAY || (!s->job && (!head || head->skip)))
         return NULL;
-    r->busy = true;
-    r->runner.starting(r->runner.context, r->has_ceilings ? r->job : NULL);
-    if (!r->has_ceilings)
+    if (r->ceilings == CEILINGS_WANTED) {
+        r->ceilings = CEILINGS_UNDER_WAY;
+        r->runner.starting(r->runner.context, NULL);
         return json_object();
-    return r->alone ? job_task(r->job, json_array_size(r->alone), 1) : job_task(r->job, 0, r->job->kernels->len);
+    }
+    if (!s->job)
+        s->job = g_queue_pop_head(r->runner.jobs);
+    r->runner.starting(r->runner.context, s->job);
+    return job_task(s, worker);
 }
 
-static bool take_results(run *r, json_t *results, GError **error)
+static bool take_results(const run *r, seat *s, json_t *results, GError **error)
 {
-    if (!r->alone)
-        return end_job(r, results, error) && advance(r, error);
-    json_array_extend(r->alone, results);
-    if (json_array_size(r->alone) < r->job->kernels->len)
+    if (s->alone && json_array_extend(s->alone, results) == 0 && json_array_size(s->alone) < s->job->kernels->len)
         return true;
-    g_autoptr(json_t) all = g_steal_pointer(&r->alone);
-    return end_job(r, all, error) && advance(r, error);
+    g_autoptr(json_t) all = s->alone ? g_steal_pointer(&s->alone) : json_incref(results);
+    g_autoptr(bench_job) job = g_steal_pointer(&s->job);
+    return r->runner.done(r->runner.context, job, all, error) && pass_over_skips(r, error);
 }
 
-static bool take_failure(run *r, check_status status, const char *cause, GError **error)
+static bool take_failure(const run *r, seat *s, check_status status, const char *cause, GError **error)
 {
-    if (!r->has_ceilings)
+    if (r->ceilings != CEILINGS_DONE)
         return fail(error, ERROR_DEVICE, "%s failed while its ceilings were measured: %s", r->runner.device->id, cause);
-    if (!r->alone && r->job->kernels->len > 1) {
-        r->alone = json_array();
+    if (!s->alone && s->job->kernels->len > 1) {
+        s->alone = json_array();
         return true;
     }
-    g_autoptr(json_t) results = json_pack("[o]", untimed(r, json_array_size(r->alone), status, cause));
-    return take_results(r, results, error);
+    g_autoptr(json_t) results = json_pack("[o]", untimed(r, s->job, json_array_size(s->alone), status, cause));
+    return take_results(r, s, results, error);
 }
 
-static bool finish(void *context, const json_t *task G_GNUC_UNUSED, pool_outcome outcome, json_t *reply,
-                   const char *cause, GError **error)
+static bool finish(void *context, const json_t *task, pool_outcome outcome, json_t *reply, const char *cause,
+                   GError **error)
 {
     run *r = context;
-    r->busy = false;
+    seat *s = &r->seats[json_integer_value(json_object_get(task, "seat"))];
     if (outcome != POOL_DONE)
-        return take_failure(r, outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause, error);
+        return take_failure(r, s, outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause, error);
     json_t *answer = json_object_get(reply, "answer");
     if (!answer) {
         error_code code = (error_code)json_integer_value(json_object_get(reply, "code"));
         const char *message = document_get_text(reply, "message");
-        return code == ERROR_DEVICE ? take_failure(r, CHECK_CRASH, message, error) : fail(error, code, "%s", message);
+        return code == ERROR_DEVICE ? take_failure(r, s, CHECK_CRASH, message, error)
+                                    : fail(error, code, "%s", message);
     }
-    if (r->has_ceilings)
-        return take_results(r, answer, error);
-    r->has_ceilings = true;
+    if (r->ceilings == CEILINGS_DONE)
+        return take_results(r, s, answer, error);
+    r->ceilings = CEILINGS_DONE;
     r->runner.options.ceilings = ceilings_from_json(answer);
-    if (r->runner.measured)
-        r->runner.measured(r->runner.context, &r->runner.options.ceilings);
+    r->runner.measured(r->runner.context, &r->runner.options.ceilings);
     return true;
 }
 
 bool bench_run(const bench_runner *runner, GError **error)
 {
-    run r = {.runner = *runner, .has_ceilings = runner->options.check_only};
-    const pool_params pool = {.jobs = 1,
+    run r = {.runner = *runner};
+    const pool_params pool = {.jobs = runner->options.check_only ? MAX(runner->workers, 1) : 1,
                               .timeout = runner->timeout,
                               .context = &r,
                               .next = next,
                               .work = work,
                               .leave = leave,
                               .finish = finish};
-    bool ok = advance(&r, error) && pool_run(&pool, error);
-    bench_job_free(r.job);
-    json_decref(r.alone);
+    bool ok = pass_over_skips(&r, error) && pool_run(&pool, error);
+    for (seat *s = r.seats; s < r.seats + POOL_MAX_JOBS; s++) {
+        bench_job_free(s->job);
+        json_decref(s->alone);
+    }
     return ok;
 }

@@ -20,13 +20,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bench_job, bench_job_free)
 
 typedef struct {
     const dev_info *device;
-    rig_options options; /* its ceilings are measured first, unless it only checks */
+    rig_options options; /* its ceilings are measured first */
+    unsigned workers;    /* for jobs that only check, which then end in any order; default 1 */
     double timeout;      /* seconds for one job */
     GQueue *jobs;        /* of bench_job, which are taken and freed; `done` may add more */
 
     void *context;
     void (*starting)(void *context, const bench_job *job); /* NULL stands for the ceilings */
-    void (*measured)(void *context, const ceilings *best); /* optional */
+    void (*measured)(void *context, const ceilings *best);
     bool (*done)(void *context, const bench_job *job, json_t *results, GError **error);
 } bench_runner;
 

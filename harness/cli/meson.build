@@ -2,7 +2,8 @@
 commands = ['device_list', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
             'merge', 'report']
 
-cli_sources = files('choose.c', 'console.c', 'gate.c', 'main.c', 'model.c', 'model_report.c', 'select.c', 'timing.c')
+cli_sources = files('choose.c', 'console.c', 'gate.c', 'main.c', 'model.c', 'model_report.c', 'select.c', 'timing.c',
+  'timing_model.c')
 command_list = ''
 foreach command : commands
   if fs.exists(command + '.c')

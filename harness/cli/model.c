@@ -15,6 +15,7 @@ void cli_model_clear(cli_model *m)
     launcher_free(m->launcher);
     dev_close(m->device);
     model_plan_free(m->plan);
+    tuning_free(m->tuning);
     g_clear_pointer(&m->uses, g_array_unref);
     g_clear_pointer(&m->replacements, g_ptr_array_unref);
     g_clear_pointer(&m->by_spec, g_ptr_array_unref);
@@ -105,10 +106,19 @@ bool cli_model_open(cli_model *m, const char *path, GError **error)
            (!cli_model_given.dump || file_make_folder(cli_model_given.dump, error));
 }
 
+static const kernel *ask_tuning(void *stored, const op_shape *shape, const kernel *like)
+{
+    return tuning_best(stored, shape, like);
+}
+
 bool cli_model_plan(cli_model *m, size_t context, size_t at_once, GError **error)
 {
     m->options.context = context;
     m->options.batch = MIN(m->options.batch, at_once);
+    if (m->info && !cli_model_given.untuned) {
+        m->options.tuned = ask_tuning;
+        m->options.tuned_context = m->tuning = tuning_load(m->info);
+    }
     m->plan = model_plan_new(m->file, m->info, &m->options, error);
     return m->plan;
 }

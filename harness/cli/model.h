@@ -2,29 +2,35 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "kernel/tuning.h"
 #include "model/verify.h"
 #include "report/document.h"
 
 typedef struct {
     char *tokenizer, *quantize, *cache, *activations, *batch, *repro, *dump;
     char **kernels;
-    gboolean verify, no_check;
+    gboolean verify, no_check, untuned;
 } cli_model_flags;
 
 extern cli_model_flags cli_model_given;
 
 /* Entries of a command's options. */
 /* clang-format off */
-#define CLI_MODEL_OPTIONS \
-    {"tokenizer", 'z', 0, G_OPTION_ARG_FILENAME, &cli_model_given.tokenizer, \
-     "Default: the model's own, or tokenizer.bin", "FILE"}, \
+#define CLI_MODEL_PRECISION_OPTIONS \
     {"quantize", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.quantize, \
      "q4_0, q8_0 or i8, for every matrix but the embedding", "TYPE"}, \
     {"cache", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.cache, \
      "f32 or f16; default f16 for a quantised file on a GPU, else f32", "TYPE"}, \
     {"activations", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.activations, \
      "f32 or q8; default q8 for a quantised file on a GPU, else f32", "TYPE"}, \
-    {"batch", 'b', 0, G_OPTION_ARG_FILENAME, &cli_model_given.batch, "The most tokens in one pass; default 512", "N"}, \
+    {"batch", 'b', 0, G_OPTION_ARG_FILENAME, &cli_model_given.batch, "The most tokens in one pass; default 512", "N"}
+#define CLI_MODEL_UNTUNED_OPTION \
+    {"untuned", 0, 0, G_OPTION_ARG_NONE, &cli_model_given.untuned, "Ignore what `assay tune` has stored", NULL}
+#define CLI_MODEL_OPTIONS \
+    {"tokenizer", 'z', 0, G_OPTION_ARG_FILENAME, &cli_model_given.tokenizer, \
+     "Default: the model's own, or tokenizer.bin", "FILE"}, \
+    CLI_MODEL_PRECISION_OPTIONS, \
+    CLI_MODEL_UNTUNED_OPTION, \
     {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli_model_given.kernels, \
      "Check this kernel, then use it in every node that it can take; may be repeated", "NAME|FILE.ini"}, \
     {"no-check", 0, 0, G_OPTION_ARG_NONE, &cli_model_given.no_check, "Do not check the kernels first", NULL}, \
@@ -44,6 +50,7 @@ typedef struct {
     const dev_info *info;    /* NULL: the oracle */
     GPtrArray *by_spec;      /* for each --kernel, an array of the kernels that it means */
     GPtrArray *replacements; /* all of those */
+    tuning *tuning;
     model_plan *plan;
     GArray *uses; /* of model_use: the command adds those of its requests */
     dev_device *device;

@@ -67,27 +67,27 @@ static bool read_seconds(const char *option, const char *text, double *seconds, 
                       fail(error, ERROR_INPUT, "%s must be above 0 and at most %.0f seconds", option, LONGEST)));
 }
 
-/* So that a long run does not end in a path that was wrong from the start. */
-static bool can_write(const char *path, GError **error)
+bool cli_timing_can_write(const char *path, GError **error)
 {
     g_autoptr(file_draft) draft = path ? file_draft_open(path, error) : NULL;
     return !path || draft;
 }
 
+bool cli_timing_is_device(const dev_info *device, GError **error)
+{
+    return device || fail(error, ERROR_INPUT, "cpu is the oracle, which has no kernel to time; see `assay devices`");
+}
+
 static bool choose_device(dev_info *device, GError **error)
 {
     g_autofree cli_devices *chosen = g_new(cli_devices, 1);
-    if (!cli_choose_device(chosen, error))
+    if (!cli_choose_device(chosen, error) || !cli_timing_is_device(chosen->cpu ? NULL : chosen->devices, error))
         return false;
-    if (chosen->cpu)
-        return fail(error, ERROR_INPUT,
-                    "cpu is the oracle, which has no kernels to time; choose a device of "
-                    "`assay devices`");
     *device = chosen->devices[0];
     return true;
 }
 
-bool cli_timing_start(cli_timing *t, const char *command, double default_time, GError **error)
+bool cli_timing_start(cli_timing *t, const char *command, double default_time, const dev_info *device, GError **error)
 {
     const cli_timing_flags *given = &cli_timing_given;
     t->runner = (bench_runner){&t->device,   {.time = default_time}, .jobs = &t->jobs,
@@ -98,17 +98,19 @@ bool cli_timing_start(cli_timing *t, const char *command, double default_time, G
         return false;
     t->runner.timeout = MAX(DEFAULT_TIMEOUT, TIMEOUT_PER_TIME * t->runner.options.time);
     if (!read_seconds("--timeout", given->timeout, &t->runner.timeout, error) ||
-        !cli_read_seed(given->seed, &t->runner.options.seed, error) || !can_write(given->csv, error) ||
-        !can_write(cli_json_option, error) || !choose_device(&t->device, error))
+        !cli_read_seed(given->seed, &t->runner.options.seed, error) || !cli_timing_can_write(given->csv, error) ||
+        !cli_timing_can_write(cli_json_option, error) || (!device && !choose_device(&t->device, error)))
         return false;
+    if (device)
+        t->device = *device;
 
     t->tuning = tuning_load(&t->device);
     t->agenda = (agenda){&t->device, given->ops, given->kernels, given->shapes};
     t->document = document_new(command, cli_command_line(), t->runner.options.seed);
-    json_t *device = document_device(&t->device);
+    json_t *described = document_device(&t->device);
     bool has_clock = t->device.features & DEV_TIMESTAMPS;
-    json_object_set_new(device, "clock", json_string(has_clock ? "device" : "host"));
-    json_array_append_new(json_object_get(t->document, "devices"), device);
+    json_object_set_new(described, "clock", json_string(has_clock ? "device" : "host"));
+    json_array_append_new(json_object_get(t->document, "devices"), described);
     if (!has_clock)
         cli_note("%s has no timestamps, so times are by the host's clock", t->device.id);
     return true;

@@ -3,8 +3,7 @@
 
 #include "base/text.h"
 #include "bench/search.h"
-#include "cli/timing.h"
-#include "report/document.h"
+#include "cli/timing_model.h"
 
 #define DEFAULT_TIME 0.05
 #define DEFAULT_EXHAUSTIVE 32
@@ -85,13 +84,15 @@ static GStrv pinned_settings(char **specs)
     return g_strv_builder_end(names);
 }
 
-static bool tune(cli_timing *t, tuner *u, GError **error)
+static bool tune(cli_timing *t, cli_timing_model *m, tuner *u, GError **error)
 {
     t->command = u;
     t->agenda.all_kernels = true;
     t->runner.options.cold_only = true;
     t->runner.done = take_results;
-    if (!agenda_fill(&t->agenda, &u->starts, error) || !advance(t, u, error) || !bench_run(&t->runner, error))
+    if (!(m->tests ? cli_timing_model_jobs(m, t, true, &u->starts, error)
+                   : agenda_fill(&t->agenda, &u->starts, error)) ||
+        !advance(t, u, error) || !bench_run(&t->runner, error))
         return false;
     if (u->search) { /* it was interrupted */
         g_autoptr(json_t) results = search_results(u->search);
@@ -104,14 +105,15 @@ static bool tune(cli_timing *t, tuner *u, GError **error)
 
 static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
 {
+    g_auto(cli_timing_model) m = {0};
     g_auto(cli_timing) t = {0};
     int64_t exhaustive = DEFAULT_EXHAUSTIVE;
     if ((exhaustive_option && !text_integer("--exhaustive", exhaustive_option, 0, 100000, &exhaustive, error)) ||
-        !cli_timing_start(&t, "tune", DEFAULT_TIME, error))
+        !cli_timing_model_open(&m, false, error) || !cli_timing_start(&t, "tune", DEFAULT_TIME, m.model.info, error))
         return cli_error();
     g_auto(GStrv) pinned = pinned_settings(t.agenda.kernels);
     tuner u = {{&t.device, (size_t)exhaustive, (const char *const *)pinned}};
-    bool ok = tune(&t, &u, error);
+    bool ok = tune(&t, &m, &u, error);
     search_free(u.search);
     g_queue_clear_full(&u.starts, (GDestroyNotify)bench_job_free);
     return ok ? cli_timing_finish(&t, error) : cli_error();
@@ -125,6 +127,7 @@ const cli_command cli_tune = {
     .options =
         (const GOptionEntry[]){
             CLI_TIMING_OPTIONS(DEFAULT_TIME),
+            CLI_TIMING_MODEL_OPTIONS("Tune at a model's shapes"),
             {"exhaustive", 0, 0, G_OPTION_ARG_FILENAME, &exhaustive_option,
              "Try all of a kernel's variants if it has at most N (default " G_STRINGIFY(DEFAULT_EXHAUSTIVE) ")", "N"},
             {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Store nothing", NULL},

@@ -16,7 +16,7 @@ struct tuning {
     /* Each has op, shape, loose (variables' names), kernel (the family's name), builtin, settings, hash and seconds.
      * The hash is the variant's, so an entry holds only if its settings give the very kernel that won. */
     json_t *entries;
-    GHashTable *kernels; /* by hash: the variants that have been handed out */
+    GHashTable *kernels; /* by a kernel's hash and an entry's: the variant, or NULL if the entry is stale */
 };
 
 static const char *text_of(const json_t *object, const char *key)
@@ -36,7 +36,7 @@ tuning *tuning_load(const dev_info *device)
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, t->identity, -1);
     g_autofree char *name = g_strdup_printf("%s-%.16s.json", dev_api_names[device->api], digest);
     t->path = g_build_filename(g_get_user_cache_dir(), "assay", "tuning", name, NULL);
-    t->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)kernel_free);
+    t->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kernel_free);
 
     json_t *stored = json_load_file(t->path, 0, NULL), *entries = json_object_get(stored, "entries");
     bool sound = json_integer_value(json_object_get(stored, "format")) == TUNING_FORMAT && json_is_array(entries) &&
@@ -77,9 +77,10 @@ bool tuning_save(const tuning *t, GError **error)
 /* Built-in kernels for two APIs may share a name, but one device's tuning meets only one of them. */
 static bool is_of_family(const json_t *entry, const kernel *k)
 {
+    if (!g_str_equal(text_of(entry, "op"), k->contract.op->name))
+        return false;
     g_autofree char *name = g_utf8_make_valid(k->recipe->name, -1);
-    return g_str_equal(text_of(entry, "op"), k->contract.op->name) && g_str_equal(text_of(entry, "kernel"), name) &&
-           json_is_true(json_object_get(entry, "builtin")) == k->builtin;
+    return g_str_equal(text_of(entry, "kernel"), name) && json_is_true(json_object_get(entry, "builtin")) == k->builtin;
 }
 
 void tuning_record(tuning *t, const op_shape *shape, uint64_t loose, const kernel *winner, double seconds)
@@ -118,12 +119,13 @@ static double distance(const json_t *entry, const op_shape *shape)
         if (v < 0)
             return INFINITY;
         octaves += fabs(log2((double)(stored.value[v] + 1) / (double)(shape->value[v] + 1)));
-        stored.value[v] = shape->value[v];
+        op_shape_set(&stored, v, shape->value[v]);
     }
+    op_shape_settle(&stored, NULL);
     return memcmp(stored.value, shape->value, sizeof stored.value) == 0 ? octaves : INFINITY;
 }
 
-static const kernel *variant_of(const tuning *t, json_t *entry, const kernel *k)
+static kernel *make_variant(json_t *entry, const kernel *k)
 {
     g_autoptr(kernel) variant = kernel_copy(k);
     const char *name = NULL;
@@ -131,13 +133,16 @@ static const kernel *variant_of(const tuning *t, json_t *entry, const kernel *k)
     json_object_foreach(json_object_get(entry, "settings"), name, value)
         if (!kernel_set(variant, name, json_integer_value(value), NULL))
             return NULL;
-    if (!g_str_equal(variant->hash, text_of(entry, "hash")))
-        return NULL;
-    const kernel *known = g_hash_table_lookup(t->kernels, variant->hash);
-    if (known)
-        return known;
-    g_hash_table_insert(t->kernels, variant->hash, variant);
-    return g_steal_pointer(&variant);
+    return g_str_equal(variant->hash, text_of(entry, "hash")) ? g_steal_pointer(&variant) : NULL;
+}
+
+/* A model asks again at each new position, and a variant's hash is slow to make. */
+static const kernel *variant_of(const tuning *t, json_t *entry, const kernel *k)
+{
+    g_autofree char *key = g_strconcat(k->spec, k->hash, text_of(entry, "hash"), NULL);
+    if (!g_hash_table_contains(t->kernels, key))
+        g_hash_table_insert(t->kernels, g_strdup(key), make_variant(entry, k));
+    return g_hash_table_lookup(t->kernels, key);
 }
 
 typedef struct {

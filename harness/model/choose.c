@@ -59,7 +59,8 @@ static bool is_precise_enough(const model_plan *plan, const kernel *k)
     return plan->options.activations == MODEL_ACTIVATIONS_Q8 || choose_narrowest(k) < REF_ROUND_TF32;
 }
 
-/* The user's kernels, then a stored tuning's, then the built-in ones from the likely fastest down. */
+/* The user's kernels, then the built-in ones from the likely fastest down, each after what a tuning puts in its place.
+ */
 static GPtrArray *rank(const model_plan *plan, const op_shape *shape)
 {
     const model_options *options = &plan->options;
@@ -67,13 +68,15 @@ static GPtrArray *rank(const model_plan *plan, const op_shape *shape)
     for (size_t i = 0; options->replacements && i < options->replacements->len; i++)
         if (takes(plan, options->replacements->pdata[i], shape))
             g_ptr_array_add(ranking, options->replacements->pdata[i]);
-    const kernel *tuned = options->tuned ? options->tuned(options->tuned_context, plan->device, shape) : NULL;
-    if (tuned && takes(plan, tuned, shape) && is_precise_enough(plan, tuned))
-        g_ptr_array_add(ranking, (void *)tuned);
     g_autoptr(GPtrArray) builtins = kernel_candidates(plan->device, shape);
-    for (size_t i = 0; i < builtins->len; i++)
-        if (is_precise_enough(plan, builtins->pdata[i]))
-            g_ptr_array_add(ranking, builtins->pdata[i]);
+    for (size_t i = 0; i < builtins->len; i++) {
+        if (!is_precise_enough(plan, builtins->pdata[i]))
+            continue;
+        const kernel *tuned = options->tuned ? options->tuned(options->tuned_context, shape, builtins->pdata[i]) : NULL;
+        if (tuned && takes(plan, tuned, shape) && is_precise_enough(plan, tuned))
+            g_ptr_array_add(ranking, (void *)tuned);
+        g_ptr_array_add(ranking, builtins->pdata[i]);
+    }
     return ranking;
 }
 

@@ -24,9 +24,9 @@ typedef struct {
     size_t batch;      /* the most tokens in one pass; default MODEL_BATCH */
     /* Optional kernels, which must outlive the plan. Each replaces the built-in ones in every node that it can take. */
     const GPtrArray *replacements;
-    /* Optional: a stored tuning's kernel for a shape, which must outlive the plan, or NULL. It is taken before the
-     * other built-in ones, if it fits, and its precision and its weights' layout are those of the run. */
-    const kernel *(*tuned)(void *context, const dev_info *device, const op_shape *shape);
+    /* Optional: a stored tuning's kernel to go before the built-in one `like`, or NULL. It must outlive the plan, and
+     * is taken if it fits, and its precision and its weights' layout are those of the run. */
+    const kernel *(*tuned)(void *context, const op_shape *shape, const kernel *like);
     void *tuned_context;
 } model_options;
 
@@ -76,8 +76,8 @@ typedef struct {
     const kernel *kernel; /* NULL on the oracle */
     const char *name;     /* of the first node that has it: "q", "down", "logits" */
     size_t n_nodes;
-    bool moves;    /* it depends on the position */
-    bool replaced; /* the kernel is one of `replacements` */
+    uint64_t moves; /* a bit for each variable that grows with the position */
+    bool replaced;  /* the kernel is one of `replacements` */
 } model_use;
 
 /* Adds to an array of model_use those of a request that it lacks. Decode is {.n_tokens = 1, .output = MODEL_ARGMAX}.

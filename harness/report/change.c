@@ -9,6 +9,9 @@ const char *const change_names[] = {"same", "faster", "slower", "too noisy", NUL
 /* A median's interval knows nothing of where memory lay or how warm the chip was, which differ between runs. */
 static const double MARGIN = 0.02, GPU_SCATTER = 0.005, CPU_SCATTER = 0.1;
 
+/* With no yardstick, nothing tells how busy a shared machine was. */
+static const double BLIND_CPU_SCATTER = 0.5;
+
 /* The share of a change in the machine's speed that a kernel may feel otherwise than the yardstick does. */
 static const double YARDSTICK_DOUBT = 0.15;
 
@@ -46,6 +49,8 @@ change_ratio change_between(const json_t *before, const json_t *after, change_se
     double scatter = setting == CHANGE_SAME_CPU ? CPU_SCATTER : GPU_SCATTER;
     change_ratio raw = quotient(before, after, "seconds", scatter);
     change_ratio scaled = quotient(before, after, "yardsticks", scatter);
+    if (setting == CHANGE_SAME_CPU && !(scaled.value > 0))
+        return quotient(before, after, "seconds", BLIND_CPU_SCATTER);
     if (setting == CHANGE_OTHER_DEVICE || !(scaled.value > 0))
         return raw;
     /* A GPU's clock moves its arithmetic and not its memory, so the truth lies between the two. */

@@ -110,7 +110,7 @@ START_TEST(independent_nodes_share_a_wave_and_layers_share_buffers)
     ck_assert_uint_lt(g->slots->len, 16);
 }
 
-static const kernel *offer(void *k, const dev_info *device G_GNUC_UNUSED, const op_shape *shape G_GNUC_UNUSED)
+static const kernel *offer(void *k, const op_shape *shape G_GNUC_UNUSED, const kernel *like G_GNUC_UNUSED)
 {
     return k;
 }
