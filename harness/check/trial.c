@@ -143,6 +143,10 @@ static void find_damage(const stage *s, int o, check_verdict *verdict)
     const op_extent *extent = &s->data->extent[o];
     const char *name = s->data->shape.op->operands[o].name;
     uint64_t start = before->bound_from + extent->offset_bytes, end = before->bound_from + op_extent_end(extent);
+    /* A byte of a stray value may match the poison by chance. */
+    uint64_t size = ref_formats[extent->type].n_scales ? 1 : ref_formats[extent->type].block_bytes;
+    first -= first % size;
+    last += size - 1 - last % size;
     if (first < start)
         check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes before %s",
                        start - first, name);

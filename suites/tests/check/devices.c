@@ -1,0 +1,52 @@
+/* The built-in kernels pass on every driver. */
+#include "faulty.h"
+
+static const char *const core_ops[] = {"gemv_q4_0", "softmax", "rope", "moe_combine", "attention"};
+
+START_TEST(the_full_suite_passes_on_vulkan_and_opencl)
+{
+    g_autoptr(json_t) document = check_json(0, "--device %s", test_api(_i));
+    for (size_t op = 0; op < G_N_ELEMENTS(core_ops); op++) {
+        size_t i, passed = 0;
+        json_t *result;
+        json_array_foreach(json_object_get(document, "results"), i, result)
+            passed += g_str_equal(document_get_text(result, "op"), core_ops[op]) &&
+                      g_str_has_prefix(document_get_text(result, "kernel"), "portable") &&
+                      g_str_equal(document_get_text(result, "status"), "pass");
+        ck_assert_uint_ge(passed, 200);
+    }
+}
+
+START_TEST(the_smoke_suite_passes_on_the_other_apis)
+{
+    g_autoptr(json_t) document = check_json(0, "--suite smoke --device %s", test_api(_i));
+    ck_assert_uint_ge(summary_of(document, "pass"), 600);
+}
+
+START_TEST(the_validation_layers_report_nothing)
+{
+    g_setenv("ASSAY_VALIDATE", "1", true);
+    g_autoptr(json_t) document = check_json(0, "--device vulkan --cases 2");
+    ck_assert_uint_ge(summary_of(document, "pass"), 50);
+}
+
+START_TEST(the_oracle_is_within_its_own_bounds)
+{
+    g_autoptr(json_t) document = check_json(0, "--device cpu --cases 12");
+    ck_assert_uint_ge(summary_of(document, "pass"), 250);
+}
+
+START_TEST(probes_tell_how_a_device_rounds)
+{
+    g_autoptr(json_t) document = check_json(0, "--device %s --op probe --shape function=rounding,n=999", test_api(_i));
+    result_with(document, "message", "addition rounds to nearest");
+}
+
+void test_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_full_suite_passes_on_vulkan_and_opencl, 0, 2);
+    tcase_add_loop_test(tests, the_smoke_suite_passes_on_the_other_apis, 2, TEST_APIS);
+    tcase_add_test(tests, the_validation_layers_report_nothing);
+    tcase_add_test(tests, the_oracle_is_within_its_own_bounds);
+    tcase_add_loop_test(tests, probes_tell_how_a_device_rounds, 0, TEST_APIS);
+}

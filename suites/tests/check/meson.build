@@ -1,0 +1,2 @@
+programs = ['gates', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices']
+shared = files('faulty.c')
