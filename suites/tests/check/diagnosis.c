@@ -55,8 +55,7 @@ START_TEST(a_foreign_kernel_with_one_constant_altered_shrinks)
                 0);
     test_write("k.ini", "[kernel]\nname = rows8\nop = gemv_q4_0\nsource = k.wgsl\nentry = gemv_q4_0_fast\n"
                         "bindings = w, x, y, params\nparams = m, k, 0, 0\ngroups = cdiv(m, 8)\n");
-    g_autoptr(json_t) document =
-        check_json(1, "--kernel k.ini --device %s --cases 10", device);
+    g_autoptr(json_t) document = check_json(1, "--kernel k.ini --device %s --cases 10", device);
     const json_t *shrunk = NULL;
     for (size_t i = 0; !shrunk && i < 10; i++)
         shrunk = json_object_get(json_array_get(json_object_get(document, "results"), i), "shrunk");
