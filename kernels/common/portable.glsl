@@ -1,15 +1,11 @@
 // What every portable GLSL kernel starts with. One source serves Vulkan, OpenGL ES 3.1 and WebGPU, so these kernels
 // use no extension, no subgroup and no type but 32-bit ones, and never compute with an infinity or a NaN.
+#include "bindings.glsl"
 
 #ifndef GROUP
 #define GROUP 64u
 #endif
 layout(local_size_x = GROUP) in;
-
-// clang-format off
-#define INPUT(slot, type, name) layout(binding = slot) readonly buffer name##_block { type name[]; }
-#define OUTPUT(slot, type, name) layout(binding = slot) buffer name##_block { type name[]; }
-// clang-format on
 
 const float LOWEST = -3.402823466e38;
 const uint MINUS_INFINITY = 0xFF800000u; // as bits

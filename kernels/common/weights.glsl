@@ -53,7 +53,13 @@ uvec4 fields_at(uint at, uint width, uint index)
     return bytes_at(at) >> (index * width) & ((1u << width) - 1u) * 0x01010101u;
 }
 
-#if TYPE == TYPE_Q4_0
+#ifdef Q4_0_IN_PLANES
+Run run_at(uint row, uint i)
+{
+    uint start = row * 18u;
+    return Run(fields_at(start + i / 2u * 16u, 4u, i % 2u), f16_at(start + p.k / 2u + i / 2u * 2u), 8.0, 0.0);
+}
+#elif TYPE == TYPE_Q4_0
 Run run_at(uint row, uint i)
 {
     uint block = (row + i / 2u) * 18u;

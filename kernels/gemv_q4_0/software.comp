@@ -1,0 +1,60 @@
+#version 450
+/* A software driver loads lane by lane and value by value, at the price of a dozen vector operations each. So the
+ * weights come as 64-bit values, and the lanes load a block of x once between them. */
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#include "subgroups.glsl"
+
+layout(push_constant) uniform Params
+{
+    uint m, blocks;
+};
+INPUT(0, uint, words);
+INPUT(0, u64vec2, longs);
+INPUT(1, vec4, x);
+OUTPUT(2, float, y);
+
+uvec4 quants_at(uint at)
+{
+#if ALIGNED
+    u64vec2 both = longs[at / 4];
+    return uvec4(unpackUint2x32(both.x), unpackUint2x32(both.y));
+#else
+    return uvec4(words[at], words[at + 1], words[at + 2], words[at + 3]);
+#endif
+}
+
+void main()
+{
+    uint row = (gl_WorkGroupID.x * LANES + LANE) * ROWS, starts[ROWS], scales[ROWS];
+    float sums[ROWS];
+    FOR_UNROLLED(uint r = 0; r < ROWS; r++) {
+        starts[r] = min(row + r, m - 1) * (blocks / 2 * 9);
+        sums[r] = 0;
+    }
+
+    for (uint b = 0; b < blocks; b++) {
+        /* columns[j] is what the nibbles at one place in the four words multiply. */
+        vec4 columns[8], total = vec4(0);
+        FOR_UNROLLED(uint first = 0; first < 8; first += LANES) {
+            vec4 own = x[8 * b + (first + LANE) % 8];
+            FOR_UNROLLED(uint i = 4 * first; i < min(4 * (first + LANES), 32); i++)
+                columns[i % 4 * 2 + i / 16][i / 4 % 4] = subgroupShuffle(own[i % 4], i / 4 - first);
+        }
+        FOR_UNROLLED(uint j = 0; j < 8; j++)
+            total += columns[j];
+        if (b % 2 == 0)
+            FOR_UNROLLED(uint r = 0; r < ROWS; r++)
+                scales[r] = words[starts[r] + 4 * blocks + b / 2];
+        FOR_UNROLLED(uint r = 0; r < ROWS; r++) {
+            uvec4 quants = quants_at(starts[r] + 4 * b);
+            vec4 sum = -8 * total;
+            FOR_UNROLLED(uint j = 0; j < 8; j++)
+                sum += vec4(ivec4(quants >> 4 * j & 15)) * columns[j];
+            sums[r] += (sum.x + sum.y + sum.z + sum.w) * unpackHalf2x16(scales[r] >> b % 2 * 16).x;
+        }
+    }
+
+    FOR_UNROLLED(uint r = 0; r < ROWS; r++)
+        if (row + r < m)
+            y[row + r] = sums[r];
+}
