@@ -10,11 +10,16 @@ static ref_value dot(const ref_arith *arith, size_t n, ref_rounding sums, const 
     return ref_total(arith, sum);
 }
 
+ref_value ref_rms_gain(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x)
+{
+    ref_value mean = ref_over(arith, dot(arith, n, sums, x, x), ref_exact((double)n));
+    return ref_rsqrt(arith, ref_plus(arith, mean, ref_exact(eps)));
+}
+
 void ref_rms_norm(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x,
                   const ref_value *weight, ref_value *y)
 {
-    ref_value mean = ref_over(arith, dot(arith, n, sums, x, x), ref_exact((double)n));
-    ref_value gain = ref_rsqrt(arith, ref_plus(arith, mean, ref_exact(eps)));
+    ref_value gain = ref_rms_gain(arith, n, eps, sums, x);
     for (size_t i = 0; i < n; i++)
         y[i] = ref_times3(arith, x[i], gain, weight[i]);
 }

@@ -133,6 +133,7 @@ struct op_def {
     const char *const *bench;
     unsigned cases; /* the random cases of a plain check; default 24 */
     bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
+    bool fused;     /* only a faster way to do what other ops do, so it has no portable kernel */
     void (*reference)(const op_call *call);
     const char *length; /* expression: what its error grows with; default: the columns of its first operand */
     /* A probe of the arithmetic, which only runs when it is asked for, says in words what the outputs show. */

@@ -13,6 +13,8 @@ families = {
   'moe_route': ['moe_route'],
   'moe_gemv': ['moe_gemv'],
   'probe': ['probe'],
+  'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
+  'decode': ['decode_gemv', 'decode_swiglu', 'decode_qkv'],
 }
 
 op_list = ''

@@ -70,12 +70,17 @@ static ref_rope_shape shape_of(const op_shape *s)
     };
 }
 
+void op_fill_angles(op_data *data, const ref_rope_shape *shape, int table, int factors, rng *r)
+{
+    if (data->bytes[factors])
+        op_draw_fill((op_draw){OP_DRAW_UNIFORM, 1, 8}, REF_F32, shape->n_rot / 2, r, data->bytes[factors]);
+    op_rope_table(shape, (const float *)data->bytes[factors], (float *)data->bytes[table]);
+}
+
 static void fill_angles(op_data *data, rng *r)
 {
     ref_rope_shape shape = shape_of(&data->shape);
-    if (data->bytes[FACTORS])
-        op_draw_fill((op_draw){OP_DRAW_UNIFORM, 1, 8}, REF_F32, shape.n_rot / 2, r, data->bytes[FACTORS]);
-    op_rope_table(&shape, (const float *)data->bytes[FACTORS], (float *)data->bytes[TABLE]);
+    op_fill_angles(data, &shape, TABLE, FACTORS, r);
 }
 
 static void rope(const op_call *call)

@@ -59,6 +59,8 @@ START_TEST(every_op_has_a_starter_that_loads)
 {
     for (const op_def *const *op = op_table; *op; op++)
         for (kernel_language language = KERNEL_GLSL; language <= KERNEL_OPENCL_C; language += KERNEL_OPENCL_C) {
+            if ((*op)->fused)
+                continue;
             g_autoptr(GError) error = NULL;
             g_autoptr(GArray) files = kernel_starter(*op, language, &error);
             g_autofree char *manifest = files ? kernel_files_write(files, test_scratch((*op)->name), &error) : NULL;

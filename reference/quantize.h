@@ -1,0 +1,15 @@
+/* Activations as int8: each block of 32 values has a scale d = max |x| / 127, and holds x / d, rounded to nearest. */
+#pragma once
+
+#include "reference/matmul.h"
+
+enum { REF_Q8_BLOCK = 32 };
+
+/* Gives `q` before its rounding, and a value of `d` for each block. `q` may be `x`. */
+void ref_quantize_q8(const ref_arith *arith, size_t n, const ref_value *x, ref_value *q, ref_value *d);
+
+/* The nearest integer. It is exact, unless the bound of x reaches across a half. */
+ref_value ref_nearest(ref_value x);
+
+/* y = W (d q), for weights in blocks of 32. Within a block a kernel sums integers, which is exact. */
+void ref_gemv_q8(const ref_arith *arith, const ref_matrix *w, const ref_value *q, const ref_value *d, ref_value *y);
