@@ -10,9 +10,10 @@ static void decode_row(const ref_arith *arith, const ref_matrix *table, size_t r
     const ref_format *format = &ref_formats[table->type];
     double relative = format->n_scales ? ref_compound(arith->unit, DECODING_ROUNDINGS) : 0;
     double underflow = format->n_scales ? REF_UNDERFLOW * format->reach : 0; /* a subnormal scale, flushed */
-    for (size_t c = 0; c < table->cols; c += format->block_values) {
+    const uint8_t *block = table->data + ref_bytes(table->type, row * table->cols);
+    for (size_t c = 0; c < table->cols; c += format->block_values, block += format->block_bytes) {
         double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
-        format->decode(table->data + ref_bytes(table->type, row * table->cols + c), 1, values, magnitudes);
+        format->decode(block, 1, values, magnitudes);
         for (size_t j = 0; j < format->block_values; j++)
             y[c + j] = ref_moved((ref_value){values[j], relative * magnitudes[j] + underflow});
     }

@@ -1,5 +1,5 @@
 // What every portable GLSL kernel starts with. One source serves Vulkan, OpenGL ES 3.1 and WebGPU, so these kernels
-// use no extension, no subgroup and no type but 32-bit ones, and never compute with an infinity or a NaN.
+// use no extension, no subgroup and no type but 32-bit ones, and never rely on arithmetic with infinity or NaN.
 #include "bindings.glsl"
 
 #ifndef GROUP

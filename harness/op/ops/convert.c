@@ -34,10 +34,14 @@ static void stretch(op_data *data, rng *r)
     op_draw_fill(draw, data->extent[X].type, data->extent[X].rows * data->extent[X].cols, r, data->bytes[X]);
 }
 
+/* clang-format off */
 #define RECIPES                                                                                                        \
-    {"ones", {[X] = {OP_DRAW_CONSTANT, 1}}, .simple = true}, {"uniform"},                                              \
-        {"large", {[X] = {OP_DRAW_UNIFORM, -65000, 65000}}}, {"carries", .finish = crowd_powers},                      \
-        {"octaves", .finish = stretch},
+    {"ones", {[X] = {OP_DRAW_CONSTANT, 1}}, .simple = true},                                                           \
+    {"uniform"},                                                                                                       \
+    {"large", {[X] = {OP_DRAW_UNIFORM, -65000, 65000}}},                                                               \
+    {"carries", .finish = crowd_powers},                                                                               \
+    {"octaves", .finish = stretch}
+/* clang-format on */
 
 const op_def op_cache_store = {
     .name = "cache_store",

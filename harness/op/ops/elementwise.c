@@ -72,23 +72,31 @@ const op_def op_silu_mul = {
     .reference = silu_mul,
 };
 
-#define ARITHMETIC(function, formula)                                                                                  \
-    {                                                                                                                  \
-        .name = #function, .doc = formula,                                                                             \
-        .variables = {OP_ROWS_AND_COLS(16384), [BROADCAST] = {"broadcast",                                             \
-                                                              "1: b is one row, which serves every row of a",          \
-                                                              OP_CHOICE, 0, 1, .plain = "0"}},                         \
-        .operands = {[A] = OP_MATRIX("a", "the first operand", OP_IN, NULL),                                           \
-                     [B] = {"b", "the second operand", OP_IN, "broadcast ? 1 : rows", "cols"},                         \
-                     [Y] = OP_MATRIX("y", "the result", OP_OUT, NULL)},                                                \
-        .flops = "rows * cols",                                                                                        \
-        .recipes = {{"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},                          \
-                    {"uniform"},                                                                                       \
-                    {"outliers", {{OP_DRAW_OUTLIERS, 1e3, 2e5}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},                        \
-                    {"octaves", {{OP_DRAW_OCTAVES, -30, 30}, {OP_DRAW_OCTAVES, -30, 30}}}},                            \
-        .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,broadcast=1", NULL}, .bench = bench_shapes,            \
-        .reference = (function),                                                                                       \
-    }
+/* clang-format off */
+#define ARITHMETIC(function, formula) {                                                                                \
+    .name = #function,                                                                                                 \
+    .doc = (formula),                                                                                                  \
+    .variables = {                                                                                                     \
+        OP_ROWS_AND_COLS(16384),                                                                                       \
+        [BROADCAST] = {"broadcast", "1: b is one row, which serves every row of a", OP_CHOICE, 0, 1, .plain = "0"},    \
+    },                                                                                                                 \
+    .operands = {                                                                                                      \
+        [A] = OP_MATRIX("a", "the first operand", OP_IN, NULL),                                                        \
+        [B] = {"b", "the second operand", OP_IN, "broadcast ? 1 : rows", "cols"},                                      \
+        [Y] = OP_MATRIX("y", "the result", OP_OUT, NULL),                                                              \
+    },                                                                                                                 \
+    .flops = "rows * cols",                                                                                            \
+    .recipes = {                                                                                                       \
+        {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},                                      \
+        {"uniform"},                                                                                                   \
+        {"outliers", {{OP_DRAW_OUTLIERS, 1e3, 2e5}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},                                    \
+        {"octaves", {{OP_DRAW_OCTAVES, -30, 30}, {OP_DRAW_OCTAVES, -30, 30}}},                                         \
+    },                                                                                                                 \
+    .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,broadcast=1", NULL},                                       \
+    .bench = bench_shapes,                                                                                             \
+    .reference = (function),                                                                                           \
+}
+/* clang-format on */
 
 const op_def op_add = ARITHMETIC(add, "y = a + b");
 const op_def op_multiply = ARITHMETIC(multiply, "y = a * b, value by value");

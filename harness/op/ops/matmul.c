@@ -138,26 +138,21 @@ const op_def op_gemm = {
     .reference = gemm,
 };
 
+/* clang-format off */
 #define I8_WEIGHTS                                                                                                     \
-    [W] = {"w", "the weights", OP_IN, "m", "k", "i8", .packed = true, .cut = OP_BY_ROWS}, [I8_SCALE] = {               \
-                                                                                              "scale",                 \
-                                                                                              "multiplies a row of w", \
-                                                                                              OP_IN,                   \
-                                                                                              .cols = "m",             \
-                                                                                              .type = "f16",           \
-                                                                                              .cut = OP_BY_COLS}
+    [W] = {"w", "the weights", OP_IN, "m", "k", "i8", .packed = true, .cut = OP_BY_ROWS},                              \
+    [I8_SCALE] = {"scale", "multiplies a row of w", OP_IN, .cols = "m", .type = "f16", .cut = OP_BY_COLS}
 
 #define I8_RECIPES                                                                                                     \
-    {"ones",                                                                                                           \
-     {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}},                                            \
-     .step = op_unit_step,                                                                                             \
+    {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .step = op_unit_step,              \
      .simple = true},                                                                                                  \
-        {"grid", {{OP_DRAW_SIGNED, 1, 8}, {OP_DRAW_SIGNED, 1, 2}}, .finish = fit_grid_i8, .step = op_unit_step},       \
-        {"uniform", {{OP_DRAW_INTEGERS, -127, 127}}, .noise = true},                                                   \
-        {"large", {{OP_DRAW_INTEGERS, -128, -100}, {OP_DRAW_UNIFORM, 4, 8}, {OP_DRAW_UNIFORM, 300, 1e4}}},             \
-        {"outliers", {{OP_DRAW_INTEGERS, -128, 127}, [I8_X] = {OP_DRAW_OUTLIERS, 1, 2e5}}},                            \
-        {"tiny", {{OP_DRAW_INTEGERS, -128, 127}, {OP_DRAW_UNIFORM, -0x1p-14, 0x1p-14}}},                               \
-        {"octaves", {{OP_DRAW_INTEGERS, -128, 127}, {OP_DRAW_OCTAVES, -20, 8}, {OP_DRAW_OCTAVES, -30, 30}}},
+    {"grid", {{OP_DRAW_SIGNED, 1, 8}, {OP_DRAW_SIGNED, 1, 2}}, .finish = fit_grid_i8, .step = op_unit_step},           \
+    {"uniform", {{OP_DRAW_INTEGERS, -127, 127}}, .noise = true},                                                       \
+    {"large", {{OP_DRAW_INTEGERS, -128, -100}, {OP_DRAW_UNIFORM, 4, 8}, {OP_DRAW_UNIFORM, 300, 1e4}}},                 \
+    {"outliers", {{OP_DRAW_INTEGERS, -128, 127}, [I8_X] = {OP_DRAW_OUTLIERS, 1, 2e5}}},                                \
+    {"tiny", {{OP_DRAW_INTEGERS, -128, 127}, {OP_DRAW_UNIFORM, -0x1p-14, 0x1p-14}}},                                   \
+    {"octaves", {{OP_DRAW_INTEGERS, -128, 127}, {OP_DRAW_OCTAVES, -20, 8}, {OP_DRAW_OCTAVES, -30, 30}}}
+/* clang-format on */
 
 const op_def op_gemv_i8 = {
     .name = "gemv_i8",

@@ -9,14 +9,10 @@ enum { ROWS, COLS };
     [ROWS] = {"rows", NULL, OP_SIZE, 1, 512}, [COLS] = {"cols", "values in a row", OP_SIZE, 1, most}
 
 /* Operands of rows x cols values, and of one value for each row. */
-#define OP_MATRIX(name, doc, role, type)                                                                               \
-    {                                                                                                                  \
-        name, doc, role, "rows", "cols", type, .cut = OP_BY_ROWS                                                       \
-    }
-#define OP_FOR_EACH_ROW(name, doc, type)                                                                               \
-    {                                                                                                                  \
-        name, doc, OP_OUT, NULL, "rows", type, .cut = OP_BY_COLS                                                       \
-    }
+/* clang-format off */
+#define OP_MATRIX(name, doc, role, type) {name, doc, role, "rows", "cols", type, .cut = OP_BY_ROWS}
+#define OP_FOR_EACH_ROW(name, doc, type) {name, doc, OP_OUT, NULL, "rows", type, .cut = OP_BY_COLS}
+/* clang-format on */
 
 static inline size_t op_count_values(const op_shape *shape)
 {

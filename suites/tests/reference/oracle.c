@@ -47,6 +47,11 @@ static outcome run(const formula *f, const machine *m, const op_data *data)
     return result;
 }
 
+static bool has_nan(const op_case *c)
+{
+    return g_str_equal(c->shape.op->recipes[c->recipe].name, "nan");
+}
+
 static void compare(const formula *f, const op_case *c, size_t count, const ref_value *oracle, const num *truth)
 {
     double largest = 0;
@@ -55,7 +60,7 @@ static void compare(const formula *f, const op_case *c, size_t count, const ref_
     for (size_t i = 0; i < count; i++) {
         double want = num_value(truth[i]), size = fmax(fmax(fabs(want), oracle[i].scale), largest);
         double allowed = f->exact ? 0 : (f->precision ? f->precision : 1e-12) * size + 1e-290;
-        bool open = isnan(want) && isinf(oracle[i].bound);
+        bool open = has_nan(c) && isinf(oracle[i].bound);
         if (!open && !(fabs(oracle[i].value - want) <= allowed))
             ck_abort_msg("%s: output %zu is %.17g, not %.17g", op_case_id(c), i, oracle[i].value, want);
     }
@@ -69,7 +74,7 @@ START_TEST(the_oracle_agrees_with_mpfr)
         g_autoptr(op_data) data = op_data_generate(&c, NULL);
         g_auto(outcome) truth = run(f, &(machine){0}, data);
         /* Doubles cannot tell experts apart whose sigmoids are both 1, and a NaN leaves argmax open. */
-        bool open = g_str_equal(f->op, "moe_route") || g_str_equal(c.shape.op->recipes[c.recipe].name, "nan");
+        bool open = g_str_equal(f->op, "moe_route") || has_nan(&c);
         g_autoptr(op_expected) oracle =
             op_oracle(data, &ref_arith_opencl, NULL, open ? truth.stored->bytes : NULL, NULL);
         for (int o = 0; o < OP_MAX_OPERANDS; o++)
