@@ -53,6 +53,36 @@ START_TEST(a_kernel_takes_the_positions_that_it_accepts)
     ck_assert_str_eq(run.out, test_shell(TINY "-d cpu").out);
 }
 
+/* The example writes to scratch, and a second pass copies that out. Q, K and V then share barriers, but not scratch. */
+START_TEST(passes_of_neighbouring_nodes_keep_their_scratch)
+{
+    copy_example("gemv_q4_0", "$a __kernel void out(__global const float *s, __global float *y) "
+                              "{ y[get_global_id(0)] = s[get_global_id(0)]; }");
+    test_write("gemv_q4_0/two.ini", "[kernel]\nop = gemv_q4_0\nsource = gemv_q4_0.cl\nlocal = 1\ngroups = m\n"
+                                    "[scratch]\nsums = 4 * m\n"
+                                    "[pass sum]\nentry = gemv_q4_0\nbindings = w, x, sums\nparams = m, k\n"
+                                    "[pass out]\nentry = out\nbindings = sums, y\n");
+    test_output run = test_shell(TINY "--quantize q4_0 --verify --kernel gemv_q4_0/two.ini");
+    ASSERT_EXIT(run, 0);
+    ck_assert_str_eq(run.out, test_shell(TINY "--quantize q4_0 -d cpu").out);
+}
+
+START_TEST(a_kernel_may_work_in_place)
+{
+    test_output run = test_shell(TINY "--verify --kernel in_place");
+    ASSERT_EXIT(run, 0);
+    ASSERT_CONTAINS(run.err, "ran 20 nodes of rope");
+}
+
+/* The fault is within the bound, and shows only in a second run over the first one's output. */
+START_TEST(verify_notices_a_list_that_differs_from_its_nodes)
+{
+    copy_example("gemv_q4_0", "s/y\\[row\\] = sum/y[row] = m == 512 \\&\\& y[row] == sum ? nextafter(sum, 0.f) : sum/");
+    test_output run = test_shell(TINY "--quantize q4_0 --kernel gemv_q4_0/opencl.ini --verify");
+    ASSERT_EXIT(run, 1);
+    ASSERT_CONTAINS(run.err, "at position 3 the recorded list gives other logits");
+}
+
 START_TEST(a_faulty_kernel_never_runs_the_model)
 {
     static const char *const edits[] = {WRONG_IN_DOWN, "s/y\\[row\\] = sum/y[row + ((ulong)k << 40)] = sum/"};
@@ -107,6 +137,9 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_newcomers_kernel_takes_every_node_of_its_op, 0, 4);
     tcase_add_test(tests, weights_are_loaded_in_the_kernels_layout);
     tcase_add_test(tests, a_kernel_takes_the_positions_that_it_accepts);
+    tcase_add_test(tests, passes_of_neighbouring_nodes_keep_their_scratch);
+    tcase_add_test(tests, a_kernel_may_work_in_place);
+    tcase_add_test(tests, verify_notices_a_list_that_differs_from_its_nodes);
     tcase_add_loop_test(tests, a_faulty_kernel_never_runs_the_model, 0, 2);
     tcase_add_test(tests, verify_names_the_first_bad_node_and_saves_it);
     tcase_add_test(tests, verify_names_the_token_within_a_batch);
