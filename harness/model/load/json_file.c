@@ -1,6 +1,7 @@
 #include "model/load/json_file.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/file.h"
 
@@ -26,12 +27,38 @@ static uint64_t tree_bytes(const char *text, size_t length)
     return bytes;
 }
 
+/* Jansson refuses a NUL in a key, and some vocabularies have that token. A noncharacter stands in for it. */
+#define NUL_ESCAPE "\\u0000"
+#define STAND_IN_ESCAPE "\\uFDD0"
+#define STAND_IN "\xEF\xB7\x90"
+
+static char *hide_nuls(const char *text, size_t length)
+{
+    char *copy = g_memdup2(text, length);
+    for (size_t at = 0; at + strlen(NUL_ESCAPE) <= length; at += copy[at] == '\\' ? 2 : 1)
+        if (memcmp(copy + at, NUL_ESCAPE, strlen(NUL_ESCAPE)) == 0)
+            memcpy(copy + at, STAND_IN_ESCAPE, sizeof STAND_IN_ESCAPE - 1);
+    return copy;
+}
+
+void json_file_append(GString *out, const char *text, size_t length)
+{
+    for (const char *nul; length && (nul = memmem(text, length, STAND_IN, strlen(STAND_IN)));) {
+        g_string_append_c(g_string_append_len(out, text, nul - text), 0);
+        length -= (size_t)(nul - text) + strlen(STAND_IN);
+        text = nul + strlen(STAND_IN);
+    }
+    g_string_append_len(out, text, (gssize)length);
+}
+
 json_t *json_file_parse(const char *text, size_t length, GError **error)
 {
-    if (length > MAX_TREE_BYTES || tree_bytes(text, length) > MAX_TREE_BYTES)
+    bool has_nul = length && length <= MAX_TREE_BYTES && memmem(text, length, NUL_ESCAPE, strlen(NUL_ESCAPE));
+    if (length > MAX_TREE_BYTES || tree_bytes(text, length) + (has_nul ? length : 0) > MAX_TREE_BYTES)
         return fail_null(error, ERROR_INPUT, "its JSON would take more than %d MiB to parse", MAX_TREE_BYTES >> 20);
+    g_autofree char *copy = has_nul ? hide_nuls(text, length) : NULL;
     json_error_t cause;
-    json_auto_t *root = json_loadb(length ? text : "", length, JSON_ALLOW_NUL, &cause);
+    json_auto_t *root = json_loadb(copy ? copy : length ? text : "", length, 0, &cause);
     if (!root)
         return fail_null(error, ERROR_INPUT, "bad JSON at line %d: %s", cause.line, cause.text);
     return json_is_object(root) ? json_incref(root) : fail_null(error, ERROR_INPUT, "its JSON is not an object");

@@ -148,6 +148,21 @@ static vocab_token added_token(const json_t *entry)
     };
 }
 
+static bool add_tokens(tokenizer *t, const GArray *tokens, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint id = 0; id < tokens->len; id++) {
+        vocab_token token = g_array_index(tokens, vocab_token, id);
+        json_file_append(g_string_truncate(text, 0), token.text, token.length);
+        token.kind = token.text ? token.kind : TOKEN_UNUSED;
+        token.text = text->str;
+        token.length = (uint32_t)text->len;
+        if (!vocab_add(t, token, error))
+            return false;
+    }
+    return vocab_index(t, error);
+}
+
 static bool read_tokens(tokenizer *t, const json_t *root, json_t *vocab, GError **error)
 {
     g_autoptr(GArray) tokens = g_array_new(false, true, sizeof(vocab_token));
@@ -162,25 +177,23 @@ static bool read_tokens(tokenizer *t, const json_t *root, json_t *vocab, GError 
         if (!place(tokens, json_object_get(value, "id"), added_token(value), error))
             return false;
     }
-    for (guint id = 0; id < tokens->len; id++) {
-        vocab_token token = g_array_index(tokens, vocab_token, id);
-        if (!vocab_add(t, token.text ? token : (vocab_token){.kind = TOKEN_UNUSED}, error))
-            return false;
-    }
-    return vocab_index(t, error);
+    return add_tokens(t, tokens, error);
 }
 
 /* A merge is "left right", or since tokenizers 0.20 ["left", "right"]. */
 static bool read_merges(tokenizer *t, const json_t *merges, GError **error)
 {
     vocab_start_merges(t);
+    g_autoptr(GString) pair = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(merges); i++) {
-        const json_t *merge = json_array_get(merges, i);
-        const char *whole = json_string_value(merge), *left = json_string_value(json_array_get(merge, 0)),
-                   *right = json_string_value(json_array_get(merge, 1));
-        g_autofree char *joined = left && right ? g_strconcat(left, " ", right, NULL) : NULL;
-        const char *pair = joined ? joined : whole ? whole : "";
-        if (!vocab_add_merge(t, pair, strlen(pair), joined ? strlen(left) : strcspn(pair, " "), error))
+        const json_t *merge = json_array_get(merges, i), *second = json_array_get(merge, 1);
+        const json_t *first = second ? json_array_get(merge, 0) : merge;
+        json_file_append(g_string_truncate(pair, 0), json_string_value(first), json_string_length(first));
+        const char *space = second ? NULL : memchr(pair->str, ' ', pair->len);
+        size_t left = space ? (size_t)(space - pair->str) : pair->len;
+        if (json_is_string(first) && json_is_string(second))
+            json_file_append(g_string_append_c(pair, ' '), json_string_value(second), json_string_length(second));
+        if (!vocab_add_merge(t, pair->str, pair->len, left, error))
             return false;
     }
     return true;

@@ -78,16 +78,19 @@ static void encode_unsplit(encoder *e, const char *text, size_t length)
     encode_word(e, text + start, length - start);
 }
 
-/* The length of the start of `text` that is all valid UTF-8, or all invalid. */
-static size_t run_length(const char *text, size_t length, bool valid)
+/* The length of the start of `text` that is all valid UTF-8, or all invalid. Normalising sorts each row of
+ * combining marks in quadratic time, so a row far longer than any script's is cut. */
+static size_t run_length(const tokenizer *t, const char *text, size_t length, bool valid)
 {
+    enum { MAX_MARKS = 256 };
     size_t at = 0;
-    while (at < length) {
+    for (size_t marks = 0; at < length && marks < MAX_MARKS;) {
         utf8proc_int32_t character;
         utf8proc_ssize_t width = utf8proc_iterate((const uint8_t *)text + at, (ssize_t)(length - at), &character);
         if ((width > 0) != valid)
             break;
         at += valid ? (size_t)width : 1;
+        marks = valid && t->composes && utf8proc_category(character) == UTF8PROC_CATEGORY_MN ? marks + 1 : 0;
     }
     return at;
 }
@@ -130,8 +133,8 @@ static void encode_stretch(encoder *e, const char *text, size_t length, bool fir
     }
     /* Patterns and normalisation know only characters, so a run of stray bytes is a word of its own. */
     for (size_t at = 0; at < length;) {
-        size_t valid = run_length(text + at, length - at, true);
-        size_t stray = run_length(text + at + valid, length - at - valid, false);
+        size_t valid = run_length(e->t, text + at, length - at, true);
+        size_t stray = run_length(e->t, text + at + valid, length - at - valid, false);
         if (valid)
             encode_valid(e, text + at, valid);
         if (stray)

@@ -105,6 +105,17 @@ START_TEST(each_setting_shows_in_the_ids)
     ck_assert_str_eq(encoded(t, samples[_i].text, true), samples[_i].ids);
 }
 
+START_TEST(a_token_may_hold_a_nul)
+{
+    const char *json =
+        "{'model': {'vocab': {'a': 0, '\\u0000': 1, '\\u0000a': 2, '\\\\u0000': 3}, 'merges': [['\\u0000', 'a']]}}";
+    g_autoptr(tokenizer) t = must_open_tokenizer(write_json("tokenizer.json", json));
+    g_autoptr(GArray) ids = tokenizer_encode(t, "\0\0a", 3, false);
+    ck_assert_uint_eq(ids->len, 2);
+    ck_assert_mem_eq(ids->data, ((int32_t[]){1, 2}), 8);
+    ck_assert_str_eq(decoded(t, "3"), "\\u0000");
+}
+
 static const char *const unknown_json[][2] = {
     {"{'model': {'type': 'Unigram'}}", "'Unigram'"},
     {"{'normalizer': {'type': 'Sequence', 'normalizers': [{'type': 'Lowercase'}]}}", "'Lowercase'"},
@@ -161,6 +172,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, bytes_print_as_whole_characters);
     tcase_add_loop_test(tests, stray_bytes_are_not_lost, 0, 4);
     tcase_add_loop_test(tests, each_setting_shows_in_the_ids, 0, G_N_ELEMENTS(samples));
+    tcase_add_test(tests, a_token_may_hold_a_nul);
     tcase_add_test(tests, what_is_unknown_is_refused_by_name);
     tcase_add_loop_test(tests, ten_times_the_word_is_about_ten_times_the_work, 0, 2);
     tcase_add_test(tests, the_command_prints_one_line_or_json);
