@@ -3,13 +3,16 @@
 
 #include "machine.h"
 
+/* Fills the outputs, by operand. */
+typedef void formula_run(const op_data *data, num **out);
+
 typedef struct {
     const char *op;
-    void (*run)(const op_data *data, num **out); /* fills the outputs, by operand */
+    formula_run *run;
     double precision; /* how near the oracle's doubles come to the truth, as a share of the terms; default 1e-12 */
     bool cancels;     /* the oracle does not give the terms' size, so the largest output stands for it */
     bool exact;       /* it does no arithmetic that rounds */
 } formula;
 
-enum { FORMULAS = 24 };
+enum { FORMULAS = 29 };
 extern const formula formulas[];

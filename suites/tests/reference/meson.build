@@ -1,2 +1,2 @@
 programs = ['numbers', 'oracle', 'paper']
-shared = files('formulas.c', 'machine.c')
+shared = files('formulas.c', 'machine.c', 'pieces.c', 'products.c')

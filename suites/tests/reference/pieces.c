@@ -1,0 +1,75 @@
+#include "pieces.h"
+
+#include "op/shape.h"
+
+size_t size_of(const op_data *d, const char *variable)
+{
+    int index = op_find_variable(d->shape.op, variable, NULL);
+    return index < 0 ? 0 : op_size(&d->shape, index);
+}
+
+double real_of(const op_data *d, const char *variable)
+{
+    return op_real(&d->shape, op_find_variable(d->shape.op, variable, NULL));
+}
+
+size_t count_of(const op_data *d, int operand)
+{
+    return d->extent[operand].rows * d->extent[operand].cols;
+}
+
+const num *input_of(const op_data *d, const char *name)
+{
+    int operand = op_find_operand(d->shape.op, name, NULL);
+    if (operand < 0 || !d->bytes[operand])
+        return NULL;
+    num *values = num_array(count_of(d, operand));
+    for (size_t i = 0; i < count_of(d, operand); i++)
+        values[i] = num_of(op_data_get(d, operand, i));
+    return values;
+}
+
+num product_of_three(num a, num b, num c)
+{
+    return machine_takes(FORM_REGROUP) ? num_multiply(num_multiply(a, c), b) : num_multiply(num_multiply(a, b), c);
+}
+
+num over_logistic(num numerator, num x)
+{
+    if (machine_takes(FORM_ONLINE) && mpfr_sgn(x) < 0)
+        return num_divide(num_multiply(numerator, num_exp(x)), num_add(num_of(1), num_exp(x)));
+    return num_divide(numerator, num_add(num_of(1), num_exp(num_negate(x))));
+}
+
+num silu_times(num gate, num up)
+{
+    if (machine_takes(FORM_SQRT))
+        return num_multiply(over_logistic(gate, gate), up);
+    return product_of_three(gate, over_logistic(num_of(1), gate), up);
+}
+
+void turn_heads(const op_data *d, size_t t, size_t n_heads, const num *x, num *y)
+{
+    const num *factors = input_of(d, "factors");
+    int table = op_find_operand(d->shape.op, "table", NULL);
+    size_t head_dim = size_of(d, "head_dim"), n_rot = d->extent[table].cols;
+    for (size_t i = 0; i < n_heads * head_dim; i++)
+        y[i] = x[i];
+    for (size_t i = 0; i < n_rot / 2; i++) {
+        num turn[] = {num_of(op_data_get(d, table, t * n_rot + 2 * i)),
+                      num_of(op_data_get(d, table, t * n_rot + 2 * i + 1))};
+        if (machine_is_exact())
+            num_turn((double)(size_of(d, "pos") + t), real_of(d, "base"), i, n_rot, factors ? num_value(factors[i]) : 1,
+                     turn);
+        size_t a = size_of(d, "half_split") ? i : 2 * i, b = size_of(d, "half_split") ? i + n_rot / 2 : a + 1;
+        for (size_t at = 0; at < n_heads * head_dim; at += head_dim) {
+            y[at + a] = num_dot(2, turn, (num[]){x[at + a], num_negate(x[at + b])});
+            y[at + b] = num_dot(2, turn, (num[]){x[at + b], x[at + a]});
+        }
+    }
+}
+
+num rms_gain(const op_data *d, size_t n, const num *x)
+{
+    return num_rsqrt(num_add(num_divide(num_dot(n, x, x), num_of((double)n)), num_of(real_of(d, "eps"))));
+}
