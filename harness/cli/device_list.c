@@ -14,6 +14,8 @@ static void print_device(FILE *out, const dev_info *d)
         fprintf(out, "          subgroup  %u (%u to %u)\n", l->subgroup_size, l->subgroup_min, l->subgroup_max);
     else if (l->subgroup_size)
         fprintf(out, "          subgroup  %u\n", l->subgroup_size);
+    if (l->matrix_size)
+        fprintf(out, "          matrices  %u x %u x %u\n", l->matrix_size, l->matrix_size, l->matrix_size);
     if (l->loop_iterations)
         fprintf(out, "          loops     stop after %u iterations in all\n", l->loop_iterations);
     fputs("          features ", out);

@@ -27,7 +27,7 @@ typedef enum {
     DEV_STORAGE_8BIT = 1 << 8,
     DEV_STORAGE_16BIT = 1 << 9,
     DEV_INTEGER_DOT = 1 << 10,
-    DEV_COOPERATIVE_MATRIX = 1 << 11, /* 16 x 16 x 16 in a subgroup, f16 operands, f32 sums */
+    DEV_COOPERATIVE_MATRIX = 1 << 11, /* square, of `matrix_size`, in a subgroup; f16 operands, f32 sums */
     DEV_FLOAT_ATOMICS = 1 << 12,
     DEV_TIMESTAMPS = 1 << 13,
 } dev_feature;
@@ -39,6 +39,7 @@ typedef struct {
     uint32_t bindings;         /* storage buffers in one program */
     uint32_t groups[3], local[3], local_total, shared_bytes;
     uint32_t subgroup_size, subgroup_min, subgroup_max; /* 0 without DEV_SUBGROUPS */
+    uint32_t matrix_size;     /* of cooperative matrices: 16 if offered, else 8; 0 without them */
     uint32_t loop_iterations; /* after this many in one invocation, loops silently stop (llvmpipe); 0: never */
     uint32_t spirv_version;   /* the newest that it takes, as in a module's header; 0: none */
 } dev_limits;

@@ -1,4 +1,4 @@
-/* A manifest's expressions: over the shape's variables, the tunables and subgroup_size. */
+/* A manifest's expressions: over the shape's variables, the tunables, subgroup_size and matrix_size. */
 #include <math.h>
 #include <string.h>
 
@@ -26,6 +26,7 @@ static bool unknown_name(const kernel *k, const char *name, GError **error)
     for (size_t i = 0; i < k->tunables->len; i++)
         g_ptr_array_add(known, g_array_index(k->tunables, kernel_tunable, i).name);
     g_ptr_array_add(known, "subgroup_size");
+    g_ptr_array_add(known, "matrix_size");
     g_ptr_array_add(known, NULL);
     return text_unknown("variable", name, (const char *const *)known->pdata, error);
 }
@@ -34,7 +35,7 @@ static bool survey_name(const void *context, const char *name, int64_t *value, G
 {
     const survey *s = context;
     const op_def *op = s->kernel->contract.op;
-    if (kernel_find_tunable(s->kernel, name) || g_str_equal(name, "subgroup_size"))
+    if (kernel_find_tunable(s->kernel, name) || g_str_equal(name, "subgroup_size") || g_str_equal(name, "matrix_size"))
         return true;
     int variable = op_variable_behind(op, name);
     if (variable >= 0) {
@@ -125,6 +126,10 @@ static bool look_up(const void *context, const char *name, int64_t *value, GErro
     }
     if (g_str_equal(name, "subgroup_size")) {
         *value = s->kernel->subgroup_size ? s->kernel->subgroup_size : MAX(s->device->limits.subgroup_size, 1);
+        return true;
+    }
+    if (g_str_equal(name, "matrix_size")) {
+        *value = MAX(s->device->limits.matrix_size, 1);
         return true;
     }
     expr_scope scope = op_shape_scope(s->shape);

@@ -44,13 +44,13 @@ json_t *document_device(const dev_info *device)
         if (device->features >> i & 1)
             json_array_append_new(features, json_string(dev_feature_names[i]));
     const dev_limits *l = &device->limits;
-    json_t *limits = json_pack("{sI sI sI si si s[III] si si si si si si}", "memory_bytes", (json_int_t)l->memory_bytes,
-                               "buffer_bytes", (json_int_t)MIN(l->buffer_bytes, INT64_MAX), "binding_bytes",
-                               (json_int_t)MIN(l->binding_bytes, INT64_MAX), "offset_alignment", l->offset_alignment,
-                               "bindings", l->bindings, "groups", (json_int_t)l->groups[0], (json_int_t)l->groups[1],
-                               (json_int_t)l->groups[2], "local_total", l->local_total, "shared_bytes", l->shared_bytes,
-                               "subgroup_size", l->subgroup_size, "subgroup_min", l->subgroup_min, "subgroup_max",
-                               l->subgroup_max, "loop_iterations", l->loop_iterations);
+    json_t *limits = json_pack(
+        "{sI sI sI si si s[III] si si si si si si si}", "memory_bytes", (json_int_t)l->memory_bytes, "buffer_bytes",
+        (json_int_t)MIN(l->buffer_bytes, INT64_MAX), "binding_bytes", (json_int_t)MIN(l->binding_bytes, INT64_MAX),
+        "offset_alignment", l->offset_alignment, "bindings", l->bindings, "groups", (json_int_t)l->groups[0],
+        (json_int_t)l->groups[1], (json_int_t)l->groups[2], "local_total", l->local_total, "shared_bytes",
+        l->shared_bytes, "subgroup_size", l->subgroup_size, "subgroup_min", l->subgroup_min, "subgroup_max",
+        l->subgroup_max, "matrix_size", l->matrix_size, "loop_iterations", l->loop_iterations);
     return json_pack("{ss ss so so so ss so so}", "id", device->id, "api", dev_api_names[device->api], "name",
                      document_text(device->name), "driver", document_text(device->driver), "driver_version",
                      document_text(device->driver_version), "kind", dev_kind_names[device->kind], "features", features,

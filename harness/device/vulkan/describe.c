@@ -84,9 +84,11 @@ static void query_features(const vk_instance *vk, VkPhysicalDevice physical, vk_
     f->matrices.cooperativeMatrixRobustBufferAccess &= f->core.features.robustBufferAccess;
 }
 
-static bool has_16x16x16_matrices(const vk_instance *vk, VkPhysicalDevice physical)
+static uint32_t matrix_size(const vk_instance *vk, VkPhysicalDevice physical, const vk_features *f)
 {
-    uint32_t count = 0;
+    if (!f->matrices.cooperativeMatrix || !f->memory_model.vulkanMemoryModel)
+        return 0;
+    uint32_t count = 0, size = 0;
     vk->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, &count, NULL);
     g_autofree VkCooperativeMatrixPropertiesKHR *all = g_new0(VkCooperativeMatrixPropertiesKHR, count);
     for (uint32_t i = 0; i < count; i++)
@@ -94,25 +96,25 @@ static bool has_16x16x16_matrices(const vk_instance *vk, VkPhysicalDevice physic
     vk->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, &count, all);
     for (uint32_t i = 0; i < count; i++) {
         const VkCooperativeMatrixPropertiesKHR *m = &all[i];
-        if (m->MSize == 16 && m->NSize == 16 && m->KSize == 16 && m->scope == VK_SCOPE_SUBGROUP_KHR &&
-            m->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && m->BType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
-            m->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && m->ResultType == VK_COMPONENT_TYPE_FLOAT32_KHR)
-            return true;
+        if ((m->MSize == 16 || m->MSize == 8) && m->NSize == m->MSize && m->KSize == m->MSize &&
+            m->scope == VK_SCOPE_SUBGROUP_KHR && m->AType == VK_COMPONENT_TYPE_FLOAT16_KHR &&
+            m->BType == VK_COMPONENT_TYPE_FLOAT16_KHR && m->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+            m->ResultType == VK_COMPONENT_TYPE_FLOAT32_KHR)
+            size = MAX(size, m->MSize);
     }
-    return false;
+    return size;
 }
 
-static uint32_t feature_bits(const vk_instance *vk, VkPhysicalDevice physical, const vk_description *about)
+static uint32_t feature_bits(const vk_description *about)
 {
     const vk_features *f = &about->features;
-    bool matrices =
-        f->matrices.cooperativeMatrix && f->memory_model.vulkanMemoryModel && has_16x16x16_matrices(vk, physical);
     return (f->small_types.shaderFloat16 ? DEV_F16 : 0) | (f->core.features.shaderFloat64 ? DEV_F64 : 0) |
            (f->small_types.shaderInt8 ? DEV_INT8 : 0) | (f->core.features.shaderInt16 ? DEV_INT16 : 0) |
            (f->core.features.shaderInt64 ? DEV_INT64 : 0) |
            (f->storage8.storageBuffer8BitAccess ? DEV_STORAGE_8BIT : 0) |
            (f->storage16.storageBuffer16BitAccess ? DEV_STORAGE_16BIT : 0) |
-           (f->integer_dot.shaderIntegerDotProduct ? DEV_INTEGER_DOT : 0) | (matrices ? DEV_COOPERATIVE_MATRIX : 0) |
+           (f->integer_dot.shaderIntegerDotProduct ? DEV_INTEGER_DOT : 0) |
+           (about->info.limits.matrix_size ? DEV_COOPERATIVE_MATRIX : 0) |
            (f->float_atomics.shaderBufferFloat32AtomicAdd ? DEV_FLOAT_ATOMICS : 0) |
            (about->timestamp_bits ? DEV_TIMESTAMPS : 0);
 }
@@ -211,8 +213,9 @@ void vk_describe(const vk_instance *vk, VkPhysicalDevice physical, vk_descriptio
     about->info.kind = type == VK_PHYSICAL_DEVICE_TYPE_CPU            ? DEV_SOFTWARE
                        : type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DEV_DISCRETE
                                                                       : DEV_INTEGRATED;
-    about->info.features = feature_bits(vk, physical, about);
     about->info.limits = limits_of(about, &more);
+    about->info.limits.matrix_size = matrix_size(vk, physical, &about->features);
+    about->info.features = feature_bits(about);
     describe_subgroups(about, &more);
     describe_names(&about->info, &about->properties, &more.driver);
 }
