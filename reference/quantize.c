@@ -41,10 +41,14 @@ void ref_gemv_q8(const ref_arith *arith, const ref_matrix *w, const ref_value *q
         for (size_t b = 0; b < w->cols / REF_Q8_BLOCK; b++, block += format->block_bytes) {
             double weights[REF_Q8_BLOCK], magnitudes[REF_Q8_BLOCK];
             format->decode(block, 1, weights, magnitudes);
-            ref_sum dot = {0};
-            for (size_t i = 0; i < REF_Q8_BLOCK; i++)
-                ref_add_factored(&dot, ref_exact(weights[i]), magnitudes[i], q[b * REF_Q8_BLOCK + i]);
-            ref_add_factored(&sum, (ref_value){dot.value, dot.inherited}, dot.magnitude, d[b]);
+            ref_value dot = {0};
+            for (size_t i = 0; i < REF_Q8_BLOCK; i++) {
+                ref_value step = q[b * REF_Q8_BLOCK + i];
+                dot.value += weights[i] * step.value;
+                dot.bound += fabs(weights[i]) * step.bound;
+                dot.scale += magnitudes[i] * ref_reach(step);
+            }
+            ref_add_factored(&sum, dot, dot.scale, d[b]);
         }
         y[r] = ref_total(arith, sum);
     }

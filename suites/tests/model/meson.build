@@ -1,2 +1,2 @@
-programs = ['forward', 'plan', 'run', 'kernels', 'perplexity']
+programs = ['forward', 'plan', 'run', 'kernels', 'perplexity', 'fused']
 shared = files('toy.c')

@@ -1,1 +1,1 @@
-programs = ['known_answers']
+programs = ['known_answers', 'quantize']

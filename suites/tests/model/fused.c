@@ -1,0 +1,103 @@
+/* The fused decode path: when it is taken, and that it gives the plain path's logits. */
+#include "model/planning.h"
+#include "toy.h"
+
+static const int32_t TOKENS[] = {1, 98, 7, 7, 64, 0};
+enum { COUNT = G_N_ELEMENTS(TOKENS), VOCAB = 99, LAYERS = 2, PROMPT = 3 };
+enum { LLAMA, HALF_SPLIT, BIASED, PARTIAL_ROPE, PADDED, VARIANTS };
+
+/* How many nodes of a layer are decode ops. */
+static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] = 3, [PARTIAL_ROPE] = 3, [PADDED] = 3};
+
+static const model_file *variant(int which)
+{
+    model_config c = {64, which == PADDED ? 100 : 256, LAYERS, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16};
+    c.rope_half_split = which == HALF_SPLIT;
+    c.rope_dims = which == PARTIAL_ROPE ? 8 : 16;
+    return toy_model(c, which == BIASED);
+}
+
+static dev_info fusing_device(void)
+{
+    g_autoptr(GError) error = NULL;
+    dev_info info = toy_device(DEV_VULKAN);
+    if (!kernel_runs_on(kernel_builtins(op_find("decode_qkv", NULL))->pdata[0], &info, &error))
+        test_skip("%s", error->message);
+    return info;
+}
+
+static size_t fused_nodes(model_plan *plan, size_t n_tokens)
+{
+    g_autoptr(graph) g = graph_new(plan, n_tokens, MODEL_ALL_LOGITS, false, NULL);
+    size_t count = 0;
+    for (size_t n = 0; n < g->nodes->len; n++)
+        count += graph_node_at(g, n)->place.shape.op->fused;
+    return count;
+}
+
+/* A prompt in one batch, then a token at a time. */
+static void decode(const toy_rig *rig, float *logits)
+{
+    g_autoptr(GError) error = NULL;
+    for (size_t pos = 0, count = PROMPT; pos < COUNT; pos += count, count = 1) {
+        model_request request = {TOKENS + pos, count, pos, MODEL_ALL_LOGITS};
+        REQUIRE(model_session_eval(rig->session, &request, logits + pos * VOCAB, &error), error);
+    }
+}
+
+START_TEST(int8_activations_move_the_logits_a_little)
+{
+    dev_info info = fusing_device();
+    const model_file *model = variant(_i);
+    g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){REF_Q4_0});
+    g_auto(toy_rig) fused = toy_open(model, &info, (model_options){REF_Q4_0, .activations = MODEL_ACTIVATIONS_Q8});
+    ck_assert_str_eq(model_plan_summary(fused.plan)->activations, "q8");
+    ck_assert_uint_eq(fused_nodes(fused.plan, 1), LAYERS * FUSED_IN_LAYER[_i] + 1);
+    ck_assert_uint_eq(fused_nodes(fused.plan, PROMPT), 0);
+
+    float want[COUNT * VOCAB], got[COUNT * VOCAB];
+    decode(&oracle, want);
+    decode(&fused, got);
+    double lost = toy_distance(got, want, G_N_ELEMENTS(want));
+    ck_assert_msg(lost > 1e-4 && lost < 0.03, "the distance is %g", lost);
+}
+
+START_TEST(only_q4_0_weights_under_q8_are_fused)
+{
+    dev_info info = fusing_device();
+    const model_options plain[] = {{REF_Q4_0}, {REF_Q8_0, .activations = MODEL_ACTIVATIONS_Q8}};
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
+        g_autoptr(model_plan) plan = model_plan_new(variant(LLAMA), &info, &plain[i], NULL);
+        ck_assert_uint_eq(fused_nodes(plan, 1), 0);
+    }
+}
+
+START_TEST(a_layer_decodes_behind_five_barriers)
+{
+    dev_info info = fusing_device();
+    info.kind = DEV_DISCRETE;
+    model_file *file = model_file_open("synth:tinyllama", NULL);
+    model_plan *plan = model_plan_new(file, &info, &(model_options){0}, NULL);
+    graph *g = graph_new(plan, 1, MODEL_LOGITS, false, NULL);
+    ck_assert_uint_eq(g->nodes->len, 1 + 5 * file->config.n_layers + 1);
+    graph_free(g);
+    model_plan_free(plan);
+    model_file_close(file);
+}
+
+START_TEST(every_fused_node_verifies)
+{
+    fusing_device();
+    test_output run = test_shell("assay run synth:tiny:q4_0 -d vulkan --activations q8 --cache f16 -n 3 --verify "
+                                 "--no-check");
+    ASSERT_EXIT(run, 0);
+    ASSERT_CONTAINS(run.err, "f16 cache, q8 activations");
+}
+
+void test_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, int8_activations_move_the_logits_a_little, 0, VARIANTS);
+    tcase_add_test(tests, only_q4_0_weights_under_q8_are_fused);
+    tcase_add_test(tests, a_layer_decodes_behind_five_barriers);
+    tcase_add_test(tests, every_fused_node_verifies);
+}
