@@ -50,11 +50,12 @@ bool manifest_blame(const kernel *k, int line, GError **error)
 /* Adds a setting without what is only a way of writing it: letter case, spaces and quotes. */
 static void describe_entry(GPtrArray *settings, size_t section, const ini_entry *entry)
 {
-    static const char *const of_words[] = {"op", "bindings", "requires", "suits", "rounds", "layout", "zeroed", "deterministic", NULL};
-g_autofree char *key = g_ascii_strdown(entry->key, -1);
-if (g_str_equal(key, "source") || g_str_equal(key, "name"))
-return;
-bool any_case = g_strv_contains(of_words, key);
+    static const char *const of_words[] = {"op",     "bindings", "requires",      "suits", "rounds",
+                                           "layout", "zeroed",   "deterministic", NULL};
+    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    if (g_str_equal(key, "source") || g_str_equal(key, "name"))
+        return;
+    bool any_case = g_strv_contains(of_words, key);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu %s=", section, key);
     for (const char *at = entry->value; *at; at++)

@@ -26,9 +26,9 @@ static bool read_members(const scan *s, const char *body, shader_block *block)
         g_autofree char *last = scan_capture(*member, "(\\w+)\\s*(?:\\[.*\\])?$");
         used |= last && scan_mentions(s->reached->str, last);
         block->open |= !parts;
-if (!parts || block->open)
-continue;
-g_auto(GStrv) names = expr_split(parts[3], ",");
+        if (!parts || block->open)
+            continue;
+        g_auto(GStrv) names = expr_split(parts[3], ",");
         for (char **name = names; *name; name++) {
             uint32_t words = *parts[2] ? *parts[2] - '0' : 1;
             shader_block_add(block, words, words == 3 ? 4 : words, strchr("fv", *parts[1]));
@@ -81,10 +81,10 @@ static bool read_uniforms(const program_request *r, const scan *s, const scan_it
     g_auto(GStrv) parts = scan_groups(item->head, "^(?:layout\\s*\\([^()]*\\)\\s*)?uniform\\s+" PRECISION
                                                   "(\\w+)\\s+(\\w+(?:\\s*,\\s*\\w+)*)\\s*$");
     if (!parts) {
-shader->partial = true;
-return true;
-}
-g_auto(GStrv) names = expr_split(parts[2], ",");
+        shader->partial = true;
+        return true;
+    }
+    g_auto(GStrv) names = expr_split(parts[2], ",");
     for (char **name = names; *name; name++) {
         int index = uniform_index(r->pass, *name);
         g_ptr_array_add(declared, g_strdup(*name));

@@ -17,7 +17,7 @@ static uint32_t features_of(uint32_t capability)
         {DEV_INT64, SpvCapabilityInt64},
         {DEV_SUBGROUPS, SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformShuffleRelative},
         {DEV_SUBGROUPS, SpvCapabilityGroupNonUniformQuad},
-{DEV_SUBGROUP_CLUSTERS, SpvCapabilityGroupNonUniformClustered},
+        {DEV_SUBGROUP_CLUSTERS, SpvCapabilityGroupNonUniformClustered},
         {DEV_STORAGE_8BIT, SpvCapabilityStorageBuffer8BitAccess, SpvCapabilityUniformAndStorageBuffer8BitAccess},
         {DEV_STORAGE_16BIT, SpvCapabilityStorageBuffer16BitAccess, SpvCapabilityUniformAndStorageBuffer16BitAccess},
         {DEV_INTEGER_DOT, SpvCapabilityDotProductInputAllKHR, SpvCapabilityDotProductKHR},

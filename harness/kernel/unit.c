@@ -142,8 +142,8 @@ void unit_translate(const unit *u, const char *name, GError **error)
     g_autofree char *prefix = g_strconcat(name, ": ", NULL);
     size_t skipped = g_str_has_prefix(message, prefix) && g_regex_match(form, message, 0, NULL) ? strlen(prefix) : 0;
     g_autofree char *placed = g_regex_replace_eval(form, message + skipped, -1, 0, 0, translate_place, (void *)u, NULL);
-GString *named = g_string_new(placed);
-g_string_replace(named, UNIT_NAME, name, 0);
-g_free((*error)->message);
-(*error)->message = g_string_free(named, false);
+    GString *named = g_string_new(placed);
+    g_string_replace(named, UNIT_NAME, name, 0);
+    g_free((*error)->message);
+    (*error)->message = g_string_free(named, false);
 }

@@ -22,7 +22,7 @@ static const char *const spellings[][2] = {
     {"mine\nop = softmax\n", "mine\rop = softmax\r"},
     {"[kernel]", "; mine\n\n  [ Kernel ]  # here"},
     {"bindings = x", "BINDINGS=X"},
-{"softmax", "Softmax"},
+    {"softmax", "Softmax"},
     {"source = k.comp", "Source = \"k.comp\" ; quoted"},
     {"source = k.comp", "source = './k.comp'"},
     {"x, y", "\"x, y\""},

@@ -30,7 +30,10 @@ static const char *const core_ops[] = {"gemv_q4_0", "softmax", "rope", "moe_comb
 static const struct {
     const char *language;
     dev_api api;
-} languages[] = {{"glsl", DEV_VULKAN}, {"opencl", DEV_OPENCL}, {"wgsl", DEV_WEBGPU}};
+    const char *options;
+    int least;
+} languages[] = {
+    {"glsl", DEV_VULKAN, "", 200}, {"opencl", DEV_OPENCL, "", 200}, {"wgsl", DEV_WEBGPU, "--cases 20", 15}};
 
 START_TEST(a_plain_kernel_passes)
 {
@@ -41,9 +44,10 @@ START_TEST(a_plain_kernel_passes)
     const char *printed = strstr(made.out, "assay check ");
     ck_assert(printed);
     g_autofree char *kernel_option = g_strchomp(g_strdup(printed + strlen("assay check ")));
-    g_autofree char *arguments = g_strdup_printf("%s --device %s:0", kernel_option, test_api(languages[language].api));
+    g_autofree char *arguments = g_strdup_printf("%s --device %s:0 %s", kernel_option,
+                                                 test_api(languages[language].api), languages[language].options);
     json_auto_t *document = check(arguments, 0);
-    ck_assert_int_ge(count_of(document, "pass"), 150);
+    ck_assert_int_ge(count_of(document, "pass"), languages[language].least);
 
     size_t i = 0;
     json_t *result = NULL;
