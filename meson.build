@@ -40,4 +40,6 @@ core_dep = declare_dependency(link_with: core, include_directories: includes, de
 
 assay = executable('assay', cli_sources, dependencies: core_dep, install: true)
 
+subdir('harness/api')
+subdir('docs')
 subdir('suites')

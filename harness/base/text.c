@@ -92,6 +92,15 @@ bool text_real(const char *what, const char *text, double *value, GError **error
            fail(error, ERROR_INPUT, "%s must be a number, not '%s'", what, text);
 }
 
+bool text_seed(const char *text, uint64_t *seed, GError **error)
+{
+    bool fresh = g_strcmp0(text, "random") == 0;
+    int64_t number = fresh ? g_random_int() : 1;
+    bool ok = fresh || !text || text_integer("the seed", text, 0, INT64_MAX, &number, error);
+    *seed = (uint64_t)number;
+    return ok;
+}
+
 bool text_boolean(const char *what, const char *text, bool *value, GError **error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};

@@ -25,6 +25,9 @@ bool text_integer(const char *what, const char *text, int64_t low, int64_t high,
 /* A finite number. */
 bool text_real(const char *what, const char *text, double *value, GError **error);
 
+/* A number, or "random" for a fresh one. NULL gives the fixed default. */
+bool text_seed(const char *text, uint64_t *seed, GError **error);
+
 /* true, yes, on or 1, and their opposites. */
 bool text_boolean(const char *what, const char *text, bool *value, GError **error);
 

@@ -5,8 +5,6 @@
 #include "check/discover.h"
 #include "cli/cli.h"
 
-static const uint64_t DEFAULT_SEED = 1;
-
 enum { ALL = DEV_API_COUNT, CPU };
 
 /* One entry of --device's list. */
@@ -126,13 +124,8 @@ bool cli_choose_device(cli_devices *chosen, GError **error)
 
 bool cli_read_seed(const char *text, uint64_t *seed, GError **error)
 {
-    int64_t number = (int64_t)DEFAULT_SEED;
-    if (g_strcmp0(text, "random") == 0) {
-        number = g_random_int();
-        cli_note("seed %" G_GINT64_FORMAT, number);
-    } else if (text && !text_integer("--seed", text, 0, INT64_MAX, &number, error)) {
-        return false;
-    }
-    *seed = (uint64_t)number;
-    return true;
+    bool ok = text_seed(text, seed, error);
+    if (g_strcmp0(text, "random") == 0)
+        cli_note("seed %" G_GUINT64_FORMAT, *seed);
+    return ok;
 }

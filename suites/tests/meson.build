@@ -1,3 +1,6 @@
+if meson.is_subproject() and not get_option('tests').enabled()
+  subdir_done()
+endif
 check = dependency('check', required: get_option('tests'), include_type: 'system')
 mpfr = dependency('mpfr', required: get_option('tests'))
 if not check.found() or not mpfr.found()
