@@ -74,12 +74,18 @@ ref_value ref_round(ref_rounding rounding, ref_value x)
     return unless_overflowing(x, roundings[rounding].most);
 }
 
-/* Half a step of the block's scale, which may itself be kept as an f16. */
+/* Half a step of the block's scale, which may itself be kept as an f16. Whole numbers under a scale of 1 stay
+ * exact. */
 static void round_block_to_q8(ref_value *block, size_t count)
 {
     double largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = fmax(largest, ref_reach(block[i]));
+    bool survives = largest == 127;
+    for (size_t i = 0; i < count; i++)
+        survives = survives && block[i].bound == 0 && block[i].value == rint(block[i].value);
+    if (survives)
+        return;
     ref_value step = ref_round(REF_ROUND_F16, (ref_value){largest / 127, largest / 127 * 8 * REF_ULP});
     for (size_t i = 0; largest > 0 && i < count; i++)
         block[i].bound += ref_reach(step) / 2 + (ref_reach(block[i]) / step.value + 1) * step.bound;

@@ -37,7 +37,7 @@ typedef enum {
     REF_ROUND_TF32,
     REF_ROUND_F16,
     REF_ROUND_BF16,
-    REF_ROUND_Q8, /* to int8, with a scale for each 32 values of a row */
+    REF_ROUND_Q8, /* to int8, with the scale max |x| / 127 for each 32 values of a row */
 } ref_rounding;
 
 extern const char *const ref_rounding_names[]; /* "none", "f32", ..., NULL */

@@ -149,7 +149,7 @@ void check_judge(const op_data *data, const op_expected *expected, uint8_t *cons
     if (t.reference_failed)
         check_conclude(v, CHECK_SKIP, GATE_NONE, "the reference gives NaN, so the case is at fault");
     else if (t.past_bound)
-        check_conclude(v, CHECK_WRONG, recipe->witness ? GATE_EXACT : GATE_BOUND,
+        check_conclude(v, CHECK_WRONG, recipe->witness && isfinite(v->worst.got) ? GATE_EXACT : GATE_BOUND,
                        "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " outputs are past their bound", t.past_bound,
                        total);
     else if (t.past_step)

@@ -48,13 +48,20 @@ static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding
 static bool is_changed_by(ref_rounding rounding, const op_extent *extent, const uint8_t *bytes)
 {
     const ref_format *format = &ref_formats[extent->type];
-    double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
-    for (uint64_t at = 0; rounding && bytes && at < extent->rows * extent->row_bytes; at += format->block_bytes) {
-        format->decode(bytes + at, 1, values, magnitudes);
-        for (size_t i = 0; i < format->block_values; i++)
-            if (rounding == REF_ROUND_Q8 || ref_round(rounding, ref_exact(values[i])).bound > 0)
-                return true;
-    }
+    for (uint64_t r = 0; rounding && bytes && r < extent->rows; r++)
+        for (uint64_t c = 0; c < extent->cols; c += REF_LARGEST_BLOCK) {
+            size_t count = MIN(extent->cols - c, REF_LARGEST_BLOCK);
+            double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
+            ref_value rounded[REF_LARGEST_BLOCK];
+            format->decode(bytes + ref_bytes(extent->type, r * extent->cols + c), count / format->block_values, values,
+                           magnitudes);
+            for (size_t i = 0; i < count; i++)
+                rounded[i] = ref_exact(values[i]);
+            ref_round_row(rounding, rounded, count);
+            for (size_t i = 0; i < count; i++)
+                if (rounded[i].bound > 0)
+                    return true;
+        }
     return false;
 }
 

@@ -11,17 +11,19 @@ support = static_library('test-support', 'support.c', dependencies: [core_dep, c
   c_args: ['-DTEST_ROOT="@0@"'.format(meson.project_source_root()), '-DTEST_ASSAY="@0@"'.format(assay.full_path())])
 test_dep = declare_dependency(link_with: support, include_directories: '.', dependencies: [core_dep, check, mpfr])
 
-# Each folder lists its programs in `programs`, and the files that they share in `shared`.
+# Each folder lists its programs in `programs`, the files that they share in `shared`, and further
+# dependencies in `needs`.
 foreach area : ['base', 'reference', 'op', 'device', 'kernel', 'check', 'load', 'model', 'bench', 'mutate', 'report',
                 'cli', 'ship']
   if not fs.exists(area / 'meson.build')
     continue
   endif
   shared = []
+  needs = []
   subdir(area)
   foreach program : programs
     name = area + '-' + program
-    test(name, executable(name, area / program + '.c', shared, dependencies: test_dep), suite: area, depends: assay,
+    test(name, executable(name, area / program + '.c', shared, dependencies: [test_dep, needs]), suite: area, depends: assay,
       timeout: 900)
   endforeach
 endforeach

@@ -25,6 +25,23 @@ static void fit_grid(op_data *data, rng *r)
     op_fit_grid(data, W, X, r);
 }
 
+/* Activations of +-127 come through int8 unchanged, so the exact gate holds for a kernel that declares x:q8. */
+static void fit_full_scale(op_data *data, rng *r)
+{
+    op_fit_grid(data, W, X, r);
+    for (uint64_t i = 0; i < data->extent[X].rows * data->extent[X].cols; i++)
+        op_data_set(data, X, i, 127 * CLAMP(op_data_get(data, X, i), -1, 1));
+}
+
+static double full_scale_step(const op_shape *shape G_GNUC_UNUSED)
+{
+    return 127;
+}
+
+#define RECIPES                                                                                                        \
+    OP_MATMUL_RECIPES(W, X, fit_grid),                                                                                 \
+        {"full_scale", {[W] = {OP_DRAW_SIGNED, 1, 8}}, .finish = fit_full_scale, .step = full_scale_step},
+
 static void gemv(const op_call *call)
 {
     ref_matmul(call->arith, &call->packed[W], 1, call->in[X], call->site[SUM], call->out[Y]);
@@ -76,10 +93,11 @@ const op_def op_gemv_q4_0 = {
     .flops = "2 * m * k",
     .split = "m",
     .sites = {[SUM] = "sum"},
-    .recipes = {OP_MATMUL_RECIPES(W, X, fit_grid)},
+    .recipes = {RECIPES},
     .fixed = (const char *const[]){"m=1,k=32", "m=2,k=64", "m=67,k=96", "m=129,k=32", "m=255,k=1056", "m=64,k=256",
-                                   "m=257,k=2080:grid,uniform", "m=65,k=4096", "m=97,k=11008:grid,uniform",
-                                   "m=64,k=16384:grid,uniform", "m=4097,k=160:grid", "m=65537,k=32:grid", NULL},
+                                   "m=257,k=2080:grid,uniform,full_scale", "m=65,k=4096",
+                                   "m=97,k=11008:grid,uniform,full_scale", "m=64,k=16384:grid,uniform,full_scale",
+                                   "m=4097,k=160:grid", "m=65537,k=32:grid", NULL},
     .bench = (const char *const[]){"m=4096,k=4096", "m=11008,k=4096", "m=32000,k=4096", NULL},
     .cases = 200,
     .reference = gemv,
@@ -102,13 +120,13 @@ const op_def op_gemv = {
     .flops = "2 * m * k",
     .split = "m",
     .sites = {[SUM] = "sum"},
-    .recipes = {OP_MATMUL_RECIPES(W, X, fit_grid)},
-    .fixed = (const char *const[]){"m=1,k=1", "m=67,k=172", "m=64,k=16384:grid,uniform", "m=65,k=99,type=f16",
-                                   "m=65,k=99,type=bf16:grid,tiny", "m=65,k=96,type=q4_0:grid,tiny",
-                                   "m=65,k=96,type=q4_1:grid,tiny", "m=65,k=96,type=q5_0:grid,tiny",
-                                   "m=65,k=96,type=q8_0:grid,tiny", "m=65,k=96,type=q8_f32:grid,uniform",
-                                   "m=65,k=768,type=q4_k:grid,uniform", "m=65,k=768,type=q5_k:grid,uniform",
-                                   "m=65,k=768,type=q6_k:grid,uniform", NULL},
+    .recipes = {RECIPES},
+    .fixed = (const char *const[]){"m=1,k=1", "m=67,k=172", "m=64,k=16384:grid,uniform,full_scale",
+                                   "m=65,k=99,type=f16", "m=65,k=99,type=bf16:grid,tiny",
+                                   "m=65,k=96,type=q4_0:grid,tiny", "m=65,k=96,type=q4_1:grid,tiny",
+                                   "m=65,k=96,type=q5_0:grid,tiny", "m=65,k=96,type=q8_0:grid,tiny",
+                                   "m=65,k=96,type=q8_f32:grid,uniform", "m=65,k=768,type=q4_k:grid,uniform",
+                                   "m=65,k=768,type=q5_k:grid,uniform", "m=65,k=768,type=q6_k:grid,uniform", NULL},
     .bench = (const char *const[]){"m=4096,k=4096", "m=4096,k=4096,type=f16", "m=4096,k=4096,type=q4_k", NULL},
     .cases = 48,
     .reference = gemv,
@@ -128,12 +146,12 @@ const op_def op_gemm = {
     .flops = "2 * m * k * n_tokens",
     .split = "m",
     .sites = {[SUM] = "sum"},
-    .recipes = {OP_MATMUL_RECIPES(W, X, fit_grid)},
-    .fixed =
-        (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=172,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform",
-                              "m=129,k=64,n_tokens=131,type=f16:grid,uniform",
-                              "m=130,k=288,n_tokens=129,type=q4_0:grid,uniform",
-                              "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", NULL},
+    .recipes = {RECIPES},
+    .fixed = (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=172,n_tokens=5",
+                                   "m=17,k=16384,n_tokens=4:grid,uniform,full_scale",
+                                   "m=129,k=64,n_tokens=131,type=f16:grid,uniform",
+                                   "m=130,k=288,n_tokens=129,type=q4_0:grid,uniform",
+                                   "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", NULL},
     .bench = (const char *const[]){"m=4096,k=4096,n_tokens=64,type=q4_0", NULL},
     .reference = gemm,
 };
@@ -188,9 +206,9 @@ const op_def op_gemm_i8 = {
     .split = "m",
     .sites = {[SUM] = "sum"},
     .recipes = {I8_RECIPES},
-    .fixed =
-        (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=173,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform",
-                              "m=129,k=64,n_tokens=131:grid,uniform", NULL},
+    .fixed = (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=173,n_tokens=5",
+                                   "m=17,k=16384,n_tokens=4:grid,uniform,full_scale",
+                                   "m=129,k=64,n_tokens=131:grid,uniform", NULL},
     .bench = (const char *const[]){"m=4096,k=4096,n_tokens=64", NULL},
     .reference = gemm_i8,
 };

@@ -1,0 +1,2 @@
+programs = ['library', 'install', 'docs']
+needs = [assay_dep]
