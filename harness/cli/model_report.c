@@ -27,7 +27,7 @@ static bool tell_replaced(const cli_model *m, GError **error)
 
 static void tell_verified(const model_verifier *v)
 {
-    cli_note("%" PRIu64 " nodes passed, using at most %.2g of their bound", v->passed, v->bound_used);
+    cli_note("%" PRIu64 " nodes passed, using at most %.1f%% of their bound", v->passed, 100 * v->bound_used);
     if (v->nan.count)
         cli_note("%" PRIu64 " nodes were not judged, since NaN or infinity reached them; first at %s", v->nan.count,
                  v->nan.first);

@@ -195,10 +195,10 @@ static void tell_speed(const generation *g)
 {
     const char *slowed = cli_model_given.verify || cli_model_given.dump ? ", a node at a time" : "";
     if (g->prefill.tokens > 1)
-        cli_note("prefill: %zu tokens at %.1f tokens/s%s", g->prefill.tokens,
+        cli_note("prefill: %zu tokens at %.2f tokens/s%s", g->prefill.tokens,
                  (double)g->prefill.tokens / g->prefill.seconds, slowed);
     if (g->decode.tokens)
-        cli_note("decode: %zu tokens at %.1f tokens/s%s", g->decode.tokens,
+        cli_note("decode: %zu tokens at %.2f tokens/s%s", g->decode.tokens,
                  (double)g->decode.tokens / g->decode.seconds, slowed);
 }
 
