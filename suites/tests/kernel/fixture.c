@@ -14,15 +14,29 @@ static void *keep(void *memory)
     return memory;
 }
 
+static launcher *the_launcher;
+
+static void free_launcher(void)
+{
+    launcher_free(the_launcher);
+}
+
+launcher *fixture_launcher_on(const dev_info *info)
+{
+    g_autoptr(GError) error = NULL;
+    dev_device *device = keep(dev_open(info, &error));
+    REQUIRE(device, error);
+    ck_assert(!the_launcher && atexit(free_launcher) == 0);
+    return the_launcher = launcher_new(device);
+}
+
 launcher *fixture_launcher(dev_api api)
 {
     test_api(api);
     g_autoptr(GError) error = NULL;
     dev_info info;
     REQUIRE(dev_enumerate(api, &info, 1, &error), error);
-    dev_device *device = dev_open(&info, &error);
-    REQUIRE(device, error);
-    return keep(launcher_new(device));
+    return fixture_launcher_on(&info);
 }
 
 dev_info *fixture_device(launcher *l)

@@ -5,7 +5,8 @@
 #include "op/shape.h"
 #include "support.h"
 
-/* A launcher on an API's first device. */
+/* The test's one launcher: on a device, or on an API's first. */
+launcher *fixture_launcher_on(const dev_info *info);
 launcher *fixture_launcher(dev_api api);
 
 /* A device's description, which a test may change to stand for a lesser device. */

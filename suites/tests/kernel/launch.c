@@ -186,7 +186,8 @@ START_TEST(in_place_on_two_buffers_copies_the_rows_first)
                 dev_list_run(list, NULL, &error) &&
                 dev_read((dev_span){what.operands[1].buffer, 0, sizeof y}, y, &error),
             error);
-    ck_assert_mem_eq(y, expected, sizeof y);
+    for (size_t i = 0; i < G_N_ELEMENTS(y); i++)
+        ck_assert_float_eq(y[i], expected[i]);
 
     what.operands[1] = what.operands[0];
     ck_assert_uint_eq(fixture_plan(l, &what)->len, 1);

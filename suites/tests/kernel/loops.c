@@ -57,7 +57,7 @@ static const struct {
     {DEV_OPENCL, 0, "k.cl", OPENCL},
 };
 
-static dev_device *open_limited(dev_api api)
+static launcher *open_limited(dev_api api)
 {
     g_setenv("RUSTICL_ENABLE", "llvmpipe", true);
     test_api(api);
@@ -65,7 +65,7 @@ static dev_device *open_limited(dev_api api)
     size_t count = dev_enumerate(api, infos, G_N_ELEMENTS(infos), NULL);
     for (size_t i = 0; i < count; i++)
         if (infos[i].limits.loop_iterations)
-            return dev_open(&infos[i], NULL);
+            return fixture_launcher_on(&infos[i]);
     test_skip("no %s device limits its loops", dev_api_names[api]);
 }
 
@@ -84,8 +84,7 @@ static float sum_of(launcher *l, const launch *what)
 
 START_TEST(a_hit_means_that_a_loop_was_cut_short)
 {
-    static launcher *l;
-    l = launcher_new(open_limited(kernels[_i].api));
+    launcher *l = open_limited(kernels[_i].api);
     if (kernels[_i].spirv_version)
         fixture_write_spirv(kernels[_i].name, kernels[_i].source, kernels[_i].spirv_version);
     else
