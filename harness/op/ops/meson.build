@@ -12,6 +12,7 @@ families = {
   'search': ['argmax', 'sort', 'nan_scan'],
   'moe_route': ['moe_route'],
   'moe_gemv': ['moe_gemv'],
+  'gelu': ['gelu'],
   'probe': ['probe'],
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
   'decode': ['decode_gemv', 'decode_swiglu', 'decode_qkv'],
