@@ -130,6 +130,24 @@ static void silu_mul(const op_data *d, num **out)
     each_pair(d, silu_times, out);
 }
 
+/* As a sigmoid, or with a tanh that is made of one exponential. */
+static void gelu(const op_data *d, num **out)
+{
+    for (size_t i = 0; i < count_of(d, 0); i++) {
+        num x = num_of(op_data_get(d, 0, i)), one = num_of(1);
+        num cubic = num_multiply(num_of(0.044715), num_multiply(x, num_multiply(x, x)));
+        num twice_u = num_multiply(num_of(1.5957691216057308), num_add(x, cubic));
+        bool negative = num_value(x) < 0;
+        num small = num_exp(negative ? twice_u : num_negate(twice_u));
+        num share = num_divide(negative ? small : one, num_add(one, small));
+        if (machine_takes(FORM_REGROUP)) {
+            num tanh = num_divide(num_subtract(one, small), num_add(one, small));
+            share = num_multiply(num_of(0.5), negative ? num_subtract(one, tanh) : num_add(one, tanh));
+        }
+        out[1][i] = num_multiply(x, share);
+    }
+}
+
 static void add(const op_data *d, num **out)
 {
     each_pair(d, num_add, out);
@@ -252,6 +270,7 @@ const formula formulas[FORMULAS] = {
     {"rms_norm", rms_norm},
     {"cosine", cosine, .cancels = true},
     {"silu_mul", silu_mul},
+    {"gelu", gelu},
     {"add", add},
     {"multiply", multiply},
     {"negate", negate, .exact = true},

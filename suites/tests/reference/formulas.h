@@ -14,5 +14,5 @@ typedef struct {
     bool exact;       /* it does no arithmetic that rounds */
 } formula;
 
-enum { FORMULAS = 29 };
+enum { FORMULAS = 30 };
 extern const formula formulas[];
