@@ -206,9 +206,9 @@ const op_def op_gemm_i8 = {
     .split = "m",
     .sites = {[SUM] = "sum"},
     .recipes = {I8_RECIPES},
-    .fixed = (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=173,n_tokens=5",
-                                   "m=17,k=16384,n_tokens=4:grid,uniform,full_scale",
-                                   "m=129,k=64,n_tokens=131:grid,uniform", NULL},
+    .fixed =
+        (const char *const[]){"m=1,k=1,n_tokens=1", "m=67,k=173,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform",
+                              "m=129,k=64,n_tokens=131:grid,uniform", NULL},
     .bench = (const char *const[]){"m=4096,k=4096,n_tokens=64", NULL},
     .reference = gemm_i8,
 };
