@@ -94,12 +94,16 @@ void load_weights(uint pair, uint first)
             fetch(pair, first + s * LANES, held[s][0], held[s][1]);
 }
 
-float dot_block(q4_block w, uint b)
+vec2 dot_blocks(q4_block w[2], uint b)
 {
-    int sum = 0;
-    FOR_UNROLLED(uint i = 0; i < 8; i++)
-        sum += dotPacked4x8EXT(int(w.quants[i % 4] >> i / 4 * 4 & 0x0F0F0F0F), quantized[i / 4][b][i % 4]);
-    return (sum - scales[b].y) * scales[b].x * scale_of(w, LANE);
+    ivec2 sums = ivec2(0);
+    FOR_UNROLLED(uint h = 0; h < 2; h++) {
+        ivec4 bytes = quantized[h][b];
+        FOR_UNROLLED(uint i = 0; i < 8; i++)
+            sums[i / 4] += dotPacked4x8EXT(int(w[i / 4].quants[i % 4] >> 4 * h & 0x0F0F0F0F), bytes[i % 4]);
+    }
+    vec2 scale = scales[b];
+    return (sums - scale.y) * scale.x * vec2(scale_of(w[0], LANE), scale_of(w[1], LANE));
 }
 
 void main()
@@ -115,7 +119,7 @@ void main()
             FOR_UNROLLED(uint s = 0; s < STEPS; s++) {
                 uint b = first + s * LANES + LANE;
                 if (b < blocks)
-                    sums += vec2(dot_block(held[s][0], b), dot_block(held[s][1], b));
+                    sums += dot_blocks(held[s], b);
             }
             bool more = first + STEPS * LANES < blocks;
             load_weights(more ? pair : pair + stride, (more ? first + STEPS * LANES : 0) + LANE);

@@ -23,8 +23,11 @@ float weight(uint quants, uint at)
 float dot_block(uvec4 quants, uint slot)
 {
     float sum = 0;
-    FOR_UNROLLED(uint j = 0; j < 32; j++)
-        sum += weight(quants[j / 4 % 4], j % 4 * 8 + j / 16 * 4) * tile[slot][j / 4][j % 4];
+    FOR_UNROLLED(uint i = 0; i < 8; i++) {
+        vec4 values = tile[slot][i];
+        FOR_UNROLLED(uint j = 0; j < 4; j++)
+            sum += weight(quants[i % 4], 8 * j + i / 4 * 4) * values[j];
+    }
     return sum;
 }
 
