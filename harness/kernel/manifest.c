@@ -54,6 +54,21 @@ static bool read_suits(kernel *k, const ini_entry *entry, GError **error)
     return kind >= 0;
 }
 
+/* Cases are drawn to suit the contract, which knows no tunable and no device. It gets the conditions that name
+ * neither, and kernel_fits() applies them all. */
+static void share_where(op_contract *contract, const char *text)
+{
+    g_auto(GStrv) conditions = expr_split(text, "&&"), choices = expr_split(text, "||");
+    g_auto(GStrv) branches = expr_split(text, "?");
+    if (op_contract_set(contract, "where", text, NULL) || choices[1] || branches[1])
+        return;
+    for (char **condition = conditions; *condition; condition++) {
+        g_autofree char *more = g_strjoin(" && ", contract->where ? contract->where : *condition,
+                                          contract->where ? *condition : NULL, NULL);
+        op_contract_set(contract, "where", more, NULL);
+    }
+}
+
 static bool read_contract(kernel *k, const ini_entry *entry, GError **error)
 {
     g_autofree char *key = g_ascii_strdown(entry->key, -1);
@@ -61,8 +76,7 @@ static bool read_contract(kernel *k, const ini_entry *entry, GError **error)
         k->recipe->where = (term){.text = entry->value, .line = entry->line};
         if (!term_check(k, &k->recipe->where, false, error))
             return false;
-        /* The contract refuses one that names a tunable or subgroup_size. Then kernel_fits() alone applies it. */
-        op_contract_set(&k->contract, key, entry->value, NULL);
+        share_where(&k->contract, entry->value);
         return true;
     }
     g_auto(GStrv) items = ini_list(entry->value);

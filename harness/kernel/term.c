@@ -1,4 +1,4 @@
-/* A manifest's expressions: over the shape's variables, the tunables, subgroup_size and matrix_size. */
+/* A manifest's expressions: over the shape's variables, the tunables and a few of the device's limits. */
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +9,23 @@ typedef struct {
     const kernel *kernel;
     uint64_t *named;
 } survey;
+
+static const struct {
+    const char *name;
+    size_t offset;
+} limits[] = {
+    {"subgroup_size", offsetof(dev_limits, subgroup_size)},
+    {"matrix_size", offsetof(dev_limits, matrix_size)},
+    {"shared_bytes", offsetof(dev_limits, shared_bytes)},
+};
+
+static int find_limit(const char *name)
+{
+    for (int i = 0; i < (int)G_N_ELEMENTS(limits); i++)
+        if (g_str_equal(name, limits[i].name))
+            return i;
+    return -1;
+}
 
 bool is_identifier(const char *text)
 {
@@ -25,8 +42,8 @@ static bool unknown_name(const kernel *k, const char *name, GError **error)
     }
     for (size_t i = 0; i < k->tunables->len; i++)
         g_ptr_array_add(known, g_array_index(k->tunables, kernel_tunable, i).name);
-    g_ptr_array_add(known, "subgroup_size");
-    g_ptr_array_add(known, "matrix_size");
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        g_ptr_array_add(known, (char *)limits[i].name);
     g_ptr_array_add(known, NULL);
     return text_unknown("variable", name, (const char *const *)known->pdata, error);
 }
@@ -35,7 +52,7 @@ static bool survey_name(const void *context, const char *name, int64_t *value, G
 {
     const survey *s = context;
     const op_def *op = s->kernel->contract.op;
-    if (kernel_find_tunable(s->kernel, name) || g_str_equal(name, "subgroup_size") || g_str_equal(name, "matrix_size"))
+    if (kernel_find_tunable(s->kernel, name) || find_limit(name) >= 0)
         return true;
     int variable = op_variable_behind(op, name);
     if (variable >= 0) {
@@ -124,12 +141,11 @@ static bool look_up(const void *context, const char *name, int64_t *value, GErro
         *value = tunable->value;
         return true;
     }
-    if (g_str_equal(name, "subgroup_size")) {
-        *value = s->kernel->subgroup_size ? s->kernel->subgroup_size : MAX(s->device->limits.subgroup_size, 1);
-        return true;
-    }
-    if (g_str_equal(name, "matrix_size")) {
-        *value = MAX(s->device->limits.matrix_size, 1);
+    int limit = find_limit(name);
+    if (limit >= 0) {
+        dev_limits given = s->device->limits;
+        given.subgroup_size = s->kernel->subgroup_size ? s->kernel->subgroup_size : given.subgroup_size;
+        *value = MAX(G_STRUCT_MEMBER(uint32_t, &given, limits[limit].offset), 1);
         return true;
     }
     expr_scope scope = op_shape_scope(s->shape);

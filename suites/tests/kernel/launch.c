@@ -93,6 +93,21 @@ START_TEST(the_standing_macros_are_set)
                     "k.comp:4: error: '#error' : all are right");
 }
 
+START_TEST(where_may_name_the_device)
+{
+    launcher *l = fixture_launcher(DEV_VULKAN);
+    dev_info *device = fixture_device(l);
+    device->limits.shared_bytes = 1024;
+    device->limits.matrix_size = 8;
+    test_write("k.comp", "#version 450\n");
+    const kernel *k = fixture_load("[kernel]\nop = gemv\nsource = k.comp\nbindings = w, x, y\ngroups = 1\n"
+                                   "where = m % 2 == 0 && k * matrix_size <= shared_bytes && k > 3\n");
+    ck_assert_str_eq(k->contract.where, "m % 2 == 0 && k > 3");
+    op_shape fits = fixture_shape(k, "m=2,k=128"), too_long = fixture_shape(k, "m=2,k=129");
+    ck_assert(kernel_fits(k, device, &fits, 0, NULL));
+    ck_assert(!kernel_fits(k, device, &too_long, 0, NULL));
+}
+
 static const char GEMM[] = "__kernel void gemm(__global const float *w, __global const float *x, __global float *y,\n"
                            "                   uint k, uint w_offset, uint y_offset, uint y_stride)\n"
                            "{\n"
@@ -221,6 +236,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, passes_run_in_order_through_scratch, 0, TEST_APIS);
     tcase_add_test(tests, a_pipeline_serves_all_shapes_with_its_macros);
     tcase_add_test(tests, the_standing_macros_are_set);
+    tcase_add_test(tests, where_may_name_the_device);
     tcase_add_loop_test(tests, an_operand_past_the_binding_limit_runs_in_slices, 0, TEST_APIS);
     tcase_add_test(tests, slices_keep_offsets_strides_and_the_kernels_condition);
     tcase_add_test(tests, what_fits_is_what_can_be_planned);
