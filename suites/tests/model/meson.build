@@ -1,2 +1,2 @@
-programs = ['forward', 'plan', 'run', 'kernels', 'perplexity', 'fused']
+programs = ['forward', 'plan', 'run', 'kernels', 'perplexity', 'fused', 'prefill']
 shared = files('toy.c')

@@ -1,0 +1,97 @@
+/* Which kernels a batch gets on a GPU, and that they give the oracle's logits. */
+#include "toy.h"
+
+enum { PROMPT = 21, VOCAB = 99 };
+
+/* The first Vulkan device, as a GPU. */
+static dev_info as_gpu(void)
+{
+    dev_info info = toy_device(DEV_VULKAN);
+    info.kind = DEV_DISCRETE;
+    return info;
+}
+
+static void need_matrices(const dev_info *info)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) found = kernel_find("matrix", op_find("gemm", NULL), NULL);
+    if (!kernel_runs_on(found->pdata[0], info, &error))
+        test_skip("%s", error->message);
+}
+
+static const struct {
+    uint32_t matrix_size, shared_bytes;
+    model_activations activations;
+    const char *gemm, *attention;
+} CHOICES[] = {
+    {16, 48 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "matrix"},
+    {16, 32 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "split"},
+    {16, 48 << 10, MODEL_ACTIVATIONS_F32, "tiled_planes", "split"},
+    {0, 48 << 10, MODEL_ACTIVATIONS_Q8, "tiled_planes", "split"},
+};
+
+START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
+{
+    dev_info info = as_gpu();
+    info.features = CHOICES[_i].matrix_size ? info.features | DEV_COOPERATIVE_MATRIX | DEV_F16
+                                            : info.features & ~DEV_COOPERATIVE_MATRIX;
+    info.limits.matrix_size = CHOICES[_i].matrix_size;
+    info.limits.shared_bytes = CHOICES[_i].shared_bytes;
+    if (CHOICES[_i].matrix_size)
+        need_matrices(&info);
+    model_file *file = model_file_open("synth:llama2-7b", NULL);
+    model_plan *plan = model_plan_new(file, &info, &(model_options){.activations = CHOICES[_i].activations}, NULL);
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(model_use));
+    ck_assert(model_plan_uses(plan, &(model_request){NULL, MODEL_BATCH, 0, MODEL_NOTHING}, uses, NULL));
+    size_t products = 0;
+    for (const model_use *use = (model_use *)uses->data; use < (model_use *)uses->data + uses->len; use++) {
+        const char *op = use->shape.op->name;
+        products += g_str_equal(op, "gemm") ? use->n_nodes : 0;
+        if (!g_str_equal(op, "embed"))
+            ck_assert_str_eq(use->kernel->name, g_str_equal(op, "gemm")        ? CHOICES[_i].gemm
+                                                : g_str_equal(op, "attention") ? CHOICES[_i].attention
+                                                                               : "wide");
+    }
+    ck_assert_uint_eq(products, 7 * file->config.n_layers);
+    model_plan_free(plan);
+    model_file_close(file);
+}
+
+/* Two batches, so that the second attends to the first's cache. */
+static double distance_from_oracle(const dev_info *info, model_options options)
+{
+    const model_file *model = toy_model((model_config){64, 128, 1, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16}, false);
+    int32_t tokens[PROMPT];
+    for (int i = 0; i < PROMPT; i++)
+        tokens[i] = i * 37 % VOCAB;
+    options.batch = (PROMPT + 1) / 2;
+    g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){options.quantize});
+    g_auto(toy_rig) device = toy_open(model, info, options);
+    g_autoptr(GError) error = NULL;
+    const model_request request = {tokens, PROMPT, 0, MODEL_ALL_LOGITS};
+    float want[PROMPT * VOCAB], got[PROMPT * VOCAB];
+    REQUIRE(model_session_eval(oracle.session, &request, want, &error), error);
+    REQUIRE(model_session_eval(device.session, &request, got, &error), error);
+    return toy_distance(got, want, G_N_ELEMENTS(want));
+}
+
+START_TEST(tiles_give_the_logits_of_the_oracle)
+{
+    dev_info info = as_gpu();
+    ck_assert_double_lt(distance_from_oracle(&info, (model_options){REF_Q4_0}), 1e-5);
+}
+
+START_TEST(matrices_move_the_logits_a_little)
+{
+    dev_info info = as_gpu();
+    need_matrices(&info);
+    double lost = distance_from_oracle(&info, (model_options){REF_Q4_0, MODEL_CACHE_F16, MODEL_ACTIVATIONS_Q8});
+    ck_assert_msg(lost > 1e-5 && lost < 0x1p-7, "the distance is %g", lost);
+}
+
+void test_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_batch_gets_the_fastest_kernels_that_fit, 0, G_N_ELEMENTS(CHOICES));
+    tcase_add_test(tests, tiles_give_the_logits_of_the_oracle);
+    tcase_add_test(tests, matrices_move_the_logits_a_little);
+}
