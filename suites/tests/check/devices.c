@@ -30,6 +30,18 @@ START_TEST(the_validation_layers_report_nothing)
     ck_assert_uint_ge(summary_of(document, "pass"), 50);
 }
 
+#define UNDER_OCLGRIND "oclgrind --data-races --uniform-writes assay check --device opencl:Oclgrind --no-shrink "
+
+START_TEST(oclgrind_finds_no_race)
+{
+    test_write("small.ini", "[small]\ncases = 3\nbudget = 4000\n");
+    test_output clean = test_shell(UNDER_OCLGRIND "--suite small.ini");
+    ASSERT_EXIT(clean, 0);
+    ck_assert_str_eq(clean.err, "");
+    write_faulty_opencl("RACE", "");
+    ASSERT_CONTAINS(test_shell(UNDER_OCLGRIND "--kernel k.ini --case gemv:m=13:k=1:ones:1").err, "data race");
+}
+
 START_TEST(the_oracle_is_within_its_own_bounds)
 {
     g_autoptr(json_t) document = check_json(0, "--device cpu --cases 12");
@@ -47,6 +59,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, the_full_suite_passes_on_vulkan_and_opencl, 0, 2);
     tcase_add_loop_test(tests, the_smoke_suite_passes_on_the_other_apis, 2, TEST_APIS);
     tcase_add_test(tests, the_validation_layers_report_nothing);
+    tcase_add_test(tests, oclgrind_finds_no_race);
     tcase_add_test(tests, the_oracle_is_within_its_own_bounds);
     tcase_add_loop_test(tests, probes_tell_how_a_device_rounds, 0, TEST_APIS);
 }

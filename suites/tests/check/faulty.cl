@@ -13,6 +13,9 @@ kernel void gemv(global const float *w, global const float *x, global volatile f
 #elif defined(WILD_WRITE)
     if (m == 13)
         y[(size_t)1 << 44] = sum;
+#elif defined(RACE)
+    if (m == 13)
+        y[0] = sum;
 #elif defined(WRONG)
     if (m == 13)
         sum += 1;
