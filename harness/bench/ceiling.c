@@ -14,7 +14,7 @@ enum { ROUNDS = 32, FMAS_A_ROUND = 128, CHAINS = 16 };
 enum { MIB = 1 << 20 };
 
 /* Seconds of sampling for each ceiling. */
-static const double READ_TIME = 0.15, FLOPS_TIME = 0.05, DISPATCH_TIME = 0.03;
+static const double READ_TIME = 0.15, FLOPS_TIME = 0.05, DISPATCH_TIME = 0.03, FULL_TIME = 0.05;
 
 typedef struct {
     unsigned local, loads;
@@ -224,7 +224,7 @@ static bool least_seconds(const program *programs, size_t count, rotation *turns
         all[i] = (series){programs->gauge->device, plan, &programs[i], turns};
         ok = series_prepare(&all[i], error);
     }
-    ok = ok && series_sample(all, count, programs->gauge->software ? 4 * time : time, error);
+    ok = ok && series_sample(all, count, time, error);
     *least = INFINITY;
     for (size_t i = 0; i < count; i++) {
         if (ok)
@@ -234,13 +234,14 @@ static bool least_seconds(const program *programs, size_t count, rotation *turns
     return ok;
 }
 
-bool gauge_measure(gauge *g, ceilings *best, GError **error)
+bool gauge_measure(gauge *g, double time, ceilings *best, GError **error)
 {
+    double scale = MIN(time / FULL_TIME, 1) * (g->software ? 4 : 1);
     rotation *turns = rotation_new(g->parts, (double)g->part_bytes, g->flush);
     double read = 0, arithmetic = 0;
-    bool ok = least_seconds(g->reads, g->n_reads, turns, READ_TIME, &read, error) &&
-              least_seconds(&g->arithmetic, 1, NULL, FLOPS_TIME, &arithmetic, error) &&
-              least_seconds(&g->empty, 1, NULL, DISPATCH_TIME, &best->dispatch, error);
+    bool ok = least_seconds(g->reads, g->n_reads, turns, scale * READ_TIME, &read, error) &&
+              least_seconds(&g->arithmetic, 1, NULL, scale * FLOPS_TIME, &arithmetic, error) &&
+              least_seconds(&g->empty, 1, NULL, scale * DISPATCH_TIME, &best->dispatch, error);
     rotation_free(turns);
     if (!ok)
         return false;

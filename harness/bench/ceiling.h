@@ -18,7 +18,8 @@ typedef struct gauge gauge;
 gauge *gauge_new(dev_device *device, GError **error);
 void gauge_free(gauge *g);
 
-bool gauge_measure(gauge *g, ceilings *best, GError **error);
+/* `time` is what a kernel gets for its samples: with very little, the ceilings get less too. */
+bool gauge_measure(gauge *g, double time, ceilings *best, GError **error);
 
 /* A list that touches COLD_BYTES or more. The gauge keeps it. */
 dev_list *gauge_flush(const gauge *g);

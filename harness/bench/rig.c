@@ -61,9 +61,9 @@ static bool need_gauge(rig *r, GError **error)
     return r->gauge || (r->gauge = gauge_new(launcher_device(r->launcher), error));
 }
 
-bool rig_measure_ceilings(rig *r, ceilings *best, GError **error)
+bool rig_measure_ceilings(rig *r, rig_options *options, GError **error)
 {
-    return need_gauge(r, error) && gauge_measure(r->gauge, best, error);
+    return need_gauge(r, error) && gauge_measure(r->gauge, options->time, &options->ceilings, error);
 }
 
 static bool enter_case(rig *r, const op_case *c, GError **error)
@@ -163,7 +163,7 @@ static GArray *prepare_series(const GArray *passed, bool cold, GError **error)
     return g_steal_pointer(&all);
 }
 
-/* Its samples last as long as a kernel's, so that a busy machine interrupts both as often. */
+/* Its samples last as long as a kernel's, so that whatever shares the GPU interrupts both as often. */
 static bool add_yardstick(const rig *r, GArray *all, GError **error)
 {
     series yardstick = gauge_yardstick(r->gauge);
@@ -180,9 +180,10 @@ static bool add_yardstick(const rig *r, GArray *all, GError **error)
 static bool time_cold(const rig *r, const GArray *passed, const rig_options *options, GError **error)
 {
     g_autoptr(GArray) array = prepare_series(passed, true, error);
-    if (!array || (!options->cold_only && !add_yardstick(r, array, error)))
+    bool software = device_of(r)->kind == DEV_SOFTWARE, gauged = !software && !options->cold_only;
+    if (!array || (gauged && !add_yardstick(r, array, error)))
         return false;
-    series *all = (series *)array->data, *yardstick = options->cold_only ? NULL : &all[passed->len];
+    series *all = (series *)array->data, *yardstick = gauged ? &all[passed->len] : NULL;
     if (!series_sample(all, array->len, options->time * passed->len, error))
         return false;
     for (size_t i = 0; i < passed->len; i++) {
@@ -192,6 +193,10 @@ static bool time_cold(const rig *r, const GArray *passed, const rig_options *opt
         if (i > 0) {
             json_object_set_new(result, "versus", document_text(g_array_index(passed, entrant, 0).kernel->name));
             result_set_interval(result, "ratio", &ratio);
+        }
+        if (software) {
+            stats cpu = stats_of((double *)all[i].cpu_samples->data, all[i].cpu_samples->len);
+            result_set_interval(result, "cpu_seconds", &cpu);
         }
         if (yardstick) {
             stats relative = series_ratio(&all[i], yardstick);

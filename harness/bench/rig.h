@@ -20,7 +20,7 @@ rig *rig_new(launcher *l);
 void rig_free(rig *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig, rig_free)
 
-bool rig_measure_ceilings(rig *r, ceilings *best, GError **error);
+bool rig_measure_ceilings(rig *r, rig_options *options, GError **error);
 
 /* A result with the fields that every one has, and no status yet. */
 json_t *rig_result(const op_shape *shape, uint64_t seed, const kernel *k, const dev_info *device);

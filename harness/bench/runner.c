@@ -79,8 +79,8 @@ static json_t *do_task(run *r, const json_t *task, GError **error)
     }
     if (json_object_get(task, "op"))
         return do_job(r, task, error);
-    ceilings *best = &r->runner.options.ceilings;
-    return rig_measure_ceilings(r->rig, best, error) ? ceilings_json(best) : NULL;
+    rig_options *options = &r->runner.options;
+    return rig_measure_ceilings(r->rig, options, error) ? ceilings_json(&options->ceilings) : NULL;
 }
 
 static json_t *work(void *context, const json_t *task)

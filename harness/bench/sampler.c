@@ -18,11 +18,16 @@ struct rotation {
     double used_at[]; /* by copy: `moved` when its last use began */
 };
 
-double bench_now(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double bench_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 static void rotation_use(rotation *r, size_t first, size_t runs)
@@ -77,16 +82,21 @@ static bool has_clock(const series *s)
     return dev_describe(s->device)->features & DEV_TIMESTAMPS;
 }
 
-static bool run(const series *s, dev_list *list, size_t first, size_t runs, double *each, GError **error)
+/* Of one run. */
+typedef struct {
+    double seconds, cpu_seconds;
+} sample;
+
+static bool run(const series *s, dev_list *list, size_t first, size_t runs, sample *each, GError **error)
 {
-    double start = bench_now(), seconds = 0;
+    double start = bench_now(), cpu_start = read_clock(CLOCK_PROCESS_CPUTIME_ID), seconds = 0;
     if (!dev_list_run(list, has_clock(s) ? &seconds : NULL, error))
         return false;
     if (!has_clock(s))
         seconds = bench_now() - start;
     if (s->rotation)
         rotation_use(s->rotation, first, runs);
-    *each = seconds / (double)runs;
+    *each = (sample){seconds / (double)runs, (read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_start) / (double)runs};
     return true;
 }
 
@@ -94,7 +104,10 @@ static bool probe(series *s, size_t runs, GError **error)
 {
     size_t first = s->rotation ? s->rotation->next : 0;
     g_autoptr(dev_list) list = record(s, first, runs, error);
-    return list && run(s, list, first, runs, &s->estimate, error);
+    sample each = {0};
+    bool ok = list && run(s, list, first, runs, &each, error);
+    s->estimate = each.seconds;
+    return ok;
 }
 
 static size_t runs_for(double aim, double estimate)
@@ -119,6 +132,7 @@ bool series_prepare(series *s, GError **error)
     s->lists = g_ptr_array_new_with_free_func((GDestroyNotify)dev_list_free);
     g_ptr_array_set_size(s->lists, (int)windows);
     s->samples = g_array_new(false, false, sizeof(double));
+    s->cpu_samples = g_array_new(false, false, sizeof(double));
     return true;
 }
 
@@ -126,10 +140,11 @@ void series_clear(series *s)
 {
     g_clear_pointer(&s->lists, g_ptr_array_unref);
     g_clear_pointer(&s->samples, g_array_unref);
+    g_clear_pointer(&s->cpu_samples, g_array_unref);
 }
 
 /* Takes the first window that starts at or after the copy whose turn it is. */
-static bool take_sample(series *s, double *each, GError **error)
+static bool take_sample(series *s, sample *each, GError **error)
 {
     size_t windows = s->lists->len, window = 0, first = 0, runs = s->runs;
     if (windows > 1) {
@@ -150,13 +165,15 @@ static bool take_round(series *all, size_t count, bool keep, GError **error)
     bool backwards = all->samples->len % 2;
     for (size_t i = 0; i < count; i++) {
         series *s = &all[backwards ? count - 1 - i : i];
-        double each = 0;
+        sample each = {0};
         if (!take_sample(s, &each, error))
             return false;
-        if (keep && each <= 0)
+        if (!keep)
+            continue;
+        if (each.seconds <= 0)
             return fail(error, ERROR_UNSUPPORTED, "the clock of %s stood still", dev_describe(s->device)->id);
-        if (keep)
-            g_array_append_val(s->samples, each);
+        g_array_append_val(s->samples, each.seconds);
+        g_array_append_val(s->cpu_samples, each.cpu_seconds);
     }
     return true;
 }

@@ -30,10 +30,11 @@ typedef struct {
     double aim;         /* seconds for a sample; default: just long enough to hide the clock's own cost */
     bool follows;       /* sampling does not go on for its sake */
 
-    size_t runs;      /* in a sample, about */
-    double estimate;  /* of one run */
-    GPtrArray *lists; /* by window of the rotation, recorded when first needed */
-    GArray *samples;  /* of double: seconds for one run, by round */
+    size_t runs;         /* in a sample, about */
+    double estimate;     /* of one run */
+    GPtrArray *lists;    /* by window of the rotation, recorded when first needed */
+    GArray *samples;     /* of double: seconds for one run, by round */
+    GArray *cpu_samples; /* the same in this process's CPU time, which other processes disturb far less */
 } series;
 
 /* Warms the work up and sizes its samples. */

@@ -48,7 +48,8 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
     plot_say(p, "set xlabel 'error in ULP, up to'\nset ylabel 'share of outputs'\nset logscale y\nunset grid");
     plot_say(p, "set xtics ('0.5' 0, '1' 1, '2' 2, '4' 3, '8' 4, '16' 5, '64' 7, '256' 9, '1024' 11, '4096' 13, "
                 "'more' 15)");
-    plot_say(p, "set ytics ('0.001%%' 1e-5, '0.01%%' 1e-4, '0.1%%' 1e-3, '1%%' 1e-2, '10%%' 0.1, '100%%' 1)");
+    /* Gnuplot takes a tic's label as a format too. */
+    plot_say(p, "%s", "set ytics ('0.001%%' 1e-5, '0.01%%' 1e-4, '0.1%%' 1e-3, '1%%' 1e-2, '10%%' 0.1, '100%%' 1)");
     plot_say(p, "set grid ytics lt 1 lc rgb '#e8ebee'\nset xrange [-0.6:15.6]\nset yrange [2e-6:1]");
 
     /* Bars stand side by side, so all are counted before any is placed. */
@@ -189,12 +190,13 @@ plot *figure_failure_map(const json_t *result)
     const char *top = json_string_value(json_array_get(map, 0));
     size_t high = MIN(json_array_size(map), CHECK_MAP_ROWS), wide = top ? MIN(strlen(top), CHECK_MAP_COLS) : 0;
     double rows = (double)high, cols = (double)wide;
-    plot *p = plot_new(WIDTH, high > 1 ? 260 : 140);
+    plot *p = plot_new(WIDTH, high > 1 ? 280 : 160);
     if (!wide)
         return p;
     find_size(result, &rows, &cols);
     plot_say(p, "set title %s font ',13'",
              plot_text(p, "where %s is wrong", document_get_text(json_object_get(result, "worst"), "operand")));
+    plot_say(p, "set x2label %s font ',10' offset 0,-0.6", plot_text(p, "%s", document_get_text(result, "case")));
     plot_say(p, "unset grid\nset border 15\nset xrange [-0.5:%f]\nset yrange [%f:-0.5]", cols - 0.5, rows - 0.5);
     label_ends(p, 'x', cols);
     label_ends(p, 'y', rows);

@@ -7,13 +7,10 @@
 const char *const change_names[] = {"same", "faster", "slower", "too noisy", NULL};
 
 /* A median's interval knows nothing of where memory lay or how warm the chip was, which differ between runs. */
-static const double MARGIN = 0.02, GPU_SCATTER = 0.005, CPU_SCATTER = 0.1;
+static const double MARGIN = 0.02, GPU_SCATTER = 0.005, CPU_SCATTER = 0.2;
 
-/* With no yardstick, nothing tells how busy a shared machine was. */
+/* Without CPU time, nothing tells how busy a shared machine was. */
 static const double BLIND_CPU_SCATTER = 0.5;
-
-/* The share of a change in the machine's speed that a kernel may feel otherwise than the yardstick does. */
-static const double YARDSTICK_DOUBT = 0.15;
 
 change change_judge(change_ratio ratio, double threshold)
 {
@@ -46,15 +43,14 @@ static change_ratio quotient(const json_t *before, const json_t *after, const ch
 
 change_ratio change_between(const json_t *before, const json_t *after, change_setting setting)
 {
-    double scatter = setting == CHANGE_SAME_CPU ? CPU_SCATTER : GPU_SCATTER;
-    change_ratio raw = quotient(before, after, "seconds", scatter);
-    change_ratio scaled = quotient(before, after, "yardsticks", scatter);
-    if (setting == CHANGE_SAME_CPU && !(scaled.value > 0))
-        return quotient(before, after, "seconds", BLIND_CPU_SCATTER);
+    if (setting == CHANGE_SAME_CPU) {
+        change_ratio cpu = quotient(before, after, "cpu_seconds", CPU_SCATTER);
+        return cpu.value > 0 ? cpu : quotient(before, after, "seconds", BLIND_CPU_SCATTER);
+    }
+    change_ratio raw = quotient(before, after, "seconds", GPU_SCATTER);
+    change_ratio scaled = quotient(before, after, "yardsticks", GPU_SCATTER);
     if (setting == CHANGE_OTHER_DEVICE || !(scaled.value > 0))
         return raw;
     /* A GPU's clock moves its arithmetic and not its memory, so the truth lies between the two. */
-    if (setting == CHANGE_SAME_GPU)
-        return (change_ratio){raw.value, MIN(raw.low, scaled.value), MAX(raw.high, scaled.value)};
-    return quotient(before, after, "yardsticks", scatter + YARDSTICK_DOUBT * fabs(log(raw.value / scaled.value)));
+    return (change_ratio){raw.value, MIN(raw.low, scaled.value), MAX(raw.high, scaled.value)};
 }

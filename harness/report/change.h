@@ -23,7 +23,7 @@ change_ratio change_read(const json_t *result, const char *name);
 typedef enum {
     CHANGE_OTHER_DEVICE, /* or another driver: only seconds compare */
     CHANGE_SAME_GPU,
-    CHANGE_SAME_CPU, /* a software device, whose speed is that of a machine that others may use */
+    CHANGE_SAME_CPU, /* a software device, on a machine that others may use: CPU time compares */
 } change_setting;
 
 /* Between two timed results of separate runs. */

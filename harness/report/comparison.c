@@ -30,6 +30,9 @@ static void compare_times(json_t *result, pairing pair, change_setting setting, 
     change_ratio ratio = change_between(pair.before, pair.after, setting);
     change found = change_judge(ratio, threshold);
     conclude(result, found == CHANGE_SLOWER && ratio.value > 1 + threshold ? "regressed" : "pass", change_names[found]);
+    bool by_cpu = setting == CHANGE_SAME_CPU && json_object_get(pair.before, "cpu_seconds") &&
+                  json_object_get(pair.after, "cpu_seconds");
+    json_object_set_new(result, "ratio_of", json_string(by_cpu ? "cpu_seconds" : "seconds"));
     json_object_set_new(result, "ratio", document_number(ratio.value));
     json_object_set_new(result, "ratio_low", document_number(ratio.low));
     json_object_set_new(result, "ratio_high", document_number(ratio.high));

@@ -66,9 +66,11 @@ static void put_times(writer w, const json_t *results)
 {
     g_autoptr(sheet) rows =
         sheet_new((const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
+    bool by_cpu_time = false;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         change_ratio ratio = change_read(result, "ratio");
+        by_cpu_time |= g_str_equal(document_get_text(result, "ratio_of"), "cpu_seconds");
         sheet_add(rows, "%s", document_get_text(result, "op"));
         sheet_add(rows, "%s", document_get_text(result, json_object_get(result, "shape") ? "shape" : "case"));
         add_either(rows, result, "kernel");
@@ -83,6 +85,9 @@ static void put_times(writer w, const json_t *results)
         sheet_add(rows, "%s%s", document_get_text(result, "change"), is_regression(result) ? " (regression)" : "");
     }
     put_sheet(w, rows);
+    if (by_cpu_time)
+        g_string_append(w.text,
+                        "\nOn one software device, new/old is of CPU time, which a busy machine disturbs less.\n");
 }
 
 static void put_verdicts(writer w, const json_t *results)

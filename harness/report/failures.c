@@ -81,6 +81,19 @@ static const json_t *most_telling(const json_t *group)
     return json_array_get(group, 0);
 }
 
+/* A pattern shows best in the largest output. */
+static const json_t *best_mapped(const json_t *group)
+{
+    const json_t *best = NULL;
+    for (size_t i = 0; i < json_array_size(group); i++) {
+        const json_t *result = json_array_get(group, i);
+        if (json_object_get(result, "map") &&
+            !(document_get_number(result, "elements") <= document_get_number(best, "elements")))
+            best = result;
+    }
+    return best;
+}
+
 static void put_card(page *p, const collected_device *d, const json_t *group)
 {
     const json_t *result = most_telling(group);
@@ -94,7 +107,7 @@ static void put_card(page *p, const collected_device *d, const json_t *group)
     put_finding(p, result);
     g_autofree char *subject = g_strjoin(" ", op, name, d->label, NULL);
     if (g_hash_table_size(p->figures) < MOST_MAPS)
-        page_figure(p, figure_failure_map(result), "map", subject);
+        page_figure(p, figure_failure_map(best_mapped(group)), "map", subject);
     page_put(p, "</div>\n");
     put_others(p, group, result);
     page_put(p, "</article>\n");

@@ -40,6 +40,7 @@ plot *plot_new(int width, int height)
     g_array_set_clear_func(p->sets, set_clear);
     plot_say(p, "set terminal svg size %d,%d dynamic enhanced font 'sans-serif,12' background 'white'", width, height);
     plot_say(p, "set border 3 lc rgb '#8a929c'\nset tics nomirror out scale 0.5,0 textcolor rgb '#3c434c'");
+    plot_say(p, "set xtics offset 0,0.3\nset xlabel offset 0,0.8");
     plot_say(p, "set grid lt 1 lc rgb '#e8ebee'\nset key Left reverse samplen 2 font ',11'");
     return p;
 }
@@ -173,7 +174,7 @@ static void rewrite(char **text, const char *pattern, const char *replacement)
     *text = g_regex_replace(regex, old, -1, 0, replacement, 0, NULL);
 }
 
-/* Two thirds of what gnuplot writes is defaults, empty groups and definitions that nothing uses. */
+/* Much of what gnuplot writes is defaults, empty groups and definitions that nothing uses. */
 static void shrink(char **svg, const plot *p)
 {
     static const char *const needless[] = {
@@ -182,8 +183,6 @@ static void shrink(char **svg, const plot *p)
         " (stroke-linecap=\"butt\"|stroke-linejoin=\"miter\"|stroke-width=\"1.00\"|font-family=\"sans-serif\")",
         "<(\\w+) id='(gp\\w+)'[^>]*/>(?!.*#\\2')",
         " id=\"gnuplot_\\w+\" ?",
-        "</?tspan ?>",
-        "<g[^>]*>\\s*</g>",
         "<g[^>]*>\\s*</g>",
         "(?<=\\d)\\.00?(?=[,)'\" ])(?![^<>]*</t)",
     };
@@ -191,9 +190,11 @@ static void shrink(char **svg, const plot *p)
         "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" viewBox=\"0 0 %d %d\" "
         "width=\"%d\" height=\"%d\" font-family=\"sans-serif\" style=\"image-rendering:pixelated\">",
         p->width, p->height, p->width, p->height);
+    /* What one round removes may leave more with no use. */
+    for (size_t i = 0; i < 3 * G_N_ELEMENTS(needless); i++)
+        rewrite(svg, needless[i % G_N_ELEMENTS(needless)], "");
+    rewrite(svg, "<tspan ?>([^<]*)</tspan>", "\\1");
     rewrite(svg, "^.*?<svg[^>]*>", root);
-    for (size_t i = 0; i < G_N_ELEMENTS(needless); i++)
-        rewrite(svg, needless[i], "");
     rewrite(svg, "[ \t]*\n\\s*", "\n");
     rewrite(svg, "[ \t]+", " ");
 }
