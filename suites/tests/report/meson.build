@@ -1,0 +1,2 @@
+programs = ['compare', 'page']
+shared = files('documents.c')
