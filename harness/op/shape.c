@@ -1,12 +1,8 @@
 #include "op/shape.h"
 
-#include <float.h>
 #include <string.h>
 
 #include "base/text.h"
-
-/* Keeps every product of two sizes within 64 bits. */
-static const int64_t LARGEST_SIZE = INT32_MAX * 2LL;
 
 /* The rest of `name` after `prefix`, or NULL. */
 static const char *after(const char *name, const char *prefix)
@@ -127,50 +123,6 @@ void op_shape_set_real(op_shape *shape, int variable, double value)
     op_shape_set(shape, variable, bits_of(value));
 }
 
-/* What a variable's values are called, or NULL if they are numbers. */
-static const char *const *value_names(const op_def *op, int variable)
-{
-    if (is_placement(variable))
-        return NULL;
-    return op->variables[variable].kind == OP_TYPE ? ref_type_names : op->variables[variable].names;
-}
-
-static bool read_value(op_shape *shape, int variable, const char *name, const char *text, GError **error)
-{
-    op_variable_kind kind = op_kind_of(shape->op, variable);
-    int64_t value = 0;
-    if (kind == OP_REAL) {
-        double real = 0;
-        if (!text_real(name, text, &real, error))
-            return false;
-        value = bits_of(real);
-    } else if (value_names(shape->op, variable)) {
-        if ((value = text_choose(name, text, value_names(shape->op, variable), error)) < 0)
-            return false;
-    } else if (!text_integer(name, text, 0, LARGEST_SIZE, &value, error)) {
-        return false;
-    }
-    op_shape_set(shape, variable, value);
-    return true;
-}
-
-bool op_shape_read(op_shape *shape, const char *text, GError **error)
-{
-    g_auto(GStrv) settings = g_strsplit_set(text, ",:", -1);
-    for (char **setting = settings; *setting; setting++) {
-        char *name = g_strstrip(*setting), *equals = strchr(name, '=');
-        if (!*name)
-            continue;
-        if (!equals)
-            return fail(error, ERROR_INPUT, "'%s' in a shape is not NAME=VALUE", name);
-        *equals = '\0';
-        int variable = op_find_variable(shape->op, g_strchomp(name), error);
-        if (variable < 0 || !read_value(shape, variable, name, g_strchug(equals + 1), error))
-            return false;
-    }
-    return true;
-}
-
 /* One of the op's own expressions, which cannot fail once the shape is finished. */
 static int64_t eval(const op_shape *shape, const char *text, int64_t absent)
 {
@@ -220,7 +172,7 @@ static bool check_variable(const op_shape *shape, int index, GError **error)
     if (v->kind == OP_TYPE && (value < 0 || value >= REF_TYPE_COUNT || !(v->types >> value & 1)))
         return fail(error, ERROR_INPUT, "%s takes no %s of %s", shape->op->name, v->name,
                     ref_type_names[CLAMP(value, 0, REF_TYPE_COUNT - 1)]);
-    int64_t high = v->kind == OP_CHOICE ? v->high : LARGEST_SIZE;
+    int64_t high = v->kind == OP_CHOICE ? v->high : OP_LARGEST_SIZE;
     if (value < v->low || value > high)
         return fail(error, ERROR_INPUT, "%s must be from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, v->name, v->low,
                     high);
@@ -256,49 +208,6 @@ bool op_shape_finish(op_shape *shape, GError **error)
         if (!check_operand(shape, o, error))
             return false;
     return true;
-}
-
-bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    *shape = (op_shape){op};
-    return op_shape_read(shape, text, error) && op_shape_finish(shape, error);
-}
-
-/* The fewest digits that give the same f32 again. */
-static void append_real(GString *text, double real)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE], format[8];
-    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
-        g_snprintf(format, sizeof format, "%%.%dg", precision);
-        if ((float)g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, real), NULL) == real)
-            break;
-    }
-    for (const char *c = digits; *c; c++)
-        if (*c != '+')
-            g_string_append_c(text, *c);
-}
-
-char *op_shape_text(const op_shape *shape, char separator)
-{
-    GString *text = g_string_new(NULL);
-    for (int v = 0; v < OP_ALL_VARIABLES; v++) {
-        if (!(shape->given >> v & 1))
-            continue;
-        if (text->len)
-            g_string_append_c(text, separator);
-        g_string_append_printf(text, "%s=", op_variable_name(shape->op, v));
-        if (op_kind_of(shape->op, v) == OP_REAL)
-            append_real(text, op_real(shape, v));
-        else if (value_names(shape->op, v))
-            g_string_append(text, value_names(shape->op, v)[shape->value[v]]);
-        else
-            g_string_append_printf(text, "%" G_GINT64_FORMAT, shape->value[v]);
-    }
-    return g_string_free(text, false);
 }
 
 op_extent op_shape_extent(const op_shape *shape, int operand)

@@ -4,6 +4,9 @@
 #include "base/expr.h"
 #include "op/op.h"
 
+/* Keeps every product of two sizes within 64 bits. */
+#define OP_LARGEST_SIZE (INT32_MAX * 2LL)
+
 /* A variable's index, the offsets and strides included, or -1 and an error that suggests the nearest name. */
 int op_find_variable(const op_def *op, const char *name, GError **error);
 
