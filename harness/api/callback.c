@@ -20,7 +20,7 @@ static assay_operand operand_at(const assay_call *call, int index)
     op_extent extent = op_shape_extent(call->shape, index);
     const check_image *image = &call->images[index];
     return (assay_operand){
-        .data = image->bytes + image->bound_from + extent.offset_bytes,
+        .data = check_image_row(image, &extent, 0),
         .type = ref_type_names[extent.type],
         .rows = extent.rows,
         .cols = extent.cols,

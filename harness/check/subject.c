@@ -130,7 +130,7 @@ check_subject check_subject_kernel(const kernel *k, launcher *l)
 
 static void move_rows(const op_extent *extent, const check_image *image, uint8_t *dense, bool to_image)
 {
-    uint8_t *row = image->bytes + image->bound_from + extent->offset_bytes;
+    uint8_t *row = check_image_row(image, extent, 0);
     for (uint64_t r = 0; dense && r < extent->rows; r++, row += extent->stride_bytes, dense += extent->row_bytes)
         memcpy(to_image ? row : dense, to_image ? dense : row, extent->row_bytes);
 }

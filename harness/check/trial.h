@@ -11,6 +11,11 @@ typedef struct {
     uint64_t size, bound_from;
 } check_image;
 
+static inline uint8_t *check_image_row(const check_image *image, const op_extent *extent, uint64_t row)
+{
+    return image->bytes + image->bound_from + extent->offset_bytes + row * extent->stride_bytes;
+}
+
 /* What is on trial: a kernel on a device, the oracle itself, or a library user's callback. */
 typedef struct check_subject check_subject;
 struct check_subject {

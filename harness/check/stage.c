@@ -1,0 +1,183 @@
+#include "check/stage.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "op/shape.h"
+
+/* Outputs get other bits, so that copying an input's guard over theirs shows. */
+static const uint32_t OUTPUT_TWIST = 0x00220022;
+
+enum { LEAST_GUARD = 1024, GUARD_ROWS = 64, WHOLE_VECTOR = 16 };
+
+void check_outputs_clear(check_outputs *out)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        g_clear_pointer(&out->of[o], g_free);
+}
+
+static int owner_of(const check_stage *s, int operand)
+{
+    int input = s->subject->contract->in_place[operand] - 1;
+    return input < 0 ? operand : input;
+}
+
+void check_stage_clear(check_stage *s)
+{
+    for (int o = 0; o < s->count; o++)
+        if (owner_of(s, o) == o) {
+            g_free(s->before[o].bytes);
+            g_free(s->after[o].bytes);
+        }
+}
+
+static bool is_output(const check_stage *s, int operand)
+{
+    return s->data->shape.op->operands[operand].role != OP_IN;
+}
+
+bool check_stage_allocate(check_stage *s, GError **error)
+{
+    for (int o = 0; o < s->count; o++) {
+        if (owner_of(s, o) != o)
+            continue;
+        /* The trailing guard lies inside the bound range, or a robust driver would drop an overrun unseen. It is
+         * also the stale part of a cache. */
+        const op_extent *extent = &s->data->extent[o];
+        uint64_t guard = MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes,
+                             CHECK_GUARD_BYTES - WHOLE_VECTOR);
+        uint64_t lead = MAX(s->subject->alignment, LEAST_GUARD);
+        uint64_t size = (lead + op_extent_end(extent) + guard + WHOLE_VECTOR - 1) / WHOLE_VECTOR * WHOLE_VECTOR;
+        s->before[o] = (check_image){memory_new(size, 1, "a guarded operand", error), size, lead};
+        if (!s->before[o].bytes)
+            return false;
+        s->after[o] = (check_image){memory_new(size, 1, "a guarded operand", error), size, lead};
+        if (!s->after[o].bytes)
+            return false;
+    }
+    for (int o = 0; o < s->count; o++) {
+        s->before[o] = s->before[owner_of(s, o)];
+        s->after[o] = s->after[owner_of(s, o)];
+    }
+    return true;
+}
+
+static void fill_words(uint8_t *bytes, uint64_t size, uint32_t word)
+{
+    for (uint64_t at = 0; at < size; at += sizeof word)
+        memcpy(bytes + at, &word, sizeof word);
+}
+
+void check_stage_set(check_stage *s, uint32_t poison)
+{
+    for (int o = 0; o < s->count; o++) {
+        if (owner_of(s, o) != o)
+            continue;
+        const op_extent *extent = &s->data->extent[o];
+        op_extent one_row = *extent;
+        one_row.rows = 1;
+        fill_words(s->before[o].bytes, s->before[o].size, is_output(s, o) ? poison ^ OUTPUT_TWIST : poison);
+        for (uint64_t r = 0; s->data->bytes[o] && r < extent->rows; r++) {
+            uint8_t *row = check_image_row(&s->before[o], extent, r);
+            memcpy(row, s->data->bytes[o] + r * extent->row_bytes, extent->row_bytes);
+            op_layout_apply(s->subject->contract->layout[o], &one_row, row);
+        }
+        memcpy(s->after[o].bytes, s->before[o].bytes, s->before[o].size);
+    }
+}
+
+/* Copies the outputs out, and restores their rows so that nothing but damage is left in the images. */
+static bool take_outputs(check_stage *s, check_outputs *out, GError **error)
+{
+    for (int o = 0; o < s->count; o++) {
+        const op_extent *extent = &s->data->extent[o];
+        if (!is_output(s, o))
+            continue;
+        if (!(out->of[o] = memory_new(extent->rows * extent->row_bytes, 1, "an output", error)))
+            return false;
+        for (uint64_t r = 0; r < extent->rows; r++) {
+            memcpy(out->of[o] + r * extent->row_bytes, check_image_row(&s->after[o], extent, r), extent->row_bytes);
+            memcpy(check_image_row(&s->after[o], extent, r), check_image_row(&s->before[o], extent, r),
+                   extent->row_bytes);
+        }
+    }
+    return true;
+}
+
+static void find_damage(const check_stage *s, int o, check_verdict *verdict)
+{
+    const check_image *before = &s->before[o], *after = &s->after[o];
+    if (memcmp(before->bytes, after->bytes, before->size) == 0)
+        return;
+    uint64_t first = 0, last = before->size - 1;
+    while (before->bytes[first] == after->bytes[first])
+        first++;
+    while (before->bytes[last] == after->bytes[last])
+        last--;
+    const op_extent *extent = &s->data->extent[o];
+    const char *name = s->data->shape.op->operands[o].name;
+    uint64_t start = before->bound_from + extent->offset_bytes, end = before->bound_from + op_extent_end(extent);
+    /* A byte of a stray value may match the poison by chance. */
+    uint64_t size = ref_formats[extent->type].n_scales ? 1 : ref_formats[extent->type].block_bytes;
+    first -= first % size;
+    last += size - 1 - last % size;
+    if (first < start)
+        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes before %s",
+                       start - first, name);
+    else if (last >= end)
+        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes past the end of %s",
+                       last + 1 - end, name);
+    else if ((first - start) % extent->stride_bytes >= extent->row_bytes)
+        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote into the padding after row %" PRIu64 " of %s",
+                       (first - start) / extent->stride_bytes, name);
+    else
+        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it changed its input %s, from byte %" PRIu64, name,
+                       first - start);
+}
+
+bool check_stage_run(check_stage *s, uint32_t poison, check_outputs *out, check_verdict *verdict, GError **error)
+{
+    check_stage_set(s, poison);
+    if (!s->subject->run(s->subject, &s->data->shape, s->after, poison, error) || !take_outputs(s, out, error))
+        return false;
+    for (int o = 0; o < s->count; o++)
+        find_damage(s, o, verdict);
+    return true;
+}
+
+/* No value that a kernel writes can equal both poisons. */
+void check_stage_compare(const check_stage *s, const check_outputs *a, const check_outputs *b, const uint32_t poison[2],
+                         check_verdict *verdict)
+{
+    for (int o = 0; o < s->count; o++) {
+        const op_extent *extent = &s->data->extent[o];
+        uint64_t size = ref_formats[extent->type].block_bytes, bytes = extent->rows * extent->row_bytes;
+        if (!a->of[o] || memcmp(a->of[o], b->of[o], bytes) == 0)
+            continue;
+        const uint32_t words[2] = {poison[0] ^ OUTPUT_TWIST, poison[1] ^ OUTPUT_TWIST};
+        uint64_t unwritten = 0, unsteady = 0, first = 0;
+        for (uint64_t at = 0; at < bytes; at += size) {
+            if (memcmp(a->of[o] + at, b->of[o] + at, size) == 0)
+                continue;
+            uint64_t place =
+                extent->offset_bytes + at / extent->row_bytes * extent->stride_bytes + at % extent->row_bytes;
+            if (size <= 4 && memcmp(a->of[o] + at, (const uint8_t *)&words[0] + place % 4, size) == 0 &&
+                memcmp(b->of[o] + at, (const uint8_t *)&words[1] + place % 4, size) == 0)
+                unwritten++;
+            else if (unsteady++ == 0)
+                first = at / size;
+        }
+        const char *name = s->data->shape.op->operands[o].name;
+        verdict->unwritten = verdict->unwritten ? verdict->unwritten : unwritten;
+        if (unwritten)
+            check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY,
+                           "%" PRIu64 " of %" PRIu64 " elements of %s were never written", unwritten, bytes / size,
+                           name);
+        else if (!s->subject->contract->nondeterministic)
+            check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY,
+                           "a second run gave other bits in %" PRIu64 " of %" PRIu64 " elements, first in %s[%" PRIu64
+                           "]: it reads memory that is not its input, or has a race",
+                           unsteady, bytes / size, name, first);
+    }
+}
