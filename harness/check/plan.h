@@ -45,3 +45,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(check_plan, check_plan_free)
 
 /* A lane's case number `slot`, from 0. Fails with the reason for a skip if there is none. */
 bool check_plan_case(const check_plan *plan, const check_lane *lane, size_t slot, op_case *c, GError **error);
+
+/* For check_plan_new(): lists a lane's cases, and returns how many random ones follow. */
+size_t check_lane_fill(const check_plan *plan, const check_request *request, check_lane *lane);
