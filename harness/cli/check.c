@@ -7,7 +7,7 @@
 #include "check/run.h"
 #include "cli/gate.h"
 #include "cli/select.h"
-#include "model/plan.h"
+#include "model/shapes.h"
 #include "op/shape.h"
 
 static const double DEFAULT_TIMEOUT = 60;
@@ -94,7 +94,7 @@ static bool read_numbers(job *j, GError **error)
     return *timeout >= 0 || fail(error, ERROR_INPUT, "--timeout cannot be negative");
 }
 
-/* The journal lies beside the run's results, if those go to a file. */
+/* The journal lies beside the run's results, if those go to a file. A resumed run keeps its random seed. */
 static bool read_seed(job *j, GError **error)
 {
     const char *results = cli_json_option && !g_str_equal(cli_json_option, "-") ? cli_json_option : cli_gate.junit;
@@ -138,32 +138,13 @@ static bool read_cases(job *j, GError **error)
     return (j->kernels = kernel_find(manifest, NULL, error)) != NULL;
 }
 
-static bool list_uses(check_group *group, const model_file *file, const dev_info *device, GError **error)
-{
-    g_autoptr(model_plan) plan = model_plan_new(file, device, &(model_options){0}, error);
-    if (!plan)
-        return false;
-    size_t context = model_plan_summary(plan)->context;
-    const model_request requests[] = {
-        {.n_tokens = 1, .pos = MIN(context, 1024) - 1, .output = MODEL_ARGMAX},
-        {.n_tokens = MIN(context, 5), .output = MODEL_LOGITS},
-    };
-    g_autoptr(GArray) uses = g_array_new(false, true, sizeof(model_use));
-    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++)
-        if (!model_plan_uses(plan, &requests[i], uses, error))
-            return false;
-    for (guint i = 0; i < uses->len; i++)
-        check_group_add_shape(group, &g_array_index(uses, model_use, i).shape);
-    return true;
-}
-
 static bool read_model(job *j, GError **error)
 {
     g_autoptr(model_file) file = model_file_open(given.model, error);
     check_group *group = check_suite_add(j->suite);
     group->as_listed = true;
     for (size_t d = 0; file && d < j->devices.count + j->devices.cpu; d++)
-        if (!list_uses(group, file, d < j->devices.count ? &j->devices.devices[d] : NULL, error))
+        if (!model_list_shapes(group, file, d < j->devices.count ? &j->devices.devices[d] : NULL, error))
             return false;
     return file != NULL;
 }
