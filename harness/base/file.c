@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,17 +64,34 @@ bool file_make_folder(const char *path, GError **error)
     return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "make the folder", path);
 }
 
+/* Standard output or standard error, if the path leads there, as /dev/stdout does. */
+static FILE *standard_stream(const char *path)
+{
+    if (g_str_equal(path, "-"))
+        return stdout;
+    FILE *streams[] = {stdout, stderr};
+    struct stat target, opened;
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || stat(path, &target) != 0)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+        if (fstat(fileno(streams[i]), &opened) == 0 && opened.st_dev == target.st_dev && opened.st_ino == target.st_ino)
+            return streams[i];
+    return NULL;
+}
+
 file_draft *file_draft_open(const char *path, GError **error)
 {
     g_autoptr(file_draft) draft = g_new0(file_draft, 1);
-    draft->path = g_strdup(path);
+    /* A rename would replace a link, a pipe or /dev/null. */
+    char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    draft->path = target ? target : g_strdup(path);
+    if ((draft->stream = standard_stream(path)))
+        return g_steal_pointer(&draft);
     struct stat status;
-    if (g_str_equal(path, "-")) {
-        draft->stream = stdout;
-    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        draft->stream = fopen(path, "we"); /* a rename would replace /dev/null or a pipe */
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        draft->stream = fopen(path, "we");
     } else {
-        draft->temporary = g_strconcat(path, ".XXXXXX", NULL);
+        draft->temporary = g_strconcat(draft->path, ".XXXXXX", NULL);
         int fd = g_mkstemp_full(draft->temporary, O_WRONLY | O_CLOEXEC, 0666);
         draft->stream = fd < 0 ? NULL : fdopen(fd, "w");
     }
@@ -82,6 +100,16 @@ file_draft *file_draft_open(const char *path, GError **error)
         return NULL;
     }
     return g_steal_pointer(&draft);
+}
+
+bool file_can_write(const char *path, GError **error)
+{
+    /* To open and close a pipe would end its reader. */
+    struct stat status;
+    if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return true;
+    g_autoptr(file_draft) draft = file_draft_open(path, error);
+    return draft;
 }
 
 bool file_draft_commit(file_draft *draft, GError **error)
@@ -97,7 +125,7 @@ void file_draft_free(file_draft *draft)
 {
     if (!draft)
         return;
-    if (draft->stream && draft->stream != stdout)
+    if (draft->stream && draft->stream != stdout && draft->stream != stderr)
         fclose(draft->stream);
     if (draft->stream && draft->temporary)
         unlink(draft->temporary);

@@ -13,10 +13,14 @@ GBytes *file_map(const char *path, GError **error);
 
 bool file_write(const char *path, const void *data, size_t size, GError **error);
 
+/* So that a long run does not end at a path that was wrong from the start. Leaves no trace. `path` may be NULL. */
+bool file_can_write(const char *path, GError **error);
+
 /* Makes a folder and its parents. */
 bool file_make_folder(const char *path, GError **error);
 
-/* A file being written to `stream`, under a temporary name. The path "-" is standard output. */
+/* A file being written to `stream`, under a temporary name. The path "-" is standard output. A link
+ * stays, and its target is replaced. */
 typedef struct {
     FILE *stream;
     char *path, *temporary;

@@ -6,13 +6,6 @@
 
 struct cli_gate_options cli_gate;
 
-/* Better now than after a long run. */
-static bool can_write(const char *path, GError **error)
-{
-    g_autoptr(file_draft) draft = path ? file_draft_open(path, error) : NULL;
-    return !path || draft;
-}
-
 check_baseline *cli_gate_open(GError **error)
 {
     if (cli_gate.update_baseline && !cli_gate.baseline)
@@ -22,8 +15,8 @@ check_baseline *cli_gate_open(GError **error)
     bool ok = (!cli_gate.baseline || is_new || check_baseline_read(baseline, cli_gate.baseline, error)) &&
               (!cli_gate.skips || check_baseline_read_patterns(baseline, cli_gate.skips, "Skip", error)) &&
               (!cli_gate.flakes || check_baseline_read_patterns(baseline, cli_gate.flakes, "Flake", error)) &&
-              can_write(cli_json_option, error) && can_write(cli_gate.junit, error) &&
-              can_write(cli_gate.update_baseline ? cli_gate.baseline : NULL, error);
+              file_can_write(cli_json_option, error) && file_can_write(cli_gate.junit, error) &&
+              file_can_write(cli_gate.update_baseline ? cli_gate.baseline : NULL, error);
     return ok ? g_steal_pointer(&baseline) : NULL;
 }
 

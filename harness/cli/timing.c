@@ -67,12 +67,6 @@ static bool read_seconds(const char *option, const char *text, double *seconds, 
                       fail(error, ERROR_INPUT, "%s must be above 0 and at most %.0f seconds", option, LONGEST)));
 }
 
-bool cli_timing_can_write(const char *path, GError **error)
-{
-    g_autoptr(file_draft) draft = path ? file_draft_open(path, error) : NULL;
-    return !path || draft;
-}
-
 bool cli_timing_is_device(const dev_info *device, GError **error)
 {
     return device || fail(error, ERROR_INPUT, "cpu is the oracle, which has no kernel to time; see `assay devices`");
@@ -98,8 +92,8 @@ bool cli_timing_start(cli_timing *t, const char *command, double default_time, c
         return false;
     t->runner.timeout = MAX(DEFAULT_TIMEOUT, TIMEOUT_PER_TIME * t->runner.options.time);
     if (!read_seconds("--timeout", given->timeout, &t->runner.timeout, error) ||
-        !cli_read_seed(given->seed, &t->runner.options.seed, error) || !cli_timing_can_write(given->csv, error) ||
-        !cli_timing_can_write(cli_json_option, error) || (!device && !choose_device(&t->device, error)))
+        !cli_read_seed(given->seed, &t->runner.options.seed, error) || !file_can_write(given->csv, error) ||
+        !file_can_write(cli_json_option, error) || (!device && !choose_device(&t->device, error)))
         return false;
     if (device)
         t->device = *device;

@@ -40,9 +40,6 @@ typedef struct {
 /* Fails for NULL, which stands for the oracle. */
 bool cli_timing_is_device(const dev_info *device, GError **error);
 
-/* So that a long run does not end at a path that was wrong from the start. `path` may be NULL. */
-bool cli_timing_can_write(const char *path, GError **error);
-
 /* Reads the options, and chooses the device if `device` is NULL. */
 bool cli_timing_start(cli_timing *t, const char *command, double default_time, const dev_info *device, GError **error);
 void cli_timing_clear(cli_timing *t);

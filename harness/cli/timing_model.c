@@ -237,7 +237,7 @@ bool cli_timing_model_run(cli_timing_model *m, cli_timing *t, GError **error)
     if (given->trace && !has_clock)
         return fail(error, ERROR_UNSUPPORTED, "--trace needs timestamps, which %s lacks", t->device.id);
     if ((given->repeats && !text_integer("-r", given->repeats, 1, 100000, &repeats, error)) ||
-        !cli_timing_can_write(given->trace, error) || !model_plan_fits(m->model.plan, 0, error) ||
+        !file_can_write(given->trace, error) || !model_plan_fits(m->model.plan, 0, error) ||
         !find_uses(m, false, error) || !check_kernels(m, t, error))
         return false;
     if (json_array_size(cli_timing_results(t)) || pool_interrupted())
