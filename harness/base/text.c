@@ -109,6 +109,12 @@ bool text_boolean(const char *what, const char *text, bool *value, GError **erro
     return index >= 0 || fail(error, ERROR_INPUT, "%s must be true or false, not '%s'", what, text);
 }
 
+size_t text_mark_length(const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    return g_str_has_prefix(text, mark) ? strlen(mark) : 0;
+}
+
 char *text_shell_word(const char *word)
 {
     bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=:,./@")];

@@ -31,5 +31,8 @@ bool text_seed(const char *text, uint64_t *seed, GError **error);
 /* true, yes, on or 1, and their opposites. */
 bool text_boolean(const char *what, const char *text, bool *value, GError **error);
 
+/* The length of the byte order mark that some editors put before UTF-8, or 0. */
+size_t text_mark_length(const char *text);
+
 /* The word as a shell must be given it: quoted only if it needs to be. */
 char *text_shell_word(const char *word);

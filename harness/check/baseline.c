@@ -102,7 +102,7 @@ static bool read_lines(check_baseline *b, const char *path, int list_of, GError 
     g_autofree char *text = file_read(path, NULL, error);
     if (!text)
         return false;
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(text) + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text) + text_mark_length(text), "\n", -1);
     for (int i = 0; lines[i]; i++)
         if (!read_line(b, g_strstrip(lines[i]), list_of, error)) {
             g_prefix_error(error, "%s:%d: ", path, i + 1);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/expr.h"
+#include "base/text.h"
 
 typedef struct {
     GArray *sections;
@@ -120,7 +121,7 @@ GArray *ini_parse(const char *text, const char *path, GError **error)
 {
     g_autoptr(GArray) sections = g_array_new(false, false, sizeof(ini_section));
     g_array_set_clear_func(sections, section_clear);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text + text_mark_length(text), "\n", -1);
     reader r = {sections};
     for (r.line = 1; lines[r.line - 1]; r.line++)
         if (!read_line(&r, lines[r.line - 1], error)) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "kernel/embedded.h"
 #include "kernel/recipe.h"
 
@@ -152,8 +153,7 @@ char *source_text(const kernel *k, size_t index)
             g_string_append_c(text, data[i]);
         else if (i + 1 == size || data[i + 1] != '\n')
             g_string_append_c(text, '\n');
-    if (g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
-        g_string_erase(text, 0, 3);
+    g_string_erase(text, 0, (gssize)text_mark_length(text->str));
     g_string_replace(text, "\xC2\xA0", " ", 0); /* the no-break spaces of text copied from a web page */
     return g_string_free(text, false);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "config.h"
 
 /* Enough digits for an f32, and for a double to well within any bound. */
@@ -167,7 +168,7 @@ json_t *document_read(const char *path, GError **error)
     g_autofree char *text = file_read(path, &size, error);
     if (!text)
         return NULL;
-    size_t mark = g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = text_mark_length(text);
     json_error_t cause;
     g_autoptr(json_t) document = json_loadb(text + mark, size - mark, 0, &cause);
     if (!document)

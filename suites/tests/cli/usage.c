@@ -24,6 +24,7 @@ static const struct {
     {"assay check -d cpu --op softmax --shape col=3", 2, "did you mean 'cols'?"},
     {"assay check -d cpu --json no/such/folder.json", 2, "cannot write no/such/folder.json"},
     {"printf '[a]\\ncaes = 1' >s.ini; assay check --suite s.ini", 2, "s.ini:2: unknown key 'caes'"},
+    {"printf '\\357\\273\\277[a]\\r\\ncaes = 1' >s.ini; assay check --suite s.ini", 2, "s.ini:2: unknown key 'caes'"},
     {"assay check -d cpu --op gemv_q4_0 --shape m=4000000000,k=1048576", 3, "PiB of host memory"},
     {"assay check --device vulkan:9", 3, "no vulkan device matches 9"},
     {"VK_ICD_FILENAMES=none VK_DRIVER_FILES=none assay check --device opencl,vulkan", 3, "no vulkan device"},
