@@ -1,4 +1,3 @@
-#include <signal.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -244,15 +243,11 @@ static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
     if (!check_run(&j->params, error))
         return cli_error();
 
-    int interruption = pool_interrupted();
-    cli_gate.update_baseline &= !interruption;
-    g_autoptr(json_t) document = new_document(j, plan, !interruption);
+    bool complete = !pool_interrupted();
+    cli_gate.update_baseline &= complete;
+    g_autoptr(json_t) document = new_document(j, plan, complete);
     cli_exit status = cli_gate_close(baseline, document, (document_results){get_result, journal, plan->count}, error);
-    if (interruption) {
-        cli_note("interrupted%s", j->journal_path ? ": the same command with --resume goes on" : "");
-        signal(interruption, SIG_DFL);
-        raise(interruption);
-    }
+    cli_end_if_interrupted(j->journal_path ? "interrupted: the same command with --resume goes on" : "interrupted");
     if (!*error)
         check_journal_discard(journal);
     return status;

@@ -30,11 +30,23 @@ static inline cli_exit cli_error(void)
 /* Every command takes --device and --json. NULL if not given. */
 extern char *cli_device_option, *cli_json_option;
 
+/* The status of a run with these counts of cases. */
+static inline cli_exit cli_outcome(size_t failed, size_t held)
+{
+    return failed ? EXIT_FAILED : held ? EXIT_HELD : EXIT_NOTHING_RAN;
+}
+
+/* If SIGINT or SIGTERM has ended a pool of workers, prints `note` unless it is NULL, and dies of that signal. */
+void cli_end_if_interrupted(const char *note);
+
 /* The command line as given, quoted for a shell. */
 const char *cli_command_line(void);
 
 /* Where results for people go: standard output, or nowhere (a sink) under `--json -`. */
 FILE *cli_out(void);
+
+/* A file's contents, as file_read() gives them. "-" is standard input. */
+char *cli_read_input(const char *path, size_t *size, GError **error);
 
 /* One line on standard error: "assay: ...". */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -51,7 +51,7 @@ static cli_exit run(char **operands, GError **error)
         document_count(&summary, json_array_get(results, i));
     if (!summary.fail && !summary.pass)
         cli_note("the two files have no case that ran in both");
-    return summary.fail ? EXIT_FAILED : summary.pass ? EXIT_HELD : EXIT_NOTHING_RAN;
+    return cli_outcome(summary.fail, summary.pass);
 }
 
 const cli_command cli_compare = {

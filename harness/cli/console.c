@@ -1,7 +1,8 @@
-/* Results on standard output; notes and progress on standard error. */
+/* The standard streams: results on output; notes and progress on error. */
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/cli.h"
 
 static bool progress_shown;
@@ -14,6 +15,11 @@ FILE *cli_out(void)
     if (!sink)
         sink = fopencookie(NULL, "w", (cookie_io_functions_t){0});
     return sink;
+}
+
+char *cli_read_input(const char *path, size_t *size, GError **error)
+{
+    return file_read(g_str_equal(path, "-") ? "/dev/stdin" : path, size, error);
 }
 
 void cli_note(const char *format, ...)

@@ -57,10 +57,8 @@ cli_exit cli_gate_close(check_baseline *baseline, const json_t *document, docume
     if ((cli_json_option && !document_write(document, document_next, &writing, cli_json_option, error)) ||
         (cli_gate.junit && !junit_write(document, all, cli_gate.junit, error)))
         return cli_error();
-    if (summary.fail)
-        return EXIT_FAILED;
-    if (summary.pass + summary.known)
-        return EXIT_HELD;
-    cli_note("no case was judged");
-    return EXIT_NOTHING_RAN;
+    cli_exit status = cli_outcome(summary.fail, summary.pass + summary.known);
+    if (status == EXIT_NOTHING_RAN)
+        cli_note("no case was judged");
+    return status;
 }

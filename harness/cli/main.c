@@ -1,8 +1,10 @@
 /* Finds the command, reads its options, and turns an error into one line and an exit code. */
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "check/pool.h"
 #include "cli/cli.h"
 #include "config.h"
 
@@ -113,6 +115,17 @@ static cli_exit run_command(char **argv, GError **error)
     return EXIT_HELD;
 }
 
+void cli_end_if_interrupted(const char *note)
+{
+    if (!pool_interrupted())
+        return;
+    if (note)
+        cli_note("%s", note);
+    fflush(stdout);
+    signal(pool_interrupted(), SIG_DFL);
+    raise(pool_interrupted());
+}
+
 static cli_exit exit_code(const GError *error)
 {
     if (error_is(error, ERROR_NO_DEVICE) || error_is(error, ERROR_UNSUPPORTED))
@@ -143,6 +156,7 @@ int main(int argc, char **argv)
         status = run_command(argv + 1 + wants_help, &error);
 
     cli_progress(NULL);
+    cli_end_if_interrupted(NULL);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         error_set(&error, ERROR_INPUT, "cannot write standard output: %s", g_strerror(errno));
     if (error)

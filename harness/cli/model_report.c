@@ -1,9 +1,7 @@
 /* The end of a model's run: its notes, its JSON and its exit status. */
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/text.h"
-#include "check/pool.h"
 #include "cli/model.h"
 #include "op/shape.h"
 
@@ -105,10 +103,7 @@ static bool write_json(const cli_model *m, const char *command, uint64_t seed, j
 
 cli_exit cli_model_conclude(cli_model *m, const char *command, uint64_t seed, json_t *figures, GError **error)
 {
-    if (pool_interrupted()) {
-        signal(pool_interrupted(), SIG_DFL);
-        raise(pool_interrupted());
-    }
+    cli_end_if_interrupted(NULL);
     if (!m->plan || error_is(*error, ERROR_INPUT))
         return cli_error();
     if (m->session && cli_model_given.verify)

@@ -1,7 +1,6 @@
 /* assay perplexity: how well a model predicts a text, cut and scored as llama-perplexity does. */
 #include <math.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/model.h"
 #include "model/score.h"
@@ -50,7 +49,7 @@ static bool read_options(scoring *s, GError **error)
 static bool read_text(scoring *s, GError **error)
 {
     size_t length = 0;
-    g_autofree char *text = file_read(g_str_equal(file_option, "-") ? "/dev/stdin" : file_option, &length, error);
+    g_autofree char *text = cli_read_input(file_option, &length, error);
     if (!text || !tokenizer_can_encode(length, error))
         return false;
     s->tokens = tokenizer_encode(s->model.tokenizer, text, length - (length && text[length - 1] == '\n'), true);

@@ -1,6 +1,5 @@
 #include "cli/timing.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -170,11 +169,7 @@ cli_exit cli_timing_finish(cli_timing *t, GError **error)
         json_object_set_new(t->document, "interrupted", json_true());
     if (!write_files(t, error))
         return cli_error();
-    if (pool_interrupted()) {
-        cli_note("interrupted; the results so far are kept");
-        signal(pool_interrupted(), SIG_DFL);
-        raise(pool_interrupted());
-    }
+    cli_end_if_interrupted("interrupted; the results so far are kept");
     document_summary summary = {0};
     for (size_t i = 0; i < json_array_size(cli_timing_results(t)); i++)
         document_count(&summary, json_array_get(cli_timing_results(t), i));
@@ -182,5 +177,5 @@ cli_exit cli_timing_finish(cli_timing *t, GError **error)
         cli_note("%zu failed the check, and got no time", summary.fail);
     else if (!summary.pass)
         cli_note("nothing was timed");
-    return summary.fail ? EXIT_FAILED : summary.pass ? EXIT_HELD : EXIT_NOTHING_RAN;
+    return cli_outcome(summary.fail, summary.pass);
 }

@@ -21,7 +21,7 @@ static char *read_text(size_t *length, GError **error)
     if (!text_option == !file_option)
         return fail_null(error, ERROR_INPUT, "give one text: -i TEXT or -f FILE");
     if (file_option)
-        return file_read(g_str_equal(file_option, "-") ? "/dev/stdin" : file_option, length, error);
+        return cli_read_input(file_option, length, error);
     *length = strlen(text_option);
     return g_strdup(text_option);
 }
