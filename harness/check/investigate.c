@@ -68,14 +68,6 @@ static json_t *shrink_crash(errand *e, op_case c)
     return json_pack("{s{ss ss} ss*}", "shrunk", "case", id, "status", "crash", "condition", condition);
 }
 
-char *check_replay_command(const check_lane *lane, const char *case_id)
-{
-    if (!lane->kernel)
-        return g_strdup_printf("assay check --device cpu --case %s", case_id);
-    g_autofree char *spec = text_shell_word(lane->kernel->spec);
-    return g_strdup_printf("assay check --device %s --kernel %s --case %s", lane->device->id, spec, case_id);
-}
-
 static bool write_repro(errand *e, const op_case *c, const json_t *result, check_status status, const char *folder,
                         GError **error)
 {
@@ -106,7 +98,8 @@ bool check_investigate(const check_run_params *params, const check_lane *lane, s
             status == CHECK_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
         json_t *shrunk = json_object_get(found, "shrunk");
         if (shrunk && op_case_parse(&c, document_get_text(shrunk, "case"), NULL)) {
-            g_autofree char *replay = check_replay_command(lane, document_get_text(shrunk, "case"));
+            g_autofree char *replay =
+                check_replay_command(lane->kernel, lane->device, document_get_text(shrunk, "case"));
             json_object_set_new(shrunk, "replay", document_text(replay));
             json_object_update(result, found);
         }

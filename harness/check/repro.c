@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "op/npy.h"
 #include "op/shape.h"
 #include "report/document.h"
@@ -106,4 +107,12 @@ op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, 
     }
     *manifest = data ? g_build_filename(folder, document_get_text(result, "manifest"), NULL) : NULL;
     return g_steal_pointer(&data);
+}
+
+char *check_replay_command(const kernel *k, const dev_info *device, const char *case_id)
+{
+    if (!k)
+        return g_strdup_printf("assay check --device cpu --case %s", case_id);
+    g_autofree char *spec = text_shell_word(k->spec);
+    return g_strdup_printf("assay check --device %s --kernel %s --case %s", device->id, spec, case_id);
 }

@@ -17,3 +17,6 @@ bool check_repro_write(const check_repro *repro, const char *folder, GError **er
 
 /* Reads a folder's operands. *origin gets a recipe of -1 if there was none, and *manifest the kernel's path. */
 op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, GError **error);
+
+/* The command that runs a case again. A NULL kernel is the oracle. */
+char *check_replay_command(const kernel *k, const dev_info *device, const char *case_id);

@@ -1,6 +1,7 @@
 #include "check/run.h"
 
 #include "check/pool.h"
+#include "check/repro.h"
 
 /* A kernel that hangs this often is not worth a timeout for each further case. */
 enum { MOST_TIMEOUTS = 10 };
@@ -59,7 +60,8 @@ static bool record(runner *r, size_t lane, json_t *result, GError **error)
     const check_run_params *params = r->params;
     bool failed = has_failed(result);
     if (failed) {
-        g_autofree char *replay = check_replay_command(lane_at(r, lane), document_get_text(result, "case"));
+        const check_lane *of = lane_at(r, lane);
+        g_autofree char *replay = check_replay_command(of->kernel, of->device, document_get_text(result, "case"));
         json_object_set_new(result, "replay", document_text(params->replay ? params->replay : replay));
     }
     r->lanes[lane].failures += failed;

@@ -26,5 +26,3 @@ bool check_run(const check_run_params *params, GError **error);
  * found into the journal. */
 bool check_investigate(const check_run_params *params, const check_lane *lane, size_t index, const char *folder,
                        GError **error);
-
-char *check_replay_command(const check_lane *lane, const char *case_id);

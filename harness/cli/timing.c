@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "check/pool.h"
+#include "check/repro.h"
 #include "op/shape.h"
 #include "report/change.h"
 #include "report/document.h"
@@ -130,9 +131,8 @@ void cli_timing_annotate(const cli_timing *t, const bench_job *job, json_t *resu
             json_object_set_new(result, "change", json_string(change_names[change_judge(ratio, CHANGE_THRESHOLD)]));
         if (!document_fails_run(result))
             continue;
-        g_autofree char *spec = text_shell_word(((kernel *)job->kernels->pdata[i])->spec);
-        g_autofree char *replay = g_strdup_printf("assay check --device %s --kernel %s --case %s", t->device.id, spec,
-                                                  document_get_text(result, "case"));
+        g_autofree char *replay =
+            check_replay_command(job->kernels->pdata[i], &t->device, document_get_text(result, "case"));
         json_object_set_new(result, "replay", document_text(replay));
     }
 }

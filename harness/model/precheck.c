@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "check/pool.h"
+#include "check/repro.h"
 #include "check/trial.h"
 #include "op/pick.h"
 #include "report/document.h"
@@ -26,11 +27,10 @@ bool model_sample_decode(model_plan *plan, size_t first, model_output output, GA
 static bool reject(const model_use *use, const dev_info *device, const op_case *c, const char *status, const char *why,
                    GError **error)
 {
-    g_autofree char *id = op_case_id(c), *spec = text_shell_word(use->kernel->spec);
+    g_autofree char *id = op_case_id(c), *replay = check_replay_command(use->kernel, device, id);
     return fail(error, ERROR_WRONG,
-                "kernel %s fails its check at the shape of the node '%s' (%s: %s); replay it with: "
-                "assay check --device %s --kernel %s --case %s",
-                use->kernel->name, use->name, status, why, device->id, spec, id);
+                "kernel %s fails its check at the shape of the node '%s' (%s: %s); replay it with: %s",
+                use->kernel->name, use->name, status, why, replay);
 }
 
 /* The op's recipes that can find faults, from its simplest, which is the one for the exact gate. */
