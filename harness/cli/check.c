@@ -18,7 +18,8 @@ static struct {
 } given;
 
 static const GOptionEntry options[] = {
-    {"suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite, "smoke, full (the default), driver, or a file", "SUITE"},
+    {"suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite, "The cases: smoke, full (default), driver, or a file",
+     "SUITE"},
     {"op", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.ops, "Only this op; may be repeated", "OP"},
     {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.kernels, "A built-in kernel or a manifest; may be repeated",
      "NAME|FILE.ini"},

@@ -19,7 +19,7 @@ static GString *command_line;
 
 static const GOptionEntry shared_options[] = {
     {"device", 'd', 0, G_OPTION_ARG_FILENAME, &cli_device_option,
-     "all, cpu, vulkan, opencl, gles or webgpu, then :INDEX or :PART-OF-NAME; a list requires each", "DEVICE"},
+     "One of all, cpu, vulkan, opencl, gles and webgpu, then :INDEX or :PART-OF-NAME; a list requires each", "DEVICE"},
     {"json", 0, 0, G_OPTION_ARG_FILENAME, &cli_json_option, "Write the results as JSON; - is standard output", "FILE"},
     {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Show this help", NULL},
     {0},
@@ -80,6 +80,36 @@ static bool explain_option(const cli_command *command, char **arguments, const G
     return fail(error, ERROR_INPUT, "%c%s", g_ascii_tolower(cause->message[0]), cause->message + 1);
 }
 
+/* The option that a word such as --seed, -j or -j4 starts with, or NULL. */
+static const GOptionEntry *find_option(const cli_command *command, const char *word)
+{
+    const GOptionEntry *tables[] = {command->options, shared_options};
+    for (size_t t = 0; word[0] == '-' && word[1] && t < G_N_ELEMENTS(tables); t++)
+        for (const GOptionEntry *option = tables[t]; option && option->long_name; option++)
+            if (word[1] == '-' ? g_str_equal(word + 2, option->long_name) : word[1] == option->short_name)
+                return option;
+    return NULL;
+}
+
+/* GLib takes -j 4 and not -j4. A word that is an option's value, or follows --, stays whole. */
+static GStrv detach_values(const cli_command *command, char **words)
+{
+    g_autoptr(GStrvBuilder) detached = g_strv_builder_new();
+    bool is_value = false, are_operands = false;
+    for (; *words; words++) {
+        const char *word = *words;
+        are_operands |= !is_value && g_str_equal(word, "--");
+        const GOptionEntry *option = is_value || are_operands ? NULL : find_option(command, word);
+        bool takes_value = option && option->arg != G_OPTION_ARG_NONE;
+        bool attached = takes_value && word[1] != '-' && word[2];
+        if (attached)
+            g_strv_builder_add(detached, (char[]){'-', word[1], '\0'});
+        g_strv_builder_add(detached, attached ? word + 2 : word);
+        is_value = takes_value && !attached;
+    }
+    return g_strv_builder_end(detached);
+}
+
 /* Leaves the command's name and its operands in *arguments. */
 static bool read_options(const cli_command *command, char ***arguments, GError **error)
 {
@@ -106,8 +136,10 @@ static cli_exit run_command(char **argv, GError **error)
     for (size_t i = 0; commands[i]; i++)
         names[i] = commands[i]->name;
     int index = text_choose("command", argv[0], names, error);
-    g_auto(GStrv) arguments = g_strdupv(argv);
-    if (index < 0 || !read_options(commands[index], &arguments, error))
+    if (index < 0)
+        return cli_error();
+    g_auto(GStrv) arguments = detach_values(commands[index], argv);
+    if (!read_options(commands[index], &arguments, error))
         return cli_error();
     if (!wants_help)
         return commands[index]->run(arguments + 1, error);

@@ -18,17 +18,17 @@ extern cli_model_flags cli_model_given;
 /* clang-format off */
 #define CLI_MODEL_PRECISION_OPTIONS \
     {"quantize", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.quantize, \
-     "q4_0, q8_0 or i8, for every matrix but the embedding", "TYPE"}, \
+     "Store every matrix but the embedding as q4_0, q8_0 or i8", "TYPE"}, \
     {"cache", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.cache, \
-     "f32 or f16; default f16 for a quantised file on a GPU, else f32", "TYPE"}, \
+     "Either f32 or f16 (default: f16 for a quantised file on a GPU, else f32)", "TYPE"}, \
     {"activations", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.activations, \
-     "f32 or q8; default q8 for a quantised file on a GPU, else f32", "TYPE"}, \
-    {"batch", 'b', 0, G_OPTION_ARG_FILENAME, &cli_model_given.batch, "The most tokens in one pass; default 512", "N"}
+     "Either f32 or q8 (default: q8 for a quantised file on a GPU, else f32)", "TYPE"}, \
+    {"batch", 'b', 0, G_OPTION_ARG_FILENAME, &cli_model_given.batch, "The most tokens in one pass (default 512)", "N"}
 #define CLI_MODEL_UNTUNED_OPTION \
     {"untuned", 0, 0, G_OPTION_ARG_NONE, &cli_model_given.untuned, "Ignore what `assay tune` has stored", NULL}
 #define CLI_MODEL_OPTIONS \
     {"tokenizer", 'z', 0, G_OPTION_ARG_FILENAME, &cli_model_given.tokenizer, \
-     "Default: the model's own, or tokenizer.bin", "FILE"}, \
+     "The vocabulary (default: the model's own, or tokenizer.bin)", "FILE"}, \
     CLI_MODEL_PRECISION_OPTIONS, \
     CLI_MODEL_UNTUNED_OPTION, \
     {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli_model_given.kernels, \
@@ -37,7 +37,7 @@ extern cli_model_flags cli_model_given;
     {"verify", 0, 0, G_OPTION_ARG_NONE, &cli_model_given.verify, \
      "Judge every node as it runs, and stop at the first bad one", NULL}, \
     {"repro", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.repro, \
-     "Where --verify saves a bad node; default assay-repro", "DIR"}, \
+     "Where --verify saves a bad node (default assay-repro)", "DIR"}, \
     {"dump", 0, 0, G_OPTION_ARG_FILENAME, &cli_model_given.dump, "Save every node's outputs as .npy", "DIR"}
 /* clang-format on */
 

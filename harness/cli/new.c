@@ -76,14 +76,15 @@ static cli_exit run(char **operands, GError **error)
 const cli_command cli_new = {
     .name = "new",
     .operands = "OP",
-    .summary = "write a working kernel and its manifest, to start from",
+    .summary = "Write a working kernel and its manifest, to start from",
     .example = "assay new softmax --lang opencl -o mine\nassay check --kernel mine/softmax.ini",
     .min_operands = 1,
     .max_operands = 1,
     .options =
         (const GOptionEntry[]){
-            {"lang", 0, 0, G_OPTION_ARG_FILENAME, &language_option, "glsl (the default), opencl or wgsl", "LANG"},
-            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder_option, "the folder to write in (default: this one)",
+            {"lang", 0, 0, G_OPTION_ARG_FILENAME, &language_option, "The language: glsl (default), opencl or wgsl",
+             "LANG"},
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder_option, "The folder to write in (default: this one)",
              "DIR"},
             {0},
         },

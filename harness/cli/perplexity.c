@@ -10,7 +10,7 @@ static gboolean no_oracle;
 
 static const GOptionEntry options[] = {
     {"file", 'f', 0, G_OPTION_ARG_FILENAME, &file_option, "The text; - is standard input", "FILE"},
-    {"context", 'c', 0, G_OPTION_ARG_FILENAME, &context_option, "Tokens in a chunk; default 512", "N"},
+    {"context", 'c', 0, G_OPTION_ARG_FILENAME, &context_option, "Tokens in a chunk (default 512)", "N"},
     {"chunks", 0, 0, G_OPTION_ARG_FILENAME, &chunks_option, "Score only the first N chunks", "N"},
     {"no-oracle", 0, 0, G_OPTION_ARG_NONE, &no_oracle, "Skip the slow oracle, and so the KL divergence", NULL},
     CLI_MODEL_OPTIONS,

@@ -11,11 +11,12 @@
 static char *temperature_option, *top_p_option, *seed_option, *steps_option, *prompt_option;
 
 static const GOptionEntry options[] = {
-    {"temperature", 't', 0, G_OPTION_ARG_FILENAME, &temperature_option, "0 is greedy; default 1", "TEMP"},
-    {"top-p", 'p', 0, G_OPTION_ARG_FILENAME, &top_p_option, "Of nucleus sampling; default 0.9", "TOP_P"},
-    {"seed", 's', 0, G_OPTION_ARG_FILENAME, &seed_option, "Default, 0 or random: a new one, which is printed", "SEED"},
+    {"temperature", 't', 0, G_OPTION_ARG_FILENAME, &temperature_option, "Of sampling (default 1; 0: greedy)", "TEMP"},
+    {"top-p", 'p', 0, G_OPTION_ARG_FILENAME, &top_p_option, "Of nucleus sampling (default 0.9)", "TOP_P"},
+    {"seed", 's', 0, G_OPTION_ARG_FILENAME, &seed_option,
+     "Of sampling (default, 0 or random: a new one, which is printed)", "SEED"},
     {"steps", 'n', 0, G_OPTION_ARG_FILENAME, &steps_option,
-     "Positions to run, the prompt's too; default 256, 0 for the whole context", "STEPS"},
+     "Positions to run, the prompt's too (default 256; 0: the whole context)", "STEPS"},
     {"prompt", 'i', 0, G_OPTION_ARG_FILENAME, &prompt_option, "The text to continue", "PROMPT"},
     CLI_MODEL_OPTIONS,
     {0},

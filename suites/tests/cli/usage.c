@@ -49,6 +49,25 @@ START_TEST(every_command_has_help_with_an_example)
     ASSERT_CONTAINS(output.out, "devices\nlist\n");
 }
 
+START_TEST(help_has_one_style)
+{
+    test_output output =
+        test_shell("assay --help | grep '^  [a-z]' >lines; for command in $(awk '{ print $1 }' lines); do "
+                   "assay $command --help | grep -E '^  (-.,|   ) --'; done >>lines; cat lines");
+    ASSERT_CONTAINS(output.out, "--json");
+    g_auto(GStrv) lines = g_strsplit(g_strchomp((char *)output.out), "\n", -1);
+    for (char **line = lines; *line; line++)
+        ck_assert_msg(g_regex_match_simple("^  ([a-z]++|.{4}--\\S++ \\S*+) ++[A-Z].*[^.]$", *line, 0, 0),
+                      "no capital first, or a full stop last: %s", *line);
+}
+
+START_TEST(a_short_option_may_touch_its_value)
+{
+    ASSERT_EXIT(test_shell("assay check -dcpu -j2 --op add --cases 2"), 0);
+    ASSERT_CONTAINS(test_shell("assay check -j0").err, "not '0'");
+    ASSERT_CONTAINS(test_shell("assay check --cases -j4").err, "not '-j4'");
+}
+
 START_TEST(list_shows_an_ops_operands_and_variables)
 {
     test_output output = test_shell("assay list gemv_q4_0");
@@ -67,6 +86,8 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_mistake_gets_one_line, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, every_command_has_help_with_an_example);
+    tcase_add_test(tests, help_has_one_style);
+    tcase_add_test(tests, a_short_option_may_touch_its_value);
     tcase_add_test(tests, list_shows_an_ops_operands_and_variables);
     tcase_add_test(tests, a_terminal_gets_a_progress_line);
 }
