@@ -10,6 +10,8 @@ check_baseline *cli_gate_open(GError **error)
 {
     if (cli_gate.update_baseline && !cli_gate.baseline)
         return fail_null(error, ERROR_INPUT, "--update-baseline needs --baseline FILE");
+    if (g_strcmp0(cli_gate.junit, "-") == 0 && g_strcmp0(cli_json_option, "-") == 0)
+        return fail_null(error, ERROR_INPUT, "standard output cannot take both --json and --junit");
     g_autoptr(check_baseline) baseline = check_baseline_new();
     bool is_new = cli_gate.update_baseline && !g_file_test(cli_gate.baseline, G_FILE_TEST_EXISTS);
     bool ok = (!cli_gate.baseline || is_new || check_baseline_read(baseline, cli_gate.baseline, error)) &&
@@ -52,7 +54,8 @@ cli_exit cli_gate_close(check_baseline *baseline, const json_t *document, docume
     document_summary summary;
     g_autofree char *report = verdicts_summarize(document, all, &summary);
     cli_progress(NULL);
-    fputs(report, cli_out());
+    if (g_strcmp0(cli_gate.junit, "-") != 0)
+        fputs(report, cli_out());
     document_results writing = all;
     if ((cli_json_option && !document_write(document, document_next, &writing, cli_json_option, error)) ||
         (cli_gate.junit && !junit_write(document, all, cli_gate.junit, error)))

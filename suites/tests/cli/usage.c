@@ -17,6 +17,7 @@ static const struct {
     {"assay check --device vulcan", 2, "did you mean 'vulkan'?"},
     {"assay check --cases 0", 2, "--cases must be a whole number from 1"},
     {"assay check --shard 0/4", 2, "from 1 to 4"},
+    {"assay check --json - --junit -", 2, "cannot take both"},
     {"assay check --resume", 2, "--resume needs"},
     {"assay check --case softmax", 2, "is no case ID"},
     {"assay check --case softmax:rows=1:cols=1:flta:1", 2, "did you mean 'flat'?"},
@@ -68,6 +69,11 @@ START_TEST(a_short_option_may_touch_its_value)
     ASSERT_CONTAINS(test_shell("assay check --cases -j4").err, "not '-j4'");
 }
 
+START_TEST(junit_on_standard_output_stands_alone)
+{
+    ASSERT_EXIT(test_shell("assay check -d cpu --op add --cases 2 --junit - | xmllint --noout -"), 0);
+}
+
 START_TEST(list_shows_an_ops_operands_and_variables)
 {
     test_output output = test_shell("assay list gemv_q4_0");
@@ -88,6 +94,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, every_command_has_help_with_an_example);
     tcase_add_test(tests, help_has_one_style);
     tcase_add_test(tests, a_short_option_may_touch_its_value);
+    tcase_add_test(tests, junit_on_standard_output_stands_alone);
     tcase_add_test(tests, list_shows_an_ops_operands_and_variables);
     tcase_add_test(tests, a_terminal_gets_a_progress_line);
 }
