@@ -21,6 +21,12 @@ const uint32_t *spirv_decoration(const spirv_module *module, uint32_t id, SpvDec
     return NULL;
 }
 
+uint32_t spirv_decoration_value(const spirv_module *module, uint32_t id, SpvDecoration decoration)
+{
+    const uint32_t *at = spirv_decoration(module, id, decoration);
+    return at ? spirv_word(at, 3) : 0;
+}
+
 static uint32_t defined_id(const uint32_t *at)
 {
     SpvOp op = spirv_op(at);
@@ -68,6 +74,21 @@ static uint32_t find_entry(const spirv_module *module, const char *name)
     return 0;
 }
 
+static bool is_function(const spirv_module *module, uint32_t id)
+{
+    return spirv_op(spirv_definition(module, id)) == SpvOpFunction;
+}
+
+/* A module that is cut between two functions ends as a whole one does. */
+static bool has_its_functions(const spirv_module *module)
+{
+    SPIRV_EACH(at, module) {
+        if (spirv_op(at) == SpvOpFunctionCall && !is_function(module, spirv_word(at, 3)))
+            return false;
+    }
+    return is_function(module, module->entry);
+}
+
 uint32_t spirv_literal(const spirv_module *module, uint32_t id)
 {
     const uint32_t *at = spirv_definition(module, id);
@@ -112,6 +133,8 @@ spirv_module *spirv_read(const dev_program *program, GError **error)
     module->entry = find_entry(module, program->entry);
     if (!module->entry)
         return fail_null(error, ERROR_INPUT, "there is no compute entry point '%s'", program->entry);
+    if (!has_its_functions(module))
+        return fail_null(error, ERROR_INPUT, "the SPIR-V is damaged or cut short");
     for (size_t i = 0; i < program->n_constants; i++)
         specialise(module, program->constants[i].id, program->constants[i].value);
     read_local(module, module->entry);

@@ -1,4 +1,4 @@
-/* As much of a SPIR-V module as the back ends need to know. */
+/* As much of a SPIR-V module as manifests and back ends need to know. */
 #pragma once
 
 #include <spirv/unified1/spirv.h>
@@ -57,6 +57,9 @@ const uint32_t *spirv_definition(const spirv_module *module, uint32_t id);
 
 /* The OpDecorate that gives `id` this decoration, or NULL. */
 const uint32_t *spirv_decoration(const spirv_module *module, uint32_t id, SpvDecoration decoration);
+
+/* The first operand of that decoration, or 0. */
+uint32_t spirv_decoration_value(const spirv_module *module, uint32_t id, SpvDecoration decoration);
 
 /* The value of a 32-bit constant, or 0 if the id is anything else. */
 uint32_t spirv_literal(const spirv_module *module, uint32_t id);

@@ -31,12 +31,6 @@ static void mark(const spirv_module *module, bool *used, uint32_t id, int depth)
     }
 }
 
-static uint32_t decoration_value(const spirv_module *module, uint32_t id, SpvDecoration decoration)
-{
-    const uint32_t *at = spirv_decoration(module, id, decoration);
-    return at ? spirv_word(at, 3) : 0;
-}
-
 static uint64_t member_offset(const spirv_module *module, uint32_t type, uint32_t member, uint64_t otherwise)
 {
     SPIRV_EACH(at, module) {
@@ -58,7 +52,7 @@ static uint64_t type_bytes(const spirv_module *module, uint32_t type, int depth)
         return spirv_word(at, 3) * type_bytes(module, spirv_word(at, 2), depth + 1);
     if (op == SpvOpTypeArray) {
         uint64_t element = type_bytes(module, spirv_word(at, 2), depth + 1);
-        uint64_t stride = MAX(decoration_value(module, type, SpvDecorationArrayStride), element);
+        uint64_t stride = MAX(spirv_decoration_value(module, type, SpvDecorationArrayStride), element);
         uint64_t length = spirv_literal(module, spirv_word(at, 3));
         return length ? (length - 1) * stride + element : 0;
     }
@@ -82,8 +76,8 @@ static void note_variable(spirv_module *module, const uint32_t *variable)
         module->shared_bytes += type_bytes(module, type, 0);
     } else if (spirv_decoration(module, id, SpvDecorationBinding)) {
         spirv_resource resource = {.id = id,
-                                   .set = decoration_value(module, id, SpvDecorationDescriptorSet),
-                                   .binding = decoration_value(module, id, SpvDecorationBinding),
+                                   .set = spirv_decoration_value(module, id, SpvDecorationDescriptorSet),
+                                   .binding = spirv_decoration_value(module, id, SpvDecorationBinding),
                                    .kind = block && place == SpvStorageClassUniform ? SPIRV_UNIFORM : SPIRV_STORAGE};
         if (spirv_op(spirv_definition(module, type)) != SpvOpTypeStruct)
             resource.kind = SPIRV_OPAQUE;

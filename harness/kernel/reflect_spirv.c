@@ -91,14 +91,13 @@ static bool read_variable(const spirv_module *module, const uint32_t *variable, 
     uint32_t id = spirv_word(variable, 2);
     uint32_t type = spirv_word(spirv_definition(module, spirv_word(variable, 1)), 3);
     const uint32_t *structure = spirv_definition(module, type);
-    const uint32_t *number = spirv_decoration(module, id, SpvDecorationBinding);
-    const uint32_t *set = spirv_decoration(module, id, SpvDecorationDescriptorSet);
     bool pushed = spirv_word(variable, 3) == SpvStorageClassPushConstant;
-    if (!id || (!number && !pushed))
+    if (!id || (!pushed && !spirv_decoration(module, id, SpvDecorationBinding)))
         return true;
     const char *name = name_of(module, id) ?: name_of(module, type) ?: "unnamed";
-    uint32_t slot = number ? spirv_word(number, 3) : 0;
-    if (spirv_op(structure) != SpvOpTypeStruct || (set && spirv_word(set, 3)) || slot >= DEV_MAX_BINDINGS)
+    uint32_t slot = spirv_decoration_value(module, id, SpvDecorationBinding);
+    uint32_t set = spirv_decoration_value(module, id, SpvDecorationDescriptorSet);
+    if (spirv_op(structure) != SpvOpTypeStruct || set || slot >= DEV_MAX_BINDINGS)
         return !is_used(module, id) || shader_unbindable(name, error);
     shader_binding found = read_block(module, variable, structure);
     found.used = is_used(module, id);
@@ -109,27 +108,17 @@ static bool read_variable(const spirv_module *module, const uint32_t *variable, 
     return true;
 }
 
-static bool is_function(const spirv_module *module, uint32_t id)
-{
-    return spirv_op(spirv_definition(module, id)) == SpvOpFunction;
-}
-
 bool reflect_spirv(const program_request *request, const spirv_module *module, shader_interface *shader, GError **error)
 {
-    bool whole = is_function(module, module->entry);
-    SpvOp op = SpvOpNop;
     SPIRV_EACH(at, module) {
-        op = spirv_op(at);
+        SpvOp op = spirv_op(at);
         if (op == SpvOpCapability)
             shader->features |= features_of(spirv_word(at, 1));
-        if (op == SpvOpFunctionCall)
-            whole &= is_function(module, spirv_word(at, 3));
         if (op == SpvOpVariable && spirv_word(at, 3) != SpvStorageClassFunction &&
             !read_variable(module, at, shader, error))
             return shader_blame(request, error);
     }
     memcpy(shader->local, module->local, sizeof shader->local);
     shader->shared_bytes = module->shared_bytes;
-    return (whole && op == SpvOpFunctionEnd) || fail(error, ERROR_INPUT, "the SPIR-V is damaged or cut short") ||
-           shader_blame(request, error);
+    return true;
 }
