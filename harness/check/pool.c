@@ -12,10 +12,16 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+#define SLOWNESS 12 /* the search for leaks comes last, and must not be cut short */
+#else
+#define SLOWNESS 1
 #endif
 
 /* A worker that is asked to end gets this long to close its device, which flushes a driver's shader cache. */
-enum { LEAVING_MS = 10000, POLL_MS = 250 };
+enum { LEAVING_MS = 10000 * SLOWNESS, POLL_MS = 250 };
+
+/* How a worker ends in which LeakSanitizer has found a leak. */
+enum { STATUS_LEAKED = 23 };
 
 /* A task and its reply are each one line of JSON on a socket. */
 typedef struct {
@@ -30,6 +36,7 @@ typedef struct {
 typedef struct {
     const pool_params *params;
     unsigned jobs;
+    bool leaked;
     worker workers[POOL_MAX_JOBS];
 } pool;
 
@@ -86,7 +93,8 @@ G_NORETURN static void serve(const pool *p, int socket, pid_t parent)
     if (p->params->leave)
         p->params->leave(p->params->context);
 #ifdef __SANITIZE_ADDRESS__
-    __lsan_do_recoverable_leak_check();
+    if (__lsan_do_recoverable_leak_check())
+        _exit(STATUS_LEAKED);
 #endif
     _exit(0); /* exit() would flush and rewind the caller's streams */
 }
@@ -131,6 +139,13 @@ static int stop(worker *w, int patience_ms)
     return status;
 }
 
+/* Lets an idle worker end in good order. */
+static void dismiss(pool *p, worker *w)
+{
+    int status = stop(w, w->task ? 0 : LEAVING_MS);
+    p->leaked |= WIFEXITED(status) && WEXITSTATUS(status) == STATUS_LEAKED;
+}
+
 static bool assign(pool *p, unsigned index, GError **error)
 {
     worker *w = &p->workers[index];
@@ -139,7 +154,7 @@ static bool assign(pool *p, unsigned index, GError **error)
         return true;
     json_int_t home = json_integer_value(json_object_get(task, "home"));
     if (w->home != home)
-        stop(w, LEAVING_MS);
+        dismiss(p, w);
     if (!w->pid && !start(p, w, error)) {
         json_decref(task);
         return false;
@@ -221,9 +236,9 @@ bool pool_run(const pool_params *params, GError **error)
         if (p->workers[i].pid)
             shutdown(p->workers[i].socket, SHUT_WR);
     for (unsigned i = 0; i < p->jobs; i++)
-        stop(&p->workers[i], p->workers[i].task ? 0 : LEAVING_MS);
+        dismiss(p, &p->workers[i]);
 
     sigaction(SIGINT, &old_int, NULL);
     sigaction(SIGTERM, &old_term, NULL);
-    return ok;
+    return ok && (!p->leaked || fail(error, ERROR_DEVICE, "a worker leaked memory, as reported above"));
 }

@@ -27,7 +27,8 @@ typedef struct {
                    GError **error);
 } pool_params;
 
-/* Returns when no task is left, or on an error, or on SIGINT or SIGTERM; no worker outlives it, or the caller. */
+/* Returns when no task is left, or on an error, or on SIGINT or SIGTERM; no worker outlives it, or the caller.
+ * Under AddressSanitizer, a leak in a worker that ends in good order is an error. */
 bool pool_run(const pool_params *params, GError **error);
 
 /* The signal that ended a run early, or 0. */

@@ -1,2 +1,2 @@
-programs = ['gates', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices']
+programs = ['gates', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool']
 shared = files('faulty.c')
