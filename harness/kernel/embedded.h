@@ -1,4 +1,4 @@
-/* The files under kernels/ and docs/examples/, which the build puts in the binary. */
+/* The files under kernels/, docs/examples/ and suites/faults/, which the build puts in the binary. */
 #pragma once
 
 #include <stddef.h>

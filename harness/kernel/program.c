@@ -40,7 +40,7 @@ static void add_real(GString *macros, const kernel *k, const char *name, uint32_
     add_macro(macros, k, name, text);
 }
 
-static char *macros_for(const program_request *r)
+char *program_macros(const program_request *r)
 {
     const kernel *k = r->kernel;
     GString *macros = g_string_new(NULL);
@@ -68,7 +68,7 @@ static char *macros_for(const program_request *r)
 
 /* In 1.6 the size of a subgroup may vary unasked, and no kernel gains from it. The translators behind ES and WebGPU
  * are surest of the old versions. */
-static uint32_t spirv_target(const dev_info *device)
+uint32_t program_spirv_target(const dev_info *device)
 {
     return MIN(device->limits.spirv_version, device->api == DEV_VULKAN ? SPIRV_1_5 : SPIRV_1_3);
 }
@@ -169,12 +169,12 @@ static bool produce(build *b, GError **error)
     const kernel *k = r->kernel;
     if (k->language == KERNEL_SPIRV)
         return set_code(b, g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents));
-    g_autofree char *macros = macros_for(r);
+    g_autofree char *macros = program_macros(r);
     b->unit = unit_new(k, r->pass->source, macros, r->pass->defines.line);
     const GString *text = b->unit->text;
     if (k->language != KERNEL_GLSL)
         return set_code(b, g_bytes_new_take(g_strdup(text->str), text->len));
-    return set_code(b, glsl_compile(text->str, UNIT_NAME, spirv_target(r->device), error)) || explain(b, error);
+    return set_code(b, glsl_compile(text->str, UNIT_NAME, program_spirv_target(r->device), error)) || explain(b, error);
 }
 
 static bool reflect(build *b, GError **error)

@@ -19,3 +19,7 @@ typedef struct {
 /* With `canary`, the program sets the first word of one more binding if the driver cuts its loops short
  * (canary.h). `error` may not be NULL. */
 bool program_build(program *built, dev_device *device, const program_request *request, bool canary, GError **error);
+
+/* The lines that go before a pass's source, and the version of SPIR-V that its GLSL is compiled to. */
+char *program_macros(const program_request *request);
+uint32_t program_spirv_target(const dev_info *device);
