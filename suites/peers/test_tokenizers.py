@@ -53,9 +53,9 @@ def llama2(legacy: bool) -> Tokenizer:
     return tokenizer
 
 
-def qwen2() -> Tokenizer:
+def qwen2() -> Qwen2Tokenizer:
     vocab, merges = read_vocabulary("qwen2")
-    return Qwen2Tokenizer(vocab=vocab, merges=merges).backend_tokenizer
+    return Qwen2Tokenizer(vocab=vocab, merges=merges)
 
 
 class Tokenizers(unittest.TestCase):
@@ -86,7 +86,8 @@ class Tokenizers(unittest.TestCase):
         self.assert_same_ids("SmolLM2 GGUF", theirs, smol_gguf("f32"))
 
     def test_tokenizer_json(self) -> None:
-        kinds = {"Llama 2": llama2(False), "Llama 2, legacy": llama2(True), "Llama 3": llama3(), "Qwen2": qwen2()}
+        kinds = {"Llama 2": llama2(False), "Llama 2, legacy": llama2(True), "Llama 3": llama3()}
+        kinds["Qwen2"] = qwen2().backend_tokenizer
         for name, theirs in kinds.items():
             with self.subTest(name), tempfile.NamedTemporaryFile(suffix=".json") as file:
                 theirs.save(file.name)
