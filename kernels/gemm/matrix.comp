@@ -83,9 +83,11 @@ void store_ragged(sum_matrix sum, uint token, uint row)
         y[y_offset + (token + i / SIDE) * y_stride + row + i % SIDE] = uintBitsToFloat(tiles[at + i / 4][i % 4]);
 }
 
+/* All subgroups go the same way: Lavapipe drops one that waits at a subgroup's barrier after another has ended. */
 void store(uint token, uint row)
 {
-    bool whole = token + OWN_TOKENS * SIDE <= n_tokens && row + OWN_ROWS * SIDE <= m && (y_offset | y_stride) % 4 == 0;
+    uvec2 end = (gl_WorkGroupID.xy + 1) * uvec2(TOKENS, ROWS) * SIDE;
+    bool whole = end.x <= n_tokens && end.y <= m && (y_offset | y_stride) % 4 == 0;
     FOR_FIXED(uint t = 0; t < OWN_TOKENS; t++)
         FOR_FIXED(uint r = 0; r < OWN_ROWS; r++)
             if (whole)

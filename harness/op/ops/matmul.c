@@ -151,7 +151,7 @@ const op_def op_gemm = {
         (const char *const[]){
             "m=1,k=1,n_tokens=1", "m=67,k=172,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform,full_scale",
             "m=129,k=64,n_tokens=131,type=f16:grid,uniform", "m=130,k=288,n_tokens=129,type=q4_0:grid,uniform",
-            "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", "m=132,k=512,n_tokens=130,type=q4_0:grid",
+            "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", "m=196,k=512,n_tokens=163,type=q4_0:grid",
             "m=19,k=11008,n_tokens=17,type=q4_0:grid", NULL},
     .bench = (const char *const[]){"m=4096,k=4096,n_tokens=64,type=q4_0", NULL},
     .reference = gemm,
