@@ -110,25 +110,13 @@ static void judge_operand(const op_data *data, int operand, const ref_value *wan
     v->wrong += wrong;
 }
 
-/* The coarsest rounding that a kernel declares for its inputs, or for all else. */
-static ref_rounding coarsest(const op_contract *contract, bool of_inputs)
-{
-    ref_rounding found = REF_ROUND_NONE;
-    for (int o = 0; contract && o < OP_MAX_OPERANDS; o++)
-        if ((contract->op->operands[o].role == OP_IN) == of_inputs)
-            found = MAX(found, contract->operand_rounding[o]);
-    for (int s = 0; contract && !of_inputs && s < OP_MAX_SITES; s++)
-        found = MAX(found, contract->site_rounding[s]);
-    return found;
-}
-
 void check_judge(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
                  const op_contract *contract, check_verdict *v)
 {
     const op_def *op = data->shape.op;
     const op_recipe no_recipe = {0};
     recipe = recipe ? recipe : &no_recipe;
-    ref_rounding of_inputs = coarsest(contract, true), inside = coarsest(contract, false);
+    ref_rounding of_inputs = op_contract_coarsest(contract, true), inside = op_contract_coarsest(contract, false);
     bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
 
     tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};

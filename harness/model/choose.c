@@ -25,12 +25,9 @@ GHashTable *choose_rankings_new(void)
 
 ref_rounding choose_narrowest(const kernel *k)
 {
-    ref_rounding narrowest = REF_ROUND_NONE;
-    for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        narrowest = MAX(narrowest, k->contract.operand_rounding[o]);
-    for (int s = 0; s < OP_MAX_SITES; s++)
-        narrowest = MAX(narrowest, k->contract.site_rounding[s]);
-    return narrowest;
+    ref_rounding of_inputs = op_contract_coarsest(&k->contract, true),
+                 inside = op_contract_coarsest(&k->contract, false);
+    return MAX(of_inputs, inside);
 }
 
 bool choose_is_replacement(const model_plan *plan, const kernel *k)

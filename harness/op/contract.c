@@ -169,6 +169,17 @@ bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GEr
     return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", contract->where);
 }
 
+ref_rounding op_contract_coarsest(const op_contract *contract, bool of_inputs)
+{
+    ref_rounding found = REF_ROUND_NONE;
+    for (int o = 0; contract && o < OP_MAX_OPERANDS; o++)
+        if ((contract->op->operands[o].role == OP_IN) == of_inputs)
+            found = MAX(found, contract->operand_rounding[o]);
+    for (int s = 0; contract && !of_inputs && s < OP_MAX_SITES; s++)
+        found = MAX(found, contract->site_rounding[s]);
+    return found;
+}
+
 static void append_rounding(GString *text, const char *place, ref_rounding rounding)
 {
     if (rounding != REF_ROUND_NONE)

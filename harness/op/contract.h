@@ -42,6 +42,9 @@ uint64_t op_contract_variables(const op_contract *contract);
  * cannot be evaluated. */
 bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error);
 
+/* The coarsest rounding that it declares for its inputs, or for all else. NULL declares none. */
+ref_rounding op_contract_coarsest(const op_contract *contract, bool of_inputs);
+
 /* "x:f16, sum:truncated", or NULL if it declares none. */
 char *op_contract_roundings(const op_contract *contract);
 
