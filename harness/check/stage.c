@@ -48,7 +48,7 @@ bool check_stage_allocate(check_stage *s, GError **error)
         uint64_t guard = MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes,
                              CHECK_GUARD_BYTES - WHOLE_VECTOR);
         uint64_t lead = MAX(s->subject->alignment, LEAST_GUARD);
-        uint64_t size = (lead + op_extent_end(extent) + guard + WHOLE_VECTOR - 1) / WHOLE_VECTOR * WHOLE_VECTOR;
+        uint64_t size = round_up(lead + op_extent_end(extent) + guard, WHOLE_VECTOR);
         s->before[o] = (check_image){memory_new(size, 1, "a guarded operand", error), size, lead};
         if (!s->before[o].bytes)
             return false;

@@ -1,6 +1,7 @@
 /* A manifest as it was read, and the functions that this folder's files share. */
 #pragma once
 
+#include "base/memory.h"
 #include "kernel/ini.h"
 #include "kernel/kernel.h"
 #include "op/shape.h"
@@ -60,11 +61,6 @@ struct kernel_recipe {
     enum { SUITS_ANY, SUITS_GPU, SUITS_SOFTWARE } suits;
     term where; /* with no text if there is none */
 };
-
-static inline uint64_t round_up(uint64_t bytes, uint64_t grain)
-{
-    return (bytes + grain - 1) / grain * grain;
-}
 
 /* kernel.c */
 

@@ -49,14 +49,14 @@ op_shape graph_shape_at(const graph_node *node, size_t pos)
 graph_view graph_activation(graph *g, uint64_t rows, uint64_t cols)
 {
     graph_tensor *tensor = g_new(graph_tensor, 1);
-    *tensor = (graph_tensor){TENSOR_ACTIVATION, plan_round_up(rows * cols * sizeof(float), 16)};
+    *tensor = (graph_tensor){TENSOR_ACTIVATION, round_up(rows * cols * sizeof(float), 16)};
     g_ptr_array_add(g->activations, tensor);
     return (graph_view){tensor, rows, cols};
 }
 
 graph_view graph_padded_activation(graph *g, uint64_t rows, uint64_t cols)
 {
-    uint64_t padded = plan_round_up(cols, g->plan->padding);
+    uint64_t padded = round_up(cols, g->plan->padding);
     graph_view view = graph_activation(g, rows, padded);
     if (padded > cols) {
         view.cols = view.tensor->cols = cols;
@@ -72,7 +72,7 @@ graph_view graph_weight(graph *g, const model_weight *w)
     graph_tensor *tensor = g_hash_table_lookup(plan->weights, w);
     if (!tensor) {
         tensor = g_new(graph_tensor, 1);
-        *tensor = (graph_tensor){TENSOR_WEIGHT, plan_round_up(rows * ref_bytes(w->type, w->cols), 16), plan->kept->len,
+        *tensor = (graph_tensor){TENSOR_WEIGHT, round_up(rows * ref_bytes(w->type, w->cols), 16), plan->kept->len,
                                  .weight = *w, .layouts = ~0U};
         tensor->weight.parts = g_memdup2(w->parts, w->n_parts * sizeof *w->parts);
         g_ptr_array_add(plan->kept, tensor);

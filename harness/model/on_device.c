@@ -30,7 +30,7 @@ static bool run_timed(const replay *p, GArray *timings, GError **error)
 
 static uint8_t *download(dev_span span, uint64_t bytes, GError **error)
 {
-    span.bytes = plan_round_up(bytes, 4);
+    span.bytes = round_up(bytes, 4);
     g_autofree uint8_t *copy = memory_new(span.bytes, 1, "a node's operand", error);
     return copy && dev_read(span, copy, error) ? g_steal_pointer(&copy) : NULL;
 }

@@ -74,7 +74,7 @@ static void keep_caches(model_plan *plan)
     limit_context(summary, c->window, "the model's sliding window");
     limit_context(summary, plan->piece_bytes / row_bytes, "what one binding of the device holds of a layer's cache");
     for (size_t slot = 0; slot < 2 * c->n_layers; slot++) {
-        graph_tensor cache = {TENSOR_CACHE, plan_round_up(summary->context * row_bytes, 16), slot, .needed = true};
+        graph_tensor cache = {TENSOR_CACHE, round_up(summary->context * row_bytes, 16), slot, .needed = true};
         g_ptr_array_add(plan->kept, g_memdup2(&cache, sizeof cache));
     }
 }

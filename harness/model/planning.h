@@ -1,6 +1,7 @@
 /* The inside of a plan, for this folder alone. */
 #pragma once
 
+#include "base/memory.h"
 #include "model/graph.h"
 
 struct model_plan {
@@ -17,11 +18,6 @@ struct model_plan {
     GHashTable *weights;  /* from a model_weight to its tensor */
     GHashTable *rankings; /* choose.c's, by shape */
 };
-
-static inline uint64_t plan_round_up(uint64_t value, uint64_t step)
-{
-    return (value + step - 1) / step * step;
-}
 
 /* The most tokens in one pass. */
 static inline size_t plan_batch(const model_plan *plan, model_output output)

@@ -15,7 +15,7 @@ graph_view forward_vector(graph *g, const model_tensor *tensor)
 static model_weight form_of(const graph *g, const model_tensor *matrix)
 {
     ref_type quantize = g->plan->options.quantize;
-    return (model_weight){quantize ? quantize : matrix->type, plan_round_up(matrix->cols, g->plan->padding)};
+    return (model_weight){quantize ? quantize : matrix->type, round_up(matrix->cols, g->plan->padding)};
 }
 
 static bool same_form(model_weight a, model_weight b)

@@ -54,7 +54,7 @@ static bool equip(replay *p, GError **error)
             return false;
         lane = n && graph_node_at(p->graph, n - 1)->wave == node->wave ? lane : 0;
         state->lane = lane;
-        if (scratch && !widen_lane(p, lane++, plan_round_up(scratch, 16), error))
+        if (scratch && !widen_lane(p, lane++, round_up(scratch, 16), error))
             return false;
     }
     return true;

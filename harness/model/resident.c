@@ -24,12 +24,12 @@ static dev_buffer *upload(const resident *r, const graph_tensor *tensor, GError 
 {
     const model_weight *w = &tensor->weight;
     uint64_t rows = weight_rows(w), row_bytes = ref_bytes(w->type, w->cols);
-    uint64_t step = plan_round_up(MIN(rows, CHUNK_BYTES / row_bytes + 1), 16);
+    uint64_t step = round_up(MIN(rows, CHUNK_BYTES / row_bytes + 1), 16);
     g_autofree uint8_t *chunk = memory_new(step, row_bytes, "loading a weight", error);
     g_autoptr(dev_buffer) buffer = chunk ? dev_buffer_new(r->device, tensor->bytes, DEV_MEMORY_LOCAL, error) : NULL;
     for (uint64_t first = 0; buffer && first < rows; first += step) {
         op_extent extent = {w->type, MIN(step, rows - first), w->cols, row_bytes, row_bytes};
-        uint64_t used = extent.rows * row_bytes, bytes = plan_round_up(used, 16);
+        uint64_t used = extent.rows * row_bytes, bytes = round_up(used, 16);
         weight_read(w, first, extent.rows, chunk);
         op_layout_apply(__builtin_ctz(tensor->layouts), &extent, chunk);
         memset(chunk + used, 0, bytes - used);

@@ -210,7 +210,7 @@ bool model_session_fill(model_session *session, size_t depth, GError **error)
     ref_type type = session->plan->summary.cache;
     if (!check_room(session, 0, depth, error))
         return false;
-    uint64_t count = depth * c->n_kv_heads * c->head_dim, bytes = plan_round_up(ref_bytes(type, count), 4);
+    uint64_t count = depth * c->n_kv_heads * c->head_dim, bytes = round_up(ref_bytes(type, count), 4);
     if (!count)
         return true;
     g_autofree uint8_t *values = memory_new(bytes, 1, "a layer's cache", error);
