@@ -196,7 +196,7 @@ plot *figure_failure_map(const json_t *result)
     find_size(result, &rows, &cols);
     plot_say(p, "set title %s font ',13'",
              plot_text(p, "where %s is wrong", document_get_text(json_object_get(result, "worst"), "operand")));
-    plot_say(p, "set x2label %s font ',10' offset 0,-0.6", plot_text(p, "%s", document_get_text(result, "case")));
+    plot_say(p, "set x2label %s font ',10' offset 0,0.3", plot_text(p, "%s", document_get_text(result, "case")));
     plot_say(p, "unset grid\nset border 15\nset xrange [-0.5:%f]\nset yrange [%f:-0.5]", cols - 0.5, rows - 0.5);
     label_ends(p, 'x', cols);
     label_ends(p, 'y', rows);
