@@ -36,7 +36,7 @@ static void entry_free(void *data)
 
 static bool read_reason(reader *r, const char *line, GError **error)
 {
-    static const char *const fates[] = {"equivalent", "unseen", "costly", NULL};
+    static const char *const fates[] = {"equivalent", "unseen", "unreached", NULL};
     g_auto(GStrv) parts = g_strsplit(line, ":", 2);
     if (!r->heading || !parts[1] || !*g_strstrip(parts[1]))
         return fail(error, ERROR_INPUT, "expected [OP/KERNEL], then 'equivalent: REASON', then indented mutants");

@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 
 typedef struct {
-    const char *fate; /* "equivalent", "unseen" or "costly" */
+    const char *fate; /* "equivalent", "unseen" or "unreached" */
     char *text;
 } mutate_reason;
 

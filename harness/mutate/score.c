@@ -87,7 +87,7 @@ static json_t *score_called(json_t *scores, const char *title)
         if (g_str_equal(document_get_text(json_array_get(scores, i), "of"), title))
             return json_array_get(scores, i);
     json_t *score = json_pack("{so si si si si si si si si s{} s{}}", "of", document_text(title), "mutants", 0,
-                              "caught", 0, "equivalent", 0, "unseen", 0, "costly", 0, "survived", 0, "invalid", 0,
+                              "caught", 0, "equivalent", 0, "unseen", 0, "unreached", 0, "survived", 0, "invalid", 0,
                               "skipped", 0, "caught_by", "rules");
     json_array_append_new(scores, score);
     return score;
@@ -159,7 +159,7 @@ static void describe_score(GString *text, const json_t *score)
 {
     json_int_t mutants = count_of(score, "mutants"), real = mutants - count_of(score, "equivalent");
     g_string_append_printf(text, "%-26s  %7lld  %10lld  %9lld  %8lld", document_get_text(score, "of"), mutants,
-                           count_of(score, "equivalent"), count_of(score, "unseen") + count_of(score, "costly"),
+                           count_of(score, "equivalent"), count_of(score, "unseen") + count_of(score, "unreached"),
                            count_of(score, "survived"));
     add_share(text, count_of(score, "caught"), real);
     for (int rule = 0; rule < RIVAL_COUNT; rule++)

@@ -1,0 +1,1 @@
+programs = ['catalogue', 'command', 'mechanical', 'rival']
