@@ -41,7 +41,7 @@ static const GOptionEntry options[] = {
 
 /* All that the options mean. */
 typedef struct {
-    cli_devices devices;
+    cli_device_set devices;
     check_suite *suite;
     GPtrArray *ops, *kernels, *oracles;
     GArray *only;

@@ -35,7 +35,7 @@ static bool matches(const dev_info *device, const char *part)
 }
 
 /* Returns how many match. */
-static size_t add_matches(cli_devices *chosen, const check_api_survey *survey, const char *part, bool best_alone)
+static size_t add_matches(cli_device_set *chosen, const check_api_survey *survey, const char *part, bool best_alone)
 {
     const dev_info *best = NULL;
     size_t count = 0;
@@ -72,7 +72,7 @@ static bool fail_missing(const check_api_survey *surveys, wish w, GError **error
 }
 
 /* A GPU before a software driver, and then the order of the APIs. */
-static void keep_best(cli_devices *chosen)
+static void keep_best(cli_device_set *chosen)
 {
     for (size_t i = 1; i < chosen->count; i++)
         if (chosen->devices[i].kind > chosen->devices[0].kind)
@@ -80,9 +80,9 @@ static void keep_best(cli_devices *chosen)
     chosen->count = MIN(chosen->count, 1);
 }
 
-bool cli_choose_devices(cli_devices *chosen, bool all, GError **error)
+bool cli_choose_devices(cli_device_set *chosen, bool all, GError **error)
 {
-    *chosen = (cli_devices){0};
+    *chosen = (cli_device_set){0};
     g_auto(GStrv) texts = g_strsplit(cli_device_option ? cli_device_option : "all", ",", DEV_MAX_DEVICES);
     wish wishes[DEV_MAX_DEVICES];
     size_t count = g_strv_length(texts);
@@ -114,7 +114,7 @@ bool cli_choose_devices(cli_devices *chosen, bool all, GError **error)
     return true;
 }
 
-bool cli_choose_device(cli_devices *chosen, GError **error)
+bool cli_choose_device(cli_device_set *chosen, GError **error)
 {
     return cli_choose_devices(chosen, false, error) &&
            (chosen->count + chosen->cpu == 1 ||

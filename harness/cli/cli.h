@@ -59,15 +59,15 @@ typedef struct {
     size_t count;
     bool cpu;                         /* the oracle was asked for */
     char missing[DEV_API_COUNT][400]; /* why an API that was searched has no device */
-} cli_devices;
+} cli_device_set;
 
 /* What --device means. Without it: all devices if `all`, else the best one. Drivers are loaded in child processes
  * alone, so the caller may still fork workers. A device that is named and missing, or none at all, is
  * ERROR_NO_DEVICE. */
-bool cli_choose_devices(cli_devices *chosen, bool all, GError **error);
+bool cli_choose_devices(cli_device_set *chosen, bool all, GError **error);
 
 /* For a command that runs on one device: fails if --device means several, except that an API's name means its best. */
-bool cli_choose_device(cli_devices *chosen, GError **error);
+bool cli_choose_device(cli_device_set *chosen, GError **error);
 
 /* --seed: a number, or "random", whose choice is printed. NULL gives the fixed default. */
 bool cli_read_seed(const char *text, uint64_t *seed, GError **error);

@@ -1,5 +1,5 @@
 # In the order of `assay --help`.
-commands = ['device_list', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
+commands = ['devices', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
             'merge', 'report']
 
 cli_sources = files('choose.c', 'console.c', 'gate.c', 'main.c', 'model.c', 'model_report.c', 'select.c', 'timing.c',

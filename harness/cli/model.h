@@ -46,7 +46,7 @@ typedef struct {
     model_file *file;
     tokenizer *tokenizer;
     model_options options;
-    cli_devices devices;
+    cli_device_set devices;
     const dev_info *info;    /* NULL: the oracle */
     GPtrArray *by_spec;      /* for each --kernel, an array of the kernels that it means */
     GPtrArray *replacements; /* all of those */

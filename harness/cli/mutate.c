@@ -45,7 +45,7 @@ static const GOptionEntry options[] = {
 
 /* All that the options mean. */
 typedef struct {
-    cli_devices devices;
+    cli_device_set devices;
     check_suite *suite;
     GPtrArray *ops, *kernels;
     mutate_reasons *reasons;
@@ -78,7 +78,7 @@ static bool read_numbers(job *j, GError **error)
     return j->params.timeout >= 0 || fail(error, ERROR_INPUT, "--timeout cannot be negative");
 }
 
-static bool read_devices(cli_devices *chosen, GError **error)
+static bool read_devices(cli_device_set *chosen, GError **error)
 {
     if (!cli_choose_devices(chosen, true, error))
         return false;

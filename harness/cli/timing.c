@@ -74,7 +74,7 @@ bool cli_timing_is_device(const dev_info *device, GError **error)
 
 static bool choose_device(dev_info *device, GError **error)
 {
-    g_autofree cli_devices *chosen = g_new(cli_devices, 1);
+    g_autofree cli_device_set *chosen = g_new(cli_device_set, 1);
     if (!cli_choose_device(chosen, error) || !cli_timing_is_device(chosen->cpu ? NULL : chosen->devices, error))
         return false;
     *device = chosen->devices[0];

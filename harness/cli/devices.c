@@ -27,7 +27,7 @@ static void print_device(FILE *out, const dev_info *d)
 
 static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
 {
-    g_autofree cli_devices *chosen = g_new(cli_devices, 1);
+    g_autofree cli_device_set *chosen = g_new(cli_device_set, 1);
     if (!cli_choose_devices(chosen, true, error))
         return cli_error();
     g_autoptr(json_t) document = document_new("devices", cli_command_line(), 0);
@@ -46,7 +46,7 @@ static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
     return !cli_json_option || document_write(document, NULL, NULL, cli_json_option, error) ? EXIT_HELD : cli_error();
 }
 
-const cli_command cli_device_list = {
+const cli_command cli_devices = {
     .name = "devices",
     .summary = "Show the devices, with their drivers, limits and features",
     .example = "assay devices --device vulkan",
