@@ -1,6 +1,4 @@
-foreach part : ['base', 'op', 'device', 'kernel', 'check', 'bench', 'model/load', 'model/text', 'model', 'mutate',
-                'report', 'cli']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+foreach part : ['base', 'op', 'device', 'kernel', 'report', 'check', 'model/load', 'model/text', 'model', 'bench',
+                'mutate', 'cli']
+  subdir(part)
 endforeach

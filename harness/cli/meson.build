@@ -6,9 +6,7 @@ cli_sources = files('choose.c', 'console.c', 'gate.c', 'main.c', 'model.c', 'mod
   'timing_model.c')
 command_list = ''
 foreach command : commands
-  if fs.exists(command + '.c')
-    cli_sources += files(command + '.c')
-    command_list += ' X(@0@)'.format(command)
-  endif
+  cli_sources += files(command + '.c')
+  command_list += ' X(@0@)'.format(command)
 endforeach
 config.set('ASSAY_COMMANDS(X)', command_list)

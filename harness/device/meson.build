@@ -4,9 +4,7 @@ cc.has_header('spirv/unified1/spirv.h', required: true)
 # Only headers are needed to build: each back end loads its libraries at run time.
 foreach api : ['vulkan', 'opencl', 'gles', 'webgpu']
   built = false
-  if fs.exists(api / 'meson.build')
-    subdir(api)
-  endif
+  subdir(api)
   config.set('ASSAY_BACKEND_' + api.to_upper(), built ? '&dev_' + api : 'NULL')
   summary(api, built, bool_yn: true, section: 'Back ends')
 endforeach
