@@ -81,17 +81,15 @@ static bool read_shard(check_run_params *params, GError **error)
 
 static bool read_numbers(job *j, GError **error)
 {
-    int64_t cases = 0, jobs = 0;
+    int64_t cases = 0;
     double *timeout = &j->params.worker.timeout;
     *timeout = j->suite->timeout > 0 ? j->suite->timeout : DEFAULT_TIMEOUT;
     if ((given.cases && !text_integer("--cases", given.cases, 1, INT32_MAX, &cases, error)) ||
-        (given.jobs && !text_integer("--jobs", given.jobs, 1, POOL_MAX_JOBS, &jobs, error)) ||
-        (given.timeout && !text_real("--timeout", given.timeout, timeout, error)) ||
+        !cli_read_workers(given.jobs, given.timeout, &j->params.jobs, timeout, error) ||
         (given.shard && !read_shard(&j->params, error)))
         return false;
     j->request.cases = (size_t)cases;
-    j->params.jobs = (unsigned)jobs;
-    return *timeout >= 0 || fail(error, ERROR_INPUT, "--timeout cannot be negative");
+    return true;
 }
 
 /* The journal lies beside the run's results, if those go to a file. A resumed run keeps its random seed. */

@@ -1,8 +1,9 @@
-/* What --device and --seed mean. */
+/* What --device, --jobs, --timeout and --seed mean. */
 #include <string.h>
 
 #include "base/text.h"
 #include "check/discover.h"
+#include "check/pool.h"
 #include "cli/cli.h"
 
 enum { ALL = DEV_API_COUNT, CPU };
@@ -120,6 +121,17 @@ bool cli_choose_device(cli_device_set *chosen, GError **error)
            (chosen->count + chosen->cpu == 1 ||
             fail(error, ERROR_INPUT, "this command runs on one device, and --device %s means %zu", cli_device_option,
                  chosen->count + chosen->cpu));
+}
+
+bool cli_read_workers(const char *jobs_option, const char *timeout_option, unsigned *jobs, double *timeout,
+                      GError **error)
+{
+    int64_t count = *jobs;
+    if ((jobs_option && !text_integer("--jobs", jobs_option, 1, POOL_MAX_JOBS, &count, error)) ||
+        (timeout_option && !text_real("--timeout", timeout_option, timeout, error)))
+        return false;
+    *jobs = (unsigned)count;
+    return *timeout >= 0 || fail(error, ERROR_INPUT, "--timeout cannot be negative");
 }
 
 bool cli_read_seed(const char *text, uint64_t *seed, GError **error)

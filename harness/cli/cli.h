@@ -69,5 +69,9 @@ bool cli_choose_devices(cli_device_set *chosen, bool all, GError **error);
 /* For a command that runs on one device: fails if --device means several, except that an API's name means its best. */
 bool cli_choose_device(cli_device_set *chosen, GError **error);
 
+/* --jobs and --timeout of a command that runs cases in workers. An option that is NULL leaves its value as it is. */
+bool cli_read_workers(const char *jobs_option, const char *timeout_option, unsigned *jobs, double *timeout,
+                      GError **error);
+
 /* --seed: a number, or "random", whose choice is printed. NULL gives the fixed default. */
 bool cli_read_seed(const char *text, uint64_t *seed, GError **error);

@@ -1,6 +1,6 @@
-#include <signal.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "check/pool.h"
 #include "cli/cli.h"
@@ -67,15 +67,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(job, job_free)
 
 static bool read_numbers(job *j, GError **error)
 {
-    int64_t sample = INT32_MAX, jobs = 0;
+    int64_t sample = INT32_MAX;
     j->params.timeout = j->suite->timeout > 0 ? j->suite->timeout : DEFAULT_TIMEOUT;
     if ((given.sample && !text_integer("--sample", given.sample, 1, INT32_MAX, &sample, error)) ||
-        (given.jobs && !text_integer("--jobs", given.jobs, 1, POOL_MAX_JOBS, &jobs, error)) ||
-        (given.timeout && !text_real("--timeout", given.timeout, &j->params.timeout, error)))
+        !cli_read_workers(given.jobs, given.timeout, &j->params.jobs, &j->params.timeout, error))
         return false;
     j->sample = (size_t)sample;
-    j->params.jobs = (unsigned)jobs;
-    return j->params.timeout >= 0 || fail(error, ERROR_INPUT, "--timeout cannot be negative");
+    return true;
 }
 
 static bool read_devices(cli_device_set *chosen, GError **error)
@@ -251,7 +249,7 @@ static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(job) j = g_new0(job, 1);
     j->params.progress = show_progress;
-    if (!read_options(j, error))
+    if (!read_options(j, error) || !file_can_write(cli_json_option, error))
         return cli_error();
     if (given.list)
         return list(j);
@@ -266,11 +264,7 @@ static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
     fputs(text->str, cli_out());
     if (cli_json_option && !document_write(document, NULL, NULL, cli_json_option, error))
         return cli_error();
-    if (pool_interrupted()) {
-        cli_note("interrupted%s", cli_json_option ? ": --reuse goes on from the results so far" : "");
-        signal(pool_interrupted(), SIG_DFL);
-        raise(pool_interrupted());
-    }
+    cli_end_if_interrupted(cli_json_option ? "interrupted: --reuse goes on from the results so far" : "interrupted");
 
     document_summary summary = {0};
     for (size_t i = 0; i < json_array_size(results); i++)
