@@ -34,13 +34,9 @@ static bool add_ops_of_kernel(GPtrArray *ops, const char *spec, GError **error)
 
 static GPtrArray *choose_ops(const agenda *a, GError **error)
 {
-    g_autoptr(GPtrArray) ops = g_ptr_array_new();
-    for (char **name = a->ops; name && *name; name++) {
-        const op_def *op = op_find(*name, error);
-        if (!op)
-            return NULL;
-        add_once(ops, op);
-    }
+    g_autoptr(GPtrArray) ops = op_find_all(a->ops, error);
+    if (!ops)
+        return NULL;
     /* Beside a manifest, a built-in name means a kernel for the same op. */
     for (int builtin = 0; builtin < 2 && !ops->len; builtin++)
         for (char **spec = a->kernels; spec && *spec; spec++)

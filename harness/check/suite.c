@@ -87,14 +87,7 @@ static bool read_ops(check_group *group, const char *value, GError **error)
 {
     g_auto(GStrv) names = ini_list(value);
     g_clear_pointer(&group->ops, g_ptr_array_unref);
-    group->ops = g_ptr_array_new();
-    for (char **name = names; *name; name++) {
-        const op_def *op = op_find(*name, error);
-        if (!op)
-            return false;
-        g_ptr_array_add(group->ops, (void *)op);
-    }
-    return true;
+    return (group->ops = op_find_all(names, error)) != NULL;
 }
 
 static bool read_shapes(check_group *group, const char *value, GError **error)

@@ -154,10 +154,9 @@ static bool read_options(job *j, GError **error)
     if (given.replay && given.repro)
         return fail(error, ERROR_INPUT, "--replay runs a repro, and cannot write another");
     if (!(j->suite = given.model ? check_suite_new() : check_suite_load(given.suite ? given.suite : "full", error)) ||
-        !(j->ops = cli_select_ops(given.ops, error)) ||
-        !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) || !read_numbers(j, error) ||
-        !read_cases(j, error) || !read_seed(j, error) || !cli_choose_devices(&j->devices, true, error) ||
-        (given.model && !read_model(j, error)))
+        !(j->ops = op_find_all(given.ops, error)) || !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) ||
+        !read_numbers(j, error) || !read_cases(j, error) || !read_seed(j, error) ||
+        !cli_choose_devices(&j->devices, true, error) || (given.model && !read_model(j, error)))
         return false;
 
     j->oracles = g_ptr_array_new_with_free_func(g_free);

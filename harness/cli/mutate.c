@@ -196,9 +196,8 @@ static bool read_options(job *j, GError **error)
     if (!given.catalogue && !given.mechanical && !given.faults)
         *(given.kernels || given.sample ? &given.mechanical : &given.catalogue) = true;
     if (!(j->suite = check_suite_load(given.suite ? given.suite : "full", error)) ||
-        !(j->ops = cli_select_ops(given.ops, error)) ||
-        !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) || !read_numbers(j, error) ||
-        !(j->reasons = mutate_reasons_load(given.explained, error)) ||
+        !(j->ops = op_find_all(given.ops, error)) || !(j->kernels = cli_select_kernels(given.kernels, j->ops, error)) ||
+        !read_numbers(j, error) || !(j->reasons = mutate_reasons_load(given.explained, error)) ||
         !cli_read_seed(given.seed, &j->request.seed, error) || !read_devices(&j->devices, error))
         return false;
     j->request = (mutate_request){j->suite, j->devices.devices, j->devices.count, j->request.seed};

@@ -1,21 +1,5 @@
 #include "cli/select.h"
 
-GPtrArray *cli_select_ops(char **names, GError **error)
-{
-    g_autoptr(GPtrArray) ops = g_ptr_array_new();
-    for (; names && *names; names++) {
-        g_auto(GStrv) parts = g_strsplit(**names ? *names : " ", ",", -1);
-        for (char **part = parts; *part; part++) {
-            const op_def *op = op_find(g_strstrip(*part), error);
-            if (!op)
-                return NULL;
-            if (!g_ptr_array_find(ops, op, NULL))
-                g_ptr_array_add(ops, (void *)op);
-        }
-    }
-    return g_steal_pointer(&ops);
-}
-
 GPtrArray *cli_select_kernels(char **specs, const GPtrArray *ops, GError **error)
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);

@@ -136,16 +136,14 @@ static bench_job *rivals_of(const model_use *use, const agenda *a, bool replacin
 
 bool cli_timing_model_jobs(cli_timing_model *m, const cli_timing *t, bool replacing, GQueue *jobs, GError **error)
 {
-    char **ops = t->agenda.ops && !g_strv_contains((const char *const *)t->agenda.ops, "all") ? t->agenda.ops : NULL;
-    for (char **name = ops; name && *name; name++)
-        if (!op_find(*name, error))
-            return false;
-    if (!find_uses(m, true, error))
+    bool named = t->agenda.ops && !g_strv_contains((const char *const *)t->agenda.ops, "all");
+    g_autoptr(GPtrArray) ops = named ? op_find_all(t->agenda.ops, error) : NULL;
+    if ((named && !ops) || !find_uses(m, true, error))
         return false;
     for (const op_def *const *op = op_table; *op; op++)
         for (size_t i = 0; i < m->model.uses->len; i++) {
             const model_use *use = &g_array_index(m->model.uses, model_use, i);
-            if (use->shape.op != *op || (ops && !g_strv_contains((const char *const *)ops, (*op)->name)))
+            if (use->shape.op != *op || (ops && !g_ptr_array_find(ops, *op, NULL)))
                 continue;
             g_autoptr(bench_job) job = rivals_of(use, &t->agenda, replacing, error);
             if (!job)

@@ -18,6 +18,22 @@ const op_def *op_find(const char *name, GError **error)
     return index < 0 ? NULL : op_table[index];
 }
 
+GPtrArray *op_find_all(char **names, GError **error)
+{
+    g_autoptr(GPtrArray) ops = g_ptr_array_new();
+    for (; names && *names; names++) {
+        g_auto(GStrv) parts = g_strsplit(**names ? *names : " ", ",", -1);
+        for (char **part = parts; *part; part++) {
+            const op_def *op = op_find(g_strstrip(*part), error);
+            if (!op)
+                return NULL;
+            if (!g_ptr_array_find(ops, op, NULL))
+                g_ptr_array_add(ops, (void *)op);
+        }
+    }
+    return g_steal_pointer(&ops);
+}
+
 size_t op_count_variables(const op_def *op)
 {
     size_t count = 0;

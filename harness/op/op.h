@@ -145,6 +145,10 @@ struct op_def {
 extern const op_def *const op_table[];
 
 const op_def *op_find(const char *name, GError **error);
+
+/* An array of op_def, each once. Each of the NULL-ended `names` may be a list with commas; NULL gives none. */
+GPtrArray *op_find_all(char **names, GError **error);
+
 size_t op_count_variables(const op_def *op);
 size_t op_count_operands(const op_def *op);
 size_t op_count_recipes(const op_def *op);

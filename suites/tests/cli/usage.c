@@ -20,6 +20,7 @@ static const struct {
     {"assay check --json - --junit -", 2, "cannot take both"},
     {"assay mutate --list -d opencl --json no/such/folder.json", 2, "cannot write no/such/folder.json"},
     {"assay mutate --timeout -1", 2, "--timeout cannot be negative"},
+    {"assay bench -d opencl --op add,sofmax", 2, "unknown op 'sofmax'"},
     {"assay check --resume", 2, "--resume needs"},
     {"assay check --case softmax", 2, "is no case ID"},
     {"assay check --case softmax:rows=1:cols=1:flta:1", 2, "did you mean 'flat'?"},
