@@ -18,7 +18,6 @@ typedef struct {
     seat seats[POOL_MAX_JOBS];
 
     /* In the worker. */
-    dev_device *device;
     launcher *launcher;
     rig *rig;
 } run;
@@ -71,10 +70,9 @@ static json_t *do_job(run *r, const json_t *task, GError **error)
 
 static json_t *do_task(run *r, const json_t *task, GError **error)
 {
-    if (!r->device) {
-        if (!(r->device = dev_open(r->runner.device, error)))
+    if (!r->launcher) {
+        if (!(r->launcher = launcher_open(r->runner.device, error)))
             return NULL;
-        r->launcher = launcher_new(r->device);
         r->rig = rig_new(r->launcher);
     }
     if (json_object_get(task, "op"))
@@ -97,7 +95,6 @@ static void leave(void *context)
     run *r = context;
     rig_free(r->rig);
     launcher_free(r->launcher);
-    dev_close(r->device);
 }
 
 /* The caller's side. */

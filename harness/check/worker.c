@@ -59,9 +59,7 @@ static bool write_repro(const check_worker *w, const check_lane *lane, const che
 
 static bool open_device(check_worker *w, const dev_info *device, GError **error)
 {
-    if (device && !w->device && (w->device = dev_open(device, error)))
-        w->launcher = launcher_new(w->device);
-    return !device || w->device;
+    return !device || w->launcher || (w->launcher = launcher_open(device, error));
 }
 
 json_t *check_worker_do(check_worker *w, const json_t *task)
@@ -99,5 +97,4 @@ json_t *check_worker_do(check_worker *w, const json_t *task)
 void check_worker_leave(check_worker *w)
 {
     g_clear_pointer(&w->launcher, launcher_free);
-    g_clear_pointer(&w->device, dev_close);
 }

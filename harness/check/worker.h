@@ -13,8 +13,7 @@ typedef struct {
     const op_data *data;     /* optional: the operands, in place of a case's own, */
     const op_recipe *recipe; /* and the recipe that made them, if any */
     double timeout;
-    dev_device *device; /* opened by the first task */
-    launcher *launcher;
+    launcher *launcher; /* opened by the first task */
 } check_worker;
 
 json_t *check_task(const check_plan *plan, const check_lane *lane, const op_case *c);

@@ -13,7 +13,6 @@ void cli_model_clear(cli_model *m)
 {
     model_session_free(m->session);
     launcher_free(m->launcher);
-    dev_close(m->device);
     model_plan_free(m->plan);
     tuning_free(m->tuning);
     g_clear_pointer(&m->uses, g_array_unref);
@@ -188,9 +187,8 @@ static bool open_checked(cli_model *m, GError **error)
     if (checks && !model_check_replacements(m->info, m->uses, &replaced, error))
         return false;
     tell_checked("--kernel", replaced);
-    if (!(m->device = dev_open(m->info, error)))
+    if (!(m->launcher = launcher_open(m->info, error)))
         return false;
-    m->launcher = launcher_new(m->device);
     if (checks && !model_check_builtins(m->launcher, m->uses, &builtin, error))
         return false;
     tell_checked("the built-in kernels", builtin);

@@ -53,7 +53,6 @@ typedef struct {
     tuning *tuning;
     model_plan *plan;
     GArray *uses; /* of model_use: the command adds those of its requests */
-    dev_device *device;
     launcher *launcher;
     model_session *session;
     model_verifier verifier;

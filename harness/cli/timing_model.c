@@ -209,7 +209,8 @@ static bool time_tests(cli_timing_model *m, cli_timing *t, tokens_run *run, GErr
         cli_progress("timing %s", document_get_text(result, "case"));
         if (!tokens_measure(run, test, result, error))
             return false;
-        json_object_set_new(result, "device_bytes", json_integer((json_int_t)dev_allocated(m->model.device)));
+        json_object_set_new(result, "device_bytes",
+                            json_integer((json_int_t)dev_allocated(launcher_device(m->model.launcher))));
         g_autoptr(sheet) profile = timings_profile_sheet(result);
         if (run->profile)
             cli_timing_print(
@@ -222,8 +223,8 @@ static bool time_tests(cli_timing_model *m, cli_timing *t, tokens_run *run, GErr
     cli_timing_print_sheet(rates);
     cli_timing_print("\n%s weights, %s cache, %s activations; device memory %s, with weights %s and cache %s\n",
                      ref_type_names[s->weights], ref_type_names[s->cache], s->activations,
-                     text_bytes((double)dev_allocated(m->model.device)).text, text_bytes((double)s->weight_bytes).text,
-                     text_bytes((double)s->cache_bytes).text);
+                     text_bytes((double)dev_allocated(launcher_device(m->model.launcher))).text,
+                     text_bytes((double)s->weight_bytes).text, text_bytes((double)s->cache_bytes).text);
     return true;
 }
 

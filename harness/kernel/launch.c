@@ -22,6 +22,7 @@ typedef struct {
 struct launcher {
     dev_device *device;
     GHashTable *variants;
+    bool owns_device;
 };
 
 /* One launch on its way into commands. */
@@ -64,11 +65,23 @@ launcher *launcher_new(dev_device *device)
     return l;
 }
 
+launcher *launcher_open(const dev_info *info, GError **error)
+{
+    dev_device *device = dev_open(info, error);
+    if (!device)
+        return NULL;
+    launcher *l = launcher_new(device);
+    l->owns_device = true;
+    return l;
+}
+
 void launcher_free(launcher *l)
 {
     if (!l)
         return;
     g_hash_table_unref(l->variants);
+    if (l->owns_device)
+        dev_close(l->device);
     g_free(l);
 }
 

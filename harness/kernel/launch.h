@@ -7,7 +7,8 @@
 typedef struct launcher launcher;
 
 launcher *launcher_new(dev_device *device);
-void launcher_free(launcher *l); /* after the lists that hold its commands */
+launcher *launcher_open(const dev_info *info, GError **error); /* on a device of its own, which closes with it */
+void launcher_free(launcher *l);                               /* after the lists that hold its commands */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(launcher, launcher_free)
 
 dev_device *launcher_device(const launcher *l);

@@ -91,8 +91,7 @@ typedef struct {
     GArray *trials;
     size_t next;
     GHashTable *judged; /* the uses with a case that passed */
-    dev_device *device; /* in the worker */
-    launcher *launcher;
+    launcher *launcher; /* in the worker */
 } trial_run;
 
 static json_t *next_trial(void *context, unsigned worker G_GNUC_UNUSED)
@@ -111,19 +110,17 @@ static json_t *work(void *context, const json_t *task)
     trial_run *run = context;
     const trial *t = trial_of(run, task);
     g_autoptr(GError) error = NULL;
-    if (!run->device && (run->device = dev_open(run->info, &error)))
-        run->launcher = launcher_new(run->device);
+    if (!run->launcher)
+        run->launcher = launcher_open(run->info, &error);
     bool judged = false;
-    if (run->device && try_case(run->launcher, t->use, &t->c, &judged, &error))
+    if (run->launcher && try_case(run->launcher, t->use, &t->c, &judged, &error))
         return json_pack("{sb}", "judged", judged);
     return json_pack("{si so}", "code", error->code, "error", document_text(error->message));
 }
 
 static void leave(void *context)
 {
-    trial_run *run = context;
-    launcher_free(run->launcher);
-    dev_close(run->device);
+    launcher_free(((trial_run *)context)->launcher);
 }
 
 static bool finish(void *context, const json_t *task, pool_outcome outcome, json_t *reply, const char *cause,
