@@ -73,13 +73,8 @@ static ring *upload(const stage *s, int operand, op_layout layout, GError **erro
     g_autofree uint8_t *image = memory_new(image_bytes, 1, s->data->shape.op->operands[operand].name, error);
     if (!image)
         return NULL;
-    op_extent one_row = *extent;
-    one_row.rows = 1;
-    for (uint64_t r = 0; rows && r < extent->rows; r++) {
-        uint8_t *row = image + extent->offset_bytes + r * extent->stride_bytes;
-        memcpy(row, rows + r * extent->row_bytes, extent->row_bytes);
-        op_layout_apply(layout, &one_row, row);
-    }
+    if (rows)
+        op_rows_scatter(layout, extent, rows, image);
     return ring_new(device, image, image_bytes, bytes, s->copies, error);
 }
 

@@ -74,15 +74,10 @@ void check_stage_set(check_stage *s, uint32_t poison)
     for (int o = 0; o < s->count; o++) {
         if (owner_of(s, o) != o)
             continue;
-        const op_extent *extent = &s->data->extent[o];
-        op_extent one_row = *extent;
-        one_row.rows = 1;
         fill_words(s->before[o].bytes, s->before[o].size, is_output(s, o) ? poison ^ OUTPUT_TWIST : poison);
-        for (uint64_t r = 0; s->data->bytes[o] && r < extent->rows; r++) {
-            uint8_t *row = check_image_row(&s->before[o], extent, r);
-            memcpy(row, s->data->bytes[o] + r * extent->row_bytes, extent->row_bytes);
-            op_layout_apply(s->subject->contract->layout[o], &one_row, row);
-        }
+        if (s->data->bytes[o])
+            op_rows_scatter(s->subject->contract->layout[o], &s->data->extent[o], s->data->bytes[o],
+                            s->before[o].bytes + s->before[o].bound_from);
         memcpy(s->after[o].bytes, s->before[o].bytes, s->before[o].size);
     }
 }

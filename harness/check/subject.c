@@ -1,6 +1,4 @@
 /* The two subjects that assay brings: a kernel on a device, and the oracle. */
-#include <string.h>
-
 #include "base/memory.h"
 #include "check/trial.h"
 #include "op/shape.h"
@@ -128,13 +126,6 @@ check_subject check_subject_kernel(const kernel *k, launcher *l)
     };
 }
 
-static void move_rows(const op_extent *extent, const check_image *image, uint8_t *dense, bool to_image)
-{
-    uint8_t *row = check_image_row(image, extent, 0);
-    for (uint64_t r = 0; dense && r < extent->rows; r++, row += extent->stride_bytes, dense += extent->row_bytes)
-        memcpy(to_image ? row : dense, to_image ? dense : row, extent->row_bytes);
-}
-
 static bool run_oracle(const check_subject *self G_GNUC_UNUSED, const op_shape *shape, check_image *images,
                        uint32_t poison G_GNUC_UNUSED, GError **error)
 {
@@ -144,7 +135,8 @@ static bool run_oracle(const check_subject *self G_GNUC_UNUSED, const op_shape *
     int count = (int)op_count_operands(shape->op);
     for (int o = 0; o < count; o++) {
         const op_extent *extent = &data->extent[o];
-        move_rows(extent, &images[o], data->bytes[o], false);
+        if (data->bytes[o])
+            op_rows_gather(extent, images[o].bytes + images[o].bound_from, data->bytes[o]);
         if (!data->bytes[o] && shape->op->operands[o].role != OP_IN &&
             !(data->bytes[o] = memory_new(extent->rows, extent->row_bytes, "an output", error)))
             return false;
@@ -153,7 +145,7 @@ static bool run_oracle(const check_subject *self G_GNUC_UNUSED, const op_shape *
         return false;
     for (int o = 0; o < count; o++)
         if (shape->op->operands[o].role != OP_IN)
-            move_rows(&data->extent[o], &images[o], data->bytes[o], true);
+            op_rows_scatter(OP_LAYOUT_PLAIN, &data->extent[o], data->bytes[o], images[o].bytes + images[o].bound_from);
     return true;
 }
 

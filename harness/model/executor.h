@@ -37,9 +37,6 @@ typedef struct {
 void executor_operands_clear(executor_operands *operands);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(executor_operands, executor_operands_clear)
 
-/* From an operand's binding to dense rows, which may be the same memory. */
-void executor_gather(const op_extent *extent, const uint8_t *binding, uint8_t *rows);
-
 static inline uint64_t executor_view_bytes(graph_view view)
 {
     return view.rows * view.cols * sizeof(float);

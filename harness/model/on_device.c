@@ -40,7 +40,7 @@ static uint8_t *read_operand(const replay *p, const graph_node *node, int o, con
     const graph_tensor *tensor = node->operands[o].tensor;
     uint8_t *rows = download(replay_span(p, tensor, node->operands[o].offset), op_extent_end(extent), error);
     if (rows)
-        executor_gather(extent, rows, rows);
+        op_rows_gather(extent, rows, rows);
     if (rows && tensor->kind == TENSOR_WEIGHT)
         op_layout_undo(__builtin_ctz(tensor->layouts), extent, rows);
     return rows;

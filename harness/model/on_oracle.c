@@ -126,16 +126,8 @@ static bool gather(const host_pass *p, const graph_node *node, int o, executor_o
         return true;
     if (!(operands->data.bytes[o] = operands->owned[o] = memory_new(extent->rows, extent->row_bytes, "a node", error)))
         return false;
-    executor_gather(extent, binding, operands->owned[o]);
+    op_rows_gather(extent, binding, operands->owned[o]);
     return true;
-}
-
-static void scatter(const host_pass *p, const graph_node *node, int o, const executor_operands *operands)
-{
-    const op_extent *extent = &operands->data.extent[o];
-    uint8_t *start = memory_of(p, node->operands[o].tensor) + node->operands[o].offset + extent->offset_bytes;
-    for (uint64_t r = 0; r < extent->rows; r++)
-        memcpy(start + r * extent->stride_bytes, operands->outputs[o] + r * extent->row_bytes, extent->row_bytes);
 }
 
 static bool run_node(const host_pass *p, const graph_node *node, const executor_job *job, GError **error)
@@ -154,7 +146,8 @@ static bool run_node(const host_pass *p, const graph_node *node, const executor_
         return false;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (operands.outputs[o])
-            scatter(p, node, o, &operands);
+            op_rows_scatter(OP_LAYOUT_PLAIN, &operands.data.extent[o], operands.outputs[o],
+                            memory_of(p, node->operands[o].tensor) + node->operands[o].offset);
     return true;
 }
 

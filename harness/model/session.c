@@ -36,13 +36,6 @@ void executor_operands_clear(executor_operands *operands)
     }
 }
 
-void executor_gather(const op_extent *extent, const uint8_t *binding, uint8_t *rows)
-{
-    for (uint64_t r = 0; r < extent->rows; r++)
-        memmove(rows + r * extent->row_bytes, binding + extent->offset_bytes + r * extent->stride_bytes,
-                extent->row_bytes);
-}
-
 static float *make_angles(const model_plan *plan, GError **error)
 {
     const model_config *c = &plan->file->config;

@@ -51,3 +51,9 @@ char *op_contract_roundings(const op_contract *contract);
 /* Rearranges `rows` dense rows in place, and back. */
 void op_layout_apply(op_layout layout, const op_extent *extent, uint8_t *rows);
 void op_layout_undo(op_layout layout, const op_extent *extent, uint8_t *rows);
+
+/* From dense rows to their places in an operand's binding, in a layout. */
+void op_rows_scatter(op_layout layout, const op_extent *extent, const uint8_t *rows, uint8_t *binding);
+
+/* From a binding to dense rows, which may be the same memory. The layout stays. */
+void op_rows_gather(const op_extent *extent, const uint8_t *binding, uint8_t *rows);

@@ -1,4 +1,4 @@
-/* Rearranges weights between the layouts that a contract may ask for. */
+/* How an operand's bytes lie in its binding: at an offset and a stride, and in the layout that a contract asks for. */
 #include <string.h>
 
 #include "op/contract.h"
@@ -35,4 +35,22 @@ void op_layout_apply(op_layout layout, const op_extent *extent, uint8_t *rows)
 void op_layout_undo(op_layout layout, const op_extent *extent, uint8_t *rows)
 {
     rearrange(layout, extent, rows, false);
+}
+
+void op_rows_scatter(op_layout layout, const op_extent *extent, const uint8_t *rows, uint8_t *binding)
+{
+    op_extent one_row = *extent;
+    one_row.rows = 1;
+    for (uint64_t r = 0; r < extent->rows; r++) {
+        uint8_t *row = binding + extent->offset_bytes + r * extent->stride_bytes;
+        memcpy(row, rows + r * extent->row_bytes, extent->row_bytes);
+        op_layout_apply(layout, &one_row, row);
+    }
+}
+
+void op_rows_gather(const op_extent *extent, const uint8_t *binding, uint8_t *rows)
+{
+    for (uint64_t r = 0; r < extent->rows; r++)
+        memmove(rows + r * extent->row_bytes, binding + extent->offset_bytes + r * extent->stride_bytes,
+                extent->row_bytes);
 }
