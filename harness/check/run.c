@@ -37,12 +37,6 @@ static bool is_mine(const check_run_params *params, size_t index)
     return params->shards == 0 || index % params->shards == params->shard;
 }
 
-static bool has_failed(const json_t *result)
-{
-    const char *status = document_get_text(result, "status");
-    return !g_str_equal(status, "pass") && !g_str_equal(status, "skip");
-}
-
 static json_t *new_result(const check_lane *lane, size_t index, const char *case_id)
 {
     json_t *result = document_result(case_id, lane->contract->op, lane->kernel, lane->device);
@@ -58,7 +52,7 @@ static json_t *bare_verdict(check_status status, const char *message)
 static bool record(runner *r, size_t lane, json_t *result, GError **error)
 {
     const check_run_params *params = r->params;
-    bool failed = has_failed(result);
+    bool failed = document_has_failed(result);
     if (failed) {
         const check_lane *of = lane_at(r, lane);
         g_autofree char *replay = check_replay_command(of->kernel, of->device, document_get_text(result, "case"));
@@ -150,10 +144,10 @@ static bool finish(void *context, const json_t *task, pool_outcome outcome, json
 
     json_t *first = json_object_get(task, "first");
     if (first) {
-        json_object_set_new(first, "flaky", json_boolean(!has_failed(result)));
+        json_object_set_new(first, "flaky", json_boolean(!document_has_failed(result)));
         return record(r, lane, first, error);
     }
-    if (!has_failed(result) || outcome == POOL_TIMED_OUT)
+    if (!document_has_failed(result) || outcome == POOL_TIMED_OUT)
         return record(r, lane, result, error);
     json_t *again = r->rerun[number(task, "worker")] = json_deep_copy(task);
     json_object_set(again, "first", result);
@@ -167,7 +161,7 @@ static size_t first_failure(const runner *r, const check_lane *lane)
         g_autoptr(json_t) result = check_journal_get(r->params->journal, index);
         if (result && r->params->baseline && !r->params->repro)
             check_baseline_judge(r->params->baseline, result);
-        if (result && has_failed(result) && document_fails_run(result))
+        if (result && document_has_failed(result) && document_fails_run(result))
             return index;
     }
     return SIZE_MAX;

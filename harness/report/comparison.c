@@ -38,18 +38,13 @@ static void compare_times(json_t *result, pairing pair, change_setting setting, 
     json_object_set_new(result, "ratio_high", document_number(ratio.high));
 }
 
-static bool has_failed(const char *status)
-{
-    return !g_str_equal(status, "pass") && !g_str_equal(status, "skip");
-}
-
 static void compare_verdicts(json_t *result, pairing pair)
 {
     const char *was = document_get_text(pair.before, "status"), *is = document_get_text(pair.after, "status");
     const char *status = g_str_equal(was, "skip") || g_str_equal(is, "skip") ? "skip" : "pass";
-    if (g_str_equal(was, "pass") && has_failed(is))
+    if (g_str_equal(was, "pass") && document_has_failed(pair.after))
         conclude(result, "regressed", "broken");
-    else if (has_failed(was) && g_str_equal(is, "pass"))
+    else if (document_has_failed(pair.before) && g_str_equal(is, "pass"))
         conclude(result, status, "fixed");
     else
         conclude(result, status, g_str_equal(was, is) ? change_names[CHANGE_SAME] : "changed");

@@ -100,12 +100,16 @@ json_t *document_next(void *results)
     return result;
 }
 
+bool document_has_failed(const json_t *result)
+{
+    const char *status = document_get_text(result, "status");
+    return !g_str_equal(status, "pass") && !g_str_equal(status, "skip");
+}
+
 bool document_fails_run(const json_t *result)
 {
-    const char *status = document_get_text(result, "status"), *outcome = document_get_text(result, "outcome");
-    if (*outcome)
-        return g_str_has_prefix(outcome, "unexpected");
-    return !g_str_equal(status, "pass") && !g_str_equal(status, "skip");
+    const char *outcome = document_get_text(result, "outcome");
+    return *outcome ? g_str_has_prefix(outcome, "unexpected") : document_has_failed(result);
 }
 
 void document_count(document_summary *summary, const json_t *result)

@@ -40,6 +40,9 @@ document_results document_results_of(json_t *array);
 /* The next result, or NULL. It has the form of document_write()'s `more`. */
 json_t *document_next(void *results);
 
+/* Whether a result's status is neither a pass nor a skip. */
+bool document_has_failed(const json_t *result);
+
 /* Whether a result makes the exit status 1: it failed, or its `outcome` under a baseline is unexpected. */
 bool document_fails_run(const json_t *result);
 
