@@ -1,9 +1,8 @@
 /* The verdict on one case, and the three gates that look at values: bound, exact and noise. */
 #pragma once
 
-#include <jansson.h>
-
 #include "op/oracle.h"
+#include "report/document.h"
 
 typedef enum {
     CHECK_PASS,
@@ -18,9 +17,6 @@ extern const char *const check_status_names[];
 
 typedef enum { GATE_NONE, GATE_INTEGRITY, GATE_BOUND, GATE_EXACT, GATE_NOISE } check_gate;
 extern const char *const check_gate_names[];
-
-/* Bin 0 counts errors up to 0.5 ULP, and bin i those up to 2^(i - 1); the last has all the rest. */
-enum { CHECK_ULP_BINS = 16, CHECK_MAP_ROWS = 32, CHECK_MAP_COLS = 64 };
 
 typedef struct {
     int operand;
@@ -40,10 +36,10 @@ typedef struct {
     double max_ulp, mean_ulp, bound_used;
     double max_error, max_bound; /* each over the RMS of the expected values */
     double noise;                /* the RMS of error / (u S), if that gate applied */
-    uint64_t histogram[CHECK_ULP_BINS];
+    uint64_t histogram[DOCUMENT_ULP_BINS];
     /* The share of wrong elements, from 0 to 9, in each cell of the failing output. */
     unsigned map_rows, map_cols;
-    uint8_t map[CHECK_MAP_ROWS][CHECK_MAP_COLS];
+    uint8_t map[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS];
 } check_verdict;
 
 static inline bool check_failed(check_status status)

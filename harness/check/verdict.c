@@ -37,7 +37,7 @@ static json_t *map_json(const check_verdict *v)
 {
     json_t *rows = json_array();
     for (unsigned r = 0; r < v->map_rows; r++) {
-        char digits[CHECK_MAP_COLS];
+        char digits[DOCUMENT_MAP_COLS];
         for (unsigned c = 0; c < v->map_cols; c++)
             digits[c] = (char)('0' + v->map[r][c]);
         json_array_append_new(rows, json_stringn(digits, v->map_cols));
@@ -48,7 +48,7 @@ static json_t *map_json(const check_verdict *v)
 static void add_figures(json_t *result, const check_verdict *v, const op_shape *shape)
 {
     json_t *histogram = json_array(), *gates = json_array();
-    for (int bin = 0; bin < CHECK_ULP_BINS; bin++)
+    for (int bin = 0; bin < DOCUMENT_ULP_BINS; bin++)
         json_array_append_new(histogram, json_integer((json_int_t)v->histogram[bin]));
     for (int gate = GATE_INTEGRITY; gate <= GATE_NOISE; gate++)
         if (v->gates >> gate & 1)

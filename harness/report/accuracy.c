@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/judge.h"
 #include "op/case.h"
 #include "op/pick.h"
 #include "op/shape.h"
+#include "report/document.h"
 #include "report/figures.h"
 
 enum { WIDTH = 560, HEIGHT = 300, KEY_LINE = 16, OCTAVES = 40, MOST_FAILURES = 60 };
@@ -53,14 +53,14 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
     plot_say(p, "set grid ytics lt 1 lc rgb '#e8ebee'\nset xrange [-0.6:15.6]\nset yrange [2e-6:1]");
 
     /* Bars stand side by side, so all are counted before any is placed. */
-    g_autofree double(*shares)[CHECK_ULP_BINS] = g_malloc0_n(2 * (size_t)c->devices->len, sizeof *shares);
+    g_autofree double(*shares)[DOCUMENT_ULP_BINS] = g_malloc0_n(2 * (size_t)c->devices->len, sizeof *shares);
     g_autofree double *totals = g_new0(double, 2 * (size_t)c->devices->len);
     size_t bars = 0, placed = 0;
     for (size_t s = 0; s < 2 * (size_t)c->devices->len; s++) {
         const json_t *results = ((collected_device *)c->devices->pdata[s / 2])->checked;
         for (size_t i = 0; i < json_array_size(results); i++) {
             const json_t *result = json_array_get(results, i), *histogram = json_object_get(result, "ulp_histogram");
-            for (size_t bin = 0, bins = is_drawn(result, op, s % 2) ? CHECK_ULP_BINS : 0; bin < bins; bin++) {
+            for (size_t bin = 0, bins = is_drawn(result, op, s % 2) ? DOCUMENT_ULP_BINS : 0; bin < bins; bin++) {
                 shares[s][bin] += json_number_value(json_array_get(histogram, bin));
                 totals[s] += json_number_value(json_array_get(histogram, bin));
             }
@@ -73,7 +73,7 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
         double width = 0.8 / (double)bars, shift = width * ((double)placed++ + 0.5) - 0.4;
         plot_series(p, series_title(p, c->devices->pdata[s / 2], s % 2), "with impulses lw %.1f lc rgb %s",
                     MIN(28 * width, 16), plot_colour(s % 2 ? c->devices->len + s / 2 : s / 2));
-        for (size_t bin = 0; bin < CHECK_ULP_BINS; bin++)
+        for (size_t bin = 0; bin < DOCUMENT_ULP_BINS; bin++)
             if (shares[s][bin] > 0)
                 plot_row(p, "%g %g", (double)bin + shift, MAX(shares[s][bin] / totals[s], 3e-6));
     }
@@ -188,7 +188,7 @@ plot *figure_failure_map(const json_t *result)
 {
     const json_t *map = json_object_get(result, "map");
     const char *top = json_string_value(json_array_get(map, 0));
-    size_t high = MIN(json_array_size(map), CHECK_MAP_ROWS), wide = top ? MIN(strlen(top), CHECK_MAP_COLS) : 0;
+    size_t high = MIN(json_array_size(map), DOCUMENT_MAP_ROWS), wide = top ? MIN(strlen(top), DOCUMENT_MAP_COLS) : 0;
     double rows = (double)high, cols = (double)wide;
     plot *p = plot_new(WIDTH, high > 1 ? 280 : 160);
     if (!wide)

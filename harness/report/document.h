@@ -7,6 +7,10 @@
 
 enum { DOCUMENT_FORMAT = 1 };
 
+/* A result's `ulp_histogram` and `map`. Bin 0 counts errors up to 0.5 ULP, and bin i those up to 2^(i - 1); the last
+ * has all the rest. */
+enum { DOCUMENT_ULP_BINS = 16, DOCUMENT_MAP_ROWS = 32, DOCUMENT_MAP_COLS = 64 };
+
 /* A string from any bytes, and a number from any double: NaN and the infinities become "nan", "inf" and "-inf". */
 json_t *document_text(const char *text);
 json_t *document_number(double number);

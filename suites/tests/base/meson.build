@@ -1,1 +1,1 @@
-programs = ['expr', 'file']
+programs = ['expr', 'file', 'layers']
