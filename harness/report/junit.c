@@ -1,17 +1,14 @@
 #include "report/junit.h"
 
 #include "base/file.h"
+#include "report/escape.h"
 #include "report/verdicts.h"
 
-/* XML 1.0 has no way to write most control characters. */
 static void put_text(FILE *out, const char *text)
 {
-    g_autofree char *copy = g_strdup(text);
-    for (char *c = copy; *c; c++)
-        if (g_ascii_iscntrl(*c) && *c != '\n' && *c != '\t')
-            *c = '?';
-    g_autofree char *escaped = g_markup_escape_text(copy, -1);
-    fputs(escaped, out);
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    escape_html(escaped, text);
+    fputs(escaped->str, out);
 }
 
 static void put_attribute(FILE *out, const char *name, const char *value)

@@ -106,7 +106,7 @@ START_TEST(names_stay_text_in_junit)
     g_autoptr(json_t) document = read_document("1.json");
     json_t *result = result_with(document, "status", "pass");
     json_object_update_new(result, json_pack("{ss ss ss}", "kernel", "=<a b='c'>\"`d`\"&", "status", "wrong", "message",
-                                             "]]>\x01</failure>"));
+                                             "]]>\x01\uFFFF</failure>"));
     ck_assert(document_write(document, NULL, NULL, test_scratch("1.json"), NULL));
     ASSERT_EXIT(test_shell("assay merge 1.json --junit out.xml"), 1);
     ck_assert_str_eq(test_shell("xmllint --xpath 'string(//testcase/@classname)' out.xml").out,
