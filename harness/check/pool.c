@@ -12,16 +12,14 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
-#define SLOWNESS 12 /* the search for leaks comes last, and must not be cut short */
+#define SANITIZED true
 #else
-#define SLOWNESS 1
+#define SANITIZED false
 #endif
 
-/* A worker that is asked to end gets this long to close its device, which flushes a driver's shader cache. */
-enum { LEAVING_MS = 10000 * SLOWNESS, POLL_MS = 250 };
-
-/* How a worker ends in which LeakSanitizer has found a leak. */
-enum { STATUS_LEAKED = 23 };
+/* A worker that is asked to end gets this long to close its device, which flushes a driver's shader cache, and
+ * to be searched for leaks. */
+enum { LEAVING_MS = SANITIZED ? 120000 : 10000, POLL_MS = 250 };
 
 /* A task and its reply are each one line of JSON on a socket. */
 typedef struct {
@@ -36,7 +34,7 @@ typedef struct {
 typedef struct {
     const pool_params *params;
     unsigned jobs;
-    bool leaked;
+    bool unclean; /* the sanitizer faulted a worker as it ended */
     worker workers[POOL_MAX_JOBS];
 } pool;
 
@@ -94,7 +92,7 @@ G_NORETURN static void serve(const pool *p, int socket, pid_t parent)
         p->params->leave(p->params->context);
 #ifdef __SANITIZE_ADDRESS__
     if (__lsan_do_recoverable_leak_check())
-        _exit(STATUS_LEAKED);
+        _exit(1);
 #endif
     _exit(0); /* exit() would flush and rewind the caller's streams */
 }
@@ -143,7 +141,7 @@ static int stop(worker *w, int patience_ms)
 static void dismiss(pool *p, worker *w)
 {
     int status = stop(w, w->task ? 0 : LEAVING_MS);
-    p->leaked |= WIFEXITED(status) && WEXITSTATUS(status) == STATUS_LEAKED;
+    p->unclean |= SANITIZED && WIFEXITED(status) && WEXITSTATUS(status) != 0;
 }
 
 static bool assign(pool *p, unsigned index, GError **error)
@@ -240,5 +238,5 @@ bool pool_run(const pool_params *params, GError **error)
 
     sigaction(SIGINT, &old_int, NULL);
     sigaction(SIGTERM, &old_term, NULL);
-    return ok && (!p->leaked || fail(error, ERROR_DEVICE, "a worker leaked memory, as reported above"));
+    return ok && (!p->unclean || fail(error, ERROR_DEVICE, "a worker leaked or misused memory, as reported above"));
 }

@@ -43,7 +43,8 @@ const char *__lsan_default_options(void);
 
 __attribute__((visibility("default"))) const char *__lsan_default_options(void)
 {
-    return "print_suppressions=0:suppressions='" ASSAY_LEAK_SUPPRESSIONS "'";
+    /* Tracking the TLS of loaded libraries now and then crashes the search for leaks (GCC 12). */
+    return "intercept_tls_get_addr=0:print_suppressions=0:suppressions='" ASSAY_LEAK_SUPPRESSIONS "'";
 }
 
 /* The loaders unload drivers. LeakSanitizer would then take all that their globals hold for leaks, of no known module.
