@@ -15,9 +15,6 @@ test_dep = declare_dependency(link_with: support, include_directories: '.', depe
 # dependencies in `needs`.
 foreach area : ['base', 'reference', 'op', 'device', 'kernel', 'check', 'load', 'model', 'bench', 'mutate', 'report',
                 'cli', 'ship']
-  if not fs.exists(area / 'meson.build')
-    continue
-  endif
   shared = []
   needs = []
   subdir(area)
