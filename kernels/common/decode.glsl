@@ -1,7 +1,8 @@
 /* The body of the fused decode kernels. Each workgroup quantises x into its own memory while its first weights are
  * on their way. Then each subgroup takes a pair of rows at a time, and each lane a block of both.
  *
- * A kernel has `blocks`, `pairs`, `eps` and the functions declared below, and sets NORMED, ROUNDS and STEPS. */
+ * A kernel has `blocks`, `pairs`, `eps` and the functions declared below, and sets NORMED and STEPS. `blocks` is a
+ * constant, which saves index arithmetic and registers. */
 #pragma once
 
 INPUT(0, vec4, x);
@@ -14,9 +15,9 @@ vec2 prepare(uint pair);
 /* Runs in one lane, with the pair's two products. */
 void finish(uint pair, vec2 products, vec2 prepared);
 
-const uint MOST_BLOCKS = 768;
-shared ivec4 quantized[2][MOST_BLOCKS]; /* the halves of a block, as the low and the high nibbles need them */
-shared vec2 scales[MOST_BLOCKS];        /* d, and the sum of q times the 8 that every nibble is too high by */
+const uint ROUNDS = min((4 * blocks + THREADS - 1) / THREADS, 4);
+shared ivec4 quantized[2][blocks]; /* the halves of a block, as the low and the high nibbles need them */
+shared vec2 scales[blocks];        /* d, and the sum of q times the 8 that every nibble is too high by */
 shared float squares[SUBGROUPS];
 
 /* Four lanes quantise a block. A lane's quarter is one vector from each half. */
@@ -87,42 +88,45 @@ float quantize_all()
 #endif
 }
 
-void load_weights(uint pair, uint first)
+void load_step(uint s, uint pair, uint first)
 {
-    FOR_UNROLLED(uint s = 0; s < STEPS; s++)
-        if (pair < pairs && first + s * LANES < blocks)
-            fetch(pair, first + s * LANES, held[s][0], held[s][1]);
+    uint b = first + s * LANES + LANE;
+    if (pair < pairs && b < blocks)
+        fetch(pair, b, held[s][0], held[s][1]);
 }
 
-vec2 dot_blocks(q4_block w[2], uint b)
+float dot_block(q4_block w, ivec4 low, ivec4 high, vec2 scale)
 {
-    ivec2 sums = ivec2(0);
-    FOR_UNROLLED(uint h = 0; h < 2; h++) {
-        ivec4 bytes = quantized[h][b];
-        FOR_UNROLLED(uint i = 0; i < 8; i++)
-            sums[i / 4] += dotPacked4x8EXT(int(w[i / 4].quants[i % 4] >> 4 * h & 0x0F0F0F0F), bytes[i % 4]);
+    int sum = 0;
+    FOR_UNROLLED(uint i = 0; i < 4; i++) {
+        sum += dotPacked4x8EXT(int(w.quants[i] & 0x0F0F0F0F), low[i]);
+        sum += dotPacked4x8EXT(int(w.quants[i] >> 4 & 0x0F0F0F0F), high[i]);
     }
-    vec2 scale = scales[b];
-    return (sums - scale.y) * scale.x * vec2(scale_of(w[0], LANE), scale_of(w[1], LANE));
+    return (sum - scale.y) * scale.x * scale_of(w, LANE);
 }
 
 void main()
 {
     uint pair = gl_SubgroupID * gl_NumWorkGroups.x + gl_WorkGroupID.x, stride = SUBGROUPS * gl_NumWorkGroups.x;
     load_quarters(0);
-    load_weights(pair, LANE);
+    FOR_UNROLLED(uint s = 0; s < STEPS; s++)
+        load_step(s, pair, 0);
     float gain = quantize_all();
 
     for (; pair < pairs; pair += stride) {
         vec2 sums = vec2(0), prepared = prepare(pair);
         for (uint first = 0; first < blocks; first += STEPS * LANES) {
+            bool more = first + STEPS * LANES < blocks;
             FOR_UNROLLED(uint s = 0; s < STEPS; s++) {
                 uint b = first + s * LANES + LANE;
-                if (b < blocks)
-                    sums += dot_blocks(held[s], b);
+                if (b < blocks) {
+                    ivec4 low = quantized[0][b], high = quantized[1][b];
+                    vec2 scale = scales[b];
+                    sums += vec2(dot_block(held[s][0], low, high, scale), dot_block(held[s][1], low, high, scale));
+                }
+                /* At once, so that the subgroup always has loads in flight. */
+                load_step(s, more ? pair : pair + stride, more ? first + STEPS * LANES : 0);
             }
-            bool more = first + STEPS * LANES < blocks;
-            load_weights(more ? pair : pair + stride, (more ? first + STEPS * LANES : 0) + LANE);
         }
         sums = subgroupAdd(sums);
         if (subgroupElect())

@@ -5,10 +5,11 @@
 
 layout(push_constant) uniform Params
 {
-    uint blocks, pairs;
+    uint pairs;
     float eps;
     uint m, accumulate;
 };
+const uint blocks = BLOCKS;
 Q4_0_PLANES(2, w)
 OUTPUT(3, float, y);
 

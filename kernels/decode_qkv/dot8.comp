@@ -10,13 +10,14 @@
 #define cached float
 #endif
 
-/* The pairs of wq come first, then those of wk, then those of wv. */
 layout(binding = 9) uniform Params
 {
-    uint blocks, pairs;
     float eps;
-    uint q_pairs, kv_pairs, head_pairs, half_split, pos;
+    uint pos;
 };
+/* The pairs of wq come first, then those of wk, then those of wv. */
+const uint head_pairs = HEAD_DIM / 2, q_pairs = N_HEADS * head_pairs, kv_pairs = N_KV_HEADS * head_pairs;
+const uint blocks = BLOCKS, pairs = q_pairs + 2 * kv_pairs;
 Q4_0_PLANES(2, wq)
 Q4_0_PLANES(3, wk)
 Q4_0_PLANES(4, wv)
@@ -31,7 +32,7 @@ OUTPUT(8, cached, values);
 uvec2 rows_of(uint pair)
 {
     pair -= pair < q_pairs ? 0 : pair < q_pairs + kv_pairs ? q_pairs : q_pairs + kv_pairs;
-    return half_split != 0 ? 2 * pair - pair % head_pairs + uvec2(0, head_pairs) : 2 * pair + uvec2(0, 1);
+    return HALF_SPLIT != 0 ? 2 * pair - pair % head_pairs + uvec2(0, head_pairs) : 2 * pair + uvec2(0, 1);
 }
 
 void fetch(uint pair, uint b, out q4_block first, out q4_block second)

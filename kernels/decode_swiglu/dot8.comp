@@ -5,9 +5,10 @@
 
 layout(push_constant) uniform Params
 {
-    uint blocks, pairs;
+    uint pairs;
     float eps;
 };
+const uint blocks = BLOCKS;
 Q4_0_PLANES(2, gate)
 Q4_0_PLANES(3, up)
 OUTPUT(4, float, y);

@@ -1,6 +1,6 @@
 #define FOR_UNROLLED(control) _Pragma("unroll") for (control)
 
-enum { LANES = 32, STEPS = 4, TILE = STEPS * LANES, THREADS = TEAMS * LANES };
+enum { LANES = 32, TILE = STEPS * LANES, THREADS = TEAMS * LANES };
 
 /* Four weights of a word, from bit `at` on, times x. Under the right exponent a nibble is a float where it lies. */
 static float add_word(float sum, uint quants, uint at, float4 x)

@@ -144,6 +144,7 @@ const op_def op_decode_gemv = {
                                    "k=11008,m=66,accumulate=1:sparse,lattice", "k=16384,m=5,normed=1:sparse,large",
                                    "k=256,m=17001,accumulate=1:sparse", NULL},
     .bench = (const char *const[]){"k=4096,m=4096,accumulate=1", "k=11008,m=4096,accumulate=1", "k=4096,m=32000", NULL},
+    .cases = 12,
     .fused = true,
     .reference = decode_gemv,
 };
