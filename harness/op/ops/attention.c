@@ -89,6 +89,7 @@ const op_def op_attention = {
             {"negative", {[Q] = {OP_DRAW_UNIFORM, 10, 11}, [K] = {OP_DRAW_UNIFORM, -14, -10}}},
             {"huge", {{OP_DRAW_UNIFORM, -400, 400}, {OP_DRAW_UNIFORM, -300, 300}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},
             {"loud", {[V] = {OP_DRAW_UNIFORM, 1e4, 6e4}}},
+            {"faint", {[V] = {OP_DRAW_UNIFORM, -0x1p-13, 0x1p-13}}}, /* half of them are subnormal as f16 */
         },
     .finish = fill_mask,
     .fixed = (const char *const[]){"n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=1",
@@ -98,6 +99,7 @@ const op_def op_attention = {
                                    "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=128,n_kv=257,kv_type=f16",
                                    "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=16,n_kv=131,masked=1",
                                    "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=256,n_kv=65:census,uniform",
+                                   "n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=512,n_kv=3:uniform",
                                    "n_tokens=131,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=150,kv_type=f16:census,peaked",
                                    "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=2053:census,peaked,rising",
                                    "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=4099:census,peaked",
