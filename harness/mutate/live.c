@@ -180,7 +180,7 @@ static const char *declared_name(const reader *r, gssize from, gssize to, const 
         if (token_is(token_at(r->code, i), keywords))
             return token_at(r->code, i + 1)->text;
     while (to > from && token_is(token_at(r->code, to - 1), ") ]"))
-        to = token_partner(r->code, to - 1) % r->code->len;
+        to = token_partner(r->code, to - 1);
     return token_at(r->code, to - 1)->text;
 }
 

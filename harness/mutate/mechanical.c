@@ -118,7 +118,7 @@ static void change_constant(planter *p, gssize at)
 static bool is_no_index(const GArray *code, gssize open)
 {
     while (token_is(token_at(code, open - 1), "]"))
-        open = token_partner(code, open - 1) % code->len;
+        open = token_partner(code, open - 1);
     const token *name = token_at(code, open - 1), *before = token_at(code, open - 2);
     return !ends_operand(name) || token_is(token_at(code, open + 1), "[") ||
            (is_name(name) && (is_name(before) || before->in_type));

@@ -34,9 +34,9 @@ gssize token_partner(const GArray *tokens, gssize index)
     for (; token_at(tokens, index)->kind != TOKEN_END; index += step) {
         depth += token_is(token_at(tokens, index), "( [ {") - token_is(token_at(tokens, index), ") ] }");
         if (depth == 0)
-            return index;
+            break;
     }
-    return tokens->len;
+    return index;
 }
 
 static size_t number_length(const char *at)

@@ -20,5 +20,5 @@ const token *token_at(const GArray *tokens, gssize index);
 /* Whether it is one of `choices`, which have spaces between them. */
 bool token_is(const token *t, const char *choices);
 
-/* The index of the bracket that pairs with the one at `index`, or the array's length if none does. */
+/* The index of the bracket that pairs with the one at `index`, or an index just outside the array. */
 gssize token_partner(const GArray *tokens, gssize index);
