@@ -90,7 +90,10 @@ static bool compile(program *p, unsigned local, const char *macros, GError **err
 static bool plan(const void *context, size_t part, GArray *commands, GError **error G_GNUC_UNUSED)
 {
     const program *p = context;
+    /* A grid that fell short of the groups would count bytes that it never read. */
     uint32_t across = MIN(p->groups, GROUPS_ACROSS);
+    while (p->groups % across)
+        across--;
     dev_command command = {.pipeline = p->pipeline,
                            .spans = {ring_span(p->gauge->data, part), {p->gauge->found, 0, VECTOR_BYTES}},
                            .params = {p->wanted},
