@@ -1,18 +1,13 @@
-/* The order in which both passes walk along k. A span is WIDTH blocks, and takes four steps. In step j, a row of a tile
- * has a vector of eight f16s from each block: those whose quants lie in its word j. So a thread loads a block once,
- * and unpacks one word of it in each step. */
+/* The order in which both passes walk along k. A span is WIDTH blocks, and takes four steps. In step j, a row has a
+ * vector of eight f16s from each block: those whose quants lie in its word j. So a thread loads a block once, and
+ * unpacks one word of it in each step. */
 #include "matrices.glsl"
 
 #define WIDTH (DEPTH * SIDE_HALVES)
-#define X_VECTORS (TOKENS * SIDE * WIDTH)
+#define GROUP_TOKENS (SUBGROUPS * TOKENS * SIDE)
 
-/* Where a tile's vector i lies. Neighbours go down eight rows, which lie in different banks. */
-uint row_of(uint i)
+/* Where the f16 copy of x has matrix d of a step, for the SIDE tokens from this one of the workgroup's. */
+uint halves_at(uint step, uint token, uint d)
 {
-    return i / (8 * WIDTH) * 8 + i % 8;
-}
-
-uint column_of(uint i)
-{
-    return i / 8 % WIDTH;
+    return ((step * gl_NumWorkGroups.x + gl_WorkGroupID.x) * GROUP_TOKENS + token) * WIDTH + d * SIDE * SIDE_HALVES;
 }
