@@ -83,6 +83,9 @@ struct dev_backend {
 
 extern const dev_backend dev_vulkan, dev_opencl, dev_gles, dev_webgpu;
 
+/* Before a driver is loaded. */
+void dev_quieten_drivers(void);
+
 /* Whether $ASSAY_VALIDATE asks for the API's own validation. */
 bool dev_validating(void);
 

@@ -36,25 +36,6 @@ static const struct {
     [DEV_WEBGPU] = {ASSAY_BACKEND_WEBGPU, 1 << DEV_CODE_WGSL | 1 << DEV_CODE_SPIRV},
 };
 
-#ifdef __SANITIZE_ADDRESS__
-#include <dlfcn.h>
-
-const char *__lsan_default_options(void);
-
-__attribute__((visibility("default"))) const char *__lsan_default_options(void)
-{
-    /* Tracking the TLS of loaded libraries now and then crashes the search for leaks (GCC 12). */
-    return "intercept_tls_get_addr=0:print_suppressions=0:suppressions='" ASSAY_LEAK_SUPPRESSIONS "'";
-}
-
-/* The loaders unload drivers. LeakSanitizer would then take all that their globals hold for leaks, of no known module.
- */
-__attribute__((visibility("default"))) int dlclose(void *library G_GNUC_UNUSED)
-{
-    return 0;
-}
-#endif
-
 bool dev_takes(dev_api api, dev_code code)
 {
     return api < DEV_API_COUNT && code <= DEV_CODE_WGSL && apis[api].codes >> code & 1;
@@ -66,17 +47,9 @@ bool dev_validating(void)
     return setting && *setting && strcmp(setting, "0") != 0;
 }
 
-/* Mesa complains on standard error of a missing display, and of each GPU that it cannot drive. */
-static void quieten_drivers(void)
-{
-    if (!g_getenv("MESA_VK_DEVICE_SELECT"))
-        g_setenv("NODEVICE_SELECT", "1", false);
-    g_setenv("EGL_LOG_LEVEL", "fatal", false);
-}
-
 static const dev_backend *find_backend(dev_api api, GError **error)
 {
-    quieten_drivers();
+    dev_quieten_drivers();
     if (api >= DEV_API_COUNT)
         return fail_null(error, ERROR_INPUT, "there is no API number %d", api);
     if (!apis[api].backend)
