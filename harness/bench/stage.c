@@ -31,7 +31,7 @@ struct stage_role {
 
 static uint64_t bound_bytes(const op_extent *extent)
 {
-    return MAX((op_extent_end(extent) + WIDEST_LOAD - 1) / WIDEST_LOAD, 1) * WIDEST_LOAD;
+    return MAX(round_up(op_extent_end(extent), WIDEST_LOAD), WIDEST_LOAD);
 }
 
 stage *stage_new(launcher *l, const op_data *data, dev_list *flush)

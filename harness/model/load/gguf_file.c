@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 enum { MAX_KEYS = 1 << 14, MAX_HEADER_BYTES = 128 << 20 };
 
 static const uint8_t widths[GGUF_TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
@@ -169,7 +171,7 @@ bool gguf_add_tensors(gguf_file *g, GHashTable *table, GError **error)
     for (uint64_t i = 0; i < g->n_tensors; i++)
         if (!read_tensor(&c, &r, error))
             return false;
-    uint64_t start = MIN((c.at + alignment - 1) / alignment * alignment, size);
+    uint64_t start = MIN(round_up(c.at, alignment), size);
     c.at = g->tensors_at;
     for (uint64_t i = 0; i < g->n_tensors; i++) {
         if (!read_tensor(&c, &r, error) ||
