@@ -8,7 +8,10 @@ enum { ROUNDS_FOR_FIGURE = 3, ROUNDS_FOR_INTERVAL = 6, ROUNDS_FOR_STABLE = 10 };
 
 static const double STABLE = 0.005;
 static const double DEVICE_CLOCK_AIM = 2e-3, HOST_CLOCK_AIM = 20e-3;
-static const double WARM_UP = 0.02; /* a GPU that idled during the check raises its clocks in this time */
+static const double WARM_UP = 0.02;
+/* A GPU that idles through a few seconds of checking or compiling drops its clocks, and raises them only after most of
+ * a second of work. */
+static const double GPU_STAYS_AWAKE = 2.5, GPU_WAKE_UP = 1;
 static const double SLOW_RUN = 0.25;
 
 struct rotation {
@@ -189,6 +192,21 @@ static bool warm_up(series *all, size_t count, double seconds, GError **error)
     return true;
 }
 
+static bool wake_up(series *all, size_t count, GError **error)
+{
+    static const dev_device *awake;
+    static double since;
+    if (!count || dev_describe(all->device)->kind == DEV_SOFTWARE ||
+        (awake == all->device && bench_now() - since < GPU_STAYS_AWAKE))
+        return true;
+    for (double start = bench_now(); bench_now() - start < GPU_WAKE_UP;)
+        if (!take_round(all, count, false, error))
+            return false;
+    awake = all->device;
+    since = bench_now();
+    return true;
+}
+
 static bool all_stable(const series *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -201,7 +219,7 @@ static bool all_stable(const series *all, size_t count)
 
 bool series_sample(series *all, size_t count, double seconds, GError **error)
 {
-    if (!warm_up(all, count, seconds, error))
+    if (!wake_up(all, count, error) || !warm_up(all, count, seconds, error))
         return false;
     double start = bench_now();
     for (size_t rounds = 1, next_look = ROUNDS_FOR_STABLE;; rounds++) {
