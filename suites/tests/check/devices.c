@@ -30,6 +30,15 @@ START_TEST(the_validation_layers_report_nothing)
     ck_assert_uint_ge(summary_of(document, "pass"), 50);
 }
 
+/* Closing a device cannot fail, so here the layer is loaded from outside, and prints what it finds. */
+START_TEST(every_vulkan_object_is_destroyed)
+{
+    g_setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", true);
+    test_output output = test_shell("assay check --device vulkan --op attention,add --cases 4");
+    ASSERT_EXIT(output, 0);
+    ck_assert_msg(!strstr(output.err, "has not been destroyed"), "%.2000s", output.err);
+}
+
 #define UNDER_OCLGRIND "oclgrind --data-races --uniform-writes assay check --device opencl:Oclgrind --no-shrink "
 
 START_TEST(oclgrind_finds_no_race)
@@ -59,6 +68,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, the_full_suite_passes_on_vulkan_and_opencl, 0, 2);
     tcase_add_loop_test(tests, the_smoke_suite_passes_on_the_other_apis, 2, TEST_APIS);
     tcase_add_test(tests, the_validation_layers_report_nothing);
+    tcase_add_test(tests, every_vulkan_object_is_destroyed);
     tcase_add_test(tests, oclgrind_finds_no_race);
     tcase_add_test(tests, the_oracle_is_within_its_own_bounds);
     tcase_add_loop_test(tests, probes_tell_how_a_device_rounds, 0, TEST_APIS);
