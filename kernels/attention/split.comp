@@ -32,6 +32,7 @@ shared float parts[SUBGROUPS][2 + min(8 * CHUNKS * LANES, 256)];
 
 /* The maximum starts far below any score, and a key past the end scores far below that. */
 const float FLOOR = -1e37, HIDDEN = -1e38;
+const uint KEYS = max(LOADS / CHUNKS, 1); /* that a team takes at once */
 
 uint octets, team; /* in a head, and the lanes of a team: a power of two */
 octet query[HEADS][CHUNKS], sum[HEADS][CHUNKS];
