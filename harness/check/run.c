@@ -134,7 +134,8 @@ static bool finish(void *context, const json_t *task, pool_outcome outcome, json
 {
     runner *r = context;
     if (json_object_get(reply, "error"))
-        return fail(error, ERROR_INPUT, "%s", document_get_text(reply, "error"));
+        return fail(error, json_object_get(reply, "missing") ? ERROR_NO_DEVICE : ERROR_INPUT, "%s",
+                    document_get_text(reply, "error"));
     size_t lane = number(task, "lane");
     r->lanes[lane].timeouts += outcome == POOL_TIMED_OUT;
     g_autoptr(json_t) result = new_result(lane_at(r, lane), number(task, "index"), document_get_text(task, "case"));

@@ -75,10 +75,10 @@ double check_trial_footprint(const op_shape *shape)
     return bytes;
 }
 
-/* Takes the error, unless it is the user's. */
+/* Takes the error, unless the user must mend it: bad input, or a missing library. */
 static bool conclude_from(GError *cause, check_verdict *verdict, GError **error)
 {
-    if (error_is(cause, ERROR_INPUT)) {
+    if (error_is(cause, ERROR_INPUT) || error_is(cause, ERROR_NO_DEVICE)) {
         g_propagate_error(error, cause);
         return false;
     }

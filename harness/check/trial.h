@@ -48,7 +48,8 @@ typedef struct {
 } check_trial_options;
 
 /* A driver's failure is a verdict of CHECK_CRASH, and a shape beyond the subject or the machine one of CHECK_SKIP.
- * Returns false only for ERROR_INPUT, such as a kernel that does not compile. `recipe` and `options` may be NULL. */
+ * Returns false only for ERROR_INPUT, such as a kernel that does not compile, and for a missing library. `recipe` and
+ * `options` may be NULL. */
 bool check_trial(const check_subject *subject, const op_data *data, const op_recipe *recipe,
                  const check_trial_options *options, check_verdict *verdict, GError **error);
 

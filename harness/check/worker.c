@@ -81,6 +81,8 @@ json_t *check_worker_do(check_worker *w, const json_t *task)
         else
             try_case(w, lane, &subject, &c, NULL, &verdict, &error);
     }
+    if (error_is(error, ERROR_NO_DEVICE) && w->launcher)
+        return json_pack("{so sb}", "error", document_text(error->message), "missing", true);
     /* A built-in kernel is valid, so a driver that rejects it is at fault. */
     if (error && (*folder || (error_is(error, ERROR_INPUT) && !(lane->kernel && lane->kernel->builtin))))
         return json_pack("{so}", "error", document_text(error->message));

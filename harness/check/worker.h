@@ -2,7 +2,7 @@
  *   a test    the reply is the verdict's JSON
  *   "shrink"  the reply has `shrunk`, the smallest failing case's result, and maybe `condition`
  *   "repro"   a test that also writes the case into that folder
- * A reply with `error` means that the user's input is at fault. */
+ * A reply with `error` means that the user's input is at fault, or with `missing` that a library is. */
 #pragma once
 
 #include "check/plan.h"

@@ -32,6 +32,8 @@ static const struct {
     {"assay check -d cpu --op gemv_q4_0 --shape m=4000000000,k=1048576", 3, "PiB of host memory"},
     {"assay check --device vulkan:9", 3, "no vulkan device matches 9"},
     {"VK_ICD_FILENAMES=none VK_DRIVER_FILES=none assay check --device opencl,vulkan", 3, "no vulkan device"},
+    {"touch libspirv-cross-c-shared.so.0; LD_LIBRARY_PATH=$PWD assay check --device gles --op add", 3,
+     "install libspirv-cross-c-shared0"},
     {"OCL_ICD_VENDORS=$PWD assay check --device opencl", 3, "no opencl device"},
 };
 
