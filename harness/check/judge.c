@@ -1,6 +1,7 @@
 #include "check/judge.h"
 
 #include "check/pattern.h"
+#include "op/shape.h"
 
 /* While S is at most this many steps, every partial sum is exact, and 32 inexact operations stay under half a step. */
 static const double EXACT_STEPS = 0x1p18;
@@ -14,8 +15,8 @@ enum { NOISE_OUTPUTS = 64 };
 static const double NEGLIGIBLE = 0x1p-80;
 
 typedef struct {
-    double step; /* 0 if the exact gate does not apply */
-    double signal;
+    double step;           /* 0 if the exact gate does not apply */
+    double signal, spread; /* the RMS of the expected values, and the usual size of a sum as a share of its S */
     double ulp_sum, noise_sum;
     uint64_t noisy, telling, past_bound, past_step;
     bool nan_is_data, reference_failed;
@@ -63,7 +64,8 @@ static bool judge_element(check_verdict *v, tally *t, ref_type type, ref_value w
     bool past_bound = error > bound, past_step = exact && !(error < t->step / 2);
     t->past_bound += past_bound;
     t->past_step += past_step;
-    t->telling += exact || !isfinite(want.value) || want.bound < MAX(MAX(fabs(want.value), t->signal), NEGLIGIBLE);
+    double signal = MAX(MAX(fabs(want.value), t->signal), t->spread * want.scale);
+    t->telling += exact || !isfinite(want.value) || want.bound < MAX(signal, NEGLIGIBLE);
     v->gates |= (unsigned)exact << GATE_EXACT;
     if (want.scale > 0) {
         t->noise_sum += error / (NOISE_UNIT * want.scale) * (error / (NOISE_UNIT * want.scale));
@@ -120,6 +122,9 @@ void check_judge(const op_data *data, const op_expected *expected, uint8_t *cons
     bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
 
     tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};
+    /* A lone sum may come out near 0 by chance, yet a wrong one would have the size of a random walk over its terms.
+     * The third allows for S counting a block format's parts. */
+    t.spread = 1 / (3 * sqrt((double)MAX(op_shape_length(&data->shape), 1)));
     uint64_t total = 0;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (expected->out[o]) {

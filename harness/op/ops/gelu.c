@@ -23,7 +23,7 @@ const op_def op_gelu = {
             {"outliers", {{OP_DRAW_OUTLIERS, 20, 2e5}}}, /* a tanh made of exponentials overflows from x = 10 */
             {"octaves", {{OP_DRAW_OCTAVES, -30, 3}}},
         },
-    .fixed = (const char *const[]){"rows=1,cols=1", "rows=3,cols=67", "rows=1,cols=14337", NULL},
+    .fixed = (const char *const[]){"rows=1,cols=1:uniform", "rows=3,cols=67", "rows=1,cols=14337", NULL},
     .bench = (const char *const[]){"rows=2048,cols=4096", NULL},
     .reference = gelu,
 };
