@@ -82,7 +82,8 @@ static char *describe_values(const check_damage *d, uint64_t count)
     }
     if (nans == wrong || infinities == wrong || zeros == wrong)
         return g_strdup(nans ? "NaN" : zeros ? "zero" : "infinite");
-    return scaled == wrong && wrong >= 4 ? g_strdup_printf("%.5g times the right value", factor) : NULL;
+    int digits = fabs(factor - 1) < 5e-5 ? 8 : 5;
+    return scaled == wrong && wrong >= 4 ? g_strdup_printf("%.*g times the right value", digits, factor) : NULL;
 }
 
 static void draw_map(const check_damage *d, check_verdict *v)

@@ -117,13 +117,18 @@ static samples sample_sizes(search *s, int variable, size z)
     return found;
 }
 
-/* Whether the failures are just the sizes from `from` up that `modulus` (if any) does not divide. */
+/* Whether the failures are just the sizes from `from` up that `modulus` (if any) does not divide. One multiple that
+ * passes may be chance, so it takes two. */
 static bool explains(const samples *found, int64_t from, int64_t modulus)
 {
-    for (size_t i = 0; i < found->count; i++)
-        if (found->fails[i] != (found->n[i] >= from && (!modulus || found->n[i] % modulus != 0)))
+    size_t multiples = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        bool multiple = modulus && found->n[i] % modulus == 0;
+        if (found->fails[i] != (found->n[i] >= from && !multiple))
             return false;
-    return true;
+        multiples += multiple && found->n[i] >= from;
+    }
+    return !modulus || multiples >= 2;
 }
 
 static char *describe_size(search *s, int variable)

@@ -24,6 +24,7 @@ static const char HEAD[] =
     ".skip{background:#f1f3f5;color:#59636e}.known{background:#fff3d1;color:#6f4e00}\n"
     ".scroll{overflow-x:auto}table{border-collapse:collapse;font-size:13.5px;margin:6px 0}\n"
     "th,td{padding:4px 10px;text-align:left;border-bottom:1px solid #e8ebee}th{color:#59636e;font-weight:600}\n"
+    "table:not(.matrix) td:last-child:not(.figure){min-width:26em}\n"
     ".figure{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
     ".matrix td{border:2px solid #fff;min-width:130px}.matrix td small{float:right;margin-left:14px}\n"
     "code{font:12.5px ui-monospace,monospace;overflow-wrap:anywhere}\n"
