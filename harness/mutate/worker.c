@@ -15,7 +15,6 @@ typedef struct {
 
 struct mutate_worker {
     const GPtrArray *targets;
-    dev_device *device;
     launcher *launcher;
     const mutate_target *target; /* that the rest belongs to */
     GArray *questions;           /* by step */
@@ -46,7 +45,6 @@ void mutate_worker_free(mutate_worker *w)
     if (!w)
         return;
     launcher_free(w->launcher);
-    dev_close(w->device);
     g_array_unref(w->questions);
     g_free(w->digest);
     kernel_free(w->mutated);
@@ -153,9 +151,9 @@ json_t *mutate_worker_do(mutate_worker *w, const json_t *task)
     question *q = &g_array_index(w->questions, question, index_in(task, "step"));
     bool was_kept = q->data;
     g_autoptr(GError) error = NULL;
-    if (!w->device && (w->device = dev_open(t->device, &error)))
-        w->launcher = launcher_new(w->device);
-    if (!w->device || !pose(w, step, q, &error))
+    if (!w->launcher)
+        w->launcher = launcher_open(t->device, &error);
+    if (!w->launcher || !pose(w, step, q, &error))
         return reply_to_error(error);
 
     json_t *reply = ask(w, w->mutated ? w->mutated : t->kernel, step, q);

@@ -1,7 +1,8 @@
 #include "reference/softmax.h"
 #include "op/ops/mask.h"
+#include "op/ops/rows.h"
 
-enum { ROWS, COLS, SCALE, MASKED };
+enum { SCALE = COLS + 1, MASKED };
 enum { X, Y, MASK };
 enum { WEIGHT, SUM };
 
@@ -32,8 +33,7 @@ static void plant_needles(op_data *data, rng *r)
     uint64_t cols = data->extent[X].cols;
     for (uint64_t row = 0; row < data->extent[X].rows; row++)
         for (uint64_t needles = 1 + rng_below(r, 4) / 3 * 3; needles > 0; needles--) {
-            uint64_t anywhere = rng_below(r, cols), places[] = {0, cols - 1, anywhere, anywhere};
-            uint64_t at = row * cols + places[rng_below(r, G_N_ELEMENTS(places))];
+            uint64_t at = row * cols + op_draw_place(r, cols);
             op_data_set(data, X, at, 1000 + rng_unit(r));
         }
 }
