@@ -14,7 +14,7 @@ test_dep = declare_dependency(link_with: support, include_directories: '.', depe
 # Each folder lists its programs in `programs`, the files that they share in `shared`, and further
 # dependencies in `needs`.
 foreach area : ['base', 'reference', 'op', 'device', 'kernel', 'check', 'load', 'model', 'bench', 'mutate', 'report',
-                'cli', 'ship']
+                'cli', 'ship', 'release']
   shared = []
   needs = []
   subdir(area)

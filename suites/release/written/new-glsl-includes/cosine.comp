@@ -1,0 +1,30 @@
+#version 450
+#include "portable.glsl"
+#include "reduce.glsl"
+
+INPUT(0, float, first);
+INPUT(1, float, second);
+OUTPUT(2, float, y);
+layout(push_constant) uniform Params
+{
+    uint rows, cols;
+    uint a_offset, a_stride, b_offset, b_stride, y_offset;
+}
+p;
+
+REDUCTION(group_sum, vec4, a + b)
+
+void main()
+{
+    uint row = group_index();
+    if (row >= p.rows)
+        return;
+    vec4 sums = vec4(0);
+    for (uint c = lane(); c < p.cols; c += GROUP) {
+        vec2 pair = vec2(first[p.a_offset + row * p.a_stride + c], second[p.b_offset + row * p.b_stride + c]);
+        sums.xyz += pair.xyx * pair.xyy;
+    }
+    sums = group_sum(sums);
+    if (lane() == 0u)
+        y[p.y_offset + row] = sums.x == 0.0 || sums.y == 0.0 ? 0.0 : sums.z * inversesqrt(sums.x) * inversesqrt(sums.y);
+}

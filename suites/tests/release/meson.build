@@ -1,0 +1,3 @@
+programs = ['files', 'manifests', 'interface']
+shared = files('stored.c')
+needs = [assay_dep]
