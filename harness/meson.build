@@ -1,4 +1,4 @@
-foreach part : ['base', 'op', 'device', 'kernel', 'report', 'check', 'model/load', 'model/text', 'model', 'bench',
+foreach part : ['base', 'op', 'device', 'kernel', 'report', 'judge', 'check', 'model/load', 'model/text', 'model', 'bench',
                 'mutate', 'cli']
   subdir(part)
 endforeach

@@ -6,7 +6,7 @@
 
 struct assay_call {
     const op_shape *shape;
-    check_image *images;
+    guarded_buffer *images;
     GError *error; /* the first name that the op lacks */
 };
 
@@ -18,9 +18,9 @@ static GError **first_error(assay_call *call)
 static assay_operand operand_at(const assay_call *call, int index)
 {
     op_extent extent = op_shape_extent(call->shape, index);
-    const check_image *image = &call->images[index];
+    const guarded_buffer *image = &call->images[index];
     return (assay_operand){
-        .data = check_image_row(image, &extent, 0),
+        .data = guarded_row(image, &extent, 0),
         .type = ref_type_names[extent.type],
         .rows = extent.rows,
         .cols = extent.cols,
@@ -58,7 +58,7 @@ float assay_get_real(assay_call *call, const char *name)
     return index < 0 ? 0 : (float)op_real(call->shape, index);
 }
 
-static bool run_callback(const check_subject *self, const op_shape *shape, check_image *images,
+static bool run_callback(const test_subject *self, const op_shape *shape, guarded_buffer *images,
                          uint32_t poison G_GNUC_UNUSED, GError **error)
 {
     const api_kernel *k = self->what;
@@ -78,10 +78,10 @@ static bool run_callback(const check_subject *self, const op_shape *shape, check
     return status == ASSAY_HELD || fail(error, ERROR_DEVICE, "the callback returned %d", (int)status);
 }
 
-check_subject api_kernel_subject(const api_kernel *k)
+test_subject api_kernel_subject(const api_kernel *k)
 {
     /* Nothing is known of the engine's arithmetic, so it gets the weakest promises. */
-    return (check_subject){.contract = &k->contract, .arith = &ref_arith_shader, .run = run_callback, .what = k};
+    return (test_subject){.contract = &k->contract, .arith = &ref_arith_shader, .run = run_callback, .what = k};
 }
 
 static bool ignore_operands(op_contract *contract, const char *names, GError **error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/assay.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 
 typedef struct {
     op_contract contract; /* first, so that a plan's lane leads back here */
@@ -16,4 +16,4 @@ api_kernel *api_kernel_new(const char *op, const char *name, const char *declara
 void api_kernel_free(api_kernel *k);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(api_kernel, api_kernel_free)
 
-check_subject api_kernel_subject(const api_kernel *k);
+test_subject api_kernel_subject(const api_kernel *k);

@@ -93,23 +93,23 @@ static void add_replay(json_t *result)
 static json_t *run_test(const check_plan *plan, const check_lane *lane, size_t slot, bool *shrunk, GError **error)
 {
     const api_kernel *k = (const api_kernel *)lane->contract;
-    check_subject subject = api_kernel_subject(k);
-    check_verdict verdict = {0};
+    test_subject subject = api_kernel_subject(k);
+    test_verdict verdict = {0};
     op_case c = {{k->contract.op}};
     g_autoptr(GError) reason = NULL;
     g_autofree char *id = check_plan_case(plan, lane, slot, &c, &reason) ? op_case_id(&c) : NULL;
     if (reason)
-        check_conclude(&verdict, CHECK_SKIP, GATE_NONE, "%s", reason->message);
-    else if (!check_trial_case(&subject, &c, &(check_trial_options){.repeats = lane->group->repeats}, &verdict, error))
+        verdict_conclude(&verdict, STATUS_SKIP, GATE_NONE, "%s", reason->message);
+    else if (!trial_run_case(&subject, &c, &(trial_options){.repeats = lane->group->repeats}, &verdict, error))
         return NULL;
 
     g_autofree char *rounds = op_contract_roundings(&k->contract);
     json_t *result = json_pack("{ss ss so ss ss*}", "case", id ? id : k->contract.op->name, "op", k->contract.op->name,
                                "kernel", document_text(k->name), "device", DEVICE_ID, "rounds", rounds);
     json_object_update_new(result, check_verdict_json(&verdict, &c.shape));
-    if (check_failed(verdict.status))
+    if (status_failed(verdict.status))
         add_replay(result);
-    if (check_failed(verdict.status) && !*shrunk) {
+    if (status_failed(verdict.status) && !*shrunk) {
         *shrunk = true;
         json_object_update_new(result, check_shrink_subject(&subject, c, SHRINK_SECONDS));
         add_replay(json_object_get(result, "shrunk"));

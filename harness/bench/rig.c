@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "bench/proof.h"
+#include "bench/cold_operands.h"
+#include "bench/periodic_case.h"
 #include "bench/result.h"
-#include "bench/stage.h"
 #include "op/shape.h"
 #include "report/document.h"
 
@@ -14,8 +14,8 @@ static const double HOT_SHARE = 0.25;
 struct rig {
     launcher *launcher;
     gauge *gauge;
-    char *case_id; /* of the proof and the stage */
-    proof *proof;
+    char *case_id; /* of the periodic_case and the stage */
+    periodic_case *periodic_case;
     stage *stage;
     GHashTable *verdicts; /* by kernel hash, so that a search checks no variant twice */
 };
@@ -36,7 +36,7 @@ rig *rig_new(launcher *l)
 static void leave_case(rig *r)
 {
     g_clear_pointer(&r->stage, stage_free);
-    g_clear_pointer(&r->proof, proof_free);
+    g_clear_pointer(&r->periodic_case, periodic_case_free);
     g_clear_pointer(&r->case_id, g_free);
     g_hash_table_remove_all(r->verdicts);
 }
@@ -72,7 +72,7 @@ static bool enter_case(rig *r, const op_case *c, GError **error)
     if (g_strcmp0(id, r->case_id) == 0)
         return true;
     leave_case(r);
-    if (!(r->proof = proof_new(c, error)))
+    if (!(r->periodic_case = periodic_case_new(c, error)))
         return false;
     r->case_id = g_steal_pointer(&id);
     return true;
@@ -80,7 +80,7 @@ static bool enter_case(rig *r, const op_case *c, GError **error)
 
 json_t *rig_result(const op_shape *shape, uint64_t seed, const kernel *k, const dev_info *device)
 {
-    op_case c = proof_case(shape, seed);
+    op_case c = periodic_case_choose(shape, seed);
     g_autofree char *id = op_case_id(&c);
     g_autofree char *text = op_shape_text(shape, ',');
     json_t *result = document_result(id, shape->op, k, device);
@@ -97,30 +97,30 @@ static bool excuse(json_t *result, GError *cause, bool forgiving, GError **error
         g_propagate_error(error, g_error_copy(cause));
         return false;
     }
-    json_object_set_new(result, "status", json_string(check_status_names[CHECK_SKIP]));
+    json_object_set_new(result, "status", json_string(status_names[STATUS_SKIP]));
     json_object_set_new(result, "message", document_text(cause->message));
     return true;
 }
 
-static void set_verdict(const rig *r, json_t *result, const check_verdict *verdict, const op_shape *shape)
+static void set_verdict(const rig *r, json_t *result, const test_verdict *verdict, const op_shape *shape)
 {
     g_autoptr(json_t) fields = check_verdict_json(verdict, shape);
-    if (verdict->status != CHECK_PASS) {
+    if (verdict->status != STATUS_PASS) {
         json_object_update(result, fields);
         return;
     }
     for (const char *const *key = (const char *const[]){"status", "max_ulp", "bound_used", NULL}; *key; key++)
         json_object_set(result, *key, json_object_get(fields, *key));
-    if (proof_period(r->proof))
-        json_object_set_new(result, "period", json_integer((json_int_t)proof_period(r->proof)));
+    if (periodic_case_period(r->periodic_case))
+        json_object_set_new(result, "period", json_integer((json_int_t)periodic_case_period(r->periodic_case)));
 }
 
-static bool judge(rig *r, const kernel *k, check_verdict *verdict, GError **error)
+static bool judge(rig *r, const kernel *k, test_verdict *verdict, GError **error)
 {
-    const check_verdict *known = g_hash_table_lookup(r->verdicts, k->hash);
+    const test_verdict *known = g_hash_table_lookup(r->verdicts, k->hash);
     if (known)
         *verdict = *known;
-    else if (proof_check(r->proof, k, r->launcher, verdict, error))
+    else if (periodic_case_check(r->periodic_case, k, r->launcher, verdict, error))
         g_hash_table_insert(r->verdicts, g_strdup(k->hash), g_memdup2(verdict, sizeof *verdict));
     else
         return false;
@@ -130,20 +130,20 @@ static bool judge(rig *r, const kernel *k, check_verdict *verdict, GError **erro
 static bool admit(rig *r, const op_case *c, entrant *e, const rig_options *options, GArray *passed, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    check_verdict verdict;
+    test_verdict verdict;
     if (!kernel_runs_on(e->kernel, device_of(r), &cause) ||
-        !kernel_fits(e->kernel, device_of(r), &c->shape, CHECK_GUARD_BYTES, &cause) || !enter_case(r, c, &cause) ||
+        !kernel_fits(e->kernel, device_of(r), &c->shape, GUARD_BYTES, &cause) || !enter_case(r, c, &cause) ||
         !judge(r, e->kernel, &verdict, &cause))
         return excuse(e->result, cause, options->forgiving, error);
-    if (verdict.status == CHECK_CRASH)
+    if (verdict.status == STATUS_CRASH)
         return fail(error, ERROR_DEVICE, "%s", verdict.message);
     set_verdict(r, e->result, &verdict, &c->shape);
-    if (verdict.status != CHECK_PASS || options->check_only)
+    if (verdict.status != STATUS_PASS || options->check_only)
         return true;
     if (!need_gauge(r, error))
         return false;
     if (!r->stage)
-        r->stage = stage_new(r->launcher, proof_data(r->proof), gauge_flush(r->gauge));
+        r->stage = stage_new(r->launcher, periodic_case_data(r->periodic_case), gauge_flush(r->gauge));
     if (!(e->role = stage_cast(r->stage, e->kernel, &cause)))
         return excuse(e->result, cause, false, error);
     g_array_append_val(passed, *e);
@@ -189,7 +189,7 @@ static bool time_cold(const rig *r, const GArray *passed, const rig_options *opt
     for (size_t i = 0; i < passed->len; i++) {
         json_t *result = g_array_index(passed, entrant, i).result;
         stats cold = series_stats(&all[i]), ratio = series_ratio(&all[i], all);
-        result_set_cold(result, &proof_data(r->proof)->shape, &cold, &options->ceilings);
+        result_set_cold(result, &periodic_case_data(r->periodic_case)->shape, &cold, &options->ceilings);
         if (i > 0) {
             json_object_set_new(result, "versus", document_text(g_array_index(passed, entrant, 0).kernel->name));
             result_set_interval(result, "ratio", &ratio);
@@ -213,7 +213,7 @@ static bool time_hot(const rig *r, const GArray *passed, const rig_options *opti
         return false;
     for (size_t i = 0; i < all->len; i++) {
         stats hot = series_stats(&g_array_index(all, series, i));
-        result_set_hot(g_array_index(passed, entrant, i).result, &proof_data(r->proof)->shape, &hot);
+        result_set_hot(g_array_index(passed, entrant, i).result, &periodic_case_data(r->periodic_case)->shape, &hot);
     }
     return true;
 }
@@ -225,7 +225,7 @@ static void entrant_clear(void *e)
 
 json_t *rig_measure(rig *r, const op_shape *shape, const GPtrArray *kernels, const rig_options *options, GError **error)
 {
-    const op_case c = proof_case(shape, options->seed);
+    const op_case c = periodic_case_choose(shape, options->seed);
     g_autoptr(json_t) results = json_array();
     g_autoptr(GArray) passed = g_array_new(false, false, sizeof(entrant));
     g_array_set_clear_func(passed, entrant_clear);

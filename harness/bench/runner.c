@@ -1,7 +1,7 @@
 #include "bench/runner.h"
 
-#include "check/judge.h"
 #include "check/pool.h"
+#include "judge/judge.h"
 #include "op/shape.h"
 #include "report/document.h"
 
@@ -113,10 +113,10 @@ static json_t *job_task(const seat *s, unsigned worker)
                      kernels, "forgiving", s->job->forgiving);
 }
 
-static json_t *untimed(const run *r, const bench_job *job, size_t index, check_status status, const char *message)
+static json_t *untimed(const run *r, const bench_job *job, size_t index, test_status status, const char *message)
 {
     json_t *result = rig_result(&job->shape, r->runner.options.seed, job->kernels->pdata[index], r->runner.device);
-    json_object_set_new(result, "status", json_string(check_status_names[status]));
+    json_object_set_new(result, "status", json_string(status_names[status]));
     json_object_set_new(result, "message", document_text(message));
     return result;
 }
@@ -128,7 +128,7 @@ static bool pass_over_skips(const run *r, GError **error)
         g_autoptr(bench_job) job = g_queue_pop_head(r->runner.jobs);
         g_autoptr(json_t) results = json_array();
         for (size_t i = 0; i < job->kernels->len; i++)
-            json_array_append_new(results, untimed(r, job, i, CHECK_SKIP, job->skip));
+            json_array_append_new(results, untimed(r, job, i, STATUS_SKIP, job->skip));
         if (!r->runner.done(r->runner.context, job, results, error))
             return false;
     }
@@ -162,7 +162,7 @@ static bool take_results(const run *r, seat *s, json_t *results, GError **error)
     return r->runner.done(r->runner.context, job, all, error) && pass_over_skips(r, error);
 }
 
-static bool take_failure(const run *r, seat *s, check_status status, const char *cause, GError **error)
+static bool take_failure(const run *r, seat *s, test_status status, const char *cause, GError **error)
 {
     if (r->ceilings != CEILINGS_DONE)
         return fail(error, ERROR_DEVICE, "%s failed while its ceilings were measured: %s", r->runner.device->id, cause);
@@ -180,12 +180,12 @@ static bool finish(void *context, const json_t *task, pool_outcome outcome, json
     run *r = context;
     seat *s = &r->seats[json_integer_value(json_object_get(task, "seat"))];
     if (outcome != POOL_DONE)
-        return take_failure(r, s, outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause, error);
+        return take_failure(r, s, outcome == POOL_TIMED_OUT ? STATUS_TIMEOUT : STATUS_CRASH, cause, error);
     json_t *answer = json_object_get(reply, "answer");
     if (!answer) {
         error_code code = (error_code)json_integer_value(json_object_get(reply, "code"));
         const char *message = document_get_text(reply, "message");
-        return code == ERROR_DEVICE ? take_failure(r, s, CHECK_CRASH, message, error)
+        return code == ERROR_DEVICE ? take_failure(r, s, STATUS_CRASH, message, error)
                                     : fail(error, code, "%s", message);
     }
     if (r->ceilings == CEILINGS_DONE)

@@ -1,10 +1,10 @@
 #include "bench/tokens.h"
 
 #include "base/memory.h"
+#include "bench/periodic_case.h"
 #include "bench/profile.h"
-#include "bench/proof.h"
 #include "bench/result.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/shape.h"
 
 /* In op_shape_work()'s units: a few seconds of the oracle's. */
@@ -68,10 +68,10 @@ static bool shorten(op_shape *shape, const kernel *k, const dev_info *device)
 {
     int tokens = op_find_variable(shape->op, "n_tokens", NULL);
     bool shortened = false;
-    while (tokens >= 0 && shape->value[tokens] / 2 >= FEWEST_CHECKED_TOKENS && proof_work(shape) > CHECK_WORK) {
+    while (tokens >= 0 && shape->value[tokens] / 2 >= FEWEST_CHECKED_TOKENS && periodic_case_work(shape) > CHECK_WORK) {
         op_shape half = *shape;
         op_shape_set(&half, tokens, shape->value[tokens] / 2);
-        if (!op_shape_finish(&half, NULL) || !kernel_fits(k, device, &half, CHECK_GUARD_BYTES, NULL))
+        if (!op_shape_finish(&half, NULL) || !kernel_fits(k, device, &half, GUARD_BYTES, NULL))
             break;
         *shape = half;
         shortened = true;
@@ -81,7 +81,8 @@ static bool shorten(op_shape *shape, const kernel *k, const dev_info *device)
 
 static int dearest_first(const void *first, const void *second, void *unused G_GNUC_UNUSED)
 {
-    double a = proof_work(&((const bench_job *)first)->shape), b = proof_work(&((const bench_job *)second)->shape);
+    double a = periodic_case_work(&((const bench_job *)first)->shape),
+           b = periodic_case_work(&((const bench_job *)second)->shape);
     return (a < b) - (a > b);
 }
 

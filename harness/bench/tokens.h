@@ -2,7 +2,7 @@
  * back from the device after each request. */
 #pragma once
 
-#include "bench/agenda.h"
+#include "bench/job_list.h"
 #include "model/session.h"
 
 typedef struct {

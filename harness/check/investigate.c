@@ -68,15 +68,15 @@ static json_t *shrink_crash(errand *e, op_case c)
     return json_pack("{s{ss ss} ss*}", "shrunk", "case", id, "status", "crash", "condition", condition);
 }
 
-static bool write_repro(errand *e, const op_case *c, const json_t *result, check_status status, const char *folder,
+static bool write_repro(errand *e, const op_case *c, const json_t *result, test_status status, const char *folder,
                         GError **error)
 {
     g_autoptr(json_t) reply =
-        status == CHECK_CRASH || status == CHECK_TIMEOUT ? NULL : run_errand(e, c, "repro", json_string(folder));
+        status == STATUS_CRASH || status == STATUS_TIMEOUT ? NULL : run_errand(e, c, "repro", json_string(folder));
     if (reply)
         return !json_object_get(reply, "error") || fail(error, ERROR_INPUT, "%s", document_get_text(reply, "error"));
-    check_verdict verdict = {0};
-    check_conclude(&verdict, status, GATE_NONE, "%s", document_get_text(result, "message"));
+    test_verdict verdict = {0};
+    verdict_conclude(&verdict, status, GATE_NONE, "%s", document_get_text(result, "message"));
     g_autoptr(op_data) data = op_data_generate(c, error);
     return data &&
            check_repro_write(&(check_repro){e->lane->kernel, e->lane->device, data, c, NULL, &verdict}, folder, error);
@@ -86,16 +86,16 @@ bool check_investigate(const check_run_params *params, const check_lane *lane, s
                        GError **error)
 {
     g_autoptr(json_t) result = check_journal_get(params->journal, index);
-    check_status status = text_choose("status", document_get_text(result, "status"), check_status_names, NULL);
+    test_status status = text_choose("status", document_get_text(result, "status"), status_names, NULL);
     errand e = {params->worker, lane};
     op_case c;
     if (!op_case_parse(&c, document_get_text(result, "case"), error))
         return false;
 
     /* A failure that comes and goes cannot steer a search, and a hang would cost a timeout for each step. */
-    if (params->shrink && status != CHECK_TIMEOUT && !json_is_true(json_object_get(result, "flaky"))) {
+    if (params->shrink && status != STATUS_TIMEOUT && !json_is_true(json_object_get(result, "flaky"))) {
         g_autoptr(json_t) found =
-            status == CHECK_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
+            status == STATUS_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
         json_t *shrunk = json_object_get(found, "shrunk");
         if (shrunk && op_case_parse(&c, document_get_text(shrunk, "case"), NULL)) {
             g_autofree char *replay =

@@ -1,6 +1,6 @@
 /* The cases of one lane: the listed ones, and the random ones that follow. */
 #include "check/plan.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -22,7 +22,7 @@ static uint64_t short_seed(rng *r)
 static bool within_limits(const check_lane *lane, const op_shape *shape, GError **error)
 {
     GError *cause = NULL;
-    if (!lane->kernel || kernel_fits(lane->kernel, lane->device, shape, CHECK_GUARD_BYTES, &cause))
+    if (!lane->kernel || kernel_fits(lane->kernel, lane->device, shape, GUARD_BYTES, &cause))
         return true;
     bool faulty = error_is(cause, ERROR_INPUT);
     g_propagate_error(faulty ? NULL : error, cause);

@@ -1,7 +1,7 @@
 #include "check/plan.h"
 
 #include "base/memory.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -80,7 +80,7 @@ static bool check_pinned(const check_request *request, const op_def *op, GError 
     if (!op_shape_read(&pinned, request->shape, error))
         return false;
     if (op_pick_shape(&(op_picker){&(op_contract){op, pinned.given}, &pinned, 0}, &r, &whole))
-        return memory_suffices(check_trial_footprint(&whole), "this shape", error);
+        return memory_suffices(trial_footprint(&whole), "this shape", error);
     for (int v = 0; v < (int)op_count_variables(op); v++)
         if (!(pinned.given >> v & 1) && !op_is_optional(op, v))
             op_shape_set(&pinned, v, op->variables[v].low);

@@ -69,7 +69,7 @@ static bool write_index(const check_repro *r, const char *folder, const char *ma
         "Kernel %s of %s (%s) is %s:\n  %s\n\nDevice: %s\nDriver: %s %s\n\nTo replay it, from this folder:\n  %s\n\n"
         "%s/ holds the kernel. NAME.npy is an input, as dense rows (blocks as bytes, bf16 as uint16).\n"
         "NAME.expected.npy and NAME.bound.npy are the oracle's, and NAME.got.npy is what the device wrote.\n",
-        r->kernel->name, shape->op->name, shape_text, check_status_names[r->verdict->status], r->verdict->message,
+        r->kernel->name, shape->op->name, shape_text, status_names[r->verdict->status], r->verdict->message,
         r->device->name, r->device->driver, r->device->driver_version, command, KERNEL_FOLDER);
     g_autofree char *readme = g_build_filename(folder, "README.txt", NULL);
     g_autofree char *index = g_build_filename(folder, INDEX, NULL);

@@ -1,7 +1,7 @@
 /* A failing case as a folder that replays alone: `assay check --replay FOLDER`. */
 #pragma once
 
-#include "check/trial.h"
+#include "judge/trial.h"
 
 typedef struct {
     const kernel *kernel;
@@ -9,7 +9,7 @@ typedef struct {
     const op_data *data;
     const op_case *origin; /* NULL for values that no recipe made, such as a model's */
     uint8_t *const *got;   /* the dense outputs, by operand; NULL after a crash */
-    const check_verdict *verdict;
+    const test_verdict *verdict;
 } check_repro;
 
 /* Writes the kernel, the operands, the expected values and bounds as .npy, the device's versions and the command. */

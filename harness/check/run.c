@@ -44,9 +44,9 @@ static json_t *new_result(const check_lane *lane, size_t index, const char *case
     return result;
 }
 
-static json_t *bare_verdict(check_status status, const char *message)
+static json_t *bare_verdict(test_status status, const char *message)
 {
-    return json_pack("{ss so}", "status", check_status_names[status], "message", document_text(message));
+    return json_pack("{ss so}", "status", status_names[status], "message", document_text(message));
 }
 
 static bool record(runner *r, size_t lane, json_t *result, GError **error)
@@ -80,7 +80,7 @@ static json_t *task_for(runner *r, size_t l, size_t slot)
     if (!reason && r->lanes[l].timeouts >= MOST_TIMEOUTS)
         error_set(&reason, ERROR_UNSUPPORTED, "the kernel has timed out %d times", MOST_TIMEOUTS);
     if (reason) {
-        json_object_update_new(result, bare_verdict(CHECK_SKIP, reason->message));
+        json_object_update_new(result, bare_verdict(STATUS_SKIP, reason->message));
         record(r, l, result, &r->error);
         return NULL;
     }
@@ -139,9 +139,9 @@ static bool finish(void *context, const json_t *task, pool_outcome outcome, json
     size_t lane = number(task, "lane");
     r->lanes[lane].timeouts += outcome == POOL_TIMED_OUT;
     g_autoptr(json_t) result = new_result(lane_at(r, lane), number(task, "index"), document_get_text(task, "case"));
-    json_object_update_new(result, reply
-                                       ? json_incref(reply)
-                                       : bare_verdict(outcome == POOL_TIMED_OUT ? CHECK_TIMEOUT : CHECK_CRASH, cause));
+    json_object_update_new(result,
+                           reply ? json_incref(reply)
+                                 : bare_verdict(outcome == POOL_TIMED_OUT ? STATUS_TIMEOUT : STATUS_CRASH, cause));
 
     json_t *first = json_object_get(task, "first");
     if (first) {

@@ -17,18 +17,18 @@ json_t *check_task(const check_plan *plan, const check_lane *lane, const op_case
 
 static int fails_here(void *subject, const op_case *c)
 {
-    check_verdict verdict;
-    if (!check_trial_case(subject, c, NULL, &verdict, NULL) || verdict.status == CHECK_SKIP)
+    test_verdict verdict;
+    if (!trial_run_case(subject, c, NULL, &verdict, NULL) || verdict.status == STATUS_SKIP)
         return -1;
-    return check_failed(verdict.status);
+    return status_failed(verdict.status);
 }
 
-json_t *check_shrink_subject(const check_subject *subject, op_case c, double seconds)
+json_t *check_shrink_subject(const test_subject *subject, op_case c, double seconds)
 {
     g_autofree char *condition =
         check_shrink(&(check_shrinker){subject->contract, fails_here, (void *)subject, seconds}, &c);
-    check_verdict verdict;
-    if (!check_trial_case(subject, &c, NULL, &verdict, NULL) || !check_failed(verdict.status))
+    test_verdict verdict;
+    if (!trial_run_case(subject, &c, NULL, &verdict, NULL) || !status_failed(verdict.status))
         return json_object();
     g_autofree char *id = op_case_id(&c);
     json_t *shrunk = json_pack("{ss}", "case", id);
@@ -36,17 +36,17 @@ json_t *check_shrink_subject(const check_subject *subject, op_case c, double sec
     return json_pack("{so ss*}", "shrunk", shrunk, "condition", condition);
 }
 
-static bool try_case(const check_worker *w, const check_lane *lane, const check_subject *subject, const op_case *c,
-                     uint8_t **keep, check_verdict *verdict, GError **error)
+static bool try_case(const check_worker *w, const check_lane *lane, const test_subject *subject, const op_case *c,
+                     uint8_t **keep, test_verdict *verdict, GError **error)
 {
-    check_trial_options options = {.repeats = lane->group->repeats, .keep = keep};
+    trial_options options = {.repeats = lane->group->repeats, .keep = keep};
     if (!w->data)
-        return check_trial_case(subject, c, &options, verdict, error);
-    return check_trial(subject, w->data, w->recipe, &options, verdict, error);
+        return trial_run_case(subject, c, &options, verdict, error);
+    return trial_run(subject, w->data, w->recipe, &options, verdict, error);
 }
 
-static bool write_repro(const check_worker *w, const check_lane *lane, const check_subject *subject, const op_case *c,
-                        const char *folder, check_verdict *verdict, GError **error)
+static bool write_repro(const check_worker *w, const check_lane *lane, const test_subject *subject, const op_case *c,
+                        const char *folder, test_verdict *verdict, GError **error)
 {
     uint8_t *got[OP_MAX_OPERANDS] = {0};
     g_autoptr(op_data) data = op_data_generate(c, error);
@@ -68,11 +68,11 @@ json_t *check_worker_do(check_worker *w, const json_t *task)
         &g_array_index(w->plan->lanes, check_lane, json_integer_value(json_object_get(task, "lane")));
     const char *folder = document_get_text(task, "repro");
     g_autoptr(GError) error = NULL;
-    check_verdict verdict = {0};
+    test_verdict verdict = {0};
     op_case c = {{lane->contract->op}};
     if (op_case_parse(&c, document_get_text(task, "case"), &error) && open_device(w, lane->device, &error)) {
-        check_subject subject =
-            lane->kernel ? check_subject_kernel(lane->kernel, w->launcher) : check_subject_oracle(lane->contract);
+        test_subject subject =
+            lane->kernel ? subject_on_launcher(lane->kernel, w->launcher) : check_subject_oracle(lane->contract);
         if (json_object_get(task, "shrink"))
             return check_shrink_subject(&subject, c,
                                         w->timeout > 0 ? MIN(w->timeout / 2, LONGEST_SHRINK) : LONGEST_SHRINK);
@@ -87,11 +87,11 @@ json_t *check_worker_do(check_worker *w, const json_t *task)
     if (error && (*folder || (error_is(error, ERROR_INPUT) && !(lane->kernel && lane->kernel->builtin))))
         return json_pack("{so}", "error", document_text(error->message));
     if (error)
-        check_conclude(&verdict, CHECK_CRASH, GATE_NONE, "%s", error->message);
+        verdict_conclude(&verdict, STATUS_CRASH, GATE_NONE, "%s", error->message);
 
     json_t *reply = check_verdict_json(&verdict, &c.shape);
     /* A lost device is no use, and after a stray write neither may be the process. */
-    if (verdict.status == CHECK_CRASH || (verdict.gate == GATE_INTEGRITY && json_object_get(task, "wary")))
+    if (verdict.status == STATUS_CRASH || (verdict.gate == GATE_INTEGRITY && json_object_get(task, "wary")))
         json_object_set_new(reply, "retire", json_true());
     return reply;
 }

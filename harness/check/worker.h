@@ -6,7 +6,7 @@
 #pragma once
 
 #include "check/plan.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 
 typedef struct {
     const check_plan *plan;
@@ -22,4 +22,4 @@ json_t *check_worker_do(check_worker *worker, const json_t *task);
 void check_worker_leave(check_worker *worker);
 
 /* Shrinks in this process, and gives `shrunk` and `condition` as a worker would. */
-json_t *check_shrink_subject(const check_subject *subject, op_case c, double seconds);
+json_t *check_shrink_subject(const test_subject *subject, op_case c, double seconds);

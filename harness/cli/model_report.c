@@ -51,7 +51,7 @@ static json_t *verified_json(const cli_model *m)
     const model_verifier *v = &m->verifier;
     json_t *verified = json_pack("{sI sI sI so}", "passed", (json_int_t)v->passed, "nan", (json_int_t)v->nan.count,
                                  "vacuous", (json_int_t)v->vacuous.count, "bound_used", document_number(v->bound_used));
-    if (!check_failed(v->verdict.status))
+    if (!status_failed(v->verdict.status))
         return verified;
     json_t *bad = node_json(&v->place.shape, v->place.name, v->place.kernel, m->info);
     json_object_update_new(bad, check_verdict_json(&v->verdict, &v->place.shape));
@@ -61,12 +61,12 @@ static json_t *verified_json(const cli_model *m)
     return verified;
 }
 
-static check_status status_of(const GError *error)
+static test_status status_of(const GError *error)
 {
-    return !error                          ? CHECK_PASS
-           : error_is(error, ERROR_WRONG)  ? CHECK_WRONG
-           : error_is(error, ERROR_DEVICE) ? CHECK_CRASH
-                                           : CHECK_SKIP;
+    return !error                          ? STATUS_PASS
+           : error_is(error, ERROR_WRONG)  ? STATUS_WRONG
+           : error_is(error, ERROR_DEVICE) ? STATUS_CRASH
+                                           : STATUS_SKIP;
 }
 
 static json_t *result_json(const cli_model *m, const GError *error)
@@ -83,7 +83,7 @@ static json_t *result_json(const cli_model *m, const GError *error)
         document_text(specs     ? specs
                       : m->info ? "built-in"
                                 : "oracle"),
-        "device", m->info ? m->info->id : "cpu", "status", check_status_names[status_of(error)], "message",
+        "device", m->info ? m->info->id : "cpu", "status", status_names[status_of(error)], "message",
         error ? document_text(error->message) : NULL, "weights", ref_type_names[s->weights], "cache",
         ref_type_names[s->cache], "activations", s->activations, "context", (json_int_t)s->context, "batch",
         (json_int_t)s->batch, "device_bytes", (json_int_t)(m->session ? model_session_bytes(m->session) : 0), "verify",

@@ -30,11 +30,11 @@ void cli_timing_print(const char *format, ...)
     fflush(cli_out());
 }
 
-void cli_timing_print_sheet(const sheet *t)
+void cli_timing_print_table(const text_table *t)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    sheet_plain(text, t);
-    if (sheet_rows(t))
+    table_plain(text, t);
+    if (table_rows(t))
         cli_timing_print("\n%s", text->str);
 }
 
@@ -149,8 +149,8 @@ void cli_timing_show(cli_timing *t)
         escape_plain(replays, document_get_text(result, "replay"));
         g_string_append_c(replays, '\n');
     }
-    g_autoptr(sheet) rows = timings_sheet(fresh);
-    cli_timing_print_sheet(rows);
+    g_autoptr(text_table) rows = timings_table(fresh);
+    cli_timing_print_table(rows);
     cli_timing_print("%s", replays->str);
 }
 

@@ -1,9 +1,9 @@
 /* What `bench` and `tune` share: options, the device, and results on their way out. */
 #pragma once
 
-#include "bench/agenda.h"
+#include "bench/job_list.h"
 #include "cli/cli.h"
-#include "report/sheet.h"
+#include "report/table.h"
 
 typedef struct {
     char **ops, **kernels, **shapes;
@@ -47,7 +47,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_timing, cli_timing_clear)
 
 /* For people: nothing if standard output takes JSON or CSV. */
 void cli_timing_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void cli_timing_print_sheet(const sheet *t);
+void cli_timing_print_table(const text_table *t);
 
 json_t *cli_timing_results(const cli_timing *t);
 

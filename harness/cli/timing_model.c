@@ -211,16 +211,16 @@ static bool time_tests(cli_timing_model *m, cli_timing *t, tokens_run *run, GErr
             return false;
         json_object_set_new(result, "device_bytes",
                             json_integer((json_int_t)dev_allocated(launcher_device(m->model.launcher))));
-        g_autoptr(sheet) profile = timings_profile_sheet(result);
+        g_autoptr(text_table) profile = timings_profile_table(result);
         if (run->profile)
             cli_timing_print(
                 "\none pass of %s, which takes %s with a timestamp after each node:", document_get_text(result, "case"),
                 text_seconds(document_get_number(result, "profile_seconds")).text);
-        cli_timing_print_sheet(profile);
+        cli_timing_print_table(profile);
     }
     const model_summary *s = model_plan_summary(m->model.plan);
-    g_autoptr(sheet) rates = timings_model_sheet(cli_timing_results(t));
-    cli_timing_print_sheet(rates);
+    g_autoptr(text_table) rates = timings_model_table(cli_timing_results(t));
+    cli_timing_print_table(rates);
     cli_timing_print("\n%s weights, %s cache, %s activations; device memory %s, with weights %s and cache %s\n",
                      ref_type_names[s->weights], ref_type_names[s->cache], s->activations,
                      text_bytes((double)dev_allocated(launcher_device(m->model.launcher))).text,

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "model/planning.h"
 #include "op/shape.h"
 
@@ -52,7 +52,7 @@ static uint64_t largest_piece(const dev_info *device)
     if (!device)
         return UINT64_MAX;
     uint64_t limit = MIN(LARGEST_PIECE, MIN(device->limits.binding_bytes, device->limits.buffer_bytes));
-    return (limit - MIN(2 * CHECK_GUARD_BYTES, limit / 8)) / 16 * 16;
+    return (limit - MIN(2 * GUARD_BYTES, limit / 8)) / 16 * 16;
 }
 
 static void limit_context(model_summary *summary, uint64_t limit, const char *cause)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "check/pool.h"
 #include "check/repro.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/pick.h"
 #include "report/document.h"
 
@@ -46,13 +46,13 @@ static GArray *cases_of(const model_use *use, size_t most)
 /* Sets *judged unless the case is skipped. */
 static bool try_case(launcher *l, const model_use *use, const op_case *c, bool *judged, GError **error)
 {
-    check_subject subject = check_subject_kernel(use->kernel, l);
-    check_verdict verdict = {0};
-    if (!check_trial_case(&subject, c, NULL, &verdict, error))
+    test_subject subject = subject_on_launcher(use->kernel, l);
+    test_verdict verdict = {0};
+    if (!trial_run_case(&subject, c, NULL, &verdict, error))
         return false;
-    *judged = verdict.status == CHECK_PASS;
-    return !check_failed(verdict.status) ||
-           reject(use, dev_describe(launcher_device(l)), c, check_status_names[verdict.status], verdict.message, error);
+    *judged = verdict.status == STATUS_PASS;
+    return !status_failed(verdict.status) ||
+           reject(use, dev_describe(launcher_device(l)), c, status_names[verdict.status], verdict.message, error);
 }
 
 static int cheapest_first(const void *first, const void *second)
@@ -92,22 +92,22 @@ typedef struct {
     size_t next;
     GHashTable *judged; /* the uses with a case that passed */
     launcher *launcher; /* in the worker */
-} trial_run;
+} precheck_run;
 
 static json_t *next_trial(void *context, unsigned worker G_GNUC_UNUSED)
 {
-    trial_run *run = context;
+    precheck_run *run = context;
     return run->next < run->trials->len ? json_pack("{sI}", "trial", (json_int_t)run->next++) : NULL;
 }
 
-static const trial *trial_of(const trial_run *run, const json_t *task)
+static const trial *trial_of(const precheck_run *run, const json_t *task)
 {
     return &g_array_index(run->trials, trial, json_integer_value(json_object_get(task, "trial")));
 }
 
 static json_t *work(void *context, const json_t *task)
 {
-    trial_run *run = context;
+    precheck_run *run = context;
     const trial *t = trial_of(run, task);
     g_autoptr(GError) error = NULL;
     if (!run->launcher)
@@ -120,17 +120,17 @@ static json_t *work(void *context, const json_t *task)
 
 static void leave(void *context)
 {
-    launcher_free(((trial_run *)context)->launcher);
+    launcher_free(((precheck_run *)context)->launcher);
 }
 
 static bool finish(void *context, const json_t *task, pool_outcome outcome, json_t *reply, const char *cause,
                    GError **error)
 {
-    trial_run *run = context;
+    precheck_run *run = context;
     const trial *t = trial_of(run, task);
     if (outcome != POOL_DONE)
-        return reject(t->use, run->info, &t->c,
-                      check_status_names[outcome == POOL_CRASHED ? CHECK_CRASH : CHECK_TIMEOUT], cause, error);
+        return reject(t->use, run->info, &t->c, status_names[outcome == POOL_CRASHED ? STATUS_CRASH : STATUS_TIMEOUT],
+                      cause, error);
     if (json_object_get(reply, "error"))
         return fail(error, (error_code)json_integer_value(json_object_get(reply, "code")), "%s",
                     document_get_text(reply, "error"));
@@ -156,7 +156,7 @@ bool model_check_replacements(const dev_info *device, const GArray *uses, model_
         largest = MAX(largest, cost);
         shapes++;
     }
-    trial_run run = {device, trials, .judged = judged};
+    precheck_run run = {device, trials, .judged = judged};
     if (shapes && !pool_run(&(pool_params){.jobs = 1,
                                            .timeout = PATIENCE + largest / SLOWEST_WORK,
                                            .context = &run,

@@ -33,7 +33,7 @@ static bool is_finite(const op_data *data, const op_expected *expected)
 }
 
 /* An output has the same count of rows for each token of the batch, or else ends with the last token's row. */
-static size_t token_of(const model_step *step, const check_element *e)
+static size_t token_of(const model_step *step, const verdict_element *e)
 {
     const op_extent *extent = &step->data->extent[e->operand];
     const model_request *pass = step->pass;
@@ -46,19 +46,19 @@ static size_t token_of(const model_step *step, const check_element *e)
 /* What the node does when it is taken out of the model, which tells a kernel's fault from its surroundings'. */
 static void append_trial(const model_verifier *v, const model_step *step, GString *text)
 {
-    check_subject subject = check_subject_kernel(step->place.kernel, v->launcher);
-    check_verdict alone = {0};
-    if (!check_trial(&subject, step->data, NULL, NULL, &alone, NULL))
+    test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);
+    test_verdict alone = {0};
+    if (!trial_run(&subject, step->data, NULL, NULL, &alone, NULL))
         return;
-    if (alone.status == CHECK_SKIP)
+    if (alone.status == STATUS_SKIP)
         g_string_append_printf(text, "; alone it cannot be judged: %s", alone.message);
-    else if (alone.status == CHECK_PASS)
+    else if (alone.status == STATUS_PASS)
         g_string_append(text, "; alone it passes, so suspect a race or damaged memory");
 }
 
 static bool report(model_verifier *v, const model_step *step, GError **error)
 {
-    const check_element *e = &v->verdict.worst;
+    const verdict_element *e = &v->verdict.worst;
     uint64_t cols = step->data->extent[e->operand].cols;
     v->place = step->place;
     v->pos = token_of(step, e);
@@ -66,7 +66,7 @@ static bool report(model_verifier *v, const model_step *step, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text,
                     "%s is %s: %s[%" G_GUINT64_FORMAT "][%" G_GUINT64_FORMAT "] is %.9g, not %.9g within %.3g; %s",
-                    where, check_status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name,
+                    where, status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name,
                     e->index / cols, e->index % cols, e->got, e->expected, e->bound, v->verdict.message);
     if (*v->verdict.pattern)
         g_string_append_printf(text, " (%s)", v->verdict.pattern);
@@ -93,11 +93,11 @@ bool model_verify(void *context, const model_step *step, GError **error)
         tally(&v->nan, step);
         return true;
     }
-    v->verdict = (check_verdict){0};
-    check_judge(step->data, expected, step->outputs, NULL, contract, &v->verdict);
-    if (check_failed(v->verdict.status))
+    v->verdict = (test_verdict){0};
+    judge_outputs(step->data, expected, step->outputs, NULL, contract, &v->verdict);
+    if (status_failed(v->verdict.status))
         return report(v, step, error);
-    if (v->verdict.status == CHECK_SKIP) {
+    if (v->verdict.status == STATUS_SKIP) {
         tally(&v->vacuous, step);
     } else {
         v->passed++;

@@ -1,7 +1,7 @@
 /* Judges each node of a running model on the inputs that the device really gave it, so that errors do not pile up. */
 #pragma once
 
-#include "check/judge.h"
+#include "judge/judge.h"
 #include "model/session.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     double bound_used;        /* the most, among those */
     model_tally nan, vacuous; /* not judged: the right result is not finite, or its bound is as large as it is */
     model_place place;        /* of the bad node, */
-    check_verdict verdict;    /* if this is a failure, */
+    test_verdict verdict;     /* if this is a failure, */
     size_t pos;               /* and the token of its worst element */
     bool saved;               /* in `repro` */
 } model_verifier;

@@ -1,7 +1,7 @@
 #include "mutate/run.h"
 
 #include "check/pool.h"
-#include "mutate/rival.h"
+#include "mutate/tolerance_rule.h"
 #include "mutate/worker.h"
 #include "report/document.h"
 
@@ -91,7 +91,7 @@ static bool finish_unmutated(void *context, const json_t *task, pool_outcome out
     const char *status = status_of(outcome, reply), *message = cause ? cause : document_get_text(reply, "message");
     report_progress(r, t, true);
     if (json_object_get(reply, "objections"))
-        step->trusted = RIVALS_ALL & ~integer_in(reply, "objections");
+        step->trusted = ALL_RULES & ~integer_in(reply, "objections");
     else if (g_str_equal(status, "pass"))
         step->trusted = 1;
     else if (g_str_equal(status, "invalid"))
@@ -169,7 +169,7 @@ static void settle_as(runner *r, seat *s, const char *fate, const char *message)
 static void note_failure(seat *s, const mutate_step *step, const json_t *reply, const char *status, const char *message)
 {
     if (step->for_rivals) {
-        s->objections |= json_object_get(reply, "objections") ? integer_in(reply, "objections") : RIVALS_ALL;
+        s->objections |= json_object_get(reply, "objections") ? integer_in(reply, "objections") : ALL_RULES;
         return;
     }
     g_autofree char *id = op_case_id(&step->c);
@@ -205,8 +205,8 @@ static bool finish_mutant(void *context, const json_t *task, pool_outcome outcom
         if (seek(s, t, s->step + 1))
             return true;
         json_t *rules = json_object();
-        for (int rule = 0; rule < RIVAL_COUNT; rule++)
-            json_object_set_new(rules, rival_names[rule], json_boolean(s->objections >> rule & 1));
+        for (int rule = 0; rule < RULE_COUNT; rule++)
+            json_object_set_new(rules, tolerance_rule_names[rule], json_boolean(s->objections >> rule & 1));
         json_object_set_new(s->result, "rules", rules);
         settle(r, s);
     }

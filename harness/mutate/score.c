@@ -1,6 +1,6 @@
 #include "mutate/score.h"
 
-#include "mutate/rival.h"
+#include "mutate/tolerance_rule.h"
 #include "report/document.h"
 
 static const char CATALOGUE[] = "catalogue";
@@ -99,9 +99,9 @@ static void add_to_score(json_t *score, const json_t *result)
     count(score, "mutants", !has_fate(result, "invalid") && !has_fate(result, "skipped"));
     if (has_fate(result, "caught"))
         count(json_object_get(score, "caught_by"), document_get_text(result, "caught_by"), true);
-    for (int rule = 0; rule < RIVAL_COUNT; rule++)
-        count(json_object_get(score, "rules"), rival_names[rule],
-              json_is_true(json_object_get(json_object_get(result, "rules"), rival_names[rule])));
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        count(json_object_get(score, "rules"), tolerance_rule_names[rule],
+              json_is_true(json_object_get(json_object_get(result, "rules"), tolerance_rule_names[rule])));
 }
 
 static char *kernel_title(const json_t *result)
@@ -162,8 +162,8 @@ static void describe_score(GString *text, const json_t *score)
                            count_of(score, "equivalent"), count_of(score, "unseen") + count_of(score, "unreached"),
                            count_of(score, "survived"));
     add_share(text, count_of(score, "caught"), real);
-    for (int rule = 0; rule < RIVAL_COUNT; rule++)
-        add_share(text, count_of(json_object_get(score, "rules"), rival_names[rule]), real);
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        add_share(text, count_of(json_object_get(score, "rules"), tolerance_rule_names[rule]), real);
     json_int_t tried = mutants + count_of(score, "invalid") + count_of(score, "skipped");
     if (tried < count_of(score, "population"))
         g_string_append_printf(text, "  (%lld of %lld changes)", tried, count_of(score, "population"));
@@ -181,8 +181,8 @@ void mutate_describe(GString *text, const json_t *results, const json_t *scores,
     if (json_array_size(scores) == 0)
         return;
     g_string_append_printf(text, "%s%-26s  %7s  %10s  %9s  %8s  %16s  %16s  %16s\n", text->len ? "\n" : "", "",
-                           "mutants", "equivalent", "explained", "survived", "caught by assay", rival_names[0],
-                           rival_names[1]);
+                           "mutants", "equivalent", "explained", "survived", "caught by assay", tolerance_rule_names[0],
+                           tolerance_rule_names[1]);
     for (size_t i = 0; i < json_array_size(scores); i++)
         describe_score(text, json_array_get(scores, i));
 

@@ -1,6 +1,6 @@
 #include "mutate/worker.h"
 
-#include "mutate/rival.h"
+#include "mutate/tolerance_rule.h"
 #include "mutate/variant.h"
 #include "op/shape.h"
 #include "report/document.h"
@@ -81,7 +81,8 @@ static bool pose(const mutate_worker *w, const mutate_step *step, question *q, G
 {
     if (q->data)
         return true;
-    q->data = step->for_rivals ? rival_data(&step->c.shape, step->c.seed, error) : op_data_generate(&step->c, error);
+    q->data =
+        step->for_rivals ? tolerance_rule_data(&step->c.shape, step->c.seed, error) : op_data_generate(&step->c, error);
     if (q->data && !has_discrete_output(q->data))
         q->expected =
             op_oracle(q->data, kernel_arith(w->target->device->api), &w->target->kernel->contract, NULL, NULL);
@@ -90,10 +91,11 @@ static bool pose(const mutate_worker *w, const mutate_step *step, question *q, G
 
 /* The unmutated kernel passes this case within the driver's loop limit, so a mutant that reaches the limit is at
  * fault, and is not excused. */
-static void excuse_mutant(const check_subject *self, const op_shape *shape, check_image *images, check_verdict *verdict)
+static void excuse_mutant(const test_subject *self, const op_shape *shape, guarded_buffer *images,
+                          test_verdict *verdict)
 {
     if (verdict->gate == GATE_NOISE)
-        check_subject_kernel(self->what, self->where).excuse(self, shape, images, verdict);
+        subject_on_launcher(self->what, self->where).excuse(self, shape, images, verdict);
 }
 
 static json_t *reply_to_error(const GError *error)
@@ -105,23 +107,23 @@ static json_t *reply_to_error(const GError *error)
 
 static json_t *ask(const mutate_worker *w, const kernel *k, const mutate_step *step, const question *q)
 {
-    check_subject subject = check_subject_kernel(k, w->launcher);
+    test_subject subject = subject_on_launcher(k, w->launcher);
     g_autoptr(GError) error = NULL;
     if (step->for_rivals) {
         unsigned objections = 0;
-        if (!rival_judge(&subject, q->data, q->expected, &objections, &error))
+        if (!tolerance_rule_judge(&subject, q->data, q->expected, &objections, &error))
             return reply_to_error(error);
-        objections &= w->mutant ? step->trusted : RIVALS_ALL;
+        objections &= w->mutant ? step->trusted : ALL_RULES;
         return json_pack("{ss si}", "status", objections ? "wrong" : "pass", "objections", (int)objections);
     }
     if (k == w->mutated)
         subject.excuse = excuse_mutant;
-    check_verdict v;
-    if (!check_trial(&subject, q->data, &k->contract.op->recipes[step->c.recipe],
-                     &(check_trial_options){.repeats = step->repeats, .expected = q->expected}, &v, &error))
+    test_verdict v;
+    if (!trial_run(&subject, q->data, &k->contract.op->recipes[step->c.recipe],
+                   &(trial_options){.repeats = step->repeats, .expected = q->expected}, &v, &error))
         return reply_to_error(error);
-    return json_pack("{ss ss* so}", "status", check_status_names[v.status], "gate",
-                     v.gate == GATE_NONE ? NULL : check_gate_names[v.gate], "message", document_text(v.message));
+    return json_pack("{ss ss* so}", "status", status_names[v.status], "gate",
+                     v.gate == GATE_NONE ? NULL : gate_names[v.gate], "message", document_text(v.message));
 }
 
 static bool has_same_code(mutate_worker *w)

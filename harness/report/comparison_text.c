@@ -20,12 +20,12 @@ static void put_line(writer w, const char *line)
     g_string_append_c(w.text, '\n');
 }
 
-static void put_sheet(writer w, const sheet *rows)
+static void put_table(writer w, const text_table *rows)
 {
-    if (!sheet_rows(rows))
+    if (!table_rows(rows))
         return;
     g_string_append_c(w.text, '\n');
-    (w.markdown ? sheet_markdown : sheet_plain)(w.text, rows);
+    (w.markdown ? table_markdown : table_plain)(w.text, rows);
 }
 
 static void put_devices(writer w, const char *side, const json_t *document)
@@ -41,20 +41,20 @@ static void put_devices(writer w, const char *side, const json_t *document)
 }
 
 /* "a", or "a -> b" if a field differs between the sides. */
-static void add_either(sheet *rows, const json_t *result, const char *key)
+static void add_either(text_table *rows, const json_t *result, const char *key)
 {
     const char *was = document_get_text(json_object_get(result, "old"), key);
     const char *is = document_get_text(json_object_get(result, "new"), key);
     if (*was && *is && !g_str_equal(was, is))
-        sheet_add(rows, "%s -> %s", was, is);
+        table_add(rows, "%s -> %s", was, is);
     else
-        sheet_add(rows, "%s", *is ? is : was);
+        table_add(rows, "%s", *is ? is : was);
 }
 
-static void add_time(sheet *rows, const json_t *side)
+static void add_time(text_table *rows, const json_t *side)
 {
     double seconds = document_get_number(side, "seconds");
-    sheet_add(rows, "%s", seconds > 0 ? text_seconds(seconds).text : document_get_text(side, "status"));
+    table_add(rows, "%s", seconds > 0 ? text_seconds(seconds).text : document_get_text(side, "status"));
 }
 
 static bool is_regression(const json_t *result)
@@ -64,27 +64,27 @@ static bool is_regression(const json_t *result)
 
 static void put_times(writer w, const json_t *results)
 {
-    g_autoptr(sheet) rows =
-        sheet_new((const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
+    g_autoptr(text_table) rows =
+        table_new((const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
     bool by_cpu_time = false;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         change_ratio ratio = change_read(result, "ratio");
         by_cpu_time |= g_str_equal(document_get_text(result, "ratio_of"), "cpu_seconds");
-        sheet_add(rows, "%s", document_get_text(result, "op"));
-        sheet_add(rows, "%s", document_get_text(result, json_object_get(result, "shape") ? "shape" : "case"));
+        table_add(rows, "%s", document_get_text(result, "op"));
+        table_add(rows, "%s", document_get_text(result, json_object_get(result, "shape") ? "shape" : "case"));
         add_either(rows, result, "kernel");
         add_time(rows, json_object_get(result, "old"));
         add_time(rows, json_object_get(result, "new"));
         if (ratio.value > 0) {
-            sheet_add(rows, "%.3f", ratio.value);
-            sheet_add(rows, "%.3f to %.3f", ratio.low, ratio.high);
+            table_add(rows, "%.3f", ratio.value);
+            table_add(rows, "%.3f to %.3f", ratio.low, ratio.high);
         } else {
-            sheet_skip(rows, 2);
+            table_skip(rows, 2);
         }
-        sheet_add(rows, "%s%s", document_get_text(result, "change"), is_regression(result) ? " (regression)" : "");
+        table_add(rows, "%s%s", document_get_text(result, "change"), is_regression(result) ? " (regression)" : "");
     }
-    put_sheet(w, rows);
+    put_table(w, rows);
     if (by_cpu_time)
         g_string_append(w.text,
                         "\nOn one software device, new/old is of CPU time, which a busy machine disturbs less.\n");
@@ -92,22 +92,22 @@ static void put_times(writer w, const json_t *results)
 
 static void put_verdicts(writer w, const json_t *results)
 {
-    g_autoptr(sheet) rows =
-        sheet_new((const char *const[]){"change", "case", "kernel", "device", "status", "why", NULL});
+    g_autoptr(text_table) rows =
+        table_new((const char *const[]){"change", "case", "kernel", "device", "status", "why", NULL});
     size_t count = 0;
     for (const char *const *kind = (const char *const[]){"broken", "changed", "fixed", NULL}; *kind; kind++)
         for (size_t i = 0; i < json_array_size(results); i++) {
             const json_t *result = json_array_get(results, i);
             if (!g_str_equal(document_get_text(result, "change"), *kind) || count++ >= LISTED_VERDICTS)
                 continue;
-            sheet_add(rows, "%s", *kind);
-            sheet_add(rows, "%s", document_get_text(result, "case"));
+            table_add(rows, "%s", *kind);
+            table_add(rows, "%s", document_get_text(result, "case"));
             add_either(rows, result, "kernel");
             add_either(rows, result, "device");
             add_either(rows, result, "status");
-            sheet_add(rows, "%s", document_get_text(json_object_get(result, "new"), "message"));
+            table_add(rows, "%s", document_get_text(json_object_get(result, "new"), "message"));
         }
-    put_sheet(w, rows);
+    put_table(w, rows);
     if (count > LISTED_VERDICTS)
         g_string_append_printf(w.text, "\nand %zu more, which --json lists\n", count - LISTED_VERDICTS);
 }
@@ -155,24 +155,24 @@ static GPtrArray *gather_accuracy(const json_t *results)
 
 static void put_accuracy(writer w, const json_t *results)
 {
-    g_autoptr(sheet) rows = sheet_new((const char *const[]){"op", "kernel", "device", ">cases", ">further off",
-                                                            ">closer", "max ULP", "bound used", NULL});
+    g_autoptr(text_table) rows = table_new((const char *const[]){"op", "kernel", "device", ">cases", ">further off",
+                                                                 ">closer", "max ULP", "bound used", NULL});
     g_autoptr(GPtrArray) all = gather_accuracy(results);
     for (size_t i = 0; i < all->len; i++) {
         const accuracy *a = all->pdata[i];
         if (!a->worse && !a->better && a->max_ulp[0] == a->max_ulp[1] && a->bound_used[0] == a->bound_used[1])
             continue;
-        sheet_add(rows, "%s", document_get_text(a->first, "op"));
+        table_add(rows, "%s", document_get_text(a->first, "op"));
         add_either(rows, a->first, "kernel");
         add_either(rows, a->first, "device");
-        sheet_add(rows, "%zu", a->cases);
-        sheet_add(rows, "%zu", a->worse);
-        sheet_add(rows, "%zu", a->better);
-        sheet_add(rows, "%.3g -> %.3g", a->max_ulp[0], a->max_ulp[1]);
-        sheet_add(rows, "%.3g -> %.3g", a->bound_used[0], a->bound_used[1]);
+        table_add(rows, "%zu", a->cases);
+        table_add(rows, "%zu", a->worse);
+        table_add(rows, "%zu", a->better);
+        table_add(rows, "%.3g -> %.3g", a->max_ulp[0], a->max_ulp[1]);
+        table_add(rows, "%.3g -> %.3g", a->bound_used[0], a->bound_used[1]);
     }
-    put_sheet(w, rows);
-    if (all->len && !sheet_rows(rows))
+    put_table(w, rows);
+    if (all->len && !table_rows(rows))
         g_string_append(w.text, "\nNo error changed in the cases that pass on both sides.\n");
 }
 

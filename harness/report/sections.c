@@ -53,17 +53,17 @@ static const char *first_skip_reason(const json_t *results)
     return document_get_text(json_array_get(skipped, 0), "message");
 }
 
-static void add_count(sheet *rows, size_t count, const char *style)
+static void add_count(text_table *rows, size_t count, const char *style)
 {
     if (!count) {
-        sheet_skip(rows, 1);
+        table_skip(rows, 1);
         return;
     }
-    sheet_add(rows, "%zu", count);
-    sheet_style(rows, style);
+    table_add(rows, "%zu", count);
+    table_style(rows, style);
 }
 
-static void add_kernels(sheet *rows, const collected_device *d, const char *op)
+static void add_kernels(text_table *rows, const collected_device *d, const char *op)
 {
     g_autoptr(json_t) results = collection_filter(d->checked, "op", op);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -73,19 +73,19 @@ static void add_kernels(sheet *rows, const collected_device *d, const char *op)
             continue;
         g_autoptr(json_t) own = collection_filter(results, "kernel", name);
         tally t = tally_of(own);
-        sheet_add(rows, "%s", d->label);
-        sheet_add(rows, "%s", name);
+        table_add(rows, "%s", d->label);
+        table_add(rows, "%s", name);
         add_count(rows, t.count.pass, NULL);
         add_count(rows, t.count.fail + t.count.known, "fail");
         add_count(rows, t.count.skip, NULL);
         if (t.count.pass) {
-            sheet_add(rows, "%.3g", t.max_ulp);
-            sheet_add(rows, "%.1f%%", 100 * t.bound_used);
+            table_add(rows, "%.3g", t.max_ulp);
+            table_add(rows, "%.1f%%", 100 * t.bound_used);
         } else {
-            sheet_skip(rows, 2);
+            table_skip(rows, 2);
         }
-        sheet_add(rows, "%s", document_get_text(json_array_get(own, 0), "rounds"));
-        sheet_add(rows, "%s", first_skip_reason(own));
+        table_add(rows, "%s", document_get_text(json_array_get(own, 0), "rounds"));
+        table_add(rows, "%s", first_skip_reason(own));
     }
 }
 
@@ -96,13 +96,13 @@ void section_accuracy(page *p, const collection *c)
                     "rest on each output's own bound. Against length, a point is the worst case of its octave.</p>\n");
     for (size_t o = 0; o < c->ops->len; o++) {
         const char *op = c->ops->pdata[o];
-        g_autoptr(sheet) rows =
-            sheet_new((const char *const[]){"device", "kernel", ">passed", ">failed", ">skipped", ">max ULP",
+        g_autoptr(text_table) rows =
+            table_new((const char *const[]){"device", "kernel", ">passed", ">failed", ">skipped", ">max ULP",
                                             ">bound used", "rounds", "first skip", NULL});
         for (size_t d = 0; d < c->devices->len; d++)
             add_kernels(rows, c->devices->pdata[d], op);
         page_put(p, "<h3 id=\"op-%s\">%s</h3>\n", op, op);
-        sheet_html(p->html, rows);
+        table_html(p->html, rows);
         /* An op that is always correctly rounded has nothing to draw. */
         if (!figure_has_errors(c, op))
             continue;
@@ -115,17 +115,17 @@ void section_accuracy(page *p, const collection *c)
 
 static void put_models(page *p, const json_t *results)
 {
-    g_autoptr(sheet) models = timings_model_sheet(results);
-    if (sheet_rows(models))
-        sheet_html(p->html, models);
+    g_autoptr(text_table) models = timings_model_table(results);
+    if (table_rows(models))
+        table_html(p->html, models);
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
-        g_autoptr(sheet) profile = timings_profile_sheet(result);
-        if (!sheet_rows(profile))
+        g_autoptr(text_table) profile = timings_profile_table(result);
+        if (!table_rows(profile))
             continue;
         page_put(p, "<details><summary>Where the time goes in %s of %s</summary>\n", document_get_text(result, "case"),
                  document_get_text(result, "model"));
-        sheet_html(p->html, profile);
+        table_html(p->html, profile);
         page_put(p, "</details>\n");
     }
 }
@@ -145,8 +145,8 @@ void section_speed(page *p, const collection *c)
         page_figure(p, figure_bandwidth(d), "bandwidth", d->label);
         page_put(p, "</div>\n");
         put_models(p, d->timed);
-        g_autoptr(sheet) rows = timings_sheet(d->timed);
-        if (sheet_rows(rows))
-            sheet_html(p->html, rows);
+        g_autoptr(text_table) rows = timings_table(d->timed);
+        if (table_rows(rows))
+            table_html(p->html, rows);
     }
 }

@@ -19,17 +19,17 @@ text_figure timings_figure(double value)
     return figure;
 }
 
-static void add_seconds(sheet *t, double seconds)
+static void add_seconds(text_table *t, double seconds)
 {
-    sheet_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
+    table_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
 }
 
-static void add_share(sheet *t, double share)
+static void add_share(text_table *t, double share)
 {
     if (share > 0)
-        sheet_add(t, "%.*f%%", share < 0.1, 100 * share);
+        table_add(t, "%.*f%%", share < 0.1, 100 * share);
     else
-        sheet_skip(t, 1);
+        table_skip(t, 1);
 }
 
 static void add_part(GString *list, const char *prefix, const char *text)
@@ -48,7 +48,7 @@ static char *warnings_of(const json_t *result)
     return g_string_free(list, false);
 }
 
-static void add_notes(sheet *t, const json_t *result)
+static void add_notes(text_table *t, const json_t *result)
 {
     g_autoptr(GString) notes = g_string_new(NULL);
     g_autofree char *warnings = warnings_of(result);
@@ -56,53 +56,53 @@ static void add_notes(sheet *t, const json_t *result)
     add_part(notes, "rounds ", document_get_text(result, "rounds"));
     add_part(notes, "", warnings);
     add_part(notes, "", document_get_text(result, "message"));
-    sheet_add(t, "%s", notes->str);
+    table_add(t, "%s", notes->str);
 }
 
-static void add_timing(sheet *t, const json_t *result)
+static void add_timing(text_table *t, const json_t *result)
 {
     change_ratio cold = change_read(result, "seconds");
     add_seconds(t, cold.value);
-    sheet_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
-    sheet_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
-    sheet_add(t, "%s", timings_figure(document_get_number(result, "gflop_per_s")).text);
+    table_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
+    table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
+    table_add(t, "%s", timings_figure(document_get_number(result, "gflop_per_s")).text);
     add_share(t, document_get_number(result, "roofline_share"));
-    sheet_add(t, "%s", document_get_text(result, "roofline"));
+    table_add(t, "%s", document_get_text(result, "roofline"));
     add_seconds(t, document_get_number(result, "hot_seconds"));
     change_ratio ratio = change_read(result, "ratio");
     if (ratio.value > 0)
-        sheet_add(t, "%.3fx %s", ratio.value, change_names[change_judge(ratio, CHANGE_THRESHOLD)]);
+        table_add(t, "%.3fx %s", ratio.value, change_names[change_judge(ratio, CHANGE_THRESHOLD)]);
     else
-        sheet_skip(t, 1);
+        table_skip(t, 1);
 }
 
-sheet *timings_sheet(const json_t *results)
+text_table *timings_table(const json_t *results)
 {
-    sheet *t = sheet_new((const char *const[]){"op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s",
-                                               ">roofline", "of", ">hot", "against the first", "notes", NULL});
+    text_table *t = table_new((const char *const[]){"op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s",
+                                                    ">roofline", "of", ">hot", "against the first", "notes", NULL});
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         if (json_object_get(result, "tokens"))
             continue;
-        sheet_add(t, "%s", document_get_text(result, "op"));
-        sheet_add(t, "%s", document_get_text(result, "shape"));
-        sheet_add(t, "%s", document_get_text(result, "kernel"));
+        table_add(t, "%s", document_get_text(result, "op"));
+        table_add(t, "%s", document_get_text(result, "shape"));
+        table_add(t, "%s", document_get_text(result, "kernel"));
         if (document_get_number(result, "seconds") > 0) {
             add_timing(t, result);
         } else {
-            sheet_add(t, "%s", document_get_text(result, "status"));
-            sheet_style(t, document_fails_run(result) ? "fail" : "skip");
-            sheet_skip(t, 7);
+            table_add(t, "%s", document_get_text(result, "status"));
+            table_style(t, document_fails_run(result) ? "fail" : "skip");
+            table_skip(t, 7);
         }
         add_notes(t, result);
     }
     return t;
 }
 
-sheet *timings_model_sheet(const json_t *results)
+text_table *timings_model_table(const json_t *results)
 {
-    sheet *t = sheet_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest", ">a token",
-                                               ">GB/s", ">of the read ceiling", "notes", NULL});
+    text_table *t = table_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest", ">a token",
+                                                    ">GB/s", ">of the read ceiling", "notes", NULL});
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i), *rates = json_object_get(result, "repeats_tokens_per_s");
         if (!json_object_get(result, "tokens"))
@@ -113,36 +113,36 @@ sheet *timings_model_sheet(const json_t *results)
             slowest = fmin(slowest, json_number_value(json_array_get(rates, r)));
             fastest = fmax(fastest, json_number_value(json_array_get(rates, r)));
         }
-        sheet_add(t, "%s", document_get_text(result, "model"));
-        sheet_add(t, "%s", document_get_text(result, "case"));
-        sheet_add(t, "%s", rate > 0 ? timings_figure(rate).text : document_get_text(result, "status"));
-        sheet_add(t, "%s", timings_figure(slowest).text);
-        sheet_add(t, "%s", timings_figure(fastest).text);
+        table_add(t, "%s", document_get_text(result, "model"));
+        table_add(t, "%s", document_get_text(result, "case"));
+        table_add(t, "%s", rate > 0 ? timings_figure(rate).text : document_get_text(result, "status"));
+        table_add(t, "%s", timings_figure(slowest).text);
+        table_add(t, "%s", timings_figure(fastest).text);
         add_seconds(t, 1 / rate);
-        sheet_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
+        table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
         add_share(t, share);
         add_notes(t, result);
     }
     return t;
 }
 
-sheet *timings_profile_sheet(const json_t *result)
+text_table *timings_profile_table(const json_t *result)
 {
-    sheet *t = sheet_new(
+    text_table *t = table_new(
         (const char *const[]){"node", "op", "kernel", ">count", ">each", ">all", ">share", ">GB/s", ">GFLOP/s", NULL});
     const json_t *profile = json_object_get(result, "profile");
     for (size_t i = 0; i < json_array_size(profile); i++) {
         const json_t *part = json_array_get(profile, i);
         double seconds = document_get_number(part, "seconds"), count = document_get_number(part, "count");
-        sheet_add(t, "%s", document_get_text(part, "node"));
-        sheet_add(t, "%s", document_get_text(part, "op"));
-        sheet_add(t, "%s", document_get_text(part, "kernel"));
-        sheet_add(t, "%.0f", count);
+        table_add(t, "%s", document_get_text(part, "node"));
+        table_add(t, "%s", document_get_text(part, "op"));
+        table_add(t, "%s", document_get_text(part, "kernel"));
+        table_add(t, "%.0f", count);
         add_seconds(t, seconds / count);
         add_seconds(t, seconds);
         add_share(t, document_get_number(part, "share"));
-        sheet_add(t, "%s", timings_figure(document_get_number(part, "bytes") / seconds / 1e9).text);
-        sheet_add(t, "%s", timings_figure(document_get_number(part, "flops") / seconds / 1e9).text);
+        table_add(t, "%s", timings_figure(document_get_number(part, "bytes") / seconds / 1e9).text);
+        table_add(t, "%s", timings_figure(document_get_number(part, "flops") / seconds / 1e9).text);
     }
     return t;
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "bench/proof.h"
+#include "bench/periodic_case.h"
 #include "bench/search.h"
 #include "bench/sweep.h"
 #include "kernel/tuning.h"
@@ -147,18 +147,18 @@ START_TEST(operands_that_repeat_still_show_one_wrong_output)
     REQUIRE(device, error);
     g_autoptr(launcher) l = launcher_new(device);
     op_shape shape = combine_shape(4096, 1000);
-    op_case c = proof_case(&shape, 1);
-    g_autoptr(proof) p = proof_new(&c, &error);
+    op_case c = periodic_case_choose(&shape, 1);
+    g_autoptr(periodic_case) p = periodic_case_new(&c, &error);
     REQUIRE(p, error);
-    ck_assert_uint_eq(proof_period(p), 251);
+    ck_assert_uint_eq(periodic_case_period(p), 251);
 
     g_autoptr(kernel) k = load(test_source("suites/tests/bench/kernels/opencl.ini"));
-    check_verdict verdict;
-    REQUIRE(proof_check(p, k, l, &verdict, &error), error);
-    ck_assert_msg(verdict.status == CHECK_PASS, "%s", verdict.message);
+    test_verdict verdict;
+    REQUIRE(periodic_case_check(p, k, l, &verdict, &error), error);
+    ck_assert_msg(verdict.status == STATUS_PASS, "%s", verdict.message);
     ck_assert_uint_eq(verdict.elements, 4096 * 1000);
-    REQUIRE(kernel_set(k, "FAULT", 2, &error) && proof_check(p, k, l, &verdict, &error), error);
-    ck_assert(verdict.status == CHECK_WRONG && verdict.wrong == 1 && verdict.worst.index == 4096 * 1000 - 1);
+    REQUIRE(kernel_set(k, "FAULT", 2, &error) && periodic_case_check(p, k, l, &verdict, &error), error);
+    ck_assert(verdict.status == STATUS_WRONG && verdict.wrong == 1 && verdict.worst.index == 4096 * 1000 - 1);
 }
 
 /* A kernel in the scratch folder with three settings of five values each. */

@@ -75,13 +75,13 @@ op_shape fixture_shape(const kernel *k, const char *text)
     return shape;
 }
 
-check_verdict fixture_judge(launcher *l, const kernel *k, const char *shape)
+test_verdict fixture_judge(launcher *l, const kernel *k, const char *shape)
 {
     g_autoptr(GError) error = NULL;
     op_case c = {fixture_shape(k, shape), op_find_recipe(k->contract.op, "uniform", NULL), 1};
-    check_subject subject = check_subject_kernel(k, l);
-    check_verdict verdict;
-    REQUIRE(check_trial_case(&subject, &c, NULL, &verdict, &error), error);
+    test_subject subject = subject_on_launcher(k, l);
+    test_verdict verdict;
+    REQUIRE(trial_run_case(&subject, &c, NULL, &verdict, &error), error);
     return verdict;
 }
 

@@ -1,7 +1,7 @@
 /* What the tests of kernels share. All that these return lasts as long as the test. */
 #pragma once
 
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/shape.h"
 #include "support.h"
 
@@ -21,11 +21,11 @@ const char *fixture_refusal(const char *manifest);
 op_shape fixture_shape(const kernel *k, const char *text);
 
 /* The verdict on a case of uniform values. */
-check_verdict fixture_judge(launcher *l, const kernel *k, const char *shape);
+test_verdict fixture_judge(launcher *l, const kernel *k, const char *shape);
 #define ASSERT_PASSES(l, k, shape)                                                                                     \
     do {                                                                                                               \
-        check_verdict verdict_ = fixture_judge(l, k, shape);                                                           \
-        ck_assert_msg(verdict_.status == CHECK_PASS, "%s: %s", check_status_names[verdict_.status], verdict_.message); \
+        test_verdict verdict_ = fixture_judge(l, k, shape);                                                            \
+        ck_assert_msg(verdict_.status == STATUS_PASS, "%s: %s", status_names[verdict_.status], verdict_.message);      \
     } while (0)
 
 /* A launch on new buffers of zeros, scratch included. */

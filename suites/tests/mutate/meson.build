@@ -1,1 +1,1 @@
-programs = ['catalogue', 'command', 'mechanical', 'rival']
+programs = ['catalogue', 'command', 'mechanical', 'tolerance_rule']

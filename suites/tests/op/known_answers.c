@@ -1,6 +1,6 @@
 /* Small inputs on which other projects went wrong, through all four gates with every built-in kernel that takes them.
  */
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/ops/rope.h"
 #include "op/shape.h"
 #include "support.h"
@@ -81,7 +81,7 @@ static GPtrArray *ask(const op_data *data, const uint32_t *poison)
     for (size_t i = 0; i < kernels->len; i++) {
         const kernel *k = kernels->pdata[i];
         if (!kernel_speaks(k, info->api) || !kernel_runs_on(k, info, NULL) ||
-            !kernel_fits(k, info, &data->shape, CHECK_GUARD_BYTES, NULL))
+            !kernel_fits(k, info, &data->shape, GUARD_BYTES, NULL))
             continue;
         answer *a = g_new0(answer, 1);
         a->kernel = k;
@@ -89,12 +89,12 @@ static GPtrArray *ask(const op_data *data, const uint32_t *poison)
         a->outputs.shape = data->shape;
         g_ptr_array_add(answers, a);
         g_autoptr(GError) error = NULL;
-        check_subject subject = check_subject_kernel(k, planner);
-        check_verdict verdict = {0};
-        REQUIRE(check_trial(&subject, data, NULL, &(check_trial_options){.poison = poison, .keep = a->outputs.bytes},
-                            &verdict, &error),
+        test_subject subject = subject_on_launcher(k, planner);
+        test_verdict verdict = {0};
+        REQUIRE(trial_run(&subject, data, NULL, &(trial_options){.poison = poison, .keep = a->outputs.bytes}, &verdict,
+                          &error),
                 error);
-        ck_assert_msg(verdict.status == CHECK_PASS, "%s: %s", k->name, verdict.message);
+        ck_assert_msg(verdict.status == STATUS_PASS, "%s: %s", k->name, verdict.message);
     }
     ck_assert_uint_gt(answers->len, 0);
     return answers;

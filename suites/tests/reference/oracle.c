@@ -1,6 +1,6 @@
 /* The oracle against MPFR: its values are the true ones, and its bounds hold for every legal f32 kernel. */
-#include "check/judge.h"
 #include "formulas.h"
+#include "judge/judge.h"
 #include "op/data.h"
 #include "op/pick.h"
 #include "op/shape.h"
@@ -96,15 +96,15 @@ static machine draw_machine(rng *r)
     return m;
 }
 
-static check_verdict judge(const formula *f, const machine *m, const op_case *c)
+static test_verdict judge(const formula *f, const machine *m, const op_case *c)
 {
     g_autoptr(op_data) data = op_data_generate(c, NULL);
     g_auto(outcome) got = run(f, m, data);
     g_autoptr(op_expected) expected = op_oracle(data, m->arith, NULL, got.stored->bytes, NULL);
     op_recipe recipe = c->shape.op->recipes[c->recipe];
     recipe.noise = recipe.noise && m->rounding == MPFR_RNDN;
-    check_verdict verdict = {0};
-    check_judge(data, expected, got.stored->bytes, &recipe, NULL, &verdict);
+    test_verdict verdict = {0};
+    judge_outputs(data, expected, got.stored->bytes, &recipe, NULL, &verdict);
     return verdict;
 }
 
@@ -117,12 +117,12 @@ START_TEST(every_legal_machine_passes_and_some_come_near_the_bound)
     for (unsigned trial = 0; trial < CASES * MACHINES; trial++) {
         op_case c = case_of(f, trial / MACHINES);
         machine m = draw_machine(&r);
-        check_verdict v = judge(f, &m, &c);
-        if (check_failed(v.status))
+        test_verdict v = judge(f, &m, &c);
+        if (status_failed(v.status))
             ck_abort_msg("%s in form %u, order %d, rounding %d: %s (%.3g of the bound)", op_case_id(&c), m.form,
                          m.order, m.rounding, v.message, v.bound_used);
         used = fmax(used, v.bound_used);
-        skipped += v.status == CHECK_SKIP;
+        skipped += v.status == STATUS_SKIP;
     }
     ck_assert_msg(f->exact || used > 0.1, "no machine used more than %g of the bound of %s", used, f->op);
     ck_assert_uint_le(skipped, CASES * MACHINES / 16);
@@ -135,7 +135,7 @@ START_TEST(a_machine_with_the_precision_of_f16_is_caught)
     unsigned caught = 0;
     for (unsigned index = 0; index < CASES; index++) {
         op_case c = case_of(f, index);
-        caught += check_failed(judge(f, &(machine){&ref_arith_shader, .bits = 11}, &c).status);
+        caught += status_failed(judge(f, &(machine){&ref_arith_shader, .bits = 11}, &c).status);
     }
     ck_assert_msg(caught >= CASES / 3, "only %u cases of %s caught it", caught, f->op);
 }

@@ -1,4 +1,4 @@
-#include "check/pattern.h"
+#include "judge/pattern.h"
 
 #include <inttypes.h>
 
@@ -66,7 +66,7 @@ static bool describe_axis(GString *text, const bool *wrong, uint64_t n, const ch
 }
 
 /* What the wrong values have in common, or NULL. */
-static char *describe_values(const check_damage *d, uint64_t count)
+static char *describe_values(const wrong_output *d, uint64_t count)
 {
     uint64_t nans = 0, infinities = 0, zeros = 0, scaled = 0, wrong = 0;
     double factor = 0;
@@ -86,7 +86,7 @@ static char *describe_values(const check_damage *d, uint64_t count)
     return scaled == wrong && wrong >= 4 ? g_strdup_printf("%.*g times the right value", digits, factor) : NULL;
 }
 
-static void draw_map(const check_damage *d, check_verdict *v)
+static void draw_map(const wrong_output *d, test_verdict *v)
 {
     uint64_t rows = d->extent->rows, cols = d->extent->cols;
     uint64_t wrong[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS] = {0}, all[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS] = {0};
@@ -103,7 +103,7 @@ static void draw_map(const check_damage *d, check_verdict *v)
             v->map[y][x] = (uint8_t)((9 * wrong[y][x] + all[y][x] - 1) / MAX(all[y][x], 1));
 }
 
-void check_find_pattern(const check_damage *d, check_verdict *verdict)
+void pattern_find(const wrong_output *d, test_verdict *verdict)
 {
     uint64_t rows = d->extent->rows, cols = d->extent->cols, wrong = 0;
     g_autofree bool *in_row = g_new0(bool, rows);

@@ -1,6 +1,6 @@
 /* The two subjects that assay brings: a kernel on a device, and the oracle. */
 #include "base/memory.h"
-#include "check/trial.h"
+#include "judge/trial.h"
 #include "op/shape.h"
 
 /* A kernel's operands on its device. */
@@ -37,12 +37,12 @@ static bool place_scratch(dev_device *device, uint32_t poison, launch *what, GEr
     return words && upload(device, words, 4 * count, &what->scratch, error);
 }
 
-static bool place(const check_subject *self, const op_shape *shape, const check_image *images, uint32_t poison,
+static bool place(const test_subject *self, const op_shape *shape, const guarded_buffer *images, uint32_t poison,
                   placed *p, GError **error)
 {
     dev_device *device = launcher_device(self->where);
     p->what = (launch){self->what, shape};
-    if (!kernel_fits(self->what, dev_describe(device), shape, CHECK_GUARD_BYTES, error))
+    if (!kernel_fits(self->what, dev_describe(device), shape, GUARD_BYTES, error))
         return false;
     int count = (int)op_count_operands(shape->op);
     for (int o = 0; o < count; o++)
@@ -55,7 +55,7 @@ static bool place(const check_subject *self, const op_shape *shape, const check_
     return place_scratch(device, poison, &p->what, error);
 }
 
-static bool run_kernel(const check_subject *self, const op_shape *shape, check_image *images, uint32_t poison,
+static bool run_kernel(const test_subject *self, const op_shape *shape, guarded_buffer *images, uint32_t poison,
                        GError **error)
 {
     g_auto(placed) p = {0};
@@ -74,7 +74,7 @@ static bool run_kernel(const check_subject *self, const op_shape *shape, check_i
     return true;
 }
 
-static bool hits_loop_limit(const check_subject *self, const op_shape *shape, const check_image *images)
+static bool hits_loop_limit(const test_subject *self, const op_shape *shape, const guarded_buffer *images)
 {
     g_auto(placed) p = {0};
     bool hit = false;
@@ -91,31 +91,33 @@ static bool rounds_to_nearest(launcher *l)
     g_autoptr(GPtrArray) kernels = kernel_candidates(dev_describe(launcher_device(l)), &probe.shape);
     if (kernels->len == 0)
         return true;
-    check_subject subject = check_subject_kernel(kernels->pdata[0], l);
-    check_verdict verdict;
-    return !check_trial_case(&subject, &probe, NULL, &verdict, NULL) || verdict.status != CHECK_PASS ||
+    test_subject subject = subject_on_launcher(kernels->pdata[0], l);
+    test_verdict verdict;
+    return !trial_run_case(&subject, &probe, NULL, &verdict, NULL) || verdict.status != STATUS_PASS ||
            verdict.max_ulp <= 0.5;
 }
 
-static void excuse_kernel(const check_subject *self, const op_shape *shape, check_image *images, check_verdict *verdict)
+static void excuse_kernel(const test_subject *self, const op_shape *shape, guarded_buffer *images,
+                          test_verdict *verdict)
 {
     if (hits_loop_limit(self, shape, images)) {
-        verdict->status = CHECK_PASS;
-        check_conclude(verdict, CHECK_SKIP, GATE_NONE,
-                       "cannot be judged here: the driver's loop limit stops a shader's loops after %u iterations in "
-                       "all, and this kernel reaches it",
-                       dev_describe(launcher_device(self->where))->limits.loop_iterations);
+        verdict->status = STATUS_PASS;
+        verdict_conclude(verdict, STATUS_SKIP, GATE_NONE,
+                         "cannot be judged here: the driver's loop limit stops a shader's loops after %u iterations in "
+                         "all, and this kernel reaches it",
+                         dev_describe(launcher_device(self->where))->limits.loop_iterations);
     } else if (verdict->gate == GATE_NOISE && !rounds_to_nearest(self->where)) {
-        verdict->status = CHECK_PASS;
+        verdict->status = STATUS_PASS;
         verdict->gates &= ~(1U << GATE_NOISE);
-        check_conclude(verdict, CHECK_PASS, GATE_NONE, "the noise gate does not apply: this device truncates its sums");
+        verdict_conclude(verdict, STATUS_PASS, GATE_NONE,
+                         "the noise gate does not apply: this device truncates its sums");
     }
 }
 
-check_subject check_subject_kernel(const kernel *k, launcher *l)
+test_subject subject_on_launcher(const kernel *k, launcher *l)
 {
     const dev_info *device = dev_describe(launcher_device(l));
-    return (check_subject){
+    return (test_subject){
         .contract = &k->contract,
         .arith = kernel_arith(device->api),
         .alignment = device->limits.offset_alignment,
@@ -126,7 +128,7 @@ check_subject check_subject_kernel(const kernel *k, launcher *l)
     };
 }
 
-static bool run_oracle(const check_subject *self G_GNUC_UNUSED, const op_shape *shape, check_image *images,
+static bool run_oracle(const test_subject *self G_GNUC_UNUSED, const op_shape *shape, guarded_buffer *images,
                        uint32_t poison G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(op_data) data = op_data_new(shape, error);
@@ -149,7 +151,7 @@ static bool run_oracle(const check_subject *self G_GNUC_UNUSED, const op_shape *
     return true;
 }
 
-check_subject check_subject_oracle(const op_contract *contract)
+test_subject check_subject_oracle(const op_contract *contract)
 {
-    return (check_subject){.contract = contract, .arith = &ref_arith_opencl, .run = run_oracle};
+    return (test_subject){.contract = contract, .arith = &ref_arith_opencl, .run = run_oracle};
 }

@@ -1,13 +1,13 @@
-#include "check/judge.h"
+#include "judge/judge.h"
 #include "op/shape.h"
 #include "report/document.h"
 
-const char *const check_status_names[] = {"pass", "wrong", "imprecise", "crash", "timeout", "skip", NULL};
-const char *const check_gate_names[] = {"none", "integrity", "bound", "exact", "noise", NULL};
+const char *const status_names[] = {"pass", "wrong", "imprecise", "crash", "timeout", "skip", NULL};
+const char *const gate_names[] = {"none", "integrity", "bound", "exact", "noise", NULL};
 
-void check_conclude(check_verdict *verdict, check_status status, check_gate gate, const char *format, ...)
+void verdict_conclude(test_verdict *verdict, test_status status, test_gate gate, const char *format, ...)
 {
-    if (check_failed(verdict->status))
+    if (status_failed(verdict->status))
         return;
     verdict->status = status;
     verdict->gate = gate;
@@ -24,7 +24,7 @@ static json_t *figure(double value)
     return document_number(g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.4g", value), NULL));
 }
 
-static json_t *element_json(const check_element *e, const op_shape *shape)
+static json_t *element_json(const verdict_element *e, const op_shape *shape)
 {
     uint64_t cols = MAX(op_shape_extent(shape, e->operand).cols, 1);
     return json_pack("{ss sI sI sI so so so so}", "operand", shape->op->operands[e->operand].name, "index",
@@ -33,7 +33,7 @@ static json_t *element_json(const check_element *e, const op_shape *shape)
                      "bound", figure(e->bound));
 }
 
-static json_t *map_json(const check_verdict *v)
+static json_t *map_json(const test_verdict *v)
 {
     json_t *rows = json_array();
     for (unsigned r = 0; r < v->map_rows; r++) {
@@ -45,14 +45,14 @@ static json_t *map_json(const check_verdict *v)
     return rows;
 }
 
-static void add_figures(json_t *result, const check_verdict *v, const op_shape *shape)
+static void add_figures(json_t *result, const test_verdict *v, const op_shape *shape)
 {
     json_t *histogram = json_array(), *gates = json_array();
     for (int bin = 0; bin < DOCUMENT_ULP_BINS; bin++)
         json_array_append_new(histogram, json_integer((json_int_t)v->histogram[bin]));
     for (int gate = GATE_INTEGRITY; gate <= GATE_NOISE; gate++)
         if (v->gates >> gate & 1)
-            json_array_append_new(gates, json_string(check_gate_names[gate]));
+            json_array_append_new(gates, json_string(gate_names[gate]));
     json_object_update_new(result, json_pack("{so sI sI so so so so so so so}", "gates", gates, "elements",
                                              (json_int_t)v->elements, "length", (json_int_t)op_shape_length(shape),
                                              "max_ulp", figure(v->max_ulp), "mean_ulp", figure(v->mean_ulp),
@@ -63,16 +63,16 @@ static void add_figures(json_t *result, const check_verdict *v, const op_shape *
         json_object_set_new(result, "noise", figure(v->noise));
 }
 
-json_t *check_verdict_json(const check_verdict *verdict, const op_shape *shape)
+json_t *check_verdict_json(const test_verdict *verdict, const op_shape *shape)
 {
-    json_t *result = json_pack("{ss}", "status", check_status_names[verdict->status]);
+    json_t *result = json_pack("{ss}", "status", status_names[verdict->status]);
     if (verdict->gate != GATE_NONE)
-        json_object_set_new(result, "gate", json_string(check_gate_names[verdict->gate]));
+        json_object_set_new(result, "gate", json_string(gate_names[verdict->gate]));
     if (*verdict->message)
         json_object_set_new(result, "message", document_text(verdict->message));
-    if (verdict->elements && verdict->status != CHECK_SKIP)
+    if (verdict->elements && verdict->status != STATUS_SKIP)
         add_figures(result, verdict, shape);
-    if (verdict->wrong && check_failed(verdict->status))
+    if (verdict->wrong && status_failed(verdict->status))
         json_object_update_new(result, json_pack("{sI ss so}", "wrong", (json_int_t)verdict->wrong, "pattern",
                                                  verdict->pattern, "map", map_json(verdict)));
     return result;

@@ -1,9 +1,9 @@
 /* The two other rules, on the oracle with a known blemish. */
-#include "mutate/rival.h"
+#include "mutate/tolerance_rule.h"
 #include "op/shape.h"
 #include "support.h"
 
-enum { NMSE = 1 << RIVAL_BACKEND_OPS, ALLCLOSE = 1 << RIVAL_ALLCLOSE };
+enum { NMSE = 1 << RULE_BACKEND_OPS, ALLCLOSE = 1 << RULE_ALLCLOSE };
 
 /* `count` floats of the output, from `first`, are multiplied by `factor`. */
 static const struct blemish {
@@ -26,7 +26,7 @@ static const struct blemish {
     {"moe_combine", "hidden=64,n_used=2,n_tokens=1", 2, 0, 64, 1.0004F, NMSE},
 };
 
-static bool run_blemished(const check_subject *self, const op_shape *shape, check_image *images, uint32_t poison,
+static bool run_blemished(const test_subject *self, const op_shape *shape, guarded_buffer *images, uint32_t poison,
                           GError **error)
 {
     const struct blemish *b = self->what;
@@ -42,15 +42,15 @@ START_TEST(each_rule_has_its_limit)
     const struct blemish *b = &blemishes[_i];
     const op_def *op = op_find(b->op, NULL);
     const op_contract contract = {op, op_all_variables(op)};
-    check_subject subject = check_subject_oracle(&contract);
+    test_subject subject = check_subject_oracle(&contract);
     subject.run = run_blemished;
     subject.what = b;
     g_autoptr(GError) error = NULL;
     op_shape shape;
     REQUIRE(op_shape_make(&shape, op, &error, "%s", b->shape), error);
-    g_autoptr(op_data) data = rival_data(&shape, 1, &error);
+    g_autoptr(op_data) data = tolerance_rule_data(&shape, 1, &error);
     unsigned objections = ~0U;
-    REQUIRE(data && rival_judge(&subject, data, NULL, &objections, &error), error);
+    REQUIRE(data && tolerance_rule_judge(&subject, data, NULL, &objections, &error), error);
     ck_assert_uint_eq(objections, b->objections);
 }
 END_TEST

@@ -1,4 +1,4 @@
-#include "bench/stage.h"
+#include "bench/cold_operands.h"
 
 #include <math.h>
 #include <string.h>

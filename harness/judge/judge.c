@@ -1,6 +1,6 @@
-#include "check/judge.h"
+#include "judge/judge.h"
 
-#include "check/pattern.h"
+#include "judge/pattern.h"
 #include "op/shape.h"
 
 /* While S is at most this many steps, every partial sum is exact, and 32 inexact operations stay under half a step. */
@@ -45,7 +45,7 @@ static double error_of(double got, double want)
     return isnan(got - want) ? INFINITY : fabs(got - want);
 }
 
-static void count_ulp(check_verdict *v, tally *t, double ulp)
+static void count_ulp(test_verdict *v, tally *t, double ulp)
 {
     int bin = ulp <= 0.5 ? 0 : ulp > 0x1p20 ? DOCUMENT_ULP_BINS : (int)ceil(log2(ulp)) + 1;
     v->histogram[MIN(bin, DOCUMENT_ULP_BINS - 1)]++;
@@ -54,7 +54,7 @@ static void count_ulp(check_verdict *v, tally *t, double ulp)
 }
 
 /* Returns whether the element is wrong. */
-static bool judge_element(check_verdict *v, tally *t, ref_type type, ref_value want, check_element e)
+static bool judge_element(test_verdict *v, tally *t, ref_type type, ref_value want, verdict_element e)
 {
     t->reference_failed |= isnan(want.value) && !t->nan_is_data;
     if (isinf(want.bound) && isfinite(want.value))
@@ -96,24 +96,24 @@ static double root_mean_square(const ref_value *values, uint64_t count)
 }
 
 static void judge_operand(const op_data *data, int operand, const ref_value *want, const uint8_t *got, tally *t,
-                          check_verdict *v)
+                          test_verdict *v)
 {
     const op_extent *extent = &data->extent[operand];
     uint64_t count = extent->rows * extent->cols, wrong = 0;
     g_autofree bool *is_wrong = g_new0(bool, count);
     t->signal = root_mean_square(want, count);
     for (uint64_t i = 0; i < count; i++) {
-        check_element e = {operand, i, ref_load(extent->type, got, i), want[i].value};
+        verdict_element e = {operand, i, ref_load(extent->type, got, i), want[i].value};
         is_wrong[i] = judge_element(v, t, extent->type, want[i], e);
         wrong += is_wrong[i];
     }
     if (wrong && !v->wrong)
-        check_find_pattern(&(check_damage){&data->shape.op->operands[operand], extent, is_wrong, want, got}, v);
+        pattern_find(&(wrong_output){&data->shape.op->operands[operand], extent, is_wrong, want, got}, v);
     v->wrong += wrong;
 }
 
-void check_judge(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
-                 const op_contract *contract, check_verdict *v)
+void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
+                   const op_contract *contract, test_verdict *v)
 {
     const op_def *op = data->shape.op;
     const op_recipe no_recipe = {0};
@@ -140,23 +140,23 @@ void check_judge(const op_data *data, const op_expected *expected, uint8_t *cons
     }
 
     if (t.reference_failed)
-        check_conclude(v, CHECK_SKIP, GATE_NONE, "the reference gives NaN, so the case is at fault");
+        verdict_conclude(v, STATUS_SKIP, GATE_NONE, "the reference gives NaN, so the case is at fault");
     else if (t.past_bound)
-        check_conclude(v, CHECK_WRONG, recipe->witness && isfinite(v->worst.got) ? GATE_EXACT : GATE_BOUND,
-                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " outputs are past their bound", t.past_bound,
-                       total);
+        verdict_conclude(v, STATUS_WRONG, recipe->witness && isfinite(v->worst.got) ? GATE_EXACT : GATE_BOUND,
+                         "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " outputs are past their bound", t.past_bound,
+                         total);
     else if (t.past_step)
-        check_conclude(v, CHECK_WRONG, GATE_EXACT,
-                       "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
-                       " outputs are off where every sum is exact: a term is dropped, doubled or misplaced",
-                       t.past_step, total);
+        verdict_conclude(v, STATUS_WRONG, GATE_EXACT,
+                         "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                         " outputs are off where every sum is exact: a term is dropped, doubled or misplaced",
+                         t.past_step, total);
     else if (v->noise > NOISE_LIMIT)
-        check_conclude(v, CHECK_IMPRECISE, GATE_NOISE,
-                       "the noise figure is %.3g, where f32 arithmetic stays under %g: something is rounded to a "
-                       "narrower type (if that is meant, declare it in `rounds`)",
-                       v->noise, NOISE_LIMIT);
+        verdict_conclude(v, STATUS_IMPRECISE, GATE_NOISE,
+                         "the noise figure is %.3g, where f32 arithmetic stays under %g: something is rounded to a "
+                         "narrower type (if that is meant, declare it in `rounds`)",
+                         v->noise, NOISE_LIMIT);
     else if (!noise && 2 * t.telling < total)
-        check_conclude(v, CHECK_SKIP, GATE_NONE, "the bound is as large as the signal, so the case proves nothing");
+        verdict_conclude(v, STATUS_SKIP, GATE_NONE, "the bound is as large as the signal, so the case proves nothing");
     if (op->describe && v->gate != GATE_INTEGRITY)
         op->describe(data, (const ref_value *const *)expected->out, got, v->message, sizeof v->message);
 }

@@ -1,7 +1,7 @@
 /* Says where an output is wrong, in words and as a map. */
 #pragma once
 
-#include "check/judge.h"
+#include "judge/judge.h"
 
 typedef struct {
     const op_operand *operand;
@@ -9,7 +9,7 @@ typedef struct {
     const bool *is_wrong; /* by element; at least one is */
     const ref_value *want;
     const uint8_t *got;
-} check_damage;
+} wrong_output;
 
 /* Fills the verdict's `pattern` and `map`. */
-void check_find_pattern(const check_damage *damage, check_verdict *verdict);
+void pattern_find(const wrong_output *damage, test_verdict *verdict);

@@ -1,4 +1,4 @@
-#include "mutate/rival.h"
+#include "mutate/tolerance_rule.h"
 
 #include <float.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "op/shape.h"
 
-const char *const rival_names[] = {"test-backend-ops", "allclose", NULL};
+const char *const tolerance_rule_names[] = {"test-backend-ops", "allclose", NULL};
 
 static const double RELATIVE_TOLERANCE = 1e-3, ABSOLUTE_TOLERANCE = 1e-3;
 
@@ -38,7 +38,7 @@ static void fill_uniform(ref_type type, uint64_t count, rng *r, uint8_t *bytes)
     }
 }
 
-op_data *rival_data(const op_shape *shape, uint64_t seed, GError **error)
+op_data *tolerance_rule_data(const op_shape *shape, uint64_t seed, GError **error)
 {
     op_data *data = op_data_new(shape, error);
     rng r = rng_stream(seed, "rival");
@@ -52,7 +52,7 @@ op_data *rival_data(const op_shape *shape, uint64_t seed, GError **error)
 
 /* Each operand lies between two sentinels. All that is no input holds floats from [-1, 1]. */
 typedef struct {
-    check_image images[OP_MAX_OPERANDS];
+    guarded_buffer images[OP_MAX_OPERANDS];
     uint8_t *owned[OP_MAX_OPERANDS], *outputs[OP_MAX_OPERANDS];
     float filler[OP_MAX_OPERANDS][FILLER_FLOATS];
 } tensors;
@@ -67,19 +67,19 @@ static void tensors_free(tensors *t)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tensors, tensors_free)
 
-static uint8_t *first_row(const check_image *image, const op_extent *extent)
+static uint8_t *first_row(const guarded_buffer *image, const op_extent *extent)
 {
     return image->bytes + image->bound_from + extent->offset_bytes;
 }
 
-static bool lay_out(tensors *t, const check_subject *subject, const op_data *data, int o, GError **error)
+static bool lay_out(tensors *t, const test_subject *subject, const op_data *data, int o, GError **error)
 {
     op_extent extent = data->extent[o], one_row = extent;
     uint64_t lead = MAX(subject->alignment, SENTINEL_BYTES);
     uint64_t size = (lead + op_extent_end(&extent) + SENTINEL_BYTES + WHOLE_VECTOR - 1) / WHOLE_VECTOR * WHOLE_VECTOR;
     if (!(t->owned[o] = memory_new(size, 1, "an operand", error)))
         return false;
-    t->images[o] = (check_image){t->owned[o], size, lead};
+    t->images[o] = (guarded_buffer){t->owned[o], size, lead};
     op_draw_fill((op_draw){0}, REF_F32, FILLER_FLOATS, &(rng){o}, (uint8_t *)t->filler[o]);
     for (uint64_t at = 0; at < size; at += sizeof t->filler[o])
         memcpy(t->owned[o] + at, t->filler[o], MIN(sizeof t->filler[o], size - at));
@@ -123,12 +123,12 @@ static unsigned compare(const op_def *op, const op_extent *extent, const uint8_t
         squared_error += (got - want) * (got - want);
         squares += got * got;
     }
-    return (unsigned)(special || squared_error > nmse_limit(op) * squares) << RIVAL_BACKEND_OPS | (unsigned)far
-                                                                                                      << RIVAL_ALLCLOSE;
+    return (unsigned)(special || squared_error > nmse_limit(op) * squares) << RULE_BACKEND_OPS | (unsigned)far
+                                                                                                     << RULE_ALLCLOSE;
 }
 
-bool rival_judge(const check_subject *subject, const op_data *data, const op_expected *expected, unsigned *objections,
-                 GError **error)
+bool tolerance_rule_judge(const test_subject *subject, const op_data *data, const op_expected *expected,
+                          unsigned *objections, GError **error)
 {
     const op_def *op = data->shape.op;
     const uint8_t *in_place = subject->contract->in_place;
@@ -144,10 +144,10 @@ bool rival_judge(const check_subject *subject, const op_data *data, const op_exp
 
     *objections = 0;
     for (int o = 0; o < count; o++) {
-        const check_image *image = &t->images[o];
+        const guarded_buffer *image = &t->images[o];
         if (t->owned[o] && !(is_filler(t, o, 0, image->bound_from) &&
                              is_filler(t, o, image->bound_from + op_extent_end(&data->extent[o]), image->size)))
-            *objections |= 1U << RIVAL_BACKEND_OPS;
+            *objections |= 1U << RULE_BACKEND_OPS;
         if (op->operands[o].role != OP_IN && !take_output(t, &data->extent[o], o, error))
             return false;
     }

@@ -1,4 +1,4 @@
-#include "report/sheet.h"
+#include "report/table.h"
 
 #include "report/escape.h"
 
@@ -7,7 +7,7 @@ typedef struct {
     const char *style;
 } cell;
 
-struct sheet {
+struct text_table {
     size_t columns;
     GArray *cells; /* the headings are the first row */
     bool *is_figure, *is_used;
@@ -18,20 +18,20 @@ static void cell_clear(void *c)
     g_free(((cell *)c)->text);
 }
 
-sheet *sheet_new(const char *const *headings)
+text_table *table_new(const char *const *headings)
 {
     size_t columns = g_strv_length((char **)headings);
-    sheet *t = g_new(sheet, 1);
-    *t = (sheet){columns, g_array_new(false, false, sizeof(cell)), g_new(bool, columns), g_new0(bool, columns)};
+    text_table *t = g_new(text_table, 1);
+    *t = (text_table){columns, g_array_new(false, false, sizeof(cell)), g_new(bool, columns), g_new0(bool, columns)};
     g_array_set_clear_func(t->cells, cell_clear);
     for (size_t c = 0; c < columns; c++) {
         t->is_figure[c] = *headings[c] == '>';
-        sheet_add(t, "%s", headings[c] + t->is_figure[c]);
+        table_add(t, "%s", headings[c] + t->is_figure[c]);
     }
     return t;
 }
 
-void sheet_free(sheet *t)
+void table_free(text_table *t)
 {
     if (!t)
         return;
@@ -41,7 +41,7 @@ void sheet_free(sheet *t)
     g_free(t);
 }
 
-void sheet_add(sheet *t, const char *format, ...)
+void table_add(text_table *t, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -52,23 +52,23 @@ void sheet_add(sheet *t, const char *format, ...)
     g_array_append_val(t->cells, added);
 }
 
-void sheet_skip(sheet *t, size_t count)
+void table_skip(text_table *t, size_t count)
 {
     while (count--)
-        sheet_add(t, "%s", "");
+        table_add(t, "%s", "");
 }
 
-void sheet_style(sheet *t, const char *style)
+void table_style(text_table *t, const char *style)
 {
     g_array_index(t->cells, cell, t->cells->len - 1).style = style;
 }
 
-size_t sheet_rows(const sheet *t)
+size_t table_rows(const text_table *t)
 {
     return t->cells->len / t->columns - 1;
 }
 
-static const cell *cell_at(const sheet *t, size_t row, size_t column)
+static const cell *cell_at(const text_table *t, size_t row, size_t column)
 {
     return &g_array_index(t->cells, cell, row * t->columns + column);
 }
@@ -80,12 +80,12 @@ static int width_of(const cell *c)
     return (int)g_utf8_strlen(shown->str, -1);
 }
 
-void sheet_plain(GString *out, const sheet *t)
+void table_plain(GString *out, const text_table *t)
 {
     g_autofree int *widths = g_new0(int, t->columns);
     for (size_t i = 0; i < t->cells->len; i++)
         widths[i % t->columns] = MAX(widths[i % t->columns], width_of(&g_array_index(t->cells, cell, i)));
-    for (size_t row = 0; row <= sheet_rows(t); row++) {
+    for (size_t row = 0; row <= table_rows(t); row++) {
         int owed = 0; /* spaces, written only once something follows them */
         for (size_t c = 0; c < t->columns; c++) {
             if (!t->is_used[c])
@@ -104,9 +104,9 @@ void sheet_plain(GString *out, const sheet *t)
     }
 }
 
-void sheet_markdown(GString *out, const sheet *t)
+void table_markdown(GString *out, const text_table *t)
 {
-    for (size_t row = 0; row <= sheet_rows(t); row++) {
+    for (size_t row = 0; row <= table_rows(t); row++) {
         for (size_t c = 0; c < t->columns; c++)
             if (t->is_used[c]) {
                 g_string_append(out, "| ");
@@ -120,10 +120,10 @@ void sheet_markdown(GString *out, const sheet *t)
     }
 }
 
-void sheet_html(GString *out, const sheet *t)
+void table_html(GString *out, const text_table *t)
 {
     g_string_append(out, "<div class=\"scroll\"><table>\n");
-    for (size_t row = 0; row <= sheet_rows(t); row++) {
+    for (size_t row = 0; row <= table_rows(t); row++) {
         g_string_append(out, "<tr>");
         for (size_t c = 0; c < t->columns; c++) {
             const cell *here = cell_at(t, row, c);

@@ -1,4 +1,4 @@
-#include "bench/proof.h"
+#include "bench/periodic_case.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 /* In op_shape_work()'s units, of which the oracle does some 3e8 a second. */
 static const double REPEAT_ABOVE = 1e8, PERIOD_WORK = 3e8, SECOND_OPINION_WORK = 3e9;
 
-struct proof {
+struct periodic_case {
     op_case origin;
     op_data *data;
     op_data *one_period; /* NULL if nothing repeats */
@@ -18,7 +18,7 @@ struct proof {
     op_contract expected_of; /* its `where` is not kept */
 };
 
-op_case proof_case(const op_shape *shape, uint64_t seed)
+op_case periodic_case_choose(const op_shape *shape, uint64_t seed)
 {
     return (op_case){*shape, op_usual_recipe(shape->op), seed};
 }
@@ -43,7 +43,7 @@ static size_t choose_period(const op_shape *shape, op_shape *part)
     return (size_t)chosen;
 }
 
-double proof_work(const op_shape *shape)
+double periodic_case_work(const op_shape *shape)
 {
     op_shape part = *shape;
     choose_period(shape, &part);
@@ -59,11 +59,11 @@ static void tile(void *to, uint64_t rows, uint64_t row_bytes, const void *from, 
                    MIN(from_bytes, row_bytes - at));
 }
 
-proof *proof_new(const op_case *c, GError **error)
+periodic_case *periodic_case_new(const op_case *c, GError **error)
 {
-    if (!memory_suffices(check_trial_footprint(&c->shape), "checking this shape", error))
+    if (!memory_suffices(trial_footprint(&c->shape), "checking this shape", error))
         return NULL;
-    g_autoptr(proof) p = g_new0(proof, 1);
+    g_autoptr(periodic_case) p = g_new0(periodic_case, 1);
     op_case part = p->origin = *c;
     if (!(p->period = choose_period(&c->shape, &part.shape)))
         return (p->data = op_data_generate(c, error)) ? g_steal_pointer(&p) : NULL;
@@ -77,7 +77,7 @@ proof *proof_new(const op_case *c, GError **error)
     return g_steal_pointer(&p);
 }
 
-void proof_free(proof *p)
+void periodic_case_free(periodic_case *p)
 {
     if (!p)
         return;
@@ -87,17 +87,17 @@ void proof_free(proof *p)
     g_free(p);
 }
 
-const op_data *proof_data(const proof *p)
+const op_data *periodic_case_data(const periodic_case *p)
 {
     return p->data;
 }
 
-size_t proof_period(const proof *p)
+size_t periodic_case_period(const periodic_case *p)
 {
     return p->period;
 }
 
-static op_expected *ask_oracle(const proof *p, const check_subject *subject, GError **error)
+static op_expected *ask_oracle(const periodic_case *p, const test_subject *subject, GError **error)
 {
     g_autoptr(op_expected) part =
         op_oracle(p->period ? p->one_period : p->data, subject->arith, subject->contract, NULL, error);
@@ -123,7 +123,7 @@ static bool judged_alike(const op_contract *a, const op_contract *b)
            !memcmp(a->site_rounding, b->site_rounding, sizeof a->site_rounding);
 }
 
-static bool try_own_data(proof *p, const check_subject *subject, check_verdict *verdict, GError **error)
+static bool try_own_data(periodic_case *p, const test_subject *subject, test_verdict *verdict, GError **error)
 {
     if (!p->expected || !judged_alike(&p->expected_of, subject->contract)) {
         op_expected_free(p->expected);
@@ -133,26 +133,26 @@ static bool try_own_data(proof *p, const check_subject *subject, check_verdict *
         p->expected_of.where = NULL;
     }
     const op_recipe *recipe = &p->origin.shape.op->recipes[p->origin.recipe];
-    if (!check_trial(subject, p->data, recipe, &(check_trial_options){.expected = p->expected}, verdict, error))
+    if (!trial_run(subject, p->data, recipe, &(trial_options){.expected = p->expected}, verdict, error))
         return false;
     /* Where several discrete results are legal, the oracle has to see which the kernel took. */
-    if (verdict->status == CHECK_WRONG && verdict->gate == GATE_BOUND &&
+    if (verdict->status == STATUS_WRONG && verdict->gate == GATE_BOUND &&
         op_shape_work(&p->origin.shape) < SECOND_OPINION_WORK)
-        return check_trial(subject, p->data, recipe, NULL, verdict, error);
+        return trial_run(subject, p->data, recipe, NULL, verdict, error);
     return true;
 }
 
-bool proof_check(proof *p, const kernel *k, launcher *l, check_verdict *verdict, GError **error)
+bool periodic_case_check(periodic_case *p, const kernel *k, launcher *l, test_verdict *verdict, GError **error)
 {
-    const check_subject subject = check_subject_kernel(k, l);
+    const test_subject subject = subject_on_launcher(k, l);
     if (!try_own_data(p, &subject, verdict, error))
         return false;
     /* Over a long enough sum, the bounds can hide random values. The exact recipes still tell. */
     const op_def *op = p->origin.shape.op;
-    for (int r = 0; verdict->status == CHECK_SKIP && r < (int)op_count_recipes(op); r++) {
+    for (int r = 0; verdict->status == STATUS_SKIP && r < (int)op_count_recipes(op); r++) {
         if (op->recipes[r].simple || !(op->recipes[r].step || op->recipes[r].witness))
             continue;
-        g_autoptr(proof) exact = proof_new(&(op_case){p->origin.shape, r, p->origin.seed}, error);
+        g_autoptr(periodic_case) exact = periodic_case_new(&(op_case){p->origin.shape, r, p->origin.seed}, error);
         if (!exact || !try_own_data(exact, &subject, verdict, error))
             return false;
     }

@@ -5,34 +5,34 @@
 #include "report/document.h"
 
 typedef enum {
-    CHECK_PASS,
-    CHECK_WRONG,
-    CHECK_IMPRECISE,
-    CHECK_CRASH,
-    CHECK_TIMEOUT,
-    CHECK_SKIP,
+    STATUS_PASS,
+    STATUS_WRONG,
+    STATUS_IMPRECISE,
+    STATUS_CRASH,
+    STATUS_TIMEOUT,
+    STATUS_SKIP,
     CHECK_STATUS_COUNT,
-} check_status;
-extern const char *const check_status_names[];
+} test_status;
+extern const char *const status_names[];
 
-typedef enum { GATE_NONE, GATE_INTEGRITY, GATE_BOUND, GATE_EXACT, GATE_NOISE } check_gate;
-extern const char *const check_gate_names[];
+typedef enum { GATE_NONE, GATE_INTEGRITY, GATE_BOUND, GATE_EXACT, GATE_NOISE } test_gate;
+extern const char *const gate_names[];
 
 typedef struct {
     int operand;
     uint64_t index; /* dense: row * cols + col */
     double got, expected, ulp, bound;
-} check_element;
+} verdict_element;
 
 /* Plain data. */
 typedef struct {
-    check_status status;
-    check_gate gate;   /* the first that failed */
+    test_status status;
+    test_gate gate;    /* the first that failed */
     unsigned gates;    /* a bit for each gate that applied */
     char message[400]; /* why it failed or was skipped, or a gate that could not apply */
     char pattern[200]; /* where the wrong elements lie, in words */
     uint64_t elements, wrong, unwritten;
-    check_element worst; /* the furthest off, as a share of its bound */
+    verdict_element worst; /* the furthest off, as a share of its bound */
     double max_ulp, mean_ulp, bound_used;
     double max_error, max_bound; /* each over the RMS of the expected values */
     double noise;                /* the RMS of error / (u S), if that gate applied */
@@ -40,21 +40,21 @@ typedef struct {
     /* The share of wrong elements, from 0 to 9, in each cell of the failing output. */
     unsigned map_rows, map_cols;
     uint8_t map[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS];
-} check_verdict;
+} test_verdict;
 
-static inline bool check_failed(check_status status)
+static inline bool status_failed(test_status status)
 {
-    return status != CHECK_PASS && status != CHECK_SKIP;
+    return status != STATUS_PASS && status != STATUS_SKIP;
 }
 
 /* Records a failure or a skip. The first failure stands. */
-void check_conclude(check_verdict *verdict, check_status status, check_gate gate, const char *format, ...)
+void verdict_conclude(test_verdict *verdict, test_status status, test_gate gate, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
 /* Judges dense outputs, by operand, against the oracle's. `recipe` says whether the exact and noise gates apply; with
  * NULL, as for a model's own values, only the bound does. A case whose bounds hide its signal is a skip. */
-void check_judge(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
-                 const op_contract *contract, check_verdict *verdict);
+void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
+                   const op_contract *contract, test_verdict *verdict);
 
 /* The verdict's fields of a JSON result: `status`, `max_ulp`, `bound_used`, `worst`, and so on. */
-json_t *check_verdict_json(const check_verdict *verdict, const op_shape *shape);
+json_t *check_verdict_json(const test_verdict *verdict, const op_shape *shape);

@@ -1,4 +1,4 @@
-#include "check/stage.h"
+#include "judge/guarded_operands.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,19 +11,19 @@ static const uint32_t OUTPUT_TWIST = 0x00220022;
 
 enum { LEAST_GUARD = 1024, GUARD_ROWS = 64, WHOLE_VECTOR = 16 };
 
-void check_outputs_clear(check_outputs *out)
+void dense_outputs_clear(dense_outputs *out)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         g_clear_pointer(&out->of[o], g_free);
 }
 
-static int owner_of(const check_stage *s, int operand)
+static int owner_of(const guarded_operands *s, int operand)
 {
     int input = s->subject->contract->in_place[operand] - 1;
     return input < 0 ? operand : input;
 }
 
-void check_stage_clear(check_stage *s)
+void guarded_operands_clear(guarded_operands *s)
 {
     for (int o = 0; o < s->count; o++)
         if (owner_of(s, o) == o) {
@@ -32,12 +32,12 @@ void check_stage_clear(check_stage *s)
         }
 }
 
-static bool is_output(const check_stage *s, int operand)
+static bool is_output(const guarded_operands *s, int operand)
 {
     return s->data->shape.op->operands[operand].role != OP_IN;
 }
 
-bool check_stage_allocate(check_stage *s, GError **error)
+bool guarded_operands_allocate(guarded_operands *s, GError **error)
 {
     for (int o = 0; o < s->count; o++) {
         if (owner_of(s, o) != o)
@@ -45,14 +45,14 @@ bool check_stage_allocate(check_stage *s, GError **error)
         /* The trailing guard lies inside the bound range, or a robust driver would drop an overrun unseen. It is
          * also the stale part of a cache. */
         const op_extent *extent = &s->data->extent[o];
-        uint64_t guard = MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes,
-                             CHECK_GUARD_BYTES - WHOLE_VECTOR);
+        uint64_t guard =
+            MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes, GUARD_BYTES - WHOLE_VECTOR);
         uint64_t lead = MAX(s->subject->alignment, LEAST_GUARD);
         uint64_t size = round_up(lead + op_extent_end(extent) + guard, WHOLE_VECTOR);
-        s->before[o] = (check_image){memory_new(size, 1, "a guarded operand", error), size, lead};
+        s->before[o] = (guarded_buffer){memory_new(size, 1, "a guarded operand", error), size, lead};
         if (!s->before[o].bytes)
             return false;
-        s->after[o] = (check_image){memory_new(size, 1, "a guarded operand", error), size, lead};
+        s->after[o] = (guarded_buffer){memory_new(size, 1, "a guarded operand", error), size, lead};
         if (!s->after[o].bytes)
             return false;
     }
@@ -69,7 +69,7 @@ static void fill_words(uint8_t *bytes, uint64_t size, uint32_t word)
         memcpy(bytes + at, &word, sizeof word);
 }
 
-void check_stage_set(check_stage *s, uint32_t poison)
+void guarded_operands_set(guarded_operands *s, uint32_t poison)
 {
     for (int o = 0; o < s->count; o++) {
         if (owner_of(s, o) != o)
@@ -83,7 +83,7 @@ void check_stage_set(check_stage *s, uint32_t poison)
 }
 
 /* Copies the outputs out, and restores their rows so that nothing but damage is left in the images. */
-static bool take_outputs(check_stage *s, check_outputs *out, GError **error)
+static bool take_outputs(guarded_operands *s, dense_outputs *out, GError **error)
 {
     for (int o = 0; o < s->count; o++) {
         const op_extent *extent = &s->data->extent[o];
@@ -92,17 +92,16 @@ static bool take_outputs(check_stage *s, check_outputs *out, GError **error)
         if (!(out->of[o] = memory_new(extent->rows * extent->row_bytes, 1, "an output", error)))
             return false;
         for (uint64_t r = 0; r < extent->rows; r++) {
-            memcpy(out->of[o] + r * extent->row_bytes, check_image_row(&s->after[o], extent, r), extent->row_bytes);
-            memcpy(check_image_row(&s->after[o], extent, r), check_image_row(&s->before[o], extent, r),
-                   extent->row_bytes);
+            memcpy(out->of[o] + r * extent->row_bytes, guarded_row(&s->after[o], extent, r), extent->row_bytes);
+            memcpy(guarded_row(&s->after[o], extent, r), guarded_row(&s->before[o], extent, r), extent->row_bytes);
         }
     }
     return true;
 }
 
-static void find_damage(const check_stage *s, int o, check_verdict *verdict)
+static void find_damage(const guarded_operands *s, int o, test_verdict *verdict)
 {
-    const check_image *before = &s->before[o], *after = &s->after[o];
+    const guarded_buffer *before = &s->before[o], *after = &s->after[o];
     if (memcmp(before->bytes, after->bytes, before->size) == 0)
         return;
     uint64_t first = 0, last = before->size - 1;
@@ -118,22 +117,23 @@ static void find_damage(const check_stage *s, int o, check_verdict *verdict)
     first -= first % size;
     last += size - 1 - last % size;
     if (first < start)
-        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes before %s",
-                       start - first, name);
+        verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes before %s",
+                         start - first, name);
     else if (last >= end)
-        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes past the end of %s",
-                       last + 1 - end, name);
+        verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY, "it wrote up to %" PRIu64 " bytes past the end of %s",
+                         last + 1 - end, name);
     else if ((first - start) % extent->stride_bytes >= extent->row_bytes)
-        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it wrote into the padding after row %" PRIu64 " of %s",
-                       (first - start) / extent->stride_bytes, name);
+        verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY, "it wrote into the padding after row %" PRIu64 " of %s",
+                         (first - start) / extent->stride_bytes, name);
     else
-        check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY, "it changed its input %s, from byte %" PRIu64, name,
-                       first - start);
+        verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY, "it changed its input %s, from byte %" PRIu64, name,
+                         first - start);
 }
 
-bool check_stage_run(check_stage *s, uint32_t poison, check_outputs *out, check_verdict *verdict, GError **error)
+bool guarded_operands_run(guarded_operands *s, uint32_t poison, dense_outputs *out, test_verdict *verdict,
+                          GError **error)
 {
-    check_stage_set(s, poison);
+    guarded_operands_set(s, poison);
     if (!s->subject->run(s->subject, &s->data->shape, s->after, poison, error) || !take_outputs(s, out, error))
         return false;
     for (int o = 0; o < s->count; o++)
@@ -142,8 +142,8 @@ bool check_stage_run(check_stage *s, uint32_t poison, check_outputs *out, check_
 }
 
 /* No value that a kernel writes can equal both poisons. */
-void check_stage_compare(const check_stage *s, const check_outputs *a, const check_outputs *b, const uint32_t poison[2],
-                         check_verdict *verdict)
+void guarded_operands_compare(const guarded_operands *s, const dense_outputs *a, const dense_outputs *b,
+                              const uint32_t poison[2], test_verdict *verdict)
 {
     for (int o = 0; o < s->count; o++) {
         const op_extent *extent = &s->data->extent[o];
@@ -166,13 +166,13 @@ void check_stage_compare(const check_stage *s, const check_outputs *a, const che
         const char *name = s->data->shape.op->operands[o].name;
         verdict->unwritten = verdict->unwritten ? verdict->unwritten : unwritten;
         if (unwritten)
-            check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY,
-                           "%" PRIu64 " of %" PRIu64 " elements of %s were never written", unwritten, bytes / size,
-                           name);
+            verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY,
+                             "%" PRIu64 " of %" PRIu64 " elements of %s were never written", unwritten, bytes / size,
+                             name);
         else if (!s->subject->contract->nondeterministic)
-            check_conclude(verdict, CHECK_WRONG, GATE_INTEGRITY,
-                           "a second run gave other bits in %" PRIu64 " of %" PRIu64 " elements, first in %s[%" PRIu64
-                           "]: it reads memory that is not its input, or has a race",
-                           unsteady, bytes / size, name, first);
+            verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY,
+                             "a second run gave other bits in %" PRIu64 " of %" PRIu64 " elements, first in %s[%" PRIu64
+                             "]: it reads memory that is not its input, or has a race",
+                             unsteady, bytes / size, name, first);
     }
 }

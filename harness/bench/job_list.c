@@ -1,4 +1,4 @@
-#include "bench/agenda.h"
+#include "bench/job_list.h"
 
 #include <string.h>
 
