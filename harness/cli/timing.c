@@ -33,8 +33,8 @@ void cli_timing_print(const char *format, ...)
 void cli_timing_print_table(const text_table *t)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    table_plain(text, t);
-    if (table_rows(t))
+    text_table_plain(text, t);
+    if (text_table_rows(t))
         cli_timing_print("\n%s", text->str);
 }
 

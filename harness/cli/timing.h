@@ -3,7 +3,7 @@
 
 #include "bench/job_list.h"
 #include "cli/cli.h"
-#include "report/table.h"
+#include "report/text_table.h"
 
 typedef struct {
     char **ops, **kernels, **shapes;

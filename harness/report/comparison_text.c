@@ -22,10 +22,10 @@ static void put_line(writer w, const char *line)
 
 static void put_table(writer w, const text_table *rows)
 {
-    if (!table_rows(rows))
+    if (!text_table_rows(rows))
         return;
     g_string_append_c(w.text, '\n');
-    (w.markdown ? table_markdown : table_plain)(w.text, rows);
+    (w.markdown ? text_table_markdown : text_table_plain)(w.text, rows);
 }
 
 static void put_devices(writer w, const char *side, const json_t *document)
@@ -46,15 +46,15 @@ static void add_either(text_table *rows, const json_t *result, const char *key)
     const char *was = document_get_text(json_object_get(result, "old"), key);
     const char *is = document_get_text(json_object_get(result, "new"), key);
     if (*was && *is && !g_str_equal(was, is))
-        table_add(rows, "%s -> %s", was, is);
+        text_table_add(rows, "%s -> %s", was, is);
     else
-        table_add(rows, "%s", *is ? is : was);
+        text_table_add(rows, "%s", *is ? is : was);
 }
 
 static void add_time(text_table *rows, const json_t *side)
 {
     double seconds = document_get_number(side, "seconds");
-    table_add(rows, "%s", seconds > 0 ? text_seconds(seconds).text : document_get_text(side, "status"));
+    text_table_add(rows, "%s", seconds > 0 ? text_seconds(seconds).text : document_get_text(side, "status"));
 }
 
 static bool is_regression(const json_t *result)
@@ -64,25 +64,25 @@ static bool is_regression(const json_t *result)
 
 static void put_times(writer w, const json_t *results)
 {
-    g_autoptr(text_table) rows =
-        table_new((const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
+    g_autoptr(text_table) rows = text_table_new(
+        (const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
     bool by_cpu_time = false;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         change_ratio ratio = change_read(result, "ratio");
         by_cpu_time |= g_str_equal(document_get_text(result, "ratio_of"), "cpu_seconds");
-        table_add(rows, "%s", document_get_text(result, "op"));
-        table_add(rows, "%s", document_get_text(result, json_object_get(result, "shape") ? "shape" : "case"));
+        text_table_add(rows, "%s", document_get_text(result, "op"));
+        text_table_add(rows, "%s", document_get_text(result, json_object_get(result, "shape") ? "shape" : "case"));
         add_either(rows, result, "kernel");
         add_time(rows, json_object_get(result, "old"));
         add_time(rows, json_object_get(result, "new"));
         if (ratio.value > 0) {
-            table_add(rows, "%.3f", ratio.value);
-            table_add(rows, "%.3f to %.3f", ratio.low, ratio.high);
+            text_table_add(rows, "%.3f", ratio.value);
+            text_table_add(rows, "%.3f to %.3f", ratio.low, ratio.high);
         } else {
-            table_skip(rows, 2);
+            text_table_skip(rows, 2);
         }
-        table_add(rows, "%s%s", document_get_text(result, "change"), is_regression(result) ? " (regression)" : "");
+        text_table_add(rows, "%s%s", document_get_text(result, "change"), is_regression(result) ? " (regression)" : "");
     }
     put_table(w, rows);
     if (by_cpu_time)
@@ -93,19 +93,19 @@ static void put_times(writer w, const json_t *results)
 static void put_verdicts(writer w, const json_t *results)
 {
     g_autoptr(text_table) rows =
-        table_new((const char *const[]){"change", "case", "kernel", "device", "status", "why", NULL});
+        text_table_new((const char *const[]){"change", "case", "kernel", "device", "status", "why", NULL});
     size_t count = 0;
     for (const char *const *kind = (const char *const[]){"broken", "changed", "fixed", NULL}; *kind; kind++)
         for (size_t i = 0; i < json_array_size(results); i++) {
             const json_t *result = json_array_get(results, i);
             if (!g_str_equal(document_get_text(result, "change"), *kind) || count++ >= LISTED_VERDICTS)
                 continue;
-            table_add(rows, "%s", *kind);
-            table_add(rows, "%s", document_get_text(result, "case"));
+            text_table_add(rows, "%s", *kind);
+            text_table_add(rows, "%s", document_get_text(result, "case"));
             add_either(rows, result, "kernel");
             add_either(rows, result, "device");
             add_either(rows, result, "status");
-            table_add(rows, "%s", document_get_text(json_object_get(result, "new"), "message"));
+            text_table_add(rows, "%s", document_get_text(json_object_get(result, "new"), "message"));
         }
     put_table(w, rows);
     if (count > LISTED_VERDICTS)
@@ -155,24 +155,24 @@ static GPtrArray *gather_accuracy(const json_t *results)
 
 static void put_accuracy(writer w, const json_t *results)
 {
-    g_autoptr(text_table) rows = table_new((const char *const[]){"op", "kernel", "device", ">cases", ">further off",
-                                                                 ">closer", "max ULP", "bound used", NULL});
+    g_autoptr(text_table) rows = text_table_new((const char *const[]){
+        "op", "kernel", "device", ">cases", ">further off", ">closer", "max ULP", "bound used", NULL});
     g_autoptr(GPtrArray) all = gather_accuracy(results);
     for (size_t i = 0; i < all->len; i++) {
         const accuracy *a = all->pdata[i];
         if (!a->worse && !a->better && a->max_ulp[0] == a->max_ulp[1] && a->bound_used[0] == a->bound_used[1])
             continue;
-        table_add(rows, "%s", document_get_text(a->first, "op"));
+        text_table_add(rows, "%s", document_get_text(a->first, "op"));
         add_either(rows, a->first, "kernel");
         add_either(rows, a->first, "device");
-        table_add(rows, "%zu", a->cases);
-        table_add(rows, "%zu", a->worse);
-        table_add(rows, "%zu", a->better);
-        table_add(rows, "%.3g -> %.3g", a->max_ulp[0], a->max_ulp[1]);
-        table_add(rows, "%.3g -> %.3g", a->bound_used[0], a->bound_used[1]);
+        text_table_add(rows, "%zu", a->cases);
+        text_table_add(rows, "%zu", a->worse);
+        text_table_add(rows, "%zu", a->better);
+        text_table_add(rows, "%.3g -> %.3g", a->max_ulp[0], a->max_ulp[1]);
+        text_table_add(rows, "%.3g -> %.3g", a->bound_used[0], a->bound_used[1]);
     }
     put_table(w, rows);
-    if (all->len && !table_rows(rows))
+    if (all->len && !text_table_rows(rows))
         g_string_append(w.text, "\nNo error changed in the cases that pass on both sides.\n");
 }
 

@@ -4,7 +4,7 @@
 
 #include "report/escape.h"
 #include "report/sections.h"
-#include "report/table.h"
+#include "report/text_table.h"
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -126,20 +126,20 @@ static void put_summary(page *p, const collection *c)
 static void section_sources(page *p, const collection *c)
 {
     g_autoptr(text_table) devices =
-        table_new((const char *const[]){"device", "name", "driver", "version", "kind", NULL});
+        text_table_new((const char *const[]){"device", "name", "driver", "version", "kind", NULL});
     for (size_t i = 0; i < c->devices->len; i++) {
         const collected_device *d = c->devices->pdata[i];
-        table_add(devices, "%s", d->label);
+        text_table_add(devices, "%s", d->label);
         for (const char *const *key = (const char *const[]){"name", "driver", "driver_version", "kind", NULL}; *key;
              key++)
-            table_add(devices, "%s", document_get_text(d->info, *key));
+            text_table_add(devices, "%s", document_get_text(d->info, *key));
     }
-    g_autoptr(text_table) runs = table_new((const char *const[]){">date", "assay", "command", NULL});
+    g_autoptr(text_table) runs = text_table_new((const char *const[]){">date", "assay", "command", NULL});
     for (size_t i = 0; i < c->documents->len; i++)
         for (const char *const *key = (const char *const[]){"date", "version", "command_line", NULL}; *key; key++)
-            table_add(runs, "%s", document_get_text(c->documents->pdata[i], *key));
-    table_html(p->html, devices);
-    table_html(p->html, runs);
+            text_table_add(runs, "%s", document_get_text(c->documents->pdata[i], *key));
+    text_table_html(p->html, devices);
+    text_table_html(p->html, runs);
 }
 
 static const struct {

@@ -56,11 +56,11 @@ static const char *first_skip_reason(const json_t *results)
 static void add_count(text_table *rows, size_t count, const char *style)
 {
     if (!count) {
-        table_skip(rows, 1);
+        text_table_skip(rows, 1);
         return;
     }
-    table_add(rows, "%zu", count);
-    table_style(rows, style);
+    text_table_add(rows, "%zu", count);
+    text_table_style(rows, style);
 }
 
 static void add_kernels(text_table *rows, const collected_device *d, const char *op)
@@ -73,19 +73,19 @@ static void add_kernels(text_table *rows, const collected_device *d, const char 
             continue;
         g_autoptr(json_t) own = collection_filter(results, "kernel", name);
         tally t = tally_of(own);
-        table_add(rows, "%s", d->label);
-        table_add(rows, "%s", name);
+        text_table_add(rows, "%s", d->label);
+        text_table_add(rows, "%s", name);
         add_count(rows, t.count.pass, NULL);
         add_count(rows, t.count.fail + t.count.known, "fail");
         add_count(rows, t.count.skip, NULL);
         if (t.count.pass) {
-            table_add(rows, "%.3g", t.max_ulp);
-            table_add(rows, "%.1f%%", 100 * t.bound_used);
+            text_table_add(rows, "%.3g", t.max_ulp);
+            text_table_add(rows, "%.1f%%", 100 * t.bound_used);
         } else {
-            table_skip(rows, 2);
+            text_table_skip(rows, 2);
         }
-        table_add(rows, "%s", document_get_text(json_array_get(own, 0), "rounds"));
-        table_add(rows, "%s", first_skip_reason(own));
+        text_table_add(rows, "%s", document_get_text(json_array_get(own, 0), "rounds"));
+        text_table_add(rows, "%s", first_skip_reason(own));
     }
 }
 
@@ -97,12 +97,12 @@ void section_accuracy(page *p, const collection *c)
     for (size_t o = 0; o < c->ops->len; o++) {
         const char *op = c->ops->pdata[o];
         g_autoptr(text_table) rows =
-            table_new((const char *const[]){"device", "kernel", ">passed", ">failed", ">skipped", ">max ULP",
-                                            ">bound used", "rounds", "first skip", NULL});
+            text_table_new((const char *const[]){"device", "kernel", ">passed", ">failed", ">skipped", ">max ULP",
+                                                 ">bound used", "rounds", "first skip", NULL});
         for (size_t d = 0; d < c->devices->len; d++)
             add_kernels(rows, c->devices->pdata[d], op);
         page_put(p, "<h3 id=\"op-%s\">%s</h3>\n", op, op);
-        table_html(p->html, rows);
+        text_table_html(p->html, rows);
         /* An op that is always correctly rounded has nothing to draw. */
         if (!figure_has_errors(c, op))
             continue;
@@ -116,16 +116,16 @@ void section_accuracy(page *p, const collection *c)
 static void put_models(page *p, const json_t *results)
 {
     g_autoptr(text_table) models = timings_model_table(results);
-    if (table_rows(models))
-        table_html(p->html, models);
+    if (text_table_rows(models))
+        text_table_html(p->html, models);
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         g_autoptr(text_table) profile = timings_profile_table(result);
-        if (!table_rows(profile))
+        if (!text_table_rows(profile))
             continue;
         page_put(p, "<details><summary>Where the time goes in %s of %s</summary>\n", document_get_text(result, "case"),
                  document_get_text(result, "model"));
-        table_html(p->html, profile);
+        text_table_html(p->html, profile);
         page_put(p, "</details>\n");
     }
 }
@@ -146,7 +146,7 @@ void section_speed(page *p, const collection *c)
         page_put(p, "</div>\n");
         put_models(p, d->timed);
         g_autoptr(text_table) rows = timings_table(d->timed);
-        if (table_rows(rows))
-            table_html(p->html, rows);
+        if (text_table_rows(rows))
+            text_table_html(p->html, rows);
     }
 }

@@ -21,15 +21,15 @@ text_figure timings_figure(double value)
 
 static void add_seconds(text_table *t, double seconds)
 {
-    table_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
+    text_table_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
 }
 
 static void add_share(text_table *t, double share)
 {
     if (share > 0)
-        table_add(t, "%.*f%%", share < 0.1, 100 * share);
+        text_table_add(t, "%.*f%%", share < 0.1, 100 * share);
     else
-        table_skip(t, 1);
+        text_table_skip(t, 1);
 }
 
 static void add_part(GString *list, const char *prefix, const char *text)
@@ -56,43 +56,44 @@ static void add_notes(text_table *t, const json_t *result)
     add_part(notes, "rounds ", document_get_text(result, "rounds"));
     add_part(notes, "", warnings);
     add_part(notes, "", document_get_text(result, "message"));
-    table_add(t, "%s", notes->str);
+    text_table_add(t, "%s", notes->str);
 }
 
 static void add_timing(text_table *t, const json_t *result)
 {
     change_ratio cold = change_read(result, "seconds");
     add_seconds(t, cold.value);
-    table_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
-    table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
-    table_add(t, "%s", timings_figure(document_get_number(result, "gflop_per_s")).text);
+    text_table_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
+    text_table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
+    text_table_add(t, "%s", timings_figure(document_get_number(result, "gflop_per_s")).text);
     add_share(t, document_get_number(result, "roofline_share"));
-    table_add(t, "%s", document_get_text(result, "roofline"));
+    text_table_add(t, "%s", document_get_text(result, "roofline"));
     add_seconds(t, document_get_number(result, "hot_seconds"));
     change_ratio ratio = change_read(result, "ratio");
     if (ratio.value > 0)
-        table_add(t, "%.3fx %s", ratio.value, change_names[change_judge(ratio, CHANGE_THRESHOLD)]);
+        text_table_add(t, "%.3fx %s", ratio.value, change_names[change_judge(ratio, CHANGE_THRESHOLD)]);
     else
-        table_skip(t, 1);
+        text_table_skip(t, 1);
 }
 
 text_table *timings_table(const json_t *results)
 {
-    text_table *t = table_new((const char *const[]){"op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s",
-                                                    ">roofline", "of", ">hot", "against the first", "notes", NULL});
+    text_table *t =
+        text_table_new((const char *const[]){"op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s", ">roofline",
+                                             "of", ">hot", "against the first", "notes", NULL});
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         if (json_object_get(result, "tokens"))
             continue;
-        table_add(t, "%s", document_get_text(result, "op"));
-        table_add(t, "%s", document_get_text(result, "shape"));
-        table_add(t, "%s", document_get_text(result, "kernel"));
+        text_table_add(t, "%s", document_get_text(result, "op"));
+        text_table_add(t, "%s", document_get_text(result, "shape"));
+        text_table_add(t, "%s", document_get_text(result, "kernel"));
         if (document_get_number(result, "seconds") > 0) {
             add_timing(t, result);
         } else {
-            table_add(t, "%s", document_get_text(result, "status"));
-            table_style(t, document_fails_run(result) ? "fail" : "skip");
-            table_skip(t, 7);
+            text_table_add(t, "%s", document_get_text(result, "status"));
+            text_table_style(t, document_fails_run(result) ? "fail" : "skip");
+            text_table_skip(t, 7);
         }
         add_notes(t, result);
     }
@@ -101,8 +102,8 @@ text_table *timings_table(const json_t *results)
 
 text_table *timings_model_table(const json_t *results)
 {
-    text_table *t = table_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest", ">a token",
-                                                    ">GB/s", ">of the read ceiling", "notes", NULL});
+    text_table *t = text_table_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest",
+                                                         ">a token", ">GB/s", ">of the read ceiling", "notes", NULL});
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i), *rates = json_object_get(result, "repeats_tokens_per_s");
         if (!json_object_get(result, "tokens"))
@@ -113,13 +114,13 @@ text_table *timings_model_table(const json_t *results)
             slowest = fmin(slowest, json_number_value(json_array_get(rates, r)));
             fastest = fmax(fastest, json_number_value(json_array_get(rates, r)));
         }
-        table_add(t, "%s", document_get_text(result, "model"));
-        table_add(t, "%s", document_get_text(result, "case"));
-        table_add(t, "%s", rate > 0 ? timings_figure(rate).text : document_get_text(result, "status"));
-        table_add(t, "%s", timings_figure(slowest).text);
-        table_add(t, "%s", timings_figure(fastest).text);
+        text_table_add(t, "%s", document_get_text(result, "model"));
+        text_table_add(t, "%s", document_get_text(result, "case"));
+        text_table_add(t, "%s", rate > 0 ? timings_figure(rate).text : document_get_text(result, "status"));
+        text_table_add(t, "%s", timings_figure(slowest).text);
+        text_table_add(t, "%s", timings_figure(fastest).text);
         add_seconds(t, 1 / rate);
-        table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
+        text_table_add(t, "%s", timings_figure(document_get_number(result, "gb_per_s")).text);
         add_share(t, share);
         add_notes(t, result);
     }
@@ -128,21 +129,21 @@ text_table *timings_model_table(const json_t *results)
 
 text_table *timings_profile_table(const json_t *result)
 {
-    text_table *t = table_new(
+    text_table *t = text_table_new(
         (const char *const[]){"node", "op", "kernel", ">count", ">each", ">all", ">share", ">GB/s", ">GFLOP/s", NULL});
     const json_t *profile = json_object_get(result, "profile");
     for (size_t i = 0; i < json_array_size(profile); i++) {
         const json_t *part = json_array_get(profile, i);
         double seconds = document_get_number(part, "seconds"), count = document_get_number(part, "count");
-        table_add(t, "%s", document_get_text(part, "node"));
-        table_add(t, "%s", document_get_text(part, "op"));
-        table_add(t, "%s", document_get_text(part, "kernel"));
-        table_add(t, "%.0f", count);
+        text_table_add(t, "%s", document_get_text(part, "node"));
+        text_table_add(t, "%s", document_get_text(part, "op"));
+        text_table_add(t, "%s", document_get_text(part, "kernel"));
+        text_table_add(t, "%.0f", count);
         add_seconds(t, seconds / count);
         add_seconds(t, seconds);
         add_share(t, document_get_number(part, "share"));
-        table_add(t, "%s", timings_figure(document_get_number(part, "bytes") / seconds / 1e9).text);
-        table_add(t, "%s", timings_figure(document_get_number(part, "flops") / seconds / 1e9).text);
+        text_table_add(t, "%s", timings_figure(document_get_number(part, "bytes") / seconds / 1e9).text);
+        text_table_add(t, "%s", timings_figure(document_get_number(part, "flops") / seconds / 1e9).text);
     }
     return t;
 }

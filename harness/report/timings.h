@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/text.h"
-#include "report/table.h"
+#include "report/text_table.h"
 
 /* Four digits or so, never with an exponent. */
 text_figure timings_figure(double value);

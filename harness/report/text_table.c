@@ -1,4 +1,4 @@
-#include "report/table.h"
+#include "report/text_table.h"
 
 #include "report/escape.h"
 
@@ -18,7 +18,7 @@ static void cell_clear(void *c)
     g_free(((cell *)c)->text);
 }
 
-text_table *table_new(const char *const *headings)
+text_table *text_table_new(const char *const *headings)
 {
     size_t columns = g_strv_length((char **)headings);
     text_table *t = g_new(text_table, 1);
@@ -26,12 +26,12 @@ text_table *table_new(const char *const *headings)
     g_array_set_clear_func(t->cells, cell_clear);
     for (size_t c = 0; c < columns; c++) {
         t->is_figure[c] = *headings[c] == '>';
-        table_add(t, "%s", headings[c] + t->is_figure[c]);
+        text_table_add(t, "%s", headings[c] + t->is_figure[c]);
     }
     return t;
 }
 
-void table_free(text_table *t)
+void text_table_free(text_table *t)
 {
     if (!t)
         return;
@@ -41,7 +41,7 @@ void table_free(text_table *t)
     g_free(t);
 }
 
-void table_add(text_table *t, const char *format, ...)
+void text_table_add(text_table *t, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -52,18 +52,18 @@ void table_add(text_table *t, const char *format, ...)
     g_array_append_val(t->cells, added);
 }
 
-void table_skip(text_table *t, size_t count)
+void text_table_skip(text_table *t, size_t count)
 {
     while (count--)
-        table_add(t, "%s", "");
+        text_table_add(t, "%s", "");
 }
 
-void table_style(text_table *t, const char *style)
+void text_table_style(text_table *t, const char *style)
 {
     g_array_index(t->cells, cell, t->cells->len - 1).style = style;
 }
 
-size_t table_rows(const text_table *t)
+size_t text_table_rows(const text_table *t)
 {
     return t->cells->len / t->columns - 1;
 }
@@ -80,12 +80,12 @@ static int width_of(const cell *c)
     return (int)g_utf8_strlen(shown->str, -1);
 }
 
-void table_plain(GString *out, const text_table *t)
+void text_table_plain(GString *out, const text_table *t)
 {
     g_autofree int *widths = g_new0(int, t->columns);
     for (size_t i = 0; i < t->cells->len; i++)
         widths[i % t->columns] = MAX(widths[i % t->columns], width_of(&g_array_index(t->cells, cell, i)));
-    for (size_t row = 0; row <= table_rows(t); row++) {
+    for (size_t row = 0; row <= text_table_rows(t); row++) {
         int owed = 0; /* spaces, written only once something follows them */
         for (size_t c = 0; c < t->columns; c++) {
             if (!t->is_used[c])
@@ -104,9 +104,9 @@ void table_plain(GString *out, const text_table *t)
     }
 }
 
-void table_markdown(GString *out, const text_table *t)
+void text_table_markdown(GString *out, const text_table *t)
 {
-    for (size_t row = 0; row <= table_rows(t); row++) {
+    for (size_t row = 0; row <= text_table_rows(t); row++) {
         for (size_t c = 0; c < t->columns; c++)
             if (t->is_used[c]) {
                 g_string_append(out, "| ");
@@ -120,10 +120,10 @@ void table_markdown(GString *out, const text_table *t)
     }
 }
 
-void table_html(GString *out, const text_table *t)
+void text_table_html(GString *out, const text_table *t)
 {
     g_string_append(out, "<div class=\"scroll\"><table>\n");
-    for (size_t row = 0; row <= table_rows(t); row++) {
+    for (size_t row = 0; row <= text_table_rows(t); row++) {
         g_string_append(out, "<tr>");
         for (size_t c = 0; c < t->columns; c++) {
             const cell *here = cell_at(t, row, c);
