@@ -73,8 +73,10 @@ static bool compile(program *p, unsigned local, const char *macros, GError **err
                           .size = strlen(text),
                           .entry = opencl ? "ceiling" : "main",
                           .slots = {DEV_SLOT_READ, DEV_SLOT_WRITE},
-                          .n_slots = 2,
-                          .n_params = 2};
+                          .n_slots = 2};
+    if (!dev_params_add(&source.params, NULL, DEV_PARAM_U32, 1, error) ||
+        !dev_params_add(&source.params, NULL, DEV_PARAM_F32, 1, error))
+        return false;
     g_autoptr(GBytes) module = NULL;
     if (opencl) {
         memcpy(source.local, (uint32_t[]){local, 1, 1}, sizeof source.local);
@@ -96,9 +98,12 @@ static bool plan(const void *context, size_t part, GArray *commands, GError **er
         across--;
     dev_command command = {.pipeline = p->pipeline,
                            .spans = {ring_span(p->gauge->data, part), {p->gauge->found, 0, VECTOR_BYTES}},
-                           .params = {p->wanted},
                            .groups = {across, p->groups / across, 1}};
-    memcpy(&command.params[1], &(float){1}, sizeof(float));
+    const struct {
+        uint32_t wanted;
+        float one;
+    } params = {p->wanted, 1};
+    memcpy(command.params, &params, sizeof params);
     g_array_append_val(commands, command);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "check/pool.h"
 #include "cli/cli.h"
 #include "cli/select.h"
+#include "kernel/source.h"
 #include "mutate/catalogue.h"
 #include "mutate/mechanical.h"
 #include "mutate/run.h"
@@ -142,7 +143,7 @@ static bool add_catalogue(job *j, const char *path, GError **error)
 
 static bool add_mechanical(job *j, const kernel *k, GError **error)
 {
-    if (k->language == KERNEL_SPIRV)
+    if (!source_is_text(k))
         return fail(error, ERROR_INPUT, "%s is SPIR-V, and mutants are made from a source", k->spec);
     mutate_target *t = target_for(j, k, NULL, error);
     if (!t || t->population)

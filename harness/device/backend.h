@@ -27,7 +27,8 @@ struct dev_pipeline {
     dev_device *device;
     char *name;
     dev_slot slots[DEV_MAX_BINDINGS];
-    size_t n_slots, n_params;
+    size_t n_slots;
+    dev_params params; /* their names last only until the pipeline is made */
     int params_slot;   /* -1 if the params lie in no buffer */
     bool counts_items; /* `groups` counts work-items */
     void *native;
@@ -39,7 +40,7 @@ typedef struct {
     dev_buffer *inbox; /* with `stages_params`: host memory, which each run first copies to `buffer` */
     uint8_t *shadow;
     uint64_t dirty_from, dirty_to;
-} dev_params;
+} dev_params_buffer;
 
 struct dev_list {
     dev_device *device;
@@ -49,7 +50,7 @@ struct dev_list {
     bool stale;   /* must be recorded before it runs */
     bool rebound; /* since it was last recorded, more has changed than inline params and counts of workgroups */
     double *times;
-    dev_params params;
+    dev_params_buffer params;
     void *native;
 };
 
@@ -110,10 +111,11 @@ static inline bool dev_same_span(dev_span a, dev_span b)
 /* Whether a command has nothing to do: no bytes, or no workgroups. Back ends leave it out. */
 bool dev_is_empty(const dev_command *command);
 
-/* The number of words that go with each dispatch, and lie in no buffer. */
-static inline size_t dev_inline_params(const dev_pipeline *pipeline)
+/* The params that go with each dispatch, and lie in no buffer. */
+static inline const dev_params *dev_inline_params(const dev_pipeline *pipeline)
 {
-    return pipeline->params_slot < 0 ? pipeline->n_params : 0;
+    static const dev_params none;
+    return pipeline->params_slot < 0 ? &pipeline->params : &none;
 }
 
 /* The timestamps of a list: its start, and then its end or, with `time_each`, the end of each command. */

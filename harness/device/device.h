@@ -2,11 +2,9 @@
  * A device and all made from it belong to one thread. Every call returns when its work is done. */
 #pragma once
 
-#include <stdint.h>
+#include "device/params.h"
 
-#include "base/error.h"
-
-enum { DEV_MAX_BINDINGS = 16, DEV_MAX_PARAMS = 32, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
+enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
 
 typedef enum { DEV_VULKAN, DEV_OPENCL, DEV_GLES, DEV_WEBGPU, DEV_API_COUNT } dev_api;
 extern const char *const dev_api_names[]; /* "vulkan", "opencl", "gles", "webgpu", NULL */
@@ -110,10 +108,9 @@ typedef struct {
     const char *entry;
     dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
     size_t n_slots;
-    /* 32-bit words. With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL),
-     * or the GL uniforms that `uniforms` names, one for each word. */
-    size_t n_params;
-    const char *const *uniforms;
+    /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
+     * of their names (GLSL ES). */
+    dev_params params;
     uint32_t local[3];      /* OpenCL alone; all zero lets the driver choose, and `groups` then counts work-items */
     uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
     struct {
@@ -122,7 +119,7 @@ typedef struct {
     size_t n_constants;
 } dev_program;
 
-/* A source that the driver's compiler rejects, or whose arguments disagree with `slots` and `n_params`, is
+/* A source that the driver's compiler rejects, or whose arguments disagree with `slots` and `params`, is
  * ERROR_INPUT with the compiler's message. SPIR-V that this API cannot express is ERROR_UNSUPPORTED. */
 dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, GError **error);
 void dev_pipeline_free(dev_pipeline *pipeline);
@@ -134,8 +131,8 @@ typedef struct {
     bool independent; /* may overlap the commands since the last one that waited; else it waits for all before it */
     dev_pipeline *pipeline;
     dev_span spans[DEV_MAX_BINDINGS]; /* a dispatch: by slot. A copy: from [0] to [1]. A clear: zeroes [0] */
-    uint32_t params[DEV_MAX_PARAMS];
-    uint32_t groups[3]; /* all three count: with a 0 among them, nothing runs */
+    _Alignas(8) uint8_t params[DEV_PARAMS_BYTES]; /* as the program's `params` lay them out */
+    uint32_t groups[3];                           /* all three count: with a 0 among them, nothing runs */
 } dev_command;
 
 /* Records the commands for any number of runs. Their buffers and pipelines must outlive the list. With

@@ -5,10 +5,6 @@
 #include "base/text.h"
 #include "device/backend.h"
 
-/* A block of params is padded with zeros to this size, so that a shader may declare more than it is given. No API
- * asks more alignment of a uniform buffer. */
-enum { PARAMS_BLOCK = 256 };
-
 static bool check_own_span(const dev_device *device, dev_span span, GError **error)
 {
     return dev_check_span(span, error) &&
@@ -56,7 +52,7 @@ static bool accept_dispatch(const dev_device *device, const dev_command *from, d
         }
         to->spans[i] = from->spans[i];
     }
-    memcpy(to->params, from->params, pipeline->n_params * sizeof *to->params);
+    memcpy(to->params, from->params, pipeline->params.bytes);
     return true;
 }
 
@@ -102,14 +98,14 @@ static dev_span *params_span(dev_command *command)
     return pipeline && pipeline->params_slot >= 0 ? &command->spans[pipeline->params_slot] : NULL;
 }
 
-static void store_params(dev_params *params, uint64_t offset, const dev_command *command)
+static void store_params(dev_params_buffer *params, uint64_t offset, const dev_command *command)
 {
     memcpy(params->shadow + offset, command->params, sizeof command->params);
     params->dirty_from = params->dirty_to ? MIN(params->dirty_from, offset) : offset;
-    params->dirty_to = MAX(params->dirty_to, offset + PARAMS_BLOCK);
+    params->dirty_to = MAX(params->dirty_to, offset + DEV_PARAMS_BYTES);
 }
 
-static bool flush_params(dev_params *params, GError **error)
+static bool flush_params(dev_params_buffer *params, GError **error)
 {
     if (!params->dirty_to)
         return true;
@@ -121,15 +117,15 @@ static bool flush_params(dev_params *params, GError **error)
     return true;
 }
 
-static void release_params(dev_params *params)
+static void release_params(dev_params_buffer *params)
 {
     dev_buffer_free(params->buffer);
     dev_buffer_free(params->inbox);
     g_free(params->shadow);
-    *params = (dev_params){0};
+    *params = (dev_params_buffer){0};
 }
 
-static bool reserve_params(dev_params *params, dev_device *device, uint64_t bytes, GError **error)
+static bool reserve_params(dev_params_buffer *params, dev_device *device, uint64_t bytes, GError **error)
 {
     if (!bytes || (params->shadow && params->buffer->bytes >= bytes))
         return true;
@@ -142,9 +138,11 @@ static bool reserve_params(dev_params *params, dev_device *device, uint64_t byte
     return true;
 }
 
+/* A block is bound whole, padded with zeros, so that a shader may declare more than it is given. No API asks more
+ * alignment of a uniform buffer than a block's size. */
 static bool place_params(dev_list *list, GError **error)
 {
-    uint64_t stride = MAX(PARAMS_BLOCK, list->device->info.limits.offset_alignment), bytes = 0;
+    uint64_t stride = MAX(DEV_PARAMS_BYTES, list->device->info.limits.offset_alignment), bytes = 0;
     for (size_t i = 0; i < list->count; i++)
         bytes += params_span(&list->commands[i]) ? stride : 0;
     if (!reserve_params(&list->params, list->device, bytes, error))
@@ -154,7 +152,7 @@ static bool place_params(dev_list *list, GError **error)
         dev_span *span = params_span(&list->commands[i]);
         if (!span)
             continue;
-        *span = (dev_span){list->params.buffer, offset, PARAMS_BLOCK};
+        *span = (dev_span){list->params.buffer, offset, DEV_PARAMS_BYTES};
         store_params(&list->params, offset, &list->commands[i]);
         offset += stride;
     }

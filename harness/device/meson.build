@@ -1,4 +1,4 @@
-sources += files('device.c', 'list.c', 'pipeline.c', 'process.c', 'spirv.c', 'spirv_usage.c')
+sources += files('device.c', 'list.c', 'params.c', 'pipeline.c', 'process.c', 'spirv.c', 'spirv_usage.c')
 cc.has_header('spirv/unified1/spirv.h', required: true)
 
 # Only headers are needed to build: each back end loads its libraries at run time.

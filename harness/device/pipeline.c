@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "device/backend.h"
 
+enum { MAX_PUSH_BYTES = 128 }; /* what every Vulkan driver offers */
+
 static const char *const code_names[] = {"SPIR-V", "GLSL ES", "OpenCL C", "WGSL"};
 
 static bool is_params(dev_slot slot)
@@ -19,10 +21,9 @@ static int params_slot(const dev_program *program)
 
 static bool check_slots(const dev_info *info, const dev_program *program, GError **error)
 {
-    if (program->n_slots > DEV_MAX_BINDINGS || program->n_params > DEV_MAX_PARAMS ||
-        program->n_constants > DEV_MAX_CONSTANTS)
-        return fail(error, ERROR_INPUT, "a program has at most %d bindings, %d params and %d constants",
-                    DEV_MAX_BINDINGS, DEV_MAX_PARAMS, DEV_MAX_CONSTANTS);
+    if (program->n_slots > DEV_MAX_BINDINGS || program->n_constants > DEV_MAX_CONSTANTS)
+        return fail(error, ERROR_INPUT, "a program has at most %d bindings and %d constants", DEV_MAX_BINDINGS,
+                    DEV_MAX_CONSTANTS);
     unsigned params = 0, storage = 0;
     for (size_t i = 0; i < program->n_slots; i++) {
         params += is_params(program->slots[i]);
@@ -30,9 +31,9 @@ static bool check_slots(const dev_info *info, const dev_program *program, GError
     }
     if (params > 1)
         return fail(error, ERROR_INPUT, "the params are bound %u times", params);
-    if (program->code == DEV_CODE_WGSL && program->n_params && !params)
+    if (program->code == DEV_CODE_WGSL && program->params.count && !params)
         return fail(error, ERROR_INPUT, "WGSL takes params only in a buffer, and none is bound");
-    if (program->code == DEV_CODE_GLSL_ES && program->n_params && !params && !program->uniforms)
+    if (program->code == DEV_CODE_GLSL_ES && program->params.count && !params && !program->params.at[0].name)
         return fail(error, ERROR_INPUT, "GLSL ES takes params in a buffer or as named uniforms, and has neither");
     if (storage > info->limits.bindings)
         return fail(error, ERROR_UNSUPPORTED, "it binds %u storage buffers, and %s allows %u", storage, info->id,
@@ -120,10 +121,12 @@ static bool check_module(const dev_info *info, const dev_program *program, const
     for (size_t i = 0; i < module->resources->len; i++)
         if (!check_resource(program, &g_array_index(module->resources, spirv_resource, i), error))
             return false;
-    size_t pushed = params_slot(program) < 0 ? program->n_params : 0;
-    if (module->push_bytes > 4 * pushed)
+    size_t pushed = params_slot(program) < 0 ? program->params.bytes : 0;
+    if (pushed > MAX_PUSH_BYTES)
+        return fail(error, ERROR_UNSUPPORTED, "push constants hold %d bytes, not %zu", MAX_PUSH_BYTES, pushed);
+    if (module->push_bytes > pushed)
         return fail(error, ERROR_INPUT, "the shader has %zu words of push constants, and is given %zu",
-                    (size_t)(module->push_bytes + 3) / 4, pushed);
+                    (size_t)(module->push_bytes + 3) / 4, pushed / 4);
     bool sized = module->local[0] && module->local[1] && module->local[2];
     return (!sized || dev_check_local(info, module->local, error)) &&
            dev_check_shared(info, module->shared_bytes, error);
@@ -150,7 +153,7 @@ static dev_pipeline *make_pipeline(dev_device *device, const dev_program *progra
     *pipeline = (dev_pipeline){.device = device,
                                .name = g_strdup(program->name),
                                .n_slots = program->n_slots,
-                               .n_params = program->n_params,
+                               .params = program->params,
                                .params_slot = params_slot(program),
                                .counts_items = program->code == DEV_CODE_OPENCL_C && !has_local(program),
                                .native = g_malloc0(device->backend->pipeline_size)};

@@ -22,6 +22,16 @@ void shader_binding_merge(shader_binding *place, const shader_binding *view)
     place->write_only = write_only;
 }
 
+const char *source_path(const kernel *k, size_t index)
+{
+    return k->recipe->shown_paths->pdata[index];
+}
+
+bool source_is_text(const kernel *k)
+{
+    return k->language != KERNEL_SPIRV;
+}
+
 const char *shader_path(const program_request *request)
 {
     return request->kernel->recipe->shown_paths->pdata[request->pass->source];

@@ -1,6 +1,7 @@
 #include "kernel/fit.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "kernel/glsl.h"
@@ -100,16 +101,27 @@ static bool sizes(const term_list *list, const term_scope *scope, int64_t least,
     return true;
 }
 
-static bool words(const term_list *list, const term_scope *scope, uint32_t *values, GError **error)
+/* Stores an item's value in `size` bytes, which are 4 or 8. */
+static bool store_value(const term *item, const term_scope *scope, size_t size, void *to, GError **error)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        int64_t value = 0;
-        if (!term_value(&list->at[i], scope, &value, error))
-            return false;
-        if (value < INT32_MIN || value > UINT32_MAX)
-            return fail(error, ERROR_UNSUPPORTED, "'%s' is %" PRId64 ", which does not fit 32 bits", list->at[i].text,
-                        value);
-        values[i] = (uint32_t)value;
+    int64_t value = 0;
+    if (!term_value(item, scope, &value, error))
+        return false;
+    uint32_t word = (uint32_t)value;
+    if (size == sizeof word && (value < INT32_MIN || value > UINT32_MAX))
+        return fail(error, ERROR_UNSUPPORTED, "'%s' is %" PRId64 ", which does not fit 32 bits", item->text, value);
+    memcpy(to, size == sizeof word ? (void *)&word : (void *)&value, size);
+    return true;
+}
+
+static bool fit_params(const pass *p, const term_scope *scope, uint8_t *block, GError **error)
+{
+    const term *item = p->params.at;
+    for (const dev_param *param = p->layout.at; param < p->layout.at + p->layout.count; param++) {
+        size_t size = param->size / param->width;
+        for (size_t component = 0; component < param->width; component++, item++)
+            if (!store_value(item, scope, size, block + param->offset + component * size, error))
+                return false;
     }
     return true;
 }
@@ -119,8 +131,11 @@ static bool fit_settings(const pass *p, const term_scope *scope, pass_settings *
     for (size_t i = 0; i < p->defines.count; i++)
         if (!term_value(&p->defines.at[i], scope, &settings->defines[i], error))
             return false;
+    for (size_t i = 0; i < p->constants.count; i++)
+        if (!store_value(&p->constants.at[i], scope, sizeof(uint32_t), &settings->constants[i], error))
+            return false;
     int64_t local[3];
-    if (!words(&p->constants, scope, settings->constants, error) || !sizes(&p->local, scope, 1, local, error))
+    if (!sizes(&p->local, scope, 1, local, error))
         return false;
     for (int d = 0; p->local.count && d < 3; d++)
         settings->local[d] = (uint32_t)MIN(local[d], UINT32_MAX);
@@ -143,7 +158,7 @@ bool fit_pass(const pass *p, const term_scope *scope, pass_values *values, GErro
                         "xyz"[d], scope -> device -> limits.groups[d]);
         values->groups[d] = (uint32_t)groups[d];
     }
-    return words(&p->params, scope, values->params, error) && fit_settings(p, scope, &values->settings, error);
+    return fit_params(p, scope, values->params, error) && fit_settings(p, scope, &values->settings, error);
 }
 
 bool fit_scratch(const term_scope *scope, scratch_layout *layout, GError **error)

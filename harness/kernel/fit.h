@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     bool runs; /* the rest is set only if it does */
     pass_settings settings;
-    uint32_t params[DEV_MAX_PARAMS], groups[3];
+    uint8_t params[DEV_PARAMS_BYTES];
+    uint32_t groups[3];
 } pass_values;
 
 bool fit_pass(const pass *p, const term_scope *scope, pass_values *values, GError **error);

@@ -197,6 +197,17 @@ static bool check_params(const kernel *k, const pass *p, GError **error)
     return true;
 }
 
+static bool lay_out_params(pass *p, GError **error)
+{
+    for (size_t i = 0; i < p->params.count; i++) {
+        const char *uniform = p->uniforms.count ? p->uniforms.at[i].text : NULL;
+        dev_param_type type = p->params.at[i].kind == TERM_INTEGER ? DEV_PARAM_U32 : DEV_PARAM_F32;
+        if (!dev_params_add(&p->layout, uniform, type, 1, error))
+            return false;
+    }
+    return true;
+}
+
 bool pass_read(kernel *k, const ini_section *section, const ini_section *head, GError **error)
 {
     if (k->recipe->n_passes == MAX_PASSES)
@@ -216,7 +227,7 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
            read_list(&r, "constants", DEV_MAX_CONSTANTS, read_constant, &p->constants, error) &&
            read_list(&r, "uniforms", DEV_MAX_PARAMS, read_uniform, &p->uniforms, error) &&
            read_list(&r, "when", 1, read_integer, &p->when, error) && check_language(k, p, error) &&
-           check_params(k, p, error);
+           check_params(k, p, error) && lay_out_params(p, error);
 }
 
 int pass_params_slot(const pass *p)

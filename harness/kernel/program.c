@@ -79,7 +79,6 @@ typedef struct {
     unit *unit;   /* NULL for SPIR-V */
     GBytes *code; /* what `description` points to */
     spirv_module *module;
-    const char *uniforms[DEV_MAX_PARAMS + 1];
     shader_interface shader;
     dev_program description;
 } build;
@@ -102,15 +101,12 @@ static void describe(build *b)
         .code = kernel_code(r->kernel),
         .entry = p->entry,
         .n_slots = p->slots.count,
-        .n_params = p->params.count,
-        .uniforms = p->uniforms.count ? b->uniforms : NULL,
+        .params = p->layout,
         .subgroup_size = r->device->features & DEV_SUBGROUP_SIZE_CONTROL ? r->kernel->subgroup_size : 0,
         .n_constants = p->constants.count,
     };
     if (d->code == DEV_CODE_OPENCL_C)
         memcpy(d->local, r->settings->local, sizeof d->local);
-    for (size_t i = 0; i < p->uniforms.count; i++)
-        b->uniforms[i] = p->uniforms.at[i].text;
     for (size_t i = 0; i < p->constants.count; i++) {
         d->constants[i].id = p->constants.at[i].id;
         d->constants[i].value = r->settings->constants[i];

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "kernel/ini.h"
-#include "kernel/kernel.h"
+#include "kernel/source.h"
 #include "op/shape.h"
 
 enum { MAX_DEFINES = 48, MAX_SCRATCH = 8, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128, BINDING_GRAIN = 16 };
@@ -42,6 +42,7 @@ typedef struct {
     binding bindings[DEV_MAX_BINDINGS];
     term_list slots; /* the bindings as they were written */
     term_list params, groups, local, defines, constants, uniforms, when;
+    dev_params layout; /* of the params, which have an item for each component */
 } pass;
 
 /* It never changes once it is loaded, so copies of a kernel share it. */
@@ -63,9 +64,6 @@ struct kernel_recipe {
 };
 
 /* kernel.c */
-
-/* Loads a manifest from the disk, or from the embedded files. */
-kernel *kernel_open(const char *path, bool builtin, GError **error);
 
 void kernel_file_clear(void *data);
 
@@ -136,9 +134,6 @@ bool source_add_manifest(kernel *k, GError **error);
 
 /* The index of the file that files[from] reaches by a name, or -1. */
 int source_find(const kernel *k, size_t from, const char *name);
-
-/* A file as text with no BOM, whose lines end in \n. */
-char *source_text(const kernel *k, size_t index);
 
 /* Turns comments into spaces, in place, so that positions and lines stay. Only WGSL's nest. */
 char *source_blank_comments(char *text, bool nested);

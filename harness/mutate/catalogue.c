@@ -5,8 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/embedded.h"
-#include "kernel/recipe.h"
-#include "kernel/scan.h"
+#include "kernel/source.h"
 #include "op/case.h"
 
 static const char CATALOGUE[] = "suites/faults/catalogue.txt";
@@ -118,12 +117,13 @@ static char *take_marked(char ***line, char mark)
 /* Any run of white space matches any other, so that a source may be formatted anew. */
 static bool read_edit(reader *r, mutate_fault *fault, GError **error)
 {
-    if (!fault->kernel || fault->kernel->language == KERNEL_SPIRV)
+    if (!fault->kernel || !source_is_text(fault->kernel))
         return fail(error, ERROR_INPUT, "an edit must follow a 'kernel' that has a source");
     char **after = r->line;
     g_autofree char *old = take_marked(&after, '-'), *new = take_marked(&after, '+');
     g_autofree char *escaped = g_regex_escape_string(old, -1), *text = source_text(fault->kernel, r->file);
-    g_autofree char *pattern = scan_replace(escaped, "\\s+", "[\\s\\\\]+");
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", escaped, G_REGEX_RAW, 0);
+    g_autofree char *pattern = g_strjoinv("[\\s\\\\]+", words);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, error);
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0, end = 0, count = 0;
@@ -133,7 +133,7 @@ static bool read_edit(reader *r, mutate_fault *fault, GError **error)
         count += g_match_info_fetch_pos(match, 0, &start, &end);
     if (count != 1)
         return fail(error, ERROR_INPUT, "the edit of %s matches %s in %d places, and must in one", fault->mutant->name,
-                    (char *)fault->kernel->recipe->shown_paths->pdata[r->file], count);
+                    source_path(fault->kernel, r->file), count);
     if (!mutant_add_edit(fault->mutant, (mutant_edit){r->file, start, end, new}))
         return fail(error, ERROR_INPUT, "two edits of %s overlap", fault->mutant->name);
     r->line = after - 1;

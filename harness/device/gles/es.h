@@ -23,7 +23,8 @@
     X(GetIntegeri_v) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) X(GetProgramResourceName) \
     X(GetProgramResourceiv) X(GetProgramiv) X(GetQueryObjectui64vEXT) X(GetQueryivEXT) X(GetShaderInfoLog) \
     X(GetShaderiv) X(GetString) X(LinkProgram) X(MapBufferRange) X(MemoryBarrier) X(QueryCounterEXT) X(ShaderSource) \
-    X(Uniform1fv) X(Uniform1iv) X(Uniform1uiv) X(UnmapBuffer) X(UseProgram)
+    X(Uniform1fv) X(Uniform1iv) X(Uniform1uiv) X(Uniform2fv) X(Uniform2iv) X(Uniform2uiv) X(Uniform4fv) X(Uniform4iv) \
+    X(Uniform4uiv) X(UnmapBuffer) X(UseProgram)
 /* clang-format on */
 
 typedef struct {
@@ -47,8 +48,8 @@ typedef struct {
 typedef struct {
     GLuint program;
     struct {
-        GLint location;
-        GLenum type; /* 0 if the compiler removed it */
+        GLint location;      /* -1, which GL ignores, if the compiler removed it */
+        dev_param_type type; /* as the shader declares it: GL converts nothing */
     } uniforms[DEV_MAX_PARAMS];
 } es_pipeline;
 

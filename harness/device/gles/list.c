@@ -36,14 +36,17 @@ void es_list_free(dev_list *list)
     g_free(l->queries);
 }
 
-static void set_uniform(const es_device *d, GLint location, GLenum type, const uint32_t *word)
+static void set_uniform(const es_device *d, GLint location, dev_param_type type, uint32_t width, const void *value)
 {
-    if (type == GL_FLOAT)
-        d->gl.Uniform1fv(location, 1, (const GLfloat *)word);
-    else if (type == GL_INT)
-        d->gl.Uniform1iv(location, 1, (const GLint *)word);
+    PFNGLUNIFORM1FVPROC set_float[] = {[1] = d->gl.Uniform1fv, [2] = d->gl.Uniform2fv, [4] = d->gl.Uniform4fv};
+    PFNGLUNIFORM1IVPROC set_int[] = {[1] = d->gl.Uniform1iv, [2] = d->gl.Uniform2iv, [4] = d->gl.Uniform4iv};
+    PFNGLUNIFORM1UIVPROC set_uint[] = {[1] = d->gl.Uniform1uiv, [2] = d->gl.Uniform2uiv, [4] = d->gl.Uniform4uiv};
+    if (type == DEV_PARAM_F32)
+        set_float[width](location, 1, value);
+    else if (type == DEV_PARAM_I32)
+        set_int[width](location, 1, value);
     else
-        d->gl.Uniform1uiv(location, 1, word);
+        set_uint[width](location, 1, value);
 }
 
 static void issue_dispatch(const es_device *d, const dev_command *command)
@@ -57,9 +60,10 @@ static void issue_dispatch(const es_device *d, const dev_command *command)
         if (span.buffer)
             d->gl.BindBufferRange(target, i, es_handle(span.buffer), span.offset, span.bytes);
     }
-    for (size_t i = 0; i < dev_inline_params(pipeline); i++)
-        if (p->uniforms[i].type)
-            set_uniform(d, p->uniforms[i].location, p->uniforms[i].type, &command->params[i]);
+    const dev_params *params = dev_inline_params(pipeline);
+    for (size_t i = 0; i < params->count; i++)
+        set_uniform(d, p->uniforms[i].location, p->uniforms[i].type, params->at[i].width,
+                    command->params + params->at[i].offset);
     d->gl.DispatchCompute(command->groups[0], command->groups[1], command->groups[2]);
 }
 

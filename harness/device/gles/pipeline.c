@@ -51,21 +51,40 @@ static bool check_blocks(const es_device *d, GLuint id, const dev_program *progr
     return true;
 }
 
-static bool match_uniform(const es_device *d, dev_pipeline *pipeline, const dev_program *program, GLint index,
-                          GError **error)
+/* The param that a variable of a GL type takes. Its size is 0 if there is none. */
+static dev_param param_for(GLenum type)
+{
+    static const GLenum types[][3] = {
+        {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC4},
+        {GL_INT, GL_INT_VEC2, GL_INT_VEC4},
+        {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC4},
+        {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC4},
+    };
+    static const dev_param_type by_row[] = {DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U32};
+    for (size_t row = 0; row < G_N_ELEMENTS(types); row++)
+        for (int column = 0; column < 3; column++)
+            if (types[row][column] == type)
+                return (dev_param){.type = by_row[row], .width = 1 << column, .size = 4 << column};
+    return (dev_param){0};
+}
+
+static bool match_uniform(const es_device *d, dev_pipeline *pipeline, GLint index, GError **error)
 {
     es_pipeline *p = pipeline->native;
     char name[NAME_BYTES] = "";
     d->gl.GetProgramResourceName(p->program, GL_UNIFORM, index, sizeof name, NULL, name);
-    GLenum type = property(d, p->program, GL_UNIFORM, index, GL_TYPE);
-    if ((type != GL_INT && type != GL_UNSIGNED_INT && type != GL_FLOAT && type != GL_BOOL) || strchr(name, '['))
-        return fail(error, ERROR_INPUT, "the uniform '%s' is not a single int, uint, float or bool", name);
-    for (size_t i = 0; i < dev_inline_params(pipeline); i++)
-        if (strcmp(program->uniforms[i], name) == 0) {
-            p->uniforms[i].location = property(d, p->program, GL_UNIFORM, index, GL_LOCATION);
-            p->uniforms[i].type = type;
-            return true;
-        }
+    dev_param takes = param_for(property(d, p->program, GL_UNIFORM, index, GL_TYPE));
+    const dev_params *params = dev_inline_params(pipeline);
+    for (size_t i = 0; i < params->count; i++) {
+        if (strcmp(params->at[i].name, name) != 0)
+            continue;
+        if (takes.size != params->at[i].size || takes.width != params->at[i].width)
+            return fail(error, ERROR_INPUT, "the uniform '%s' is not a single %s", name,
+                        params->at[i].size == 4 ? "int, uint, float or bool" : "value of its param's type");
+        p->uniforms[i].location = property(d, p->program, GL_UNIFORM, index, GL_LOCATION);
+        p->uniforms[i].type = takes.type;
+        return true;
+    }
     return fail(error, ERROR_INPUT, "the uniform '%s' is given no value", name);
 }
 
@@ -82,11 +101,10 @@ static bool match_uniforms(const es_device *d, dev_pipeline *pipeline, const dev
 {
     const es_pipeline *p = pipeline->native;
     for (GLint i = 0; i < count_resources(d, p->program, GL_UNIFORM); i++)
-        if (property(d, p->program, GL_UNIFORM, i, GL_BLOCK_INDEX) < 0 &&
-            !match_uniform(d, pipeline, program, i, error))
+        if (property(d, p->program, GL_UNIFORM, i, GL_BLOCK_INDEX) < 0 && !match_uniform(d, pipeline, i, error))
             return false;
-    for (size_t i = 0; i < dev_inline_params(pipeline); i++)
-        if (!p->uniforms[i].type && !check_declared(program->data, program->uniforms[i], error))
+    for (size_t i = 0; i < dev_inline_params(pipeline)->count; i++)
+        if (p->uniforms[i].location < 0 && !check_declared(program->data, program->params.at[i].name, error))
             return false;
     return true;
 }
@@ -119,6 +137,8 @@ bool es_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_m
     es_pipeline *p = pipeline->native;
     if (!d)
         return false;
+    for (size_t i = 0; i < DEV_MAX_PARAMS; i++)
+        p->uniforms[i].location = -1;
     if (module)
         return from_spirv(d, pipeline, program->entry, module, error);
     return compile(d, p, program->data, ERROR_INPUT, error) &&

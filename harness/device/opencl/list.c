@@ -71,9 +71,12 @@ static bool set_arguments(const dev_list *list, const dev_command *command, GErr
         if (!OCL_TRY(d, error, SetKernelArg, p->kernel, i, sizeof view, &view))
             return false;
     }
-    for (size_t i = 0; i < dev_inline_params(pipeline); i++)
-        if (!OCL_TRY(d, error, SetKernelArg, p->kernel, pipeline->n_slots + i, 4, &command->params[i]))
+    const dev_params *params = dev_inline_params(pipeline);
+    for (size_t i = 0; i < params->count; i++) {
+        const void *value = command->params + params->at[i].offset;
+        if (!OCL_TRY(d, error, SetKernelArg, p->kernel, pipeline->n_slots + i, params->at[i].size, value))
             return false;
+    }
     return true;
 }
 

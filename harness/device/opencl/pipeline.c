@@ -32,13 +32,26 @@ static bool create_kernel(const ocl_device *d, ocl_pipeline *p, const char *entr
     return ocl_check(status, "clCreateKernel", error);
 }
 
-/* Not every driver checks an argument's size. A typedef's name says nothing, and is let through. */
-static bool is_other_than_a_word(const char *type)
+/* The size of a built-in type, or 0: a typedef's name says nothing. */
+static uint32_t size_of_type(const char *type)
 {
-    return g_regex_match_simple("^(u?(char|short|long)|half|double)\\d*$|^(u?int|float)\\d+$", type, 0, 0);
+    static const struct {
+        const char *name;
+        uint32_t size;
+    } scalars[] = {{"char", 1}, {"short", 2}, {"half", 2}, {"int", 4}, {"float", 4}, {"long", 8}, {"double", 8}};
+    const char *name = *type == 'u' ? type + 1 : type;
+    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
+        if (!g_str_has_prefix(name, scalars[i].name))
+            continue;
+        const char *digits = name + strlen(scalars[i].name);
+        uint64_t width = 1;
+        if (!*digits || g_ascii_string_to_unsigned(digits, 10, 2, 16, &width, NULL))
+            return scalars[i].size * (width == 3 ? 4 : width);
+    }
+    return 0;
 }
 
-static bool check_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, bool buffer, GError **error)
+static bool check_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, const dev_param *param, GError **error)
 {
     cl_kernel_arg_address_qualifier space;
     char name[256] = "", type[256] = "";
@@ -50,25 +63,29 @@ static bool check_argument(const ocl_device *d, cl_kernel kernel, cl_uint index,
     if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
         return fail(error, ERROR_INPUT, "argument %u (%s %s) is local memory: declare it in the kernel's body", index,
                     type, name);
-    const cl_uint word = 0;
-    bool fits = buffer ? space != CL_KERNEL_ARG_ADDRESS_PRIVATE
-                       : space == CL_KERNEL_ARG_ADDRESS_PRIVATE && !is_other_than_a_word(type) &&
-                             d->cl.SetKernelArg(kernel, index, sizeof word, &word) == CL_SUCCESS;
-    return fits || fail(error, ERROR_INPUT, "argument %u (%s %s) is given %s", index, type, name,
-                        buffer ? "a buffer" : "a 32-bit param");
+    if (!param)
+        return space != CL_KERNEL_ARG_ADDRESS_PRIVATE ||
+               fail(error, ERROR_INPUT, "argument %u (%s %s) is given a buffer", index, type, name);
+    static const uint8_t zeros[DEV_PARAMS_BYTES];
+    uint32_t size = size_of_type(type);
+    bool fits = space == CL_KERNEL_ARG_ADDRESS_PRIVATE && (!size || size == param->size) &&
+                d->cl.SetKernelArg(kernel, index, param->size, zeros) == CL_SUCCESS;
+    return fits ||
+           fail(error, ERROR_INPUT, "argument %u (%s %s) is given a %u-bit param", index, type, name, 8 * param->size);
 }
 
 static bool check_arguments(const ocl_device *d, const dev_pipeline *pipeline, GError **error)
 {
     const ocl_pipeline *p = pipeline->native;
+    const dev_params *params = dev_inline_params(pipeline);
     cl_uint count = 0;
     if (!OCL_TRY(d, error, GetKernelInfo, p->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
         return false;
-    if (count != pipeline->n_slots + dev_inline_params(pipeline))
+    if (count != pipeline->n_slots + params->count)
         return fail(error, ERROR_INPUT, "the kernel takes %u arguments, and is given %zu buffers and %zu params", count,
-                    pipeline->n_slots, dev_inline_params(pipeline));
+                    pipeline->n_slots, params->count);
     for (cl_uint i = 0; i < count; i++)
-        if (!check_argument(d, p->kernel, i, i < pipeline->n_slots, error))
+        if (!check_argument(d, p->kernel, i, i < pipeline->n_slots ? NULL : &params->at[i - pipeline->n_slots], error))
             return false;
     return true;
 }

@@ -75,7 +75,7 @@ static void record_dispatch(recorder *r, const dev_command *command)
         vk->CmdBindPipeline(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->pipeline);
     r->bound = p;
     vk->CmdBindDescriptorSets(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->layout, 0, 1, r->set, 0, NULL);
-    uint32_t pushed = 4 * dev_inline_params(command->pipeline);
+    uint32_t pushed = dev_inline_params(command->pipeline)->bytes;
     if (pushed)
         vk->CmdPushConstants(r->l->commands, p->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pushed, command->params);
     vk->CmdDispatch(r->l->commands, command->groups[0], command->groups[1], command->groups[2]);
@@ -120,7 +120,7 @@ static void record_timestamp(const recorder *r, uint32_t index)
 
 static void record_head(const recorder *r, const dev_list *list)
 {
-    const dev_params *params = &list->params;
+    const dev_params_buffer *params = &list->params;
     if (r->l->queries)
         r->d->vk.CmdResetQueryPool(r->l->commands, r->l->queries, 0, dev_timestamp_count(list));
     if (params->buffer) {

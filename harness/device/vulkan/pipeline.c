@@ -74,7 +74,7 @@ static bool create_layouts(vk_device *d, const dev_pipeline *pipeline, GError **
         if (pipeline->slots[i] != DEV_SLOT_UNUSED)
             bindings[set.bindingCount++] = (VkDescriptorSetLayoutBinding){i, vk_descriptor_type(pipeline->slots[i]), 1,
                                                                           VK_SHADER_STAGE_COMPUTE_BIT};
-    VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * dev_inline_params(pipeline)};
+    VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, dev_inline_params(pipeline)->bytes};
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = 1,
                                          .pSetLayouts = &p->set_layout,

@@ -145,8 +145,9 @@ static void encode_dispatch(encoding *e, const wg_command *c, const dev_command 
         e->pass = wg->CommandEncoderBeginComputePass(e->encoder, NULL);
     wg->ComputePassEncoderSetPipeline(e->pass, p->pipeline);
     wg->ComputePassEncoderSetBindGroup(e->pass, 0, c->group, 0, NULL);
-    if (dev_inline_params(command->pipeline))
-        wg->ComputePassEncoderSetPushConstants(e->pass, 0, 4 * dev_inline_params(command->pipeline), command->params);
+    uint32_t pushed = dev_inline_params(command->pipeline)->bytes;
+    if (pushed)
+        wg->ComputePassEncoderSetPushConstants(e->pass, 0, pushed, command->params);
     wg->ComputePassEncoderDispatchWorkgroups(e->pass, command->groups[0], command->groups[1], command->groups[2]);
 }
 

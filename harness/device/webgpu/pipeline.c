@@ -62,7 +62,7 @@ static WGPUPipelineLayout create_layout(const wg_device *d, const dev_pipeline *
             .binding = p->entries[i].binding, .visibility = WGPUShaderStage_Compute, .buffer.type = p->entries[i].type};
     p->layout = d->wg.DeviceCreateBindGroupLayout(
         d->device, &(WGPUBindGroupLayoutDescriptor){.entryCount = p->n_entries, .entries = entries});
-    WGPUPushConstantRange push = {WGPUShaderStage_Compute, 0, 4 * dev_inline_params(pipeline)};
+    WGPUPushConstantRange push = {WGPUShaderStage_Compute, 0, dev_inline_params(pipeline)->bytes};
     WGPUPipelineLayoutExtras extras = {.chain.sType = (WGPUSType)WGPUSType_PipelineLayoutExtras,
                                        .pushConstantRangeCount = push.end > 0,
                                        .pushConstantRanges = &push};

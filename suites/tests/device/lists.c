@@ -101,7 +101,7 @@ START_TEST(any_part_of_a_command_is_updated)
 /* Each workgroup, of one invocation, iterates params[0] times, and then stores how often it did. */
 static dev_command spin(dev_device *device, dev_span counts, uint32_t iterations)
 {
-    dev_program program = {.slots = {DEV_SLOT_WRITE}, .n_slots = 1, .n_params = 1, .local = {1}};
+    dev_program program = {.slots = {DEV_SLOT_WRITE}, .n_slots = 1, .params = rig_words(1), .local = {1}};
     if (dev_describe(device)->api == DEV_OPENCL) {
         program.entry = "spin";
         program = rig_program(program, DEV_CODE_OPENCL_C,
@@ -121,10 +121,9 @@ static dev_command spin(dev_device *device, dev_span counts, uint32_t iterations
                               "    counts[id] = i;\n"
                               "}\n");
     }
-    return (dev_command){.pipeline = rig_pipeline(device, program),
-                         .spans = {counts},
-                         .params = {iterations},
-                         .groups = {counts.bytes / 4, 1, 1}};
+    dev_command command = {
+        .pipeline = rig_pipeline(device, program), .spans = {counts}, .groups = {counts.bytes / 4, 1, 1}};
+    return RIG_WITH_WORDS(command, iterations);
 }
 
 START_TEST(the_loop_limit_is_the_drivers)

@@ -1,2 +1,2 @@
-programs = ['buffers', 'lists', 'programs']
+programs = ['buffers', 'lists', 'params', 'programs']
 shared = files('rig.c')

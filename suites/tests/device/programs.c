@@ -36,7 +36,7 @@ START_TEST(a_portable_shader_runs_unchanged)
     dev_device *device = rig_open(spirv_apis[_i]);
     dev_program program = {.slots = {DEV_SLOT_READ, DEV_SLOT_UNUSED, DEV_SLOT_WRITE},
                            .n_slots = 3,
-                           .n_params = 3,
+                           .params = rig_words(3),
                            .constants = {{0, 16}, {7, 1000}, {8, true}},
                            .n_constants = 3};
     program = rig_program(program, DEV_CODE_SPIRV,
@@ -55,9 +55,8 @@ START_TEST(a_portable_shader_runs_unchanged)
                           "    barrier();\n"
                           "    if (ON) y[i] = float(int(mirror[last - i] + ADD) + shift) * scale;\n"
                           "}\n");
-    const uint32_t *y = dispatch(device, program,
-                                 (dev_command){.spans = {rig_counting(device, 64), {0}, rig_counting(device, 17)},
-                                               .params = {15, bits_of(0.5F), -3}});
+    dev_command command = {.spans = {rig_counting(device, 64), {0}, rig_counting(device, 17)}};
+    const uint32_t *y = dispatch(device, program, RIG_WITH_WORDS(command, 15, bits_of(0.5F), -3));
     for (int i = 0; i < 16; i++)
         ck_assert_uint_eq(y[i], bits_of(0.5F * (float)(5 * (15 - i) + 1000)));
     ck_assert_uint_eq(y[16], 16);
@@ -97,7 +96,7 @@ START_TEST(spirv_that_disagrees_is_refused)
     p.n_slots = 1;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "mix: the shader uses binding 1");
     p = pushed;
-    p.n_params = 1;
+    p.params = rig_words(1);
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "2 words of push constants, and is given 1");
     p = uniform;
     p.slots[2] = DEV_SLOT_PARAMS_STORAGE;
@@ -160,7 +159,7 @@ START_TEST(bad_descriptions_are_refused)
     p.code = _i == DEV_OPENCL ? DEV_CODE_WGSL : DEV_CODE_OPENCL_C;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_UNSUPPORTED, "takes no");
     p = good;
-    p.n_params = DEV_MAX_PARAMS + 1;
+    p.n_slots = DEV_MAX_BINDINGS + 1;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "at most");
     p = good;
     p.slots[0] = DEV_SLOT_PARAMS_UNIFORM;
@@ -191,7 +190,7 @@ START_TEST(a_damaged_pipeline_cache_is_replaced)
 
 static dev_program opencl(const char *text)
 {
-    return rig_program((dev_program){.entry = "k", .slots = {DEV_SLOT_WRITE}, .n_slots = 1, .n_params = 1},
+    return rig_program((dev_program){.entry = "k", .slots = {DEV_SLOT_WRITE}, .n_slots = 1, .params = rig_words(1)},
                        DEV_CODE_OPENCL_C, text);
 }
 
@@ -202,8 +201,8 @@ START_TEST(opencl_c_runs_or_is_refused)
                            "    int unused = 1.5;\n"
                            "    y[get_global_id(1) * get_global_size(0) + get_global_id(0)] = a;\n"
                            "}\n");
-    const uint32_t *y = dispatch(
-        device, p, (dev_command){.spans = {rig_counting(device, 16)}, .params = {bits_of(2.5F)}, .groups = {5, 3}});
+    dev_command command = {.spans = {rig_counting(device, 16)}, .groups = {5, 3}};
+    const uint32_t *y = dispatch(device, p, RIG_WITH_WORDS(command, bits_of(2.5F)));
     ck_assert(y[0] == bits_of(2.5F) && y[14] == bits_of(2.5F) && y[15] == 15);
     p.local[0] = dev_describe(device)->limits.local[0] + 1;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_UNSUPPORTED, "past the limits");
@@ -229,8 +228,10 @@ static dev_program glsl_es(const char *body)
                                         "layout(local_size_x = 1) in;\n"
                                         "layout(binding = 0) buffer Y { float y[]; };\n",
                                         body, NULL);
-    return rig_program((dev_program){.slots = {DEV_SLOT_WRITE}, .n_slots = 1, .n_params = 4, .uniforms = names},
-                       DEV_CODE_GLSL_ES, text);
+    dev_program program = {.slots = {DEV_SLOT_WRITE}, .n_slots = 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        ck_assert(dev_params_add(&program.params, names[i], DEV_PARAM_U32, 1, NULL));
+    return rig_program(program, DEV_CODE_GLSL_ES, text);
 }
 
 START_TEST(glsl_es_runs_or_is_refused)
@@ -238,10 +239,10 @@ START_TEST(glsl_es_runs_or_is_refused)
     dev_device *device = rig_open(DEV_GLES);
     dev_program p =
         glsl_es("uniform float c; uniform int a, idle; uniform uint b; void main() { y[b] = float(a) * c; }");
-    const uint32_t *y =
-        dispatch(device, p, (dev_command){.spans = {rig_counting(device, 4)}, .params = {-6, 2, bits_of(0.25F)}});
+    dev_command command = {.spans = {rig_counting(device, 4)}};
+    const uint32_t *y = dispatch(device, p, RIG_WITH_WORDS(command, -6, 2, bits_of(0.25F)));
     ck_assert_uint_eq(y[2], bits_of(-1.5F));
-    p.uniforms = NULL;
+    p.params = rig_words(4);
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "named uniforms");
     static const char *const cases[][2] = {
         {"void main() { y[0] = nothing; }", "nothing"},
@@ -262,8 +263,10 @@ static dev_program wgsl(const char *body)
                                         "@group(0) @binding(2) var<storage, read_write> y: array<u32>;\n"
                                         "@compute @workgroup_size(1) ",
                                         body, NULL);
-    dev_program program = {
-        .entry = "k", .slots = {DEV_SLOT_PARAMS_STORAGE, DEV_SLOT_READ, DEV_SLOT_WRITE}, .n_slots = 3, .n_params = 1};
+    dev_program program = {.entry = "k",
+                           .slots = {DEV_SLOT_PARAMS_STORAGE, DEV_SLOT_READ, DEV_SLOT_WRITE},
+                           .n_slots = 3,
+                           .params = rig_words(1)};
     return rig_program(program, DEV_CODE_WGSL, text);
 }
 
@@ -272,8 +275,8 @@ START_TEST(wgsl_runs_or_is_refused)
     dev_device *device = rig_open(DEV_WEBGPU);
     dev_span arena = rig_counting(device, 256);
     dev_program p = wgsl("fn k() { y[0] = x[1] * p[0].x + p[0].w; }");
-    dev_command command = {.spans = {{0}, rig_part(arena, 64, 4), rig_part(arena, 128, 4)}, .params = {3, 9, 9, 9}};
-    ck_assert_uint_eq(dispatch(device, p, command)[0], 3 * 65);
+    dev_command command = {.spans = {{0}, rig_part(arena, 64, 4), rig_part(arena, 128, 4)}};
+    ck_assert_uint_eq(dispatch(device, p, RIG_WITH_WORDS(command, 3, 9, 9, 9))[0], 3 * 65);
     p.slots[0] = DEV_SLOT_READ;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "only in a buffer");
     p = wgsl("fn k() { y[0] = 1; }");

@@ -82,6 +82,20 @@ const uint32_t *rig_read(dev_span span)
     return words;
 }
 
+dev_params rig_words(size_t count)
+{
+    dev_params params = {0};
+    for (size_t i = 0; i < count; i++)
+        ck_assert(dev_params_add(&params, NULL, DEV_PARAM_U32, 1, NULL));
+    return params;
+}
+
+dev_command rig_with_params(dev_command command, const void *bytes, size_t size)
+{
+    memcpy(command.params, bytes, size);
+    return command;
+}
+
 dev_program rig_program(dev_program program, dev_code code, const char *text)
 {
     program.code = code;
@@ -111,8 +125,10 @@ dev_program rig_mix(const dev_device *device, dev_slot params)
     static const char *const blocks[] = {[DEV_SLOT_UNUSED] = "layout(push_constant) uniform",
                                          [DEV_SLOT_PARAMS_STORAGE] = "layout(binding = 2) readonly buffer",
                                          [DEV_SLOT_PARAMS_UNIFORM] = "layout(binding = 2) uniform"};
-    dev_program program = {
-        .name = "mix", .slots = {DEV_SLOT_READ, DEV_SLOT_WRITE, params}, .n_slots = params ? 3 : 2, .n_params = 2};
+    dev_program program = {.name = "mix",
+                           .slots = {DEV_SLOT_READ, DEV_SLOT_WRITE, params},
+                           .n_slots = params ? 3 : 2,
+                           .params = rig_words(2)};
     if (dev_describe(device)->api == DEV_OPENCL) {
         g_autofree char *text = g_strdup_printf("kernel void step_mix(global const uint *x, global uint *y, %s) {\n"
                                                 "    %s\n"
@@ -140,8 +156,8 @@ dev_program rig_mix(const dev_device *device, dev_slot params)
 dev_command rig_mix_command(dev_pipeline *pipeline, dev_span x, dev_span y, uint32_t scale)
 {
     uint32_t n = x.bytes / 4;
-    return (dev_command){
-        .pipeline = pipeline, .spans = {x, y}, .params = {n, scale}, .groups = {(n + RIG_LOCAL - 1) / RIG_LOCAL, 1, 1}};
+    dev_command command = {.pipeline = pipeline, .spans = {x, y}, .groups = {(n + RIG_LOCAL - 1) / RIG_LOCAL, 1, 1}};
+    return RIG_WITH_WORDS(command, n, scale);
 }
 
 void rig_mix_on_host(uint32_t *words, size_t n, uint32_t scale)

@@ -21,6 +21,14 @@ static inline dev_span rig_part(dev_span span, size_t first_word, size_t words)
     return (dev_span){span.buffer, span.offset + 4 * first_word, 4 * words};
 }
 
+/* So many params of 32 bits. */
+dev_params rig_words(size_t count);
+
+/* The command with these 32-bit words as its params. */
+dev_command rig_with_params(dev_command command, const void *bytes, size_t size);
+#define RIG_WITH_WORDS(command, ...)                                                                                   \
+    rig_with_params(command, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
+
 /* `program` with its code: text as it is, or for SPIR-V the GLSL that follows a #version line. */
 dev_program rig_program(dev_program program, dev_code code, const char *text);
 dev_pipeline *rig_pipeline(dev_device *device, dev_program program);
