@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "config.h"
 
 static char *program_folder;
 static const char *test_folder;
@@ -104,6 +105,29 @@ const char *test_api(int api)
             test_skip("%s", g_strchomp((char *)found.err));
     }
     return names[api];
+}
+
+const char *test_extras(const char *path)
+{
+    const char *prefix = g_getenv("ASSAY_EXTRAS");
+    return keep(g_build_filename(prefix ? prefix : ASSAY_EXTRAS, path, NULL));
+}
+
+void test_require_recent_shaderc(void)
+{
+    if (!g_file_test(test_extras("bin/glslc"), G_FILE_TEST_EXISTS))
+        test_skip("there is no recent shaderc (ci/install-extras fetches it)");
+}
+
+void test_use_recent_lavapipe(void)
+{
+    test_output found = test_shell("ls \"$(dirname \"$(%s --print-prefix)\")\"/lavapipe/share/vulkan/icd.d/*.json",
+                                   test_source("ci/install-extras"));
+    if (found.status != 0)
+        test_skip("there is no recent Lavapipe (ci/install-extras --tests fetches it)");
+    g_setenv("VK_DRIVER_FILES", g_strchomp((char *)found.out), true);
+    /* With subgroups of 16, Lavapipe 26.2 crashes while it compiles cooperative matrices. */
+    g_setenv("LP_NATIVE_VECTOR_WIDTH", "256", true);
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,

@@ -50,3 +50,11 @@ enum { TEST_APIS = 4 };
 
 /* The API's name. A missing driver fails the test, except that a missing WebGPU, which is optional, skips it. */
 const char *test_api(int api);
+
+/* A path under the prefix where assay looks for the extras. It need not exist. */
+const char *test_extras(const char *path);
+
+/* These skip the test unless `ci/install-extras --tests` has installed what they name. The second makes that Lavapipe,
+ * which has cooperative matrices, the test's only Vulkan driver. */
+void test_require_recent_shaderc(void);
+void test_use_recent_lavapipe(void);

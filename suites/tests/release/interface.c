@@ -89,25 +89,35 @@ START_TEST(every_flag_is_still_accepted)
     ck_assert_uint_eq(count, 157);
 }
 
-/* An exclusion of every test makes the check find its kernel, and compile and run nothing. */
+static bool has_result(const json_t *document, const char *kernel, const char *api)
+{
+    size_t index = 0;
+    json_t *result = NULL;
+    json_array_foreach(json_object_get(document, "results"), index, result)
+        if (g_str_equal(stored_text(result, "kernel"), kernel) && g_str_has_prefix(stored_text(result, "device"), api))
+            return true;
+    return false;
+}
+
+/* With every test excluded, a check finds its kernels, and runs nothing. */
 START_TEST(every_built_in_kernel_is_still_found_by_its_name)
 {
+    const char *api = test_api(_i);
     test_write("everything", ".\n");
     size_t i = 0, j = 0;
     json_t *op = NULL, *kernel = NULL;
-    json_array_foreach(json_object_get(stored_json("list.json"), "ops"), i, op) {
-        g_autoptr(GString) flags = g_string_new(NULL);
-        json_array_foreach(json_object_get(op, "kernels"), j, kernel)
-            g_string_append_printf(flags, " --kernel %s", stored_text(kernel, "name"));
-        ASSERT_EXIT(
-            test_shell("assay check --op %s %s --device vulkan,opencl --cases 1 --skips everything --json out.json",
-                       stored_text(op, "name"), flags->str),
-            3);
+    json_array_foreach(json_object_get(stored_json("list.json"), "ops"), i, op)
         json_array_foreach(json_object_get(op, "kernels"), j, kernel) {
-            g_autofree char *field = g_strdup_printf("\"kernel\": \"%s\"", stored_text(kernel, "name"));
-            ASSERT_CONTAINS(test_read("out.json"), field);
+            const char *op_name = stored_text(op, "name"), *name = stored_text(kernel, "name");
+            g_autofree char *apis = json_dumps(json_object_get(kernel, "apis"), 0);
+            if (!strstr(apis, api))
+                continue;
+            ASSERT_EXIT(
+                test_shell("assay check --op %s --kernel %s --device %s --cases 1 --skips everything --json out.json",
+                           op_name, name, api),
+                3);
+            ck_assert_msg(has_result(present_json("out.json"), name, api), "%s/%s is not on %s", op_name, name, api);
         }
-    }
 }
 
 static const struct {
@@ -171,7 +181,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_command_writes_every_field_that_it_did, 0, G_N_ELEMENTS(documents));
     tcase_add_test(tests, tokenize_writes_the_same_json);
     tcase_add_test(tests, every_flag_is_still_accepted);
-    tcase_add_test(tests, every_built_in_kernel_is_still_found_by_its_name);
+    tcase_add_loop_test(tests, every_built_in_kernel_is_still_found_by_its_name, 0, TEST_APIS);
     tcase_add_loop_test(tests, an_exit_status_keeps_its_meaning, 0, G_N_ELEMENTS(exits));
     tcase_add_loop_test(tests, the_example_program_gives_the_same_report_with_either_header, 0,
                         G_N_ELEMENTS(header_folders));

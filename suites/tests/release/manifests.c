@@ -52,13 +52,24 @@ START_TEST(a_kernel_that_includes_assays_files_passes)
 {
     if (g_str_equal(including[_i].device, "webgpu"))
         test_api(TEST_APIS - 1);
+    if (g_str_has_suffix(including[_i].manifest, "dot8.ini"))
+        test_require_recent_shaderc();
     stored_copy();
     g_autofree char *manifest = g_build_filename("written/common", including[_i].manifest, NULL);
     passing_results(manifest, including[_i].device);
+}
+
+START_TEST(a_kernel_that_includes_assays_cooperative_matrices_passes)
+{
+    test_require_recent_shaderc();
+    test_use_recent_lavapipe();
+    stored_copy();
+    passing_results("written/common/attention/matrix.ini", "vulkan");
 }
 
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_self_contained_kernel_passes_and_keeps_its_hash, 0, G_N_ELEMENTS(self_contained));
     tcase_add_loop_test(tests, a_kernel_that_includes_assays_files_passes, 0, G_N_ELEMENTS(including));
+    tcase_add_test(tests, a_kernel_that_includes_assays_cooperative_matrices_passes);
 }

@@ -1,2 +1,2 @@
-programs = ['library', 'install', 'docs']
+programs = ['library', 'install', 'docs', 'extras', 'skips']
 needs = [assay_dep]
