@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "kernel/embedded.h"
-#include "kernel/recipe.h"
+#include "kernel/portable.h"
 
 static GPtrArray *load_builtins(const op_def *op)
 {
@@ -13,11 +13,15 @@ static GPtrArray *load_builtins(const op_def *op)
         if (!g_str_has_prefix(file->path, folder) || !g_str_has_suffix(file->path, ".ini") ||
             strchr(file->path + strlen(folder), '/'))
             continue;
-        GError *error = NULL;
-        kernel *k = kernel_open(file->path, true, &error);
-        if (!k || k->contract.op != op)
-            g_error("the built-in kernel %s is broken: %s", file->path, k ? "it is another op's" : error->message);
-        g_ptr_array_add(kernels, k);
+        for (const portable_language *language = portable_languages; language->word; language++) {
+            g_autoptr(GError) error = NULL;
+            kernel *k = kernel_open_as(file->path, true, language, &error);
+            if (error_is(error, ERROR_UNSUPPORTED))
+                continue;
+            if (!k || k->contract.op != op)
+                g_error("the built-in kernel %s is broken: %s", file->path, k ? "it is another op's" : error->message);
+            g_ptr_array_add(kernels, k);
+        }
     }
     return kernels;
 }

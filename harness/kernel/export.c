@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "kernel/recipe.h"
+#include "kernel/portable.h"
 
 /* By file: its own name, with a number in front if that is taken. */
 static GPtrArray *flat_names(const kernel *k, const char *stem)
@@ -66,6 +66,10 @@ static bool redirect_includes(const kernel *k, size_t index, const GPtrArray *na
 
 static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names)
 {
+    if (index > 0 && k->recipe->portable) {
+        char *native = portable_native_source(k);
+        return g_bytes_new_take(native, strlen(native));
+    }
     g_autofree char *text = source_text(k, index);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     bool changed = index == 0 ? redirect_sources(k, names, lines)
@@ -76,9 +80,19 @@ static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *nam
     return g_bytes_new_take(joined, strlen(joined));
 }
 
+/* A portable kernel leaves as a native one. */
+static void make_native(const kernel *k, GPtrArray *names)
+{
+    g_ptr_array_set_size(names, 2);
+    g_autofree char *name = names->pdata[1];
+    names->pdata[1] = g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, k->recipe->portable->language->ending);
+}
+
 GArray *kernel_flatten(const kernel *k, const char *stem)
 {
     g_autoptr(GPtrArray) names = flat_names(k, stem);
+    if (k->recipe->portable)
+        make_native(k, names);
     GArray *files = g_array_new(false, false, sizeof(kernel_file));
     g_array_set_clear_func(files, kernel_file_clear);
     for (size_t i = 0; i < names->len; i++) {

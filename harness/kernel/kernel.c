@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "kernel/portable.h"
 #include "kernel/unit.h"
 
 void kernel_file_clear(void *data)
@@ -131,7 +132,7 @@ static char *stem(const char *path)
     return g_strdelimit(g_strndup(base, dot && dot > base ? (size_t)(dot - base) : strlen(base)), ":,", '_');
 }
 
-kernel *kernel_open(const char *path, bool builtin, GError **error)
+kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
 {
     g_autoptr(kernel) k = g_new0(kernel, 1);
     k->builtin = builtin;
@@ -141,10 +142,15 @@ kernel *kernel_open(const char *path, bool builtin, GError **error)
     recipe->shown_paths = g_ptr_array_new_with_free_func(g_free);
     recipe->path = recipe_keep(recipe, g_strdup(path));
     recipe->name = recipe_keep(recipe, stem(path));
-    if (!source_add_manifest(k, error) || !manifest_read(k, error))
+    if (!source_add_manifest(k, error) || !portable_adapt_manifest(k, language, error) || !manifest_read(k, error))
         return NULL;
     renew_identity(k);
     return g_steal_pointer(&k);
+}
+
+kernel *kernel_open(const char *path, bool builtin, GError **error)
+{
+    return kernel_open_as(path, builtin, portable_languages, error);
 }
 
 kernel *kernel_load(const char *manifest_path, GError **error)

@@ -45,6 +45,9 @@ typedef struct {
     dev_params layout; /* of the params, which have an item for each component */
 } pass;
 
+typedef struct portable_recipe portable_recipe;
+typedef struct portable_language portable_language;
+
 /* It never changes once it is loaded, so copies of a kernel share it. */
 struct kernel_recipe {
     const char *name;
@@ -60,10 +63,14 @@ struct kernel_recipe {
     uint32_t subgroup_size;
     int64_t priority;
     enum { SUITS_ANY, SUITS_GPU, SUITS_SOFTWARE } suits;
-    term where; /* with no text if there is none */
+    term where;                      /* with no text if there is none */
+    const portable_recipe *portable; /* NULL for a native kernel */
 };
 
 /* kernel.c */
+
+/* Like kernel_open(), but a portable manifest gives its kernel in that language, and not in the first. */
+kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error);
 
 void kernel_file_clear(void *data);
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/embedded.h"
-#include "kernel/recipe.h"
+#include "kernel/portable.h"
 
 enum { MAX_FILES = 256, MAX_FILE_BYTES = 16 << 20 };
 
@@ -96,7 +96,8 @@ bool source_add_manifest(kernel *k, GError **error)
 
 int source_find(const kernel *k, size_t from, const char *name)
 {
-    g_autofree char *path = beside(file_at(k, from)->name, name);
+    g_autofree char *twin = portable_include(k, name);
+    g_autofree char *path = beside(file_at(k, from)->name, twin);
     for (size_t i = 1; i < k->files->len; i++)
         if (g_str_equal(file_at(k, i)->name, path))
             return (int)i;
@@ -108,13 +109,14 @@ int source_add(kernel *k, size_t from, const char *name, GError **error)
     int index = source_find(k, from, name);
     if (index >= 0)
         return index;
-    g_autofree char *path = beside(file_at(k, from)->name, name);
+    g_autofree char *twin = portable_include(k, name);
+    g_autofree char *path = beside(file_at(k, from)->name, twin);
     g_autoptr(GError) cause = NULL;
     char *shown = NULL;
     GBytes *contents = k->files->len < MAX_FILES ? read_file(k, path, &shown, &cause)
                                                  : fail_null(&cause, ERROR_INPUT, "too many files are included");
     if (!contents && from > 0 && k->files->len < MAX_FILES)
-        contents = read_common(name, &shown);
+        contents = read_common(twin, &shown);
     if (!contents) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return -1;
@@ -231,6 +233,10 @@ bool source_language(const kernel *k, size_t index, kernel_language *language, G
                    {".spv", KERNEL_SPIRV},
                    {".cl", KERNEL_OPENCL_C},
                    {".wgsl", KERNEL_WGSL}};
+    if (k->recipe->portable) {
+        *language = k->recipe->portable->language->language;
+        return true;
+    }
     g_autofree char *name = g_ascii_strdown(file_at(k, index)->name, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(name, endings[i].ending)) {

@@ -186,7 +186,7 @@ const kernel *tuning_best(const tuning *t, const op_shape *shape, const kernel *
 
 bool tuning_same_family(const kernel *a, const kernel *b)
 {
-    return a->builtin == b->builtin && g_str_equal(a->recipe->path, b->recipe->path);
+    return a->builtin == b->builtin && a->language == b->language && g_str_equal(a->recipe->path, b->recipe->path);
 }
 
 bool tuning_interchangeable(const kernel *a, const kernel *b)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernel/portable.h"
+
 enum { MAX_UNIT_BYTES = 32 << 20 };
 
 typedef struct {
@@ -84,12 +86,20 @@ unit *unit_new(const kernel *k, size_t source, const char *macros, int macros_li
     *u = (unit){g_string_new(NULL), g_array_new(false, false, sizeof(origin)), k};
     g_autofree bool *closed = g_new0(bool, k->files->len);
     expansion e = {u, macros, {0, macros_line}, closed};
-    if (k->language == KERNEL_OPENCL_C) {
-        add_line(u, "#line 2 \"" UNIT_NAME "\"", e.macros_origin);
+    const portable_recipe *portable = k->recipe->portable;
+    const char *header = portable ? portable->language->header : NULL;
+    if (k->language == KERNEL_OPENCL_C)
+        header = "#line 2 \"" UNIT_NAME "\"";
+    if (header) {
+        add_line(u, header, e.macros_origin);
         place_macros(&e);
     }
     expand(&e, (int)source);
     place_macros(&e); /* WGSL's are constants, which may stand anywhere after its directives */
+    if (portable && macros) {
+        g_autofree char *native = portable_translate(k, u->text->str);
+        g_string_assign(u->text, g_strdelimit(native, PORTABLE_NEWLINE, ' '));
+    }
     return u;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 #define UNIT_NAME "assay-unit"
 
 /* `macros` is whole lines, which go where the language allows them. They count as line `macros_line` of the
- * manifest. */
+ * manifest. Without them the text is not for a compiler, and a portable source stays as it is. */
 unit *unit_new(const kernel *k, size_t source, const char *macros, int macros_line);
 void unit_free(unit *u);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(unit, unit_free)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/recipe.h"
+#include "kernel/portable.h"
 #include "kernel/scan.h"
 #include "mutate/live.h"
 
@@ -16,6 +16,8 @@ typedef struct {
 
 static void plant(planter *p, const char *kind, mutant_edit edit)
 {
+    if (portable_is_prelude(p->kernel, edit.file))
+        return;
     if (!g_hash_table_add(p->known, g_strdup_printf("%zu %zu %zu %s", edit.file, edit.start, edit.end, edit.text)))
         return;
     mutant *m = mutant_new(NULL, kind, NULL);

@@ -36,7 +36,7 @@ void mutate_variants_add(GArray *variants, const kernel *k, const dev_info *devi
     for (const pass *p = k->recipe->passes; p < k->recipe->passes + k->recipe->n_passes; p++) {
         pass_values values;
         if (fit_pass(p, &(term_scope){k, device, shape}, &values, NULL) && values.runs)
-            add_once(variants, (mutate_variant){p->source, p->entry,
+            add_once(variants, (mutate_variant){p->source, k->recipe->portable ? "main" : p->entry,
                                                 program_macros(&(program_request){k, p, &values.settings, device})});
     }
 }
