@@ -60,14 +60,11 @@ static bool report(const GArray *files, const char *folder, const char *manifest
 
 static cli_exit run(char **operands, GError **error)
 {
-    static const char *const names[] = {"glsl", "opencl", "wgsl", NULL};
-    static const kernel_language languages[] = {KERNEL_GLSL, KERNEL_OPENCL_C, KERNEL_WGSL};
     const op_def *op = op_find(operands[0], error);
-    int language = op ? text_choose("language", language_option ? language_option : "glsl", names, error) : -1;
-    if (language < 0)
+    if (!op)
         return cli_error();
     const char *folder = folder_option && *folder_option ? folder_option : ".";
-    g_autoptr(GArray) files = kernel_starter(op, languages[language], error);
+    g_autoptr(GArray) files = kernel_starter(op, language_option ? language_option : "glsl", error);
     g_autofree char *manifest =
         files && check_room(files, folder, error) ? kernel_files_write(files, folder, error) : NULL;
     return manifest && report(files, folder, manifest, error) ? EXIT_HELD : cli_error();

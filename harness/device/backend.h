@@ -1,6 +1,6 @@
 /* What an API implements. device.c and list.c validate every argument first, and own the common part of each object.
  * `native` is the back end's part: zeroed memory of the size that its table gives. A `_free` function is also called
- * after its `_new` has failed half way. */
+ * after the making of its object has failed half way. */
 #pragma once
 
 #include "device/device.h"
@@ -26,6 +26,7 @@ struct dev_buffer {
 struct dev_pipeline {
     dev_device *device;
     char *name;
+    dev_interface interface;
     dev_slot slots[DEV_MAX_BINDINGS];
     size_t n_slots;
     dev_params params; /* their names last only until the pipeline is made */
@@ -69,9 +70,12 @@ struct dev_backend {
     bool (*write)(dev_span to, const void *from, GError **error); /* spans are not empty */
     bool (*read)(dev_span from, void *to, GError **error);
 
+    /* Compiles source text, and fills in the pipeline's interface. NULL if the API tells nothing of a source. */
+    bool (*pipeline_compile)(dev_pipeline *pipeline, const dev_program *program, GError **error);
+
     /* `module` is NULL unless the code is SPIR-V; the back end may change it. A back end that wants inline params in a
      * buffer gives them a slot in the pipeline. */
-    bool (*pipeline_new)(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
+    bool (*pipeline_finish)(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
     void (*pipeline_free)(dev_pipeline *pipeline);
 
     /* Called again whenever a command has changed. */
@@ -90,18 +94,8 @@ void dev_quieten_drivers(void);
 /* Whether $ASSAY_VALIDATE asks for the API's own validation. */
 bool dev_validating(void);
 
-/* Fails with ERROR_INPUT unless the slot at `binding` holds a uniform buffer, or a storage buffer, as a shader expects.
- */
-bool dev_check_binding(const dev_program *program, uint32_t binding, bool uniform, GError **error);
-
-/* Fails with ERROR_UNSUPPORTED unless a workgroup may have this much memory. */
-bool dev_check_shared(const dev_info *info, uint64_t bytes, GError **error);
-
 /* Fails with ERROR_INPUT unless the span lies in a buffer, on whole words. */
 bool dev_check_span(dev_span span, GError **error);
-
-/* Fails unless the device can run workgroups of this size. */
-bool dev_check_local(const dev_info *info, const uint32_t local[3], GError **error);
 
 static inline bool dev_same_span(dev_span a, dev_span b)
 {

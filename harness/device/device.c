@@ -104,6 +104,18 @@ size_t dev_enumerate(dev_api api, dev_info *infos, size_t capacity, GError **err
     return count;
 }
 
+bool dev_check_features(const dev_info *info, uint32_t features, GError **error)
+{
+    uint32_t missing = features & ~info->features;
+    if (!missing)
+        return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int bit = 0; dev_feature_names[bit]; bit++)
+        if (missing >> bit & 1)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", dev_feature_names[bit]);
+    return fail(error, ERROR_UNSUPPORTED, "the device lacks %s", names->str);
+}
+
 dev_device *dev_open(const dev_info *info, GError **error)
 {
     const dev_backend *backend = find_backend(info->api, error);

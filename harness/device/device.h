@@ -2,6 +2,7 @@
  * A device and all made from it belong to one thread. Every call returns when its work is done. */
 #pragma once
 
+#include "device/interface.h"
 #include "device/params.h"
 
 enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
@@ -57,6 +58,9 @@ typedef struct {
  * missing: the back end, the loader or a driver. */
 size_t dev_enumerate(dev_api api, dev_info *infos, size_t capacity, GError **error);
 
+/* Fails with ERROR_UNSUPPORTED, and names what is missing, unless the device has these features. */
+bool dev_check_features(const dev_info *info, uint32_t features, GError **error);
+
 typedef struct dev_device dev_device;
 typedef struct dev_buffer dev_buffer;
 typedef struct dev_pipeline dev_pipeline;
@@ -92,14 +96,6 @@ typedef enum { DEV_CODE_SPIRV, DEV_CODE_GLSL_ES, DEV_CODE_OPENCL_C, DEV_CODE_WGS
 /* Vulkan: SPIR-V. OpenCL: OpenCL C. ES: GLSL ES and SPIR-V. WebGPU: WGSL and SPIR-V. */
 bool dev_takes(dev_api api, dev_code code);
 
-typedef enum {
-    DEV_SLOT_UNUSED,
-    DEV_SLOT_READ,           /* a storage buffer that the program declares read-only */
-    DEV_SLOT_WRITE,          /* any other storage buffer */
-    DEV_SLOT_PARAMS_STORAGE, /* the params, as a read-only storage buffer (OpenCL: a pointer) that the list owns */
-    DEV_SLOT_PARAMS_UNIFORM, /* the same, as a uniform buffer */
-} dev_slot;
-
 typedef struct {
     const char *name; /* for messages */
     dev_code code;
@@ -111,7 +107,9 @@ typedef struct {
     /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
      * of their names (GLSL ES). */
     dev_params params;
-    uint32_t local[3];      /* OpenCL alone; all zero lets the driver choose, and `groups` then counts work-items */
+    /* For code that declares no workgroup, as OpenCL C. With zeros the driver chooses, and `groups` counts work-items.
+     */
+    uint32_t local[3];
     uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
     struct {
         uint32_t id, value;
@@ -123,6 +121,15 @@ typedef struct {
  * ERROR_INPUT with the compiler's message. SPIR-V that this API cannot express is ERROR_UNSUPPORTED. */
 dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, GError **error);
 void dev_pipeline_free(dev_pipeline *pipeline);
+
+/* The same in two steps, for a caller that chooses `slots` by what the program declares, and which may add to the
+ * interface what only the source tells. That of WGSL is left to the caller, since wgpu tells nothing. */
+dev_pipeline *dev_pipeline_compile(dev_device *device, const dev_program *program, GError **error);
+dev_interface *dev_pipeline_interface(dev_pipeline *pipeline);
+bool dev_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, GError **error);
+
+/* Fails with ERROR_UNSUPPORTED unless the device has workgroups of this size, where 0 is any, with so much memory. */
+bool dev_check_workgroup(const dev_info *info, const uint32_t local[3], uint64_t shared_bytes, GError **error);
 
 typedef enum { DEV_DISPATCH, DEV_COPY, DEV_CLEAR } dev_action;
 

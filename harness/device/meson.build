@@ -1,5 +1,7 @@
-sources += files('device.c', 'list.c', 'params.c', 'pipeline.c', 'process.c', 'spirv.c', 'spirv_usage.c')
+sources += files('device.c', 'interface.c', 'list.c', 'params.c', 'pipeline.c', 'process.c', 'spirv.c',
+  'spirv_cross.c', 'spirv_reflect.c')
 cc.has_header('spirv/unified1/spirv.h', required: true)
+cc.has_header('spirv_cross/spirv_cross_c.h', required: true)
 
 # Only headers are needed to build: each back end loads its libraries at run time.
 foreach api : ['vulkan', 'opencl', 'gles', 'webgpu']

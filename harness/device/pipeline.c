@@ -1,6 +1,7 @@
-/* Pipelines: all that can be said of a program before a driver sees it. */
+/* Pipelines: holds a program against its description and against the device. */
 #include "base/text.h"
 #include "device/backend.h"
+#include "device/spirv_reflect.h"
 
 enum { MAX_PUSH_BYTES = 128 }; /* what every Vulkan driver offers */
 
@@ -21,9 +22,6 @@ static int params_slot(const dev_program *program)
 
 static bool check_slots(const dev_info *info, const dev_program *program, GError **error)
 {
-    if (program->n_slots > DEV_MAX_BINDINGS || program->n_constants > DEV_MAX_CONSTANTS)
-        return fail(error, ERROR_INPUT, "a program has at most %d bindings and %d constants", DEV_MAX_BINDINGS,
-                    DEV_MAX_CONSTANTS);
     unsigned params = 0, storage = 0;
     for (size_t i = 0; i < program->n_slots; i++) {
         params += is_params(program->slots[i]);
@@ -41,35 +39,19 @@ static bool check_slots(const dev_info *info, const dev_program *program, GError
     return true;
 }
 
-bool dev_check_local(const dev_info *info, const uint32_t local[3], GError **error)
+bool dev_check_workgroup(const dev_info *info, const uint32_t local[3], uint64_t shared_bytes, GError **error)
 {
     const dev_limits *limits = &info->limits;
-    if (!local[0] || !local[1] || !local[2])
-        return fail(error, ERROR_INPUT, "a workgroup of %u x %u x %u is empty", local[0], local[1], local[2]);
-    if (local[0] > limits->local[0] || local[1] > limits->local[1] || local[2] > limits->local[2] ||
-        (uint64_t)local[0] * local[1] * local[2] > limits->local_total)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "a workgroup of %u x %u x %u is past the limits of %s (%u x %u x %u, and %u in all)", local[0],
-                    local[1], local[2], info->id, limits->local[0], limits->local[1], limits->local[2],
-                    limits->local_total);
-    return true;
-}
-
-bool dev_check_shared(const dev_info *info, uint64_t bytes, GError **error)
-{
-    return bytes <= info->limits.shared_bytes ||
-           fail(error, ERROR_UNSUPPORTED, "it needs %s of workgroup memory, and %s has %s", text_bytes(bytes).text,
-                info->id, text_bytes(info->limits.shared_bytes).text);
-}
-
-bool dev_check_binding(const dev_program *program, uint32_t binding, bool uniform, GError **error)
-{
-    static const char *const kinds[] = {"storage", "uniform"};
-    if (binding >= program->n_slots || program->slots[binding] == DEV_SLOT_UNUSED)
-        return fail(error, ERROR_INPUT, "the shader uses binding %u, which is not bound", binding);
-    if (uniform != (program->slots[binding] == DEV_SLOT_PARAMS_UNIFORM))
-        return fail(error, ERROR_INPUT, "the shader has a %s buffer at binding %u, and is given a %s buffer",
-                    kinds[uniform], binding, kinds[!uniform]);
+    if (shared_bytes > limits->shared_bytes)
+        return fail(error, ERROR_UNSUPPORTED, "it takes %s of workgroup memory and the device has %s",
+                    text_bytes((double)shared_bytes).text, text_bytes(limits->shared_bytes).text);
+    if ((double)local[0] * local[1] * local[2] > limits->local_total)
+        return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u x %u x %u is past the device's %u invocations",
+                    local[0], local[1], local[2], limits->local_total);
+    for (int axis = 0; axis < 3; axis++)
+        if (local[axis] > limits->local[axis])
+            return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u along %c is past the device's %u", local[axis],
+                        'x' + axis, limits->local[axis]);
     return true;
 }
 
@@ -87,49 +69,52 @@ static bool check_subgroup_size(const dev_info *info, uint32_t size, GError **er
     return true;
 }
 
-static bool has_local(const dev_program *program)
+static bool check_resource(const dev_program *program, const dev_resource *resource, GError **error)
 {
-    return program->local[0] || program->local[1] || program->local[2];
-}
-
-static bool check_program(const dev_info *info, const dev_program *program, GError **error)
-{
-    if (program->code >= G_N_ELEMENTS(code_names) || !program->data || !program->size)
-        return fail(error, ERROR_INPUT, "there is no code");
-    if (!dev_takes(info->api, program->code))
-        return fail(error, ERROR_UNSUPPORTED, "%s takes no %s", dev_api_names[info->api], code_names[program->code]);
-    if (program->code == DEV_CODE_OPENCL_C && has_local(program) && !dev_check_local(info, program->local, error))
-        return false;
-    return check_slots(info, program, error) && check_subgroup_size(info, program->subgroup_size, error);
-}
-
-static bool check_resource(const dev_program *program, const spirv_resource *resource, GError **error)
-{
-    if (resource->kind == SPIRV_OPAQUE)
-        return fail(error, ERROR_INPUT, "binding %u is not a single buffer", resource->binding);
+    static const char *const kinds[] = {"storage", "uniform"};
+    uint32_t binding = resource->binding;
+    bool uniform = resource->kind == DEV_SLOT_PARAMS_UNIFORM;
+    if (!resource->kind)
+        return fail(error, ERROR_INPUT, "binding %u is not a single buffer", binding);
     if (resource->set)
         return fail(error, ERROR_INPUT, "the shader uses descriptor set %u, and only set 0 is bound", resource->set);
-    return dev_check_binding(program, resource->binding, resource->kind == SPIRV_UNIFORM, error);
+    if (binding >= program->n_slots || program->slots[binding] == DEV_SLOT_UNUSED)
+        return fail(error, ERROR_INPUT, "the shader uses binding %u, which is not bound", binding);
+    if (uniform != (program->slots[binding] == DEV_SLOT_PARAMS_UNIFORM))
+        return fail(error, ERROR_INPUT, "the shader has a %s buffer at binding %u, and is given a %s buffer",
+                    kinds[uniform], binding, kinds[!uniform]);
+    return true;
 }
 
-static bool check_module(const dev_info *info, const dev_program *program, const spirv_module *module, GError **error)
+static bool check_interface(const dev_info *info, const dev_program *program, const dev_interface *interface,
+                            GError **error)
 {
-    uint32_t version = module->words[1], newest = info->limits.spirv_version;
+    if (!dev_interface_check_entry(interface, program->entry, error))
+        return false;
+    for (size_t i = 0; i < interface->resources->len; i++) {
+        const dev_resource *resource = &g_array_index(interface->resources, dev_resource, i);
+        if (resource->used && !check_resource(program, resource, error))
+            return false;
+    }
+    return dev_check_workgroup(info, program->local[0] ? program->local : interface->local, interface->shared_bytes,
+                               error);
+}
+
+static bool check_module(const dev_pipeline *pipeline, const spirv_module *module, GError **error)
+{
+    const dev_info *info = &pipeline->device->info;
+    uint32_t version = module->words[SPIRV_VERSION_WORD], newest = info->limits.spirv_version;
     if (version > newest)
         return fail(error, ERROR_UNSUPPORTED, "it is SPIR-V %u.%u, and %s takes up to %u.%u", version >> 16,
                     version >> 8 & 0xff, info->id, newest >> 16, newest >> 8 & 0xff);
-    for (size_t i = 0; i < module->resources->len; i++)
-        if (!check_resource(program, &g_array_index(module->resources, spirv_resource, i), error))
-            return false;
-    size_t pushed = params_slot(program) < 0 ? program->params.bytes : 0;
+    const dev_resource *push = &pipeline->interface.push;
+    uint32_t pushed = dev_inline_params(pipeline)->bytes;
     if (pushed > MAX_PUSH_BYTES)
-        return fail(error, ERROR_UNSUPPORTED, "push constants hold %d bytes, not %zu", MAX_PUSH_BYTES, pushed);
-    if (module->push_bytes > pushed)
-        return fail(error, ERROR_INPUT, "the shader has %zu words of push constants, and is given %zu",
-                    (size_t)(module->push_bytes + 3) / 4, pushed / 4);
-    bool sized = module->local[0] && module->local[1] && module->local[2];
-    return (!sized || dev_check_local(info, module->local, error)) &&
-           dev_check_shared(info, module->shared_bytes, error);
+        return fail(error, ERROR_UNSUPPORTED, "push constants hold %d bytes, not %u", MAX_PUSH_BYTES, pushed);
+    if (push->used && push->block.words > pushed / 4)
+        return fail(error, ERROR_INPUT, "the shader has %u words of push constants, and is given %u", push->block.words,
+                    pushed / 4);
+    return true;
 }
 
 static dev_program with_defaults(dev_program program)
@@ -141,34 +126,76 @@ static dev_program with_defaults(dev_program program)
     return program;
 }
 
-static dev_pipeline *make_pipeline(dev_device *device, const dev_program *program, GError **error)
+static bool compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
 {
+    const dev_device *device = pipeline->device;
+    if (program->n_slots > DEV_MAX_BINDINGS || program->n_constants > DEV_MAX_CONSTANTS)
+        return fail(error, ERROR_INPUT, "a program has at most %d bindings and %d constants", DEV_MAX_BINDINGS,
+                    DEV_MAX_CONSTANTS);
+    if (program->code >= G_N_ELEMENTS(code_names) || !program->data || !program->size)
+        return fail(error, ERROR_INPUT, "there is no code");
+    if (!dev_takes(device->info.api, program->code))
+        return fail(error, ERROR_UNSUPPORTED, "%s takes no %s", dev_api_names[device->info.api],
+                    code_names[program->code]);
+    if (program->code == DEV_CODE_SPIRV)
+        return spirv_reflect(program, &pipeline->interface, error);
+    return !device->backend->pipeline_compile || device->backend->pipeline_compile(pipeline, program, error);
+}
+
+dev_pipeline *dev_pipeline_compile(dev_device *device, const dev_program *program, GError **error)
+{
+    dev_program whole = with_defaults(*program);
+    g_autoptr(dev_pipeline) pipeline = g_new(dev_pipeline, 1);
+    *pipeline = (dev_pipeline){.device = device,
+                               .name = g_strdup(whole.name),
+                               .interface = dev_interface_empty(),
+                               .native = g_malloc0(device->backend->pipeline_size)};
+    if (compile(pipeline, &whole, error))
+        return g_steal_pointer(&pipeline);
+    g_prefix_error(error, "%s: ", whole.name);
+    return NULL;
+}
+
+dev_interface *dev_pipeline_interface(dev_pipeline *pipeline)
+{
+    return &pipeline->interface;
+}
+
+static bool finish(dev_pipeline *pipeline, const dev_program *program, GError **error)
+{
+    const dev_info *info = &pipeline->device->info;
+    if (!check_slots(info, program, error) || !check_subgroup_size(info, program->subgroup_size, error) ||
+        !check_interface(info, program, &pipeline->interface, error))
+        return false;
+    for (size_t i = 0; i < program->n_slots; i++)
+        pipeline->slots[i] = program->slots[i];
+    pipeline->n_slots = program->n_slots;
+    pipeline->params = program->params;
+    pipeline->params_slot = params_slot(program);
     g_autoptr(spirv_module) module = NULL;
     if (program->code == DEV_CODE_SPIRV) {
         module = spirv_read(program, error);
-        if (!module || !check_module(&device->info, program, module, error))
-            return NULL;
+        if (!module || !check_module(pipeline, module, error))
+            return false;
     }
-    g_autoptr(dev_pipeline) pipeline = g_new(dev_pipeline, 1);
-    *pipeline = (dev_pipeline){.device = device,
-                               .name = g_strdup(program->name),
-                               .n_slots = program->n_slots,
-                               .params = program->params,
-                               .params_slot = params_slot(program),
-                               .counts_items = program->code == DEV_CODE_OPENCL_C && !has_local(program),
-                               .native = g_malloc0(device->backend->pipeline_size)};
-    for (size_t i = 0; i < program->n_slots; i++)
-        pipeline->slots[i] = program->slots[i];
-    return device->backend->pipeline_new(pipeline, program, module, error) ? g_steal_pointer(&pipeline) : NULL;
+    return pipeline->device->backend->pipeline_finish(pipeline, program, module, error);
+}
+
+bool dev_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, GError **error)
+{
+    dev_program whole = with_defaults(*program);
+    if (finish(pipeline, &whole, error))
+        return true;
+    g_prefix_error(error, "%s: ", whole.name);
+    return false;
 }
 
 dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, GError **error)
 {
-    dev_program whole = with_defaults(*program);
-    dev_pipeline *pipeline = check_program(&device->info, &whole, error) ? make_pipeline(device, &whole, error) : NULL;
-    if (!pipeline)
-        g_prefix_error(error, "%s: ", whole.name);
-    return pipeline;
+    g_autoptr(dev_pipeline) pipeline = dev_pipeline_compile(device, program, error);
+    if (!pipeline || !dev_pipeline_finish(pipeline, program, error))
+        return NULL;
+    return g_steal_pointer(&pipeline);
 }
 
 void dev_pipeline_free(dev_pipeline *pipeline)
@@ -176,6 +203,7 @@ void dev_pipeline_free(dev_pipeline *pipeline)
     if (!pipeline)
         return;
     pipeline->device->backend->pipeline_free(pipeline);
+    dev_interface_clear(&pipeline->interface);
     g_free(pipeline->native);
     g_free(pipeline->name);
     g_free(pipeline);

@@ -1,172 +1,167 @@
-/* Holds a manifest against what its shader declares. */
+#include "kernel/agree.h"
+
 #include <string.h>
 
-#include "base/text.h"
-#include "kernel/reflect.h"
+#include "kernel/language.h"
 
-void shader_block_add(shader_block *block, uint32_t words, uint32_t alignment, bool is_float)
-{
-    block->words = (uint32_t)round_up(block->words, alignment);
-    for (uint32_t end = block->words + words; block->words < end; block->words++)
-        if (is_float && block->words < DEV_MAX_PARAMS)
-            block->floats |= 1U << block->words;
-}
+typedef struct {
+    const program_request *request;
+    const dev_interface *shader;
+    dev_resource declared[DEV_MAX_BINDINGS]; /* by binding, with all its views merged. No kind means that it has none */
+} comparison;
 
-void shader_binding_merge(shader_binding *place, const shader_binding *view)
+static bool add_view(dev_resource *declared, const dev_resource *view, GError **error)
 {
+    if (!view->kind || view->set || view->binding >= DEV_MAX_BINDINGS)
+        return !view->used ||
+               fail(error, ERROR_INPUT, "it uses %s, but a manifest binds only single buffers, in set 0 at 0 to %d",
+                    view->name, DEV_MAX_BINDINGS - 1);
+    dev_resource *place = &declared[view->binding];
+    if (place->used && view->used &&
+        (place->kind == DEV_SLOT_PARAMS_UNIFORM) != (view->kind == DEV_SLOT_PARAMS_UNIFORM))
+        return fail(error, ERROR_INPUT, "%s and %s both have binding %u, and a manifest needs a number for each",
+                    place->name, view->name, view->binding);
     dev_slot kind = MAX(place->kind, view->kind);
     bool write_only = view->write_only && (place->write_only || !place->kind);
     if (!place->used)
         *place = *view;
     place->kind = kind;
     place->write_only = write_only;
-}
-
-const char *source_path(const kernel *k, size_t index)
-{
-    return k->recipe->shown_paths->pdata[index];
-}
-
-bool source_is_text(const kernel *k)
-{
-    return k->language != KERNEL_SPIRV;
-}
-
-const char *shader_path(const program_request *request)
-{
-    return request->kernel->recipe->shown_paths->pdata[request->pass->source];
-}
-
-bool shader_blame(const program_request *request, GError **error)
-{
-    g_prefix_error(error, "%s: ", shader_path(request));
-    return manifest_blame(request->kernel, request->pass->source_line, error);
-}
-
-bool shader_unbindable(const char *name, GError **error)
-{
-    return fail(error, ERROR_INPUT, "it uses %s, but a manifest binds only single buffers, in set 0 at 0 to %d", name,
-                DEV_MAX_BINDINGS - 1);
-}
-
-bool shader_lacks_entry(const program_request *request, const char *const *entries, GError **error)
-{
-    text_unknown("entry point", request->pass->entry, entries, error);
-    g_prefix_error(error, "%s: ", shader_path(request));
-    return manifest_blame(request->kernel, request->pass->entry_line, error);
-}
-
-/* Passes inherit their lists, and macros switch declarations off, so there a shader may take less than it is given. */
-static bool may_take_less(const program_request *r, const shader_interface *shader)
-{
-    for (size_t i = 0; i < r->pass->defines.count; i++)
-        if (r->pass->defines.at[i].kind != TERM_TEXT)
-            return true;
-    return shader->partial || r->kernel->recipe->n_passes > 1 || r->kernel->tunables->len;
-}
-
-static bool check_words(const program_request *r, const shader_interface *shader, const shader_binding *block,
-                        const char *what, GError **error)
-{
-    const term_list *params = &r->pass->params;
-    size_t needed = params->count, declared = block->block.words;
-    while (needed && g_str_equal(params->at[needed - 1].text, "0")) /* padding */
-        needed--;
-    bool surplus = needed > declared && !block->block.open && !may_take_less(r, shader);
-    if (surplus || (block->used && params->count < declared))
-        return fail_at(r->kernel, params->line, error, "params has %zu word%s, but %s declares %zu in %s",
-                       params->count, params->count == 1 ? "" : "s", shader_path(r), declared, what);
-    for (size_t i = 0; block->used && i < params->count; i++)
-        if (block->block.floats >> i & 1 && params->at[i].kind == TERM_INTEGER && !g_str_equal(params->at[i].text, "0"))
-            return fail_at(r->kernel, params->line, error, "'%s' is an integer, but %s reads word %zu of %s as a float",
-                           params->at[i].text, shader_path(r), i + 1, what);
     return true;
 }
 
-static bool check_params(const program_request *r, const shader_interface *shader, GError **error)
+/* Passes inherit their lists, and macros switch declarations off, so there a shader may take less than it is given. */
+static bool may_take_less(const comparison *c)
 {
+    const program_request *r = c->request;
+    for (size_t i = 0; i < r->pass->defines.count; i++)
+        if (r->pass->defines.at[i].kind != ITEM_TEXT)
+            return true;
+    return c->shader->partial || r->kernel->manifest->n_passes > 1 || r->kernel->tunables->len;
+}
+
+static bool is_zero(const manifest_item *item)
+{
+    return g_str_equal(item->text, "0");
+}
+
+static bool check_words(const comparison *c, const dev_resource *holder, const char *where, GError **error)
+{
+    const program_request *r = c->request;
+    const manifest_list *params = &r->pass->params;
+    size_t unpadded = params->count, declared = holder->block.words;
+    while (unpadded && is_zero(&params->at[unpadded - 1]))
+        unpadded--;
+    bool too_many = unpadded > declared && !holder->block.open && !may_take_less(c);
+    bool too_few = holder->used && params->count < declared;
+    if (too_many || too_few)
+        return fail_at(r->kernel, params->line, error, "params has %zu word%s, but %s declares %zu in %s",
+                       params->count, params->count == 1 ? "" : "s", request_path(r), declared, where);
+    for (size_t i = 0; holder->used && i < params->count; i++)
+        if (holder->block.floats >> i & 1 && params->at[i].kind == ITEM_INTEGER && !is_zero(&params->at[i]))
+            return fail_at(r->kernel, params->line, error, "'%s' is an integer, but %s reads word %zu of %s as a float",
+                           params->at[i].text, request_path(r), i + 1, where);
+    return true;
+}
+
+static bool check_params(const comparison *c, GError **error)
+{
+    const program_request *r = c->request;
+    const dev_resource *push = &c->shader->push;
+    const char *inline_params = r->kernel->language->inline_params;
     int slot = pass_params_slot(r->pass);
-    const char *loose = r->kernel->language == KERNEL_OPENCL_C  ? "its arguments after the buffers"
-                        : r->kernel->language == KERNEL_GLSL_ES ? "its uniforms"
-                                                                : "its push constants";
     if (slot < 0)
-        return check_words(r, shader, &shader->push, loose, error);
-    if (shader->push.used && shader->push.block.words)
+        return check_words(c, push, inline_params, error);
+    if (push->used && push->block.words)
         return fail_at(r->kernel, r->pass->slots.line, error, "params is bound as a buffer, but %s takes them in %s",
-                       shader_path(r), loose);
-    return !shader->bindings[slot].kind || check_words(r, shader, &shader->bindings[slot], "that buffer", error);
+                       request_path(r), inline_params);
+    return !c->declared[slot].kind || check_words(c, &c->declared[slot], "that buffer", error);
 }
 
 /* Whether any slot of the pass, or any writable one, gives the shader the buffer. */
-static bool reaches(const program_request *r, const shader_interface *shader, binding buffer, bool to_write)
+static bool reaches(const comparison *c, binding buffer, bool to_write)
 {
-    for (size_t slot = 0; slot < r->pass->slots.count; slot++) {
-        binding b = r->pass->bindings[slot];
-        dev_slot kind = shader->bindings[slot].kind;
-        if (b.kind == buffer.kind && b.index == buffer.index && (to_write ? kind == DEV_SLOT_WRITE : kind))
+    const pass *p = c->request->pass;
+    for (size_t slot = 0; slot < p->slots.count; slot++) {
+        bool same = p->bindings[slot].kind == buffer.kind && p->bindings[slot].index == buffer.index;
+        dev_slot kind = c->declared[slot].kind;
+        if (same && (to_write ? kind == DEV_SLOT_WRITE : kind != DEV_SLOT_UNUSED))
             return true;
     }
     return false;
 }
 
-static bool check_slot(const program_request *r, const shader_interface *shader, size_t slot, GError **error)
+static bool is_optional(const kernel *k, binding b)
 {
-    const kernel *k = r->kernel;
-    const shader_binding *declared = &shader->bindings[slot];
+    return b.kind == BIND_OPERAND && k->manifest->optional >> b.index & 1;
+}
+
+/* Why a buffer cannot be what the shader declares, or NULL. With several passes, an operand has several roles. */
+static const char *conflict(const comparison *c, binding b, const dev_resource *declared)
+{
+    const kernel *k = c->request->kernel;
+    if (b.kind != BIND_PARAMS && declared->kind == DEV_SLOT_PARAMS_UNIFORM)
+        return "a uniform buffer, which only params can be";
+    if (b.kind != BIND_OPERAND || k->manifest->n_passes > 1 || c->shader->partial)
+        return NULL;
+    if (k->contract.op->operands[b.index].role == OP_IN)
+        return declared->write_only ? "write-only, and that is an input" : NULL;
+    return is_optional(k, b) || reaches(c, b, true) ? NULL : "read-only, and that is an output";
+}
+
+static bool check_slot(const comparison *c, size_t slot, GError **error)
+{
+    const program_request *r = c->request;
+    const dev_resource *declared = &c->declared[slot];
     binding b = r->pass->bindings[slot];
-    const char *path = shader_path(r), *noun = k->language == KERNEL_OPENCL_C ? "argument" : "binding";
+    const char *path = request_path(r), *noun = r->kernel->language->slot_noun;
     if (b.kind == BIND_NOTHING)
         return !declared->used || fail(error, ERROR_INPUT, "%s uses %s %zu (%s), to which nothing is bound", path, noun,
                                        slot, declared->name);
     const char *name = r->pass->slots.at[slot].text;
-    bool optional = b.kind == BIND_OPERAND && k->recipe->optional >> b.index & 1;
-    if (!declared->kind)
-        return optional || may_take_less(r, shader) || reaches(r, shader, b, false) ||
-               fail(error, ERROR_INPUT, "%s is %s %zu, but %s has no such buffer", name, noun, slot, path);
-    if (b.kind == BIND_PARAMS)
-        return true;
-
-    bool single = k->recipe->n_passes == 1 && b.kind == BIND_OPERAND && !shader->partial;
-    op_role role = single ? k->contract.op->operands[b.index].role : OP_IN;
-    const char *conflict = declared->kind == DEV_SLOT_PARAMS_UNIFORM ? "a uniform buffer, which only params can be"
-                           : role != OP_IN && !optional && !reaches(r, shader, b, true)
-                               ? "read-only, and that is an output"
-                           : single && role == OP_IN && declared->write_only ? "write-only, and that is an input"
-                                                                             : NULL;
-    return !conflict || fail(error, ERROR_INPUT, "%s is %s %zu, but %s declares it (%s) %s", name, noun, slot, path,
-                             declared->name, conflict);
+    if (!declared->kind) {
+        bool excused = is_optional(r->kernel, b) || may_take_less(c) || reaches(c, b, false);
+        return excused || fail(error, ERROR_INPUT, "%s is %s %zu, but %s has no such buffer", name, noun, slot, path);
+    }
+    const char *why = conflict(c, b, declared);
+    return !why || fail(error, ERROR_INPUT, "%s is %s %zu, but %s declares it (%s) %s", name, noun, slot, path,
+                        declared->name, why);
 }
 
-static bool check_workgroup(const program_request *r, const shader_interface *shader, GError **error)
+static bool check_workgroup(const program_request *r, const dev_interface *shader, GError **error)
 {
     const uint32_t *local = shader->local, *given = r->settings->local;
     if (given[0] && local[0] && local[1] && local[2] && memcmp(given, local, sizeof shader->local) != 0)
         return fail_at(r->kernel, r->pass->local.line, error, "local is %u x %u x %u, but %s declares %u x %u x %u",
-                       given[0], given[1], given[2], shader_path(r), local[0], local[1], local[2]);
-    if (shader->shared_bytes > r->device->limits.shared_bytes)
-        return fail(error, ERROR_UNSUPPORTED, "it takes %s of workgroup memory and the device has %s",
-                    text_bytes((double)shader->shared_bytes).text, text_bytes(r->device->limits.shared_bytes).text);
-    return fit_workgroup(local, r->device, error);
+                       given[0], given[1], given[2], request_path(r), local[0], local[1], local[2]);
+    return dev_check_workgroup(r->device, local, shader->shared_bytes, error);
 }
 
-static dev_slot slot_kind(const program_request *r, const shader_interface *shader, size_t slot)
+static dev_slot slot_kind(const comparison *c, size_t slot)
 {
-    binding b = r->pass->bindings[slot];
-    dev_slot declared = shader->bindings[slot].kind;
-    if (b.kind == BIND_NOTHING || (!declared && !shader->partial && b.kind != BIND_PARAMS))
+    binding b = c->request->pass->bindings[slot];
+    dev_slot declared = c->declared[slot].kind;
+    if (b.kind == BIND_NOTHING)
         return DEV_SLOT_UNUSED;
     if (b.kind == BIND_PARAMS)
         return declared == DEV_SLOT_PARAMS_UNIFORM ? declared : DEV_SLOT_PARAMS_STORAGE;
-    return declared ? declared : DEV_SLOT_WRITE;
+    return !declared && c->shader->partial ? DEV_SLOT_WRITE : declared;
 }
 
-bool shader_agrees(const program_request *request, const shader_interface *shader, dev_slot *slots, GError **error)
+bool shader_agrees(const program_request *request, const dev_interface *shader, dev_slot *slots, GError **error)
 {
+    const pass *p = request->pass;
+    if (!dev_interface_check_entry(shader, p->entry, error))
+        return request_blame(request, p->entry_line, error);
+    comparison c = {.request = request, .shader = shader};
+    for (guint i = 0; i < shader->resources->len; i++)
+        if (!add_view(c.declared, &g_array_index(shader->resources, dev_resource, i), error))
+            return request_blame(request, p->source_line, error);
     for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++) {
-        if (!check_slot(request, shader, slot, error))
-            return manifest_blame(request->kernel, request->pass->slots.line, error);
-        slots[slot] = slot_kind(request, shader, slot);
+        if (!check_slot(&c, slot, error))
+            return manifest_blame(request->kernel, p->slots.line, error);
+        slots[slot] = slot_kind(&c, slot);
     }
-    return check_params(request, shader, error) && fit_features(shader->features, request->device, error) &&
+    return check_params(&c, error) && dev_check_features(request->device, shader->features, error) &&
            check_workgroup(request, shader, error);
 }

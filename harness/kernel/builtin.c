@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "kernel/embedded.h"
+#include "kernel/kernel.h"
+#include "kernel/manifest.h"
 #include "kernel/portable.h"
 
 static GPtrArray *load_builtins(const op_def *op)
@@ -110,16 +112,17 @@ GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error)
 
 static int affinity(const kernel *k, const dev_info *device)
 {
-    if (k->recipe->suits == SUITS_ANY)
+    if (k->manifest->suits == SUITS_ANY)
         return 0;
-    return (k->recipe->suits == SUITS_SOFTWARE) == (device->kind == DEV_SOFTWARE) ? 1 : -1;
+    return (k->manifest->suits == SUITS_SOFTWARE) == (device->kind == DEV_SOFTWARE) ? 1 : -1;
 }
 
 static int likely_faster_first(const void *first, const void *second, void *device)
 {
     const kernel *a = *(kernel *const *)first, *b = *(kernel *const *)second;
     int order = affinity(b, device) - affinity(a, device);
-    return order ? order : (b->recipe->priority > a->recipe->priority) - (b->recipe->priority < a->recipe->priority);
+    return order ? order
+                 : (b->manifest->priority > a->manifest->priority) - (b->manifest->priority < a->manifest->priority);
 }
 
 GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape)

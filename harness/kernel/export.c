@@ -1,8 +1,14 @@
 /* Writes a kernel into one folder. Files that lay in other folders move there, and the lines that name them follow. */
+#include "kernel/export.h"
+
 #include <string.h>
 
 #include "base/file.h"
+#include "kernel/kernel.h"
+#include "kernel/manifest.h"
 #include "kernel/portable.h"
+#include "kernel/source.h"
+#include "kernel/translate.h"
 
 /* By file: its own name, with a number in front if that is taken. */
 static GPtrArray *flat_names(const kernel *k, const char *stem)
@@ -32,8 +38,8 @@ static void replace_line(GStrv lines, int line, char *text)
 static bool redirect_sources(const kernel *k, const GPtrArray *names, GStrv lines)
 {
     bool changed = false;
-    for (size_t i = 0; i < k->recipe->sections->len; i++) {
-        const ini_entry *entry = ini_find(&g_array_index(k->recipe->sections, ini_section, i), "source");
+    for (size_t i = 0; i < k->manifest->sections->len; i++) {
+        const ini_entry *entry = ini_find(&g_array_index(k->manifest->sections, ini_section, i), "source");
         int file = entry ? source_find(k, 0, entry->value) : -1;
         if (file < 0 || g_str_equal(entry->value, names->pdata[file]))
             continue;
@@ -66,14 +72,14 @@ static bool redirect_includes(const kernel *k, size_t index, const GPtrArray *na
 
 static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names)
 {
-    if (index > 0 && k->recipe->portable) {
+    if (index > 0 && k->manifest->portable) {
         char *native = portable_native_source(k);
         return g_bytes_new_take(native, strlen(native));
     }
     g_autofree char *text = source_text(k, index);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    bool changed = index == 0 ? redirect_sources(k, names, lines)
-                              : k->language != KERNEL_SPIRV && redirect_includes(k, index, names, lines);
+    bool changed =
+        index == 0 ? redirect_sources(k, names, lines) : source_is_text(k) && redirect_includes(k, index, names, lines);
     if (!changed)
         return g_bytes_ref(g_array_index(k->files, kernel_file, index).contents);
     char *joined = g_strjoinv("\n", lines);
@@ -85,16 +91,15 @@ static void make_native(const kernel *k, GPtrArray *names)
 {
     g_ptr_array_set_size(names, 2);
     g_autofree char *name = names->pdata[1];
-    names->pdata[1] = g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, k->recipe->portable->language->ending);
+    names->pdata[1] = g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, k->manifest->portable->language->ending);
 }
 
 GArray *kernel_flatten(const kernel *k, const char *stem)
 {
     g_autoptr(GPtrArray) names = flat_names(k, stem);
-    if (k->recipe->portable)
+    if (k->manifest->portable)
         make_native(k, names);
-    GArray *files = g_array_new(false, false, sizeof(kernel_file));
-    g_array_set_clear_func(files, kernel_file_clear);
+    GArray *files = source_files_new();
     for (size_t i = 0; i < names->len; i++) {
         kernel_file file = {g_strdup(names->pdata[i]), flat_contents(k, i, names)};
         g_array_append_val(files, file);

@@ -3,34 +3,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "kernel/glsl.h"
-
-dev_code kernel_code(const kernel *k)
-{
-    static const dev_code codes[] = {[KERNEL_GLSL] = DEV_CODE_SPIRV,
-                                     [KERNEL_GLSL_ES] = DEV_CODE_GLSL_ES,
-                                     [KERNEL_SPIRV] = DEV_CODE_SPIRV,
-                                     [KERNEL_OPENCL_C] = DEV_CODE_OPENCL_C,
-                                     [KERNEL_WGSL] = DEV_CODE_WGSL};
-    return codes[k->language];
-}
+#include "kernel/kernel.h"
+#include "kernel/language.h"
+#include "kernel/slice.h"
 
 bool kernel_speaks(const kernel *k, dev_api api)
 {
-    return dev_takes(api, kernel_code(k));
-}
-
-bool fit_features(uint32_t features, const dev_info *device, GError **error)
-{
-    uint32_t missing = features & ~device->features;
-    if (!missing)
-        return true;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (int bit = 0; dev_feature_names[bit]; bit++)
-        if (missing >> bit & 1)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", dev_feature_names[bit]);
-    return fail(error, ERROR_UNSUPPORTED, "the device lacks %s", names->str);
+    return dev_takes(api, k->language->code);
 }
 
 static bool fit_subgroups(const kernel *k, const dev_info *device, GError **error)
@@ -45,7 +26,7 @@ static bool fit_subgroups(const kernel *k, const dev_info *device, GError **erro
 
 static bool fit_slots(const kernel *k, const dev_info *device, GError **error)
 {
-    for (const pass *p = k->recipe->passes; p < k->recipe->passes + k->recipe->n_passes; p++) {
+    for (const pass *p = k->manifest->passes; p < k->manifest->passes + k->manifest->n_passes; p++) {
         uint32_t buffers = 0;
         for (size_t slot = 0; slot < p->slots.count; slot++)
             buffers += p->bindings[slot].kind == BIND_OPERAND || p->bindings[slot].kind == BIND_SCRATCH;
@@ -56,40 +37,24 @@ static bool fit_slots(const kernel *k, const dev_info *device, GError **error)
     return true;
 }
 
-bool fit_compiler(uint32_t features, GError **error)
-{
-    return (!(features & DEV_INTEGER_DOT) || glsl_knows("GL_EXT_integer_dot_product", error)) &&
-           (!(features & DEV_COOPERATIVE_MATRIX) || glsl_knows("GL_KHR_cooperative_matrix", error));
-}
-
 bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
 {
     if (!kernel_speaks(k, device->api))
         return fail(error, ERROR_UNSUPPORTED, "%s does not take the language of %s", dev_api_names[device->api],
                     k->name);
-    return fit_features(k->features, device, error) && fit_subgroups(k, device, error) && fit_slots(k, device, error) &&
-           (k->language != KERNEL_GLSL || fit_compiler(k->features, error));
-}
-
-bool fit_workgroup(const uint32_t local[3], const dev_info *device, GError **error)
-{
-    const dev_limits *limits = &device->limits;
-    if ((double)local[0] * local[1] * local[2] > limits->local_total)
-        return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u x %u x %u is past the device's %u invocations",
-                    local[0], local[1], local[2], limits->local_total);
-    for (int d = 0; d < 3; d++)
-        if (local[d] > limits->local[d])
-            return fail(error, ERROR_UNSUPPORTED, "a workgroup of %u along %c is past the device's %u", local[d],
-                        "xyz"[d], limits -> local[d]);
-    return true;
+    if (!dev_check_features(device, k->features, error) || !fit_subgroups(k, device, error) ||
+        !fit_slots(k, device, error))
+        return false;
+    return !k->language->compiler_has || k->language->compiler_has(k->features, error);
 }
 
 /* Up to three sizes, of which the missing ones are 1. */
-static bool sizes(const term_list *list, const term_scope *scope, int64_t least, int64_t values[3], GError **error)
+static bool sizes(const manifest_list *list, const expression_scope *scope, int64_t least, int64_t values[3],
+                  GError **error)
 {
     values[0] = values[1] = values[2] = 1;
     for (size_t d = 0; d < list->count; d++) {
-        if (!term_value(&list->at[d], scope, &values[d], error))
+        if (!expression_value(&list->at[d], scope, &values[d], error))
             return false;
         if (values[d] < least) {
             g_autofree char *shape = op_shape_text(scope->shape, ',');
@@ -102,10 +67,10 @@ static bool sizes(const term_list *list, const term_scope *scope, int64_t least,
 }
 
 /* Stores an item's value in `size` bytes, which are 4 or 8. */
-static bool store_value(const term *item, const term_scope *scope, size_t size, void *to, GError **error)
+static bool store_value(const manifest_item *item, const expression_scope *scope, size_t size, void *to, GError **error)
 {
     int64_t value = 0;
-    if (!term_value(item, scope, &value, error))
+    if (!expression_value(item, scope, &value, error))
         return false;
     uint32_t word = (uint32_t)value;
     if (size == sizeof word && (value < INT32_MIN || value > UINT32_MAX))
@@ -114,9 +79,9 @@ static bool store_value(const term *item, const term_scope *scope, size_t size, 
     return true;
 }
 
-static bool fit_params(const pass *p, const term_scope *scope, uint8_t *block, GError **error)
+static bool fit_params(const pass *p, const expression_scope *scope, uint8_t *block, GError **error)
 {
-    const term *item = p->params.at;
+    const manifest_item *item = p->params.at;
     for (const dev_param *param = p->layout.at; param < p->layout.at + p->layout.count; param++) {
         size_t size = param->size / param->width;
         for (size_t component = 0; component < param->width; component++, item++)
@@ -126,10 +91,10 @@ static bool fit_params(const pass *p, const term_scope *scope, uint8_t *block, G
     return true;
 }
 
-static bool fit_settings(const pass *p, const term_scope *scope, pass_settings *settings, GError **error)
+static bool fit_settings(const pass *p, const expression_scope *scope, pass_settings *settings, GError **error)
 {
     for (size_t i = 0; i < p->defines.count; i++)
-        if (!term_value(&p->defines.at[i], scope, &settings->defines[i], error))
+        if (!expression_value(&p->defines.at[i], scope, &settings->defines[i], error))
             return false;
     for (size_t i = 0; i < p->constants.count; i++)
         if (!store_value(&p->constants.at[i], scope, sizeof(uint32_t), &settings->constants[i], error))
@@ -139,14 +104,14 @@ static bool fit_settings(const pass *p, const term_scope *scope, pass_settings *
         return false;
     for (int d = 0; p->local.count && d < 3; d++)
         settings->local[d] = (uint32_t)MIN(local[d], UINT32_MAX);
-    return fit_workgroup(settings->local, scope->device, error);
+    return dev_check_workgroup(scope->device, settings->local, 0, error);
 }
 
-bool fit_pass(const pass *p, const term_scope *scope, pass_values *values, GError **error)
+bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values, GError **error)
 {
     *values = (pass_values){0};
     int64_t when = 1, groups[3] = {0};
-    if ((p->when.count && !term_value(p->when.at, scope, &when, error)) ||
+    if ((p->when.count && !expression_value(p->when.at, scope, &when, error)) ||
         (when && !sizes(&p->groups, scope, 0, groups, error)))
         return false;
     values->runs = groups[0] && groups[1] && groups[2];
@@ -161,14 +126,14 @@ bool fit_pass(const pass *p, const term_scope *scope, pass_values *values, GErro
     return fit_params(p, scope, values->params, error) && fit_settings(p, scope, &values->settings, error);
 }
 
-bool fit_scratch(const term_scope *scope, scratch_layout *layout, GError **error)
+bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError **error)
 {
-    const term_list *scratch = &scope->kernel->recipe->scratch;
+    const manifest_list *scratch = &scope->kernel->manifest->scratch;
     const dev_limits *limits = &scope->device->limits;
     layout->total = 0;
     for (size_t i = 0; i < scratch->count; i++) {
         int64_t bytes[3];
-        if (!sizes(&(term_list){&scratch->at[i], 1, scratch->at[i].line}, scope, 0, bytes, error))
+        if (!sizes(&(manifest_list){&scratch->at[i], 1, scratch->at[i].line}, scope, 0, bytes, error))
             return false;
         layout->offset[i] = round_up(layout->total, limits->offset_alignment);
         layout->bytes[i] = round_up(MAX(bytes[0], 1), BINDING_GRAIN);
@@ -181,26 +146,15 @@ bool fit_scratch(const term_scope *scope, scratch_layout *layout, GError **error
     return true;
 }
 
-bool fit_contract(const term_scope *scope, GError **error)
-{
-    const kernel *k = scope->kernel;
-    const term *where = &k->recipe->where;
-    int64_t holds = 1;
-    if ((where->text && !term_value(where, scope, &holds, error)) ||
-        !op_contract_accepts(&k->contract, scope->shape, error))
-        return false;
-    return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", where->text);
-}
-
-bool fit_shape(const term_scope *scope, GError **error)
+bool fit_shape(const expression_scope *scope, GError **error)
 {
     const kernel *k = scope->kernel;
     const op_def *op = k->contract.op;
     if (scope->shape->op != op)
         return fail(error, ERROR_INPUT, "%s is a kernel for %s, not for %s", k->name, op->name, scope->shape->op->name);
-    if (!fit_contract(scope, error))
+    if (!expression_check_where(scope, error))
         return false;
-    uint32_t left_out = k->recipe->optional & ~k->recipe->bound & ~k->contract.unbound;
+    uint32_t left_out = k->manifest->optional & ~k->manifest->bound & ~k->contract.unbound;
     for (int i = 0; i < OP_MAX_OPERANDS; i++) {
         if (!((left_out | k->contract.zeroed) >> i & 1))
             continue;
@@ -215,12 +169,12 @@ bool fit_shape(const term_scope *scope, GError **error)
     return true;
 }
 
-static bool fit_slice(const term_scope *scope, GError **error)
+static bool fit_slice(const expression_scope *scope, GError **error)
 {
-    const kernel_recipe *recipe = scope->kernel->recipe;
+    const kernel_manifest *manifest = scope->kernel->manifest;
     pass_values values;
-    for (size_t i = 0; i < recipe->n_passes; i++)
-        if (!fit_pass(&recipe->passes[i], scope, &values, error))
+    for (size_t i = 0; i < manifest->n_passes; i++)
+        if (!fit_pass(&manifest->passes[i], scope, &values, error))
             return false;
     scratch_layout scratch;
     return fit_scratch(scope, &scratch, error);
@@ -228,9 +182,9 @@ static bool fit_slice(const term_scope *scope, GError **error)
 
 bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error)
 {
-    const term_scope scope = {k, device, shape};
+    const expression_scope scope = {k, device, shape};
     slicing slices;
     return fit_shape(&scope, error) && slicing_foresee(&scope, slack, &slices, error) &&
-           (slices.count == 1 || fit_slice(&(term_scope){k, device, &slices.full}, error)) &&
-           fit_slice(&(term_scope){k, device, &slices.last}, error);
+           (slices.count == 1 || fit_slice(&(expression_scope){k, device, &slices.full}, error)) &&
+           fit_slice(&(expression_scope){k, device, &slices.last}, error);
 }

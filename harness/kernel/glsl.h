@@ -2,12 +2,7 @@
  * compiler is started only when one is missing. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/error.h"
-
-/* Versions as in a module's header. */
-enum { SPIRV_1_0 = 0x10000, SPIRV_1_3 = 0x10300, SPIRV_1_4 = 0x10400, SPIRV_1_5 = 0x10500, SPIRV_1_6 = 0x10600 };
+#include "device/spirv.h"
 
 /* Compiles a compute shader that has no #include. One that does not compile is ERROR_INPUT with the compiler's
  * message, whose places are `name`:LINE. With no compiler the error is ERROR_NO_DEVICE. */

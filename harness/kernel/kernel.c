@@ -1,17 +1,16 @@
 /* A kernel's life and identity. */
+#include "kernel/kernel.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "kernel/expanded.h"
+#include "kernel/language.h"
+#include "kernel/manifest.h"
+#include "kernel/manifest_read.h"
 #include "kernel/portable.h"
-#include "kernel/unit.h"
-
-void kernel_file_clear(void *data)
-{
-    kernel_file *file = data;
-    g_free(file->name);
-    g_bytes_unref(file->contents);
-}
+#include "kernel/source.h"
 
 static void tunable_clear(void *data)
 {
@@ -20,43 +19,22 @@ static void tunable_clear(void *data)
     g_array_unref(tunable->choices);
 }
 
-static void recipe_clear(void *data)
-{
-    kernel_recipe *recipe = data;
-    g_ptr_array_unref(recipe->shown_paths);
-    g_ptr_array_unref(recipe->owned);
-    g_clear_pointer(&recipe->sections, g_array_unref);
-}
-
 static void start_arrays(kernel *k)
 {
-    k->files = g_array_new(false, false, sizeof(kernel_file));
+    k->files = source_files_new();
     k->tunables = g_array_new(false, false, sizeof(kernel_tunable));
-    g_array_set_clear_func(k->files, kernel_file_clear);
     g_array_set_clear_func(k->tunables, tunable_clear);
-}
-
-void *recipe_keep(kernel_recipe *recipe, void *memory)
-{
-    g_ptr_array_add(recipe->owned, memory);
-    return memory;
-}
-
-bool manifest_blame(const kernel *k, int line, GError **error)
-{
-    g_prefix_error(error, "%s:%d: ", (char *)k->recipe->shown_paths->pdata[0], line);
-    return false;
 }
 
 /* Adds a setting without what is only a way of writing it: letter case, spaces and quotes. */
 static void describe_entry(GPtrArray *settings, size_t section, const ini_entry *entry)
 {
-    static const char *const of_words[] = {"op",     "bindings", "requires",      "suits", "rounds",
-                                           "layout", "zeroed",   "deterministic", NULL};
+    static const char *const ignore_case[] = {"op",     "bindings", "requires",      "suits", "rounds",
+                                              "layout", "zeroed",   "deterministic", NULL};
     g_autofree char *key = g_ascii_strdown(entry->key, -1);
     if (g_str_equal(key, "source") || g_str_equal(key, "name"))
         return;
-    bool any_case = g_strv_contains(of_words, key);
+    bool any_case = g_strv_contains(ignore_case, key);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu %s=", section, key);
     for (const char *at = entry->value; *at; at++)
@@ -75,14 +53,15 @@ static void hash_text(GChecksum *sum, const char *text)
     g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-static void hash_manifest(GChecksum *sum, const kernel_recipe *recipe)
+static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
 {
     g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
-    for (size_t s = 0, passes = 0; s < recipe->sections->len; s++) {
-        const ini_section *section = &g_array_index(recipe->sections, ini_section, s);
-        size_t number = g_str_has_prefix(section->name, "pass") ? ++passes : 0;
+    for (size_t s = 0, passes = 0; s < manifest->sections->len; s++) {
+        const ini_section *section = &g_array_index(manifest->sections, ini_section, s);
+        bool is_pass = g_str_has_prefix(section->name, "pass");
+        passes += is_pass;
         for (size_t i = 0; i < section->entries->len; i++)
-            describe_entry(settings, number, &g_array_index(section->entries, ini_entry, i));
+            describe_entry(settings, is_pass ? passes : 0, &g_array_index(section->entries, ini_entry, i));
     }
     g_ptr_array_sort(settings, compare_texts);
     for (size_t i = 0; i < settings->len; i++)
@@ -92,14 +71,14 @@ static void hash_manifest(GChecksum *sum, const kernel_recipe *recipe)
 /* Names of files stay out of it, so that an exported kernel keeps its hash. */
 static void hash_source(GChecksum *sum, const kernel *k, size_t source)
 {
-    if (k->language == KERNEL_SPIRV) {
+    if (k->language->is_binary) {
         size_t size = 0;
         const guchar *data = g_bytes_get_data(g_array_index(k->files, kernel_file, source).contents, &size);
         g_checksum_update(sum, data, (gssize)size);
         return;
     }
-    g_autoptr(unit) u = unit_new(k, source, NULL, 0);
-    hash_text(sum, u->text->str);
+    g_autoptr(expanded_source) whole = expanded_new(k, source, NULL, 0);
+    hash_text(sum, whole->text->str);
 }
 
 static void renew_identity(kernel *k)
@@ -110,26 +89,19 @@ static void renew_identity(kernel *k)
         if (tunable->value != g_array_index(tunable->choices, int64_t, 0))
             g_string_append_printf(settings, ":%s=%" PRId64, tunable->name, tunable->value);
     }
-    if (k->subgroup_size != k->recipe->subgroup_size)
+    if (k->subgroup_size != k->manifest->subgroup_size)
         g_string_append_printf(settings, ":subgroup_size=%u", k->subgroup_size);
     g_free(k->name);
     g_free(k->spec);
-    k->name = g_strconcat(k->recipe->name, settings->str, NULL);
-    k->spec = g_strconcat(k->builtin ? k->recipe->name : k->recipe->path, settings->str, NULL);
+    k->name = g_strconcat(k->manifest->name, settings->str, NULL);
+    k->spec = g_strconcat(k->builtin ? k->manifest->name : k->manifest->path, settings->str, NULL);
 
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_manifest(sum, k->recipe);
+    hash_manifest(sum, k->manifest);
     hash_text(sum, settings->str);
-    for (size_t i = 0; i < k->recipe->n_passes; i++)
-        hash_source(sum, k, k->recipe->passes[i].source);
+    for (size_t i = 0; i < k->manifest->n_passes; i++)
+        hash_source(sum, k, k->manifest->passes[i].source);
     g_strlcpy(k->hash, g_checksum_get_string(sum), sizeof k->hash);
-}
-
-static char *stem(const char *path)
-{
-    g_autofree char *base = g_filename_display_basename(path);
-    const char *dot = strrchr(base, '.');
-    return g_strdelimit(g_strndup(base, dot && dot > base ? (size_t)(dot - base) : strlen(base)), ":,", '_');
 }
 
 kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
@@ -137,12 +109,11 @@ kernel *kernel_open_as(const char *path, bool builtin, const portable_language *
     g_autoptr(kernel) k = g_new0(kernel, 1);
     k->builtin = builtin;
     start_arrays(k);
-    kernel_recipe *recipe = k->recipe = g_atomic_rc_box_new0(kernel_recipe);
-    recipe->owned = g_ptr_array_new_with_free_func(g_free);
-    recipe->shown_paths = g_ptr_array_new_with_free_func(g_free);
-    recipe->path = recipe_keep(recipe, g_strdup(path));
-    recipe->name = recipe_keep(recipe, stem(path));
-    if (!source_add_manifest(k, error) || !portable_adapt_manifest(k, language, error) || !manifest_read(k, error))
+    k->manifest = manifest_new(path);
+    if (!source_add_manifest(k, error))
+        return NULL;
+    g_autofree char *text = source_text(k, 0);
+    if (!portable_adapt_manifest(k, text, language, error) || !manifest_read(k, error))
         return NULL;
     renew_identity(k);
     return g_steal_pointer(&k);
@@ -164,18 +135,19 @@ kernel *kernel_copy(const kernel *k)
     copy->name = g_strdup(k->name);
     copy->spec = g_strdup(k->spec);
     copy->doc = g_strdup(k->doc);
-    copy->recipe = g_atomic_rc_box_acquire(k->recipe);
+    copy->manifest = g_atomic_rc_box_acquire(k->manifest);
     copy->contract = (op_contract){0};
     op_contract_copy(&copy->contract, &k->contract);
     start_arrays(copy);
     for (size_t i = 0; i < k->files->len; i++) {
         const kernel_file *from = &g_array_index(k->files, kernel_file, i);
-        kernel_file file = {g_strdup(from->name), g_bytes_ref(from->contents)};
+        kernel_file file = {.name = g_strdup(from->name), .contents = g_bytes_ref(from->contents)};
         g_array_append_val(copy->files, file);
     }
     for (size_t i = 0; i < k->tunables->len; i++) {
         const kernel_tunable *from = &g_array_index(k->tunables, kernel_tunable, i);
-        kernel_tunable tunable = {g_strdup(from->name), from->value, g_array_ref(from->choices)};
+        kernel_tunable tunable = {
+            .name = g_strdup(from->name), .value = from->value, .choices = g_array_ref(from->choices)};
         g_array_append_val(copy->tunables, tunable);
     }
     return copy;
@@ -191,25 +163,8 @@ void kernel_free(kernel *k)
     op_contract_clear(&k->contract);
     g_array_unref(k->files);
     g_array_unref(k->tunables);
-    g_atomic_rc_box_release_full(k->recipe, recipe_clear);
+    manifest_release(k->manifest);
     g_free(k);
-}
-
-kernel_tunable *kernel_find_tunable(const kernel *k, const char *name)
-{
-    for (size_t i = 0; i < k->tunables->len; i++)
-        if (g_str_equal(g_array_index(k->tunables, kernel_tunable, i).name, name))
-            return &g_array_index(k->tunables, kernel_tunable, i);
-    return NULL;
-}
-
-bool kernel_ask_subgroup_size(kernel *k, int64_t size, GError **error)
-{
-    if (size < 0 || size > MAX_SUBGROUP_SIZE || (size & (size - 1)))
-        return fail(error, ERROR_INPUT, "subgroup_size must be a power of two up to %d, not %" PRId64,
-                    MAX_SUBGROUP_SIZE, size);
-    k->subgroup_size = (uint32_t)size;
-    return true;
 }
 
 static bool set_tunable(kernel *k, const char *name, int64_t value, GError **error)
@@ -222,7 +177,7 @@ static bool set_tunable(kernel *k, const char *name, int64_t value, GError **err
     if (index < 0)
         return false;
     if ((size_t)index == k->tunables->len)
-        return kernel_ask_subgroup_size(k, value, error);
+        return manifest_set_subgroup_size(k, value, error);
 
     /* The source was written for the listed values alone, so another could not be judged fairly. */
     kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, index);
@@ -235,7 +190,7 @@ static bool set_tunable(kernel *k, const char *name, int64_t value, GError **err
         }
         g_string_append_printf(listed, "%s%" PRId64, i ? ", " : "", choice);
     }
-    return fail(error, ERROR_INPUT, "%s of %s must be one of %s, not %" PRId64, tunable->name, k->recipe->name,
+    return fail(error, ERROR_INPUT, "%s of %s must be one of %s, not %" PRId64, tunable->name, k->manifest->name,
                 listed->str, value);
 }
 

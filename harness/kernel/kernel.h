@@ -1,46 +1,19 @@
 /* A kernel is data: sources and a manifest. The built-in ones are embedded manifests with no privilege. */
 #pragma once
 
-#include "device/device.h"
-#include "op/contract.h"
-
-typedef enum { KERNEL_GLSL, KERNEL_GLSL_ES, KERNEL_SPIRV, KERNEL_OPENCL_C, KERNEL_WGSL } kernel_language;
-
-/* A file that a kernel is made of. */
-typedef struct {
-    char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */
-    GBytes *contents;
-} kernel_file;
-
-/* A parameter of the [tune] section: a macro in the source, and a name in expressions. */
-typedef struct {
-    char *name;
-    int64_t value;
-    GArray *choices; /* of int64_t; the first is the default */
-} kernel_tunable;
-
-typedef struct kernel_recipe kernel_recipe; /* passes, bindings and scratch buffers: private to this folder */
-
-typedef struct {
-    char *name;    /* with each tunable that is not at its default: "subgroup:ROWS=4" */
-    char *spec;    /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
-    char *doc;     /* the manifest's `about`, or NULL */
-    char hash[17]; /* of all its files and settings */
-    bool builtin;
-    kernel_language language;
-    op_contract contract;
-    uint32_t features;      /* the dev_feature bits that it requires */
-    uint32_t subgroup_size; /* the one that it asks for, or 0 */
-    GArray *files;          /* of kernel_file: the manifest, then the sources, then what they include */
-    GArray *tunables;       /* of kernel_tunable */
-    kernel_recipe *recipe;
-} kernel;
+#include "kernel/types.h"
 
 /* Errors are ERROR_INPUT, and start with the file and line. */
 kernel *kernel_load(const char *manifest_path, GError **error);
 kernel *kernel_copy(const kernel *k);
 void kernel_free(kernel *k);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kernel, kernel_free)
+
+/* Loads a manifest from the disk, or from the embedded files. With the second, a portable manifest gives its kernel in
+ * that language (portable.h), and not in the first. */
+struct portable_language;
+kernel *kernel_open(const char *path, bool builtin, GError **error);
+kernel *kernel_open_as(const char *path, bool builtin, const struct portable_language *language, GError **error);
 
 /* The built-in kernels of an op, which stay loaded. One that does not load is a fault of the build, and aborts. */
 const GPtrArray *kernel_builtins(const op_def *op);
@@ -72,8 +45,8 @@ GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape);
  * path. Settings are not written: they follow the path, as they follow the first colon of the kernel's name. */
 char *kernel_export(const kernel *k, const char *folder, GError **error);
 
-/* A working kernel to start from, in GLSL, OpenCL C or WGSL: an array of kernel_file, the manifest first. */
-GArray *kernel_starter(const op_def *op, kernel_language language, GError **error);
+/* A working kernel to start from, in a language such as "glsl": an array of kernel_file, the manifest first. */
+GArray *kernel_starter(const op_def *op, const char *language_word, GError **error);
 
 /* Writes such an array into a folder, and returns the manifest's path. */
 char *kernel_files_write(const GArray *files, const char *folder, GError **error);

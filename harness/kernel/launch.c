@@ -3,13 +3,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/canary.h"
+#include "base/memory.h"
+#include "kernel/fit.h"
+#include "kernel/loop_watch.h"
+#include "kernel/program.h"
+#include "kernel/slice.h"
 
 /* Compared as bytes, so it is cleared before it is filled. */
 typedef struct {
     char hash[sizeof((kernel){0}.hash)];
     uint8_t pass;
-    bool canary;
+    bool watched;
     pass_settings settings;
 } variant_key;
 
@@ -30,7 +34,7 @@ typedef struct {
     launcher *launcher;
     const launch *what;
     GArray *commands;
-    dev_span canary; /* with no buffer in an ordinary launch */
+    dev_span watch; /* the loop watch's buffer, which an ordinary launch lacks */
     slicing slices;
 } planner;
 
@@ -108,8 +112,8 @@ static const program *find_program(const planner *plan, const pass *p, const pas
     variant_key key;
     memset(&key, 0, sizeof key);
     memcpy(key.hash, k->hash, sizeof key.hash);
-    key.pass = (uint8_t)(p - k->recipe->passes);
-    key.canary = plan->canary.buffer;
+    key.pass = (uint8_t)(p - k->manifest->passes);
+    key.watched = plan->watch.buffer;
     memcpy(&key.settings, settings, offsetof(pass_settings, local) + sizeof settings->local);
 
     variant *v = g_hash_table_lookup(l->variants, &key);
@@ -118,7 +122,7 @@ static const program *find_program(const planner *plan, const pass *p, const pas
         memcpy(&v->key, &key, sizeof key);
         const program_request request = {k, p, settings, dev_describe(l->device)};
         if (kernel_runs_on(k, request.device, &v->failure))
-            program_build(&v->program, l->device, &request, key.canary, &v->failure);
+            program_build(&v->program, l->device, &request, key.watched, &v->failure);
         g_hash_table_add(l->variants, v);
     }
     if (!v->failure)
@@ -178,14 +182,14 @@ static dev_span span_for(const planner *plan, binding b, uint64_t slice, const s
 static bool add_slice(const planner *plan, uint64_t slice, GError **error)
 {
     const kernel *k = plan->what->kernel;
-    const term_scope scope = {k, dev_describe(plan->launcher->device), slicing_shape(&plan->slices, slice)};
+    const expression_scope scope = {k, dev_describe(plan->launcher->device), slicing_shape(&plan->slices, slice)};
     scratch_layout scratch;
     if (!fit_scratch(&scope, &scratch, error))
         return false;
     if (scratch.total > plan->what->scratch.bytes)
         return fail(error, ERROR_INPUT, "%s needs %" PRIu64 " bytes of scratch and was given %" PRIu64, k->name,
                     scratch.total, plan->what->scratch.bytes);
-    for (const pass *p = k->recipe->passes; p < k->recipe->passes + k->recipe->n_passes; p++) {
+    for (const pass *p = k->manifest->passes; p < k->manifest->passes + k->manifest->n_passes; p++) {
         pass_values values;
         if (!fit_pass(p, &scope, &values, error))
             return false;
@@ -201,8 +205,8 @@ static bool add_slice(const planner *plan, uint64_t slice, GError **error)
         for (size_t slot = 0; slot < p->slots.count; slot++)
             if (built->slots[slot] != DEV_SLOT_UNUSED)
                 command->spans[slot] = span_for(plan, p->bindings[slot], slice, &scratch);
-        if (built->canary_slot >= 0)
-            command->spans[built->canary_slot] = plan->canary;
+        if (built->watch_slot >= 0)
+            command->spans[built->watch_slot] = plan->watch;
     }
     return true;
 }
@@ -210,7 +214,7 @@ static bool add_slice(const planner *plan, uint64_t slice, GError **error)
 static bool plan_launch(planner *plan, GError **error)
 {
     const launch *what = plan->what;
-    const term_scope scope = {what->kernel, dev_describe(plan->launcher->device), what->shape};
+    const expression_scope scope = {what->kernel, dev_describe(plan->launcher->device), what->shape};
     uint64_t spans[OP_MAX_OPERANDS];
     for (int i = 0; i < OP_MAX_OPERANDS; i++)
         spans[i] = what->operands[i].bytes;
@@ -235,17 +239,18 @@ bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shap
                           GError **error)
 {
     *bytes = 0;
-    if (!k->recipe->scratch.count)
+    if (!k->manifest->scratch.count)
         return true;
     /* Whether a launch is sliced depends on its spans too, so this allows for the shortest and for long ones. */
     for (int longer = 0; longer < 2; longer++) {
         slicing slices;
         GError **fatal = longer ? NULL : error;
-        if (!slicing_foresee(&(term_scope){k, device, shape}, longer ? slicing_headroom(device) : 0, &slices, fatal))
+        if (!slicing_foresee(&(expression_scope){k, device, shape}, longer ? slicing_headroom(device) : 0, &slices,
+                             fatal))
             return longer;
         for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
             scratch_layout scratch;
-            if (!fit_scratch(&(term_scope){k, device, slicing_shape(&slices, slice)}, &scratch, fatal))
+            if (!fit_scratch(&(expression_scope){k, device, slicing_shape(&slices, slice)}, &scratch, fatal))
                 return longer;
             *bytes = MAX(*bytes, scratch.total);
         }
@@ -258,18 +263,19 @@ bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError
     *hit = false;
     if (!dev_describe(l->device)->limits.loop_iterations)
         return true;
-    uint32_t words[] = CANARY_WORDS;
+    uint32_t words[G_N_ELEMENTS(LOOP_WATCH_WORDS)];
+    memcpy(words, LOOP_WATCH_WORDS, sizeof words);
     g_autoptr(dev_buffer) buffer = dev_buffer_new(l->device, sizeof words, DEV_MEMORY_LOCAL, error);
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
     planner plan = {l, what, commands, {buffer, 0, sizeof words}};
-    if (!buffer || !dev_write(plan.canary, words, error) || !plan_launch(&plan, error))
+    if (!buffer || !dev_write(plan.watch, words, error) || !plan_launch(&plan, error))
         return false;
     g_autoptr(dev_list) list = dev_list_new(l->device, (dev_command *)commands->data, commands->len, false, error);
     uint32_t after[G_N_ELEMENTS(words)];
-    if (!list || !dev_list_run(list, NULL, error) || !dev_read(plan.canary, after, error))
+    if (!list || !dev_list_run(list, NULL, error) || !dev_read(plan.watch, after, error))
         return false;
     /* Anything else in the buffer is the work of a stray write. */
-    words[0] = CANARY_HIT;
+    words[0] = LOOP_WATCH_HIT;
     *hit = memcmp(after, words, sizeof words) == 0;
     return true;
 }

@@ -1,264 +1,71 @@
-/* Reads a manifest's sections. docs/manifest.md is the reference of the format. */
+#include "kernel/manifest.h"
+
+#include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "kernel/recipe.h"
-
-typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
-
-static bool read_name(kernel *k, const ini_entry *entry, GError **error)
+static char *stem(const char *path)
 {
-    k->recipe->name = entry->value;
-    return (*entry->value && !strpbrk(entry->value, ":,/\\")) ||
-           fail(error, ERROR_INPUT, "a kernel's name may not be empty, or hold a colon, a comma or a slash");
+    g_autofree char *base = g_filename_display_basename(path);
+    const char *dot = strrchr(base, '.');
+    return g_strdelimit(g_strndup(base, dot && dot > base ? (size_t)(dot - base) : strlen(base)), ":,", '_');
 }
 
-static bool read_about(kernel *k, const ini_entry *entry, GError **error)
+kernel_manifest *manifest_new(const char *path)
 {
-    (void)error;
-    k->doc = g_strdup(entry->value);
+    kernel_manifest *manifest = g_atomic_rc_box_new0(kernel_manifest);
+    manifest->owned = g_ptr_array_new_with_free_func(g_free);
+    manifest->shown_paths = g_ptr_array_new_with_free_func(g_free);
+    manifest->path = manifest_keep(manifest, g_strdup(path));
+    manifest->name = manifest_keep(manifest, stem(path));
+    return manifest;
+}
+
+static void manifest_clear(void *data)
+{
+    kernel_manifest *manifest = data;
+    g_ptr_array_unref(manifest->shown_paths);
+    g_ptr_array_unref(manifest->owned);
+    g_clear_pointer(&manifest->sections, g_array_unref);
+}
+
+void manifest_release(kernel_manifest *manifest)
+{
+    g_atomic_rc_box_release_full(manifest, manifest_clear);
+}
+
+void *manifest_keep(kernel_manifest *manifest, void *memory)
+{
+    g_ptr_array_add(manifest->owned, memory);
+    return memory;
+}
+
+bool manifest_blame(const kernel *k, int line, GError **error)
+{
+    g_prefix_error(error, "%s:%d: ", (char *)k->manifest->shown_paths->pdata[0], line);
+    return false;
+}
+
+kernel_tunable *manifest_find_tunable(const kernel *k, const char *name)
+{
+    for (size_t i = 0; i < k->tunables->len; i++)
+        if (g_str_equal(g_array_index(k->tunables, kernel_tunable, i).name, name))
+            return &g_array_index(k->tunables, kernel_tunable, i);
+    return NULL;
+}
+
+bool manifest_set_subgroup_size(kernel *k, int64_t size, GError **error)
+{
+    if (size < 0 || size > MAX_SUBGROUP_SIZE || (size & (size - 1)))
+        return fail(error, ERROR_INPUT, "subgroup_size must be a power of two up to %d, not %" PRId64,
+                    MAX_SUBGROUP_SIZE, size);
+    k->subgroup_size = (uint32_t)size;
     return true;
 }
 
-static bool read_requires(kernel *k, const ini_entry *entry, GError **error)
+int pass_params_slot(const pass *p)
 {
-    g_auto(GStrv) names = ini_list(entry->value);
-    for (char **name = names; *name; name++) {
-        int bit = text_choose("feature", *name, dev_feature_names, error);
-        if (bit < 0)
-            return false;
-        k->features |= 1U << bit;
-    }
-    return true;
-}
-
-static bool read_subgroup_size(kernel *k, const ini_entry *entry, GError **error)
-{
-    int64_t size = 0;
-    if (!text_integer("subgroup_size", entry->value, 0, MAX_SUBGROUP_SIZE, &size, error) ||
-        !kernel_ask_subgroup_size(k, size, error))
-        return false;
-    k->recipe->subgroup_size = k->subgroup_size;
-    return true;
-}
-
-static bool read_priority(kernel *k, const ini_entry *entry, GError **error)
-{
-    return text_integer("priority", entry->value, INT32_MIN, INT32_MAX, &k->recipe->priority, error);
-}
-
-static bool read_suits(kernel *k, const ini_entry *entry, GError **error)
-{
-    int kind = text_choose("kind of device", entry->value, (const char *const[]){"gpu", "software", NULL}, error);
-    k->recipe->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;
-    return kind >= 0;
-}
-
-/* Cases are drawn to suit the contract, which knows no tunable and no device. It gets the conditions that name
- * neither, and kernel_fits() applies them all. */
-static void share_where(op_contract *contract, const char *text)
-{
-    g_auto(GStrv) conditions = expr_split(text, "&&"), choices = expr_split(text, "||");
-    g_auto(GStrv) branches = expr_split(text, "?");
-    if (op_contract_set(contract, "where", text, NULL) || choices[1] || branches[1])
-        return;
-    for (char **condition = conditions; *condition; condition++) {
-        g_autofree char *more = g_strjoin(" && ", contract->where ? contract->where : *condition,
-                                          contract->where ? *condition : NULL, NULL);
-        op_contract_set(contract, "where", more, NULL);
-    }
-}
-
-static bool read_contract(kernel *k, const ini_entry *entry, GError **error)
-{
-    g_autofree char *key = g_ascii_strdown(entry->key, -1);
-    if (g_str_equal(key, "where")) {
-        k->recipe->where = (term){.text = entry->value, .line = entry->line};
-        if (!term_check(k, &k->recipe->where, false, error))
-            return false;
-        share_where(&k->contract, entry->value);
-        return true;
-    }
-    g_auto(GStrv) items = ini_list(entry->value);
-    g_autofree char *value = g_strjoinv(", ", items);
-    return op_contract_set(&k->contract, key, value, error);
-}
-
-static const struct {
-    const char *key;
-    entry_reader *read;
-} head_keys[] = {
-    {"name", read_name},
-    {"about", read_about},
-    {"op"},
-    {"requires", read_requires},
-    {"priority", read_priority},
-    {"suits", read_suits},
-    {"subgroup_size", read_subgroup_size},
-};
-
-static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
-{
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(head_keys); i++)
-        g_ptr_array_add(known, (char *)head_keys[i].key);
-    for (const char *const *key = op_contract_keys; *key; key++)
-        g_ptr_array_add(known, (char *)*key);
-    size_t first_of_pass = known->len;
-    for (const char *const *key = pass_keys; *key; key++)
-        g_ptr_array_add(known, (char *)*key);
-    g_ptr_array_add(known, NULL);
-
-    int index = text_choose("key", entry->key, (const char *const *)known->pdata, error);
-    if (index < 0 || !k->contract.op || (size_t)index >= first_of_pass)
-        return index >= 0;
-    if ((size_t)index >= G_N_ELEMENTS(head_keys))
-        return read_contract(k, entry, error);
-    return !head_keys[index].read || head_keys[index].read(k, entry, error);
-}
-
-static bool check_pass_key(kernel *k, const ini_entry *entry, GError **error)
-{
-    (void)k;
-    return text_choose("key of a pass", entry->key, pass_keys, error) >= 0;
-}
-
-static bool read_tunable(kernel *k, const ini_entry *entry, GError **error)
-{
-    if (!is_identifier(entry->key) || term_is_expression(k, entry->key))
-        return fail(error, ERROR_INPUT, "'%s' cannot name a tunable: it must be a new name for a macro", entry->key);
-    kernel_tunable added = {g_strdup(entry->key), 0, g_array_new(false, false, sizeof(int64_t))};
-    g_array_append_val(k->tunables, added);
-    g_auto(GStrv) items = ini_list(entry->value);
-    for (char **item = items; *item; item++) {
-        int64_t choice = 0;
-        if (!text_integer(entry->key, *item, INT32_MIN, INT32_MAX, &choice, error))
-            return false;
-        g_array_append_val(added.choices, choice);
-    }
-    if (!added.choices->len)
-        return fail(error, ERROR_INPUT, "%s needs at least one value", entry->key);
-    kernel_find_tunable(k, entry->key)->value = g_array_index(added.choices, int64_t, 0);
-    return true;
-}
-
-static bool read_scratch(kernel *k, const ini_entry *entry, GError **error)
-{
-    term_list *scratch = &k->recipe->scratch;
-    if (scratch->count == MAX_SCRATCH)
-        return fail(error, ERROR_INPUT, "a kernel may have %d scratch buffers", MAX_SCRATCH);
-    if (op_find_operand(k->contract.op, entry->key, NULL) >= 0 || g_ascii_strcasecmp(entry->key, "params") == 0)
-        return fail(error, ERROR_INPUT, "'%s' cannot name a scratch buffer: the name is taken", entry->key);
-    term *size = &scratch->at[scratch->count++];
-    *size = (term){.name = entry->key, .text = entry->value, .line = entry->line};
-    return term_check(k, size, false, error);
-}
-
-static bool read_entries(kernel *k, const ini_section *section, entry_reader *read, GError **error)
-{
-    for (size_t i = 0; section && i < section->entries->len; i++) {
-        const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
-        if (!read(k, entry, error))
-            return manifest_blame(k, entry->line, error);
-    }
-    return true;
-}
-
-enum { KERNEL, TUNE, SCRATCH, PASS };
-
-typedef struct {
-    const ini_section *single[PASS];
-    GPtrArray *passes;
-} outline;
-
-static bool sort_sections(const kernel *k, outline *o, GError **error)
-{
-    static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", NULL};
-    for (size_t i = 0; i < k->recipe->sections->len; i++) {
-        const ini_section *section = &g_array_index(k->recipe->sections, ini_section, i);
-        g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
-        int kind = text_choose("section", word, kinds, error);
-        if (kind < 0)
-            return manifest_blame(k, section->line, error);
-        if (kind == PASS)
-            g_ptr_array_add(o->passes, (void *)section);
-        else if (o->single[kind])
-            return fail_at(k, section->line, error, "[%s] already began on line %d", word, o->single[kind]->line);
-        else
-            o->single[kind] = section;
-    }
-    return o->single[KERNEL] || fail_at(k, 1, error, "there is no [kernel] section");
-}
-
-static bool read_op(kernel *k, const ini_section *head, GError **error)
-{
-    const ini_entry *entry = ini_find(head, "op");
-    if (!entry) /* a misspelt key is the likelier cause */
-        return read_entries(k, head, read_head_entry, error) && fail_at(k, head->line, error, "[kernel] needs 'op'");
-    k->contract.op = op_find(entry->value, error);
-    return k->contract.op || manifest_blame(k, entry->line, error);
-}
-
-/* The operands that the op's plain form lacks. */
-static uint32_t absent_when_plain(const op_def *op)
-{
-    uint32_t absent = 0;
-    for (const char *const *fixed = op->fixed; fixed && *fixed; fixed++) {
-        g_autofree char *text = g_strndup(*fixed, strcspn(*fixed, ":"));
-        op_shape shape = {op}, plain = {op};
-        if (!op_shape_read(&shape, text, NULL))
-            continue;
-        for (int v = 0; v < (int)op_count_variables(op); v++)
-            if (!op_is_optional(op, v))
-                op_shape_set(&plain, v, shape.value[v]);
-        if (!op_shape_finish(&plain, NULL))
-            continue;
-        for (int i = 0; i < (int)op_count_operands(op); i++) {
-            op_extent extent = op_shape_extent(&plain, i);
-            absent |= (uint32_t)(!extent.rows || !extent.cols) << i;
-        }
-        break;
-    }
-    return absent;
-}
-
-static bool check_operands(kernel *k, GError **error)
-{
-    const op_def *op = k->contract.op;
-    kernel_recipe *recipe = k->recipe;
-    recipe->optional = absent_when_plain(op);
-    for (size_t i = 0; i < op_count_operands(op); i++) {
-        uint32_t bit = 1U << i;
-        if (op->operands[i].dispensable) {
-            recipe->optional |= bit;
-            k->contract.unbound |= bit & ~recipe->bound;
-        }
-        if (!((recipe->bound | recipe->optional) & bit))
-            return fail_at(k, recipe->passes[0].slots.line, error, "the bindings lack '%s', an operand of %s",
-                           op->operands[i].name, op->name);
-    }
-    return true;
-}
-
-bool manifest_read(kernel *k, GError **error)
-{
-    kernel_recipe *recipe = k->recipe;
-    g_autofree char *raw = source_text(k, 0);
-    g_autofree char *text = g_utf8_make_valid(raw, -1);
-    recipe->sections = ini_parse(text, recipe->shown_paths->pdata[0], error);
-    recipe->scratch.at = recipe_keep(recipe, g_new0(term, MAX_SCRATCH));
-    g_autoptr(GPtrArray) passes = g_ptr_array_new();
-    outline o = {.passes = passes};
-    if (!recipe->sections || !sort_sections(k, &o, error))
-        return false;
-
-    const ini_section *head = o.single[KERNEL];
-    if (!read_op(k, head, error) || !read_entries(k, o.single[TUNE], read_tunable, error) ||
-        !read_entries(k, head, read_head_entry, error) || !read_entries(k, o.single[SCRATCH], read_scratch, error))
-        return false;
-    for (size_t i = 0; i < passes->len; i++)
-        if (!read_entries(k, passes->pdata[i], check_pass_key, error) || !pass_read(k, passes->pdata[i], head, error))
-            return false;
-    return (passes->len || pass_read(k, head, head, error)) && check_operands(k, error) &&
-           source_add_includes(k, error);
+    for (size_t slot = 0; slot < p->slots.count; slot++)
+        if (p->bindings[slot].kind == BIND_PARAMS)
+            return (int)slot;
+    return -1;
 }

@@ -3,16 +3,19 @@
 
 #include <string.h>
 
+#include "base/expr.h"
 #include "base/text.h"
+#include "kernel/language.h"
+#include "kernel/manifest.h"
 
 const portable_language portable_languages[] = {
-    {.language = KERNEL_GLSL,
+    {.language = &language_glsl,
      .word = "glsl",
      .ending = ".comp",
      .suffix = "",
      .header = "#version 450",
      .prelude = "portable.glsl"},
-    {.language = KERNEL_OPENCL_C,
+    {.language = &language_opencl,
      .word = "opencl",
      .ending = ".cl",
      .suffix = "_cl",
@@ -23,7 +26,7 @@ const portable_language portable_languages[] = {
 
 char *portable_include(const kernel *k, const char *name)
 {
-    const portable_language *language = k->recipe->portable ? k->recipe->portable->language : NULL;
+    const portable_language *language = k->manifest->portable ? k->manifest->portable->language : NULL;
     if (!language || !language->c_like)
         return g_strdup(name);
     if (g_str_equal(name, "portable.glsl"))
@@ -36,7 +39,7 @@ char *portable_include(const kernel *k, const char *name)
 bool portable_is_prelude(const kernel *k, size_t file)
 {
     const char *name = g_array_index(k->files, kernel_file, file).name;
-    return k->recipe->portable && g_str_equal(name, k->recipe->portable->language->prelude);
+    return k->manifest->portable && g_str_equal(name, k->manifest->portable->language->prelude);
 }
 
 /* The value of a key, with the lines that continue it, or NULL. */
@@ -104,9 +107,8 @@ static void shape_grid(GString *manifest, const portable_language *language)
     }
 }
 
-bool portable_adapt_manifest(kernel *k, const portable_language *language, GError **error)
+bool portable_adapt_manifest(kernel *k, const char *text, const portable_language *language, GError **error)
 {
-    g_autofree char *text = source_text(k, 0);
     g_autofree char *own_heading = g_strdup_printf("[portable %s]\n", language->word);
     const char *heading = g_str_has_prefix(text, own_heading) ? own_heading : "[portable]\n";
     if (!g_str_has_prefix(text, heading))
@@ -114,22 +116,22 @@ bool portable_adapt_manifest(kernel *k, const portable_language *language, GErro
 
     GString *manifest = g_string_new(text);
     g_string_replace(manifest, heading, "[kernel]\n", 1);
-    portable_recipe *portable = recipe_keep(k->recipe, g_new0(portable_recipe, 1));
+    portable_manifest *portable = manifest_keep(k->manifest, g_new0(portable_manifest, 1));
     portable->language = language;
-    portable->specialized = recipe_keep(k->recipe, get(manifest, "specialize"));
+    portable->specialized = manifest_keep(k->manifest, get(manifest, "specialize"));
     if (portable->specialized)
         specialize(manifest, portable->specialized, language);
-    portable->params = recipe_keep(k->recipe, take_param_names(manifest));
+    portable->params = manifest_keep(k->manifest, take_param_names(manifest));
     shape_grid(manifest, language);
     g_autofree char *op = get(manifest, "op"), *name = get(manifest, "name");
     if (language->c_like)
         set(manifest, "entry", op);
-    g_autofree char *suffixed = g_strconcat(name ? name : k->recipe->name, language->suffix, NULL);
+    g_autofree char *suffixed = g_strconcat(name ? name : k->manifest->name, language->suffix, NULL);
     set(manifest, "name", suffixed);
 
     kernel_file *file = &g_array_index(k->files, kernel_file, 0);
     g_bytes_unref(file->contents);
     file->contents = g_string_free_to_bytes(manifest);
-    k->recipe->portable = portable;
+    k->manifest->portable = portable;
     return true;
 }

@@ -3,219 +3,208 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/canary.h"
-#include "kernel/glsl.h"
-#include "kernel/scan.h"
-#include "kernel/unit.h"
+#include "kernel/agree.h"
+#include "kernel/expanded.h"
+#include "kernel/language.h"
 
-static void add_macro(GString *macros, const kernel *k, const char *name, const char *value)
+static void add_number(GArray *macros, const char *name, int64_t value, bool unasked)
 {
-    g_string_append_printf(macros, k->language == KERNEL_WGSL ? "const %s = %s;\n" : "#define %s %s\n", name, value);
+    g_autofree char *digits = g_strdup_printf("%" PRId64, value);
+    language_macro macro = {.name = name, .value = g_intern_string(digits), .unasked = unasked};
+    g_array_append_val(macros, macro);
 }
 
-static void add_number(GString *macros, const kernel *k, const char *name, int64_t value)
-{
-    char text[24];
-    g_snprintf(text, sizeof text, "%" PRId64, value);
-    add_macro(macros, k, name, text);
-}
-
-/* In WGSL a macro is a constant, and so one that the manifest did not ask for gives way to the source's own. */
-static void add_standing(GString *macros, const unit *wgsl, const kernel *k, const char *prefix, const char *word,
-                         int64_t value)
+static void add_unasked(GArray *macros, const char *prefix, const char *word, int64_t value)
 {
     g_autofree char *upper = g_ascii_strup(word, -1);
     g_autofree char *name = g_strconcat(prefix, upper, NULL);
-    g_autofree char *declaration = g_strconcat("\\b(const|override|fn|var)\\s+", name, "\\b", NULL);
-    if (!wgsl || (scan_mentions(wgsl->text->str, name) && !scan_matches(wgsl->text->str, declaration)))
-        add_number(macros, k, name, value);
+    add_number(macros, g_intern_string(name), value, true);
 }
 
-static void add_real(GString *macros, const kernel *k, const char *name, uint32_t bits)
+static const char *float_literal(uint32_t bits)
 {
     float value;
     memcpy(&value, &bits, sizeof value);
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_autofree char *text = g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.9e", value), "f", NULL);
-    add_macro(macros, k, name, text);
+    return g_intern_string(text);
 }
 
-char *program_macros(const program_request *r)
+static GArray *list_macros(const program_request *r)
 {
     const kernel *k = r->kernel;
-    GString *macros = g_string_new(NULL);
-    g_autoptr(unit) wgsl = k->language == KERNEL_WGSL ? unit_new(k, r->pass->source, NULL, 0) : NULL;
-    add_standing(macros, wgsl, k, "ASSAY_", dev_api_names[r->device->api], 1);
-    if (r->device->kind == DEV_SOFTWARE || wgsl) /* which has no #ifdef */
-        add_standing(macros, wgsl, k, "ASSAY_", "software", r->device->kind == DEV_SOFTWARE);
+    GArray *macros = g_array_new(false, false, sizeof(language_macro));
+    add_unasked(macros, "ASSAY_", dev_api_names[r->device->api], 1);
+    /* With no #ifdef, a source needs the name on every device. */
+    if (r->device->kind == DEV_SOFTWARE || k->language->lacks_preprocessor)
+        add_unasked(macros, "ASSAY_", "software", r->device->kind == DEV_SOFTWARE);
     for (int type = 0; type < REF_TYPE_COUNT; type++)
-        add_standing(macros, wgsl, k, "TYPE_", ref_type_names[type], type);
+        add_unasked(macros, "TYPE_", ref_type_names[type], type);
     for (size_t i = 0; i < k->tunables->len; i++) {
         const kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, i);
-        add_number(macros, k, tunable->name, tunable->value);
+        add_number(macros, tunable->name, tunable->value, false);
     }
     for (size_t i = 0; i < r->pass->defines.count; i++) {
-        const term *define = &r->pass->defines.at[i];
-        if (define->kind == TERM_TEXT)
-            add_macro(macros, k, define->name, define->text);
-        else if (define->kind == TERM_INTEGER)
-            add_number(macros, k, define->name, r->settings->defines[i]);
-        else
-            add_real(macros, k, define->name, (uint32_t)r->settings->defines[i]);
+        const manifest_item *define = &r->pass->defines.at[i];
+        int64_t value = r->settings->defines[i];
+        if (define->kind == ITEM_INTEGER) {
+            add_number(macros, define->name, value, false);
+        } else {
+            const char *text = define->kind == ITEM_TEXT ? define->text : float_literal((uint32_t)value);
+            g_array_append_val(macros, ((language_macro){.name = define->name, .value = text}));
+        }
     }
-    return g_string_free(macros, false);
+    return macros;
 }
 
-/* In 1.6 the size of a subgroup may vary unasked, and no kernel gains from it. The translators behind ES and WebGPU
- * are surest of the old versions. */
-uint32_t program_spirv_target(const dev_info *device)
+char *program_macros(const program_request *request)
 {
-    return MIN(device->limits.spirv_version, device->api == DEV_VULKAN ? SPIRV_1_5 : SPIRV_1_3);
+    const kernel_language *language = request->kernel->language;
+    g_autoptr(GArray) macros = list_macros(request);
+    GString *lines = g_string_new(NULL);
+    if (language->write_macros) {
+        g_autoptr(expanded_source) source = expanded_new(request->kernel, request->pass->source, NULL, 0);
+        language->write_macros(lines, macros, source->text->str);
+        return g_string_free(lines, false);
+    }
+    for (guint i = 0; i < macros->len; i++) {
+        const language_macro *macro = &g_array_index(macros, language_macro, i);
+        g_string_append_printf(lines, "#define %s %s\n", macro->name, macro->value);
+    }
+    return g_string_free(lines, false);
 }
 
 /* One program on its way from a source to the device. */
 typedef struct {
     const program_request *request;
-    unit *unit;   /* NULL for SPIR-V */
-    GBytes *code; /* what `description` points to */
-    spirv_module *module;
-    shader_interface shader;
+    const kernel_language *language;
+    expanded_source *source; /* NULL for a binary */
+    GBytes *code;            /* what `description` points to */
     dev_program description;
+    dev_pipeline *pipeline;
 } build;
 
 static void build_clear(build *b)
 {
-    unit_free(b->unit);
+    expanded_free(b->source);
     g_bytes_unref(b->code);
-    spirv_free(b->module);
+    dev_pipeline_free(b->pipeline);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, build_clear)
 
-static void describe(build *b)
+static dev_program describe(const program_request *r)
 {
-    const program_request *r = b->request;
     const pass *p = r->pass;
-    dev_program *d = &b->description;
-    *d = (dev_program){
-        .name = shader_path(r),
-        .code = kernel_code(r->kernel),
+    dev_program d = {
+        .name = request_path(r),
+        .code = r->kernel->language->code,
         .entry = p->entry,
         .n_slots = p->slots.count,
         .params = p->layout,
         .subgroup_size = r->device->features & DEV_SUBGROUP_SIZE_CONTROL ? r->kernel->subgroup_size : 0,
         .n_constants = p->constants.count,
     };
-    if (d->code == DEV_CODE_OPENCL_C)
-        memcpy(d->local, r->settings->local, sizeof d->local);
+    if (r->kernel->language->needs_local)
+        memcpy(d.local, r->settings->local, sizeof d.local);
     for (size_t i = 0; i < p->constants.count; i++) {
-        d->constants[i].id = p->constants.at[i].id;
-        d->constants[i].value = r->settings->constants[i];
+        d.constants[i].id = p->constants.at[i].id;
+        d.constants[i].value = r->settings->constants[i];
     }
+    return d;
 }
 
-/* Takes the reference. */
-static bool set_code(build *b, GBytes *code)
-{
-    if (!code)
-        return false;
-    g_bytes_unref(b->code);
-    b->code = code;
-    b->description.data = g_bytes_get_data(code, &b->description.size);
-    return true;
-}
-
-/* A source that fails for want of an extension that it asks for is not at fault. */
-static bool has_its_extensions(const build *b, GError **error)
-{
-    const char *text = b->unit->text->str;
-    uint32_t features = 0;
-    if (b->request->kernel->language == KERNEL_GLSL) {
-        features |= scan_matches(text, "#\\s*extension\\s+GL_EXT_integer_dot_product") ? DEV_INTEGER_DOT : 0;
-        features |= scan_matches(text, "#\\s*extension\\s+GL_KHR_cooperative_matrix") ? DEV_COOPERATIVE_MATRIX : 0;
-        return fit_compiler(features, error);
-    }
-    g_autoptr(scan) s = scan_new(text, b->request->kernel->language, b->request->pass->entry);
-    features |= scan_matches(s->always, "cl_khr_fp16") ? DEV_F16 : 0;
-    features |= scan_matches(s->always, "cl_khr_fp64") ? DEV_F64 : 0;
-    features |= scan_matches(s->always, "cl_khr_subgroups|GL_KHR_shader_subgroup") ||
-                        scan_matches(s->reached->str, "\\b(sub_group_\\w+|get_sub_group_\\w+)\\s*\\(")
-                    ? DEV_SUBGROUPS
-                    : 0;
-    return fit_features(features, b->request->device, error);
-}
-
-/* Turns a compiler's refusal into what the user should read. */
+/* Turns a compiler's refusal into what the user should read, and returns false. */
 static bool explain(const build *b, GError **error)
 {
-    if (!b->unit || !error_is(*error, ERROR_INPUT))
+    const program_request *r = b->request;
+    if (!error_is(*error, ERROR_INPUT))
         return false;
-    g_autoptr(GError) lack = NULL;
-    if (!has_its_extensions(b, &lack)) {
+    if (!b->source)
+        return manifest_blame(r->kernel, r->pass->source_line, error);
+    g_autoptr(outline) source = outline_read(b->source->text->str, r->pass->entry);
+    GError *lack = NULL;
+    if (b->language->check_demands && !b->language->check_demands(source, r->device, &lack)) {
         g_clear_error(error);
-        g_propagate_error(error, g_steal_pointer(&lack));
-    } else {
-        unit_translate(b->unit, b->description.name, error);
+        g_propagate_error(error, lack);
+        return false;
     }
+    expanded_locate_error(b->source, b->description.name, error);
     return false;
 }
 
-static bool produce(build *b, GError **error)
+static GBytes *make_code(build *b, GError **error)
 {
     const program_request *r = b->request;
-    const kernel *k = r->kernel;
-    if (k->language == KERNEL_SPIRV)
-        return set_code(b, g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents));
+    if (b->language->is_binary)
+        return g_bytes_ref(g_array_index(r->kernel->files, kernel_file, r->pass->source).contents);
     g_autofree char *macros = program_macros(r);
-    b->unit = unit_new(k, r->pass->source, macros, r->pass->defines.line);
-    const GString *text = b->unit->text;
-    if (k->language != KERNEL_GLSL)
-        return set_code(b, g_bytes_new_take(g_strdup(text->str), text->len));
-    return set_code(b, glsl_compile(text->str, UNIT_NAME, program_spirv_target(r->device), error)) || explain(b, error);
+    b->source = expanded_new(r->kernel, r->pass->source, macros, r->pass->defines.line);
+    const GString *text = b->source->text;
+    if (b->language->compile)
+        return b->language->compile(text->str, r->device, error);
+    return g_bytes_new_take(g_strdup(text->str), text->len);
 }
 
-static bool reflect(build *b, GError **error)
+/* Takes the reference to the code. */
+static bool compile(build *b, dev_device *device, GBytes *code, GError **error)
 {
-    static bool (*const readers[])(const program_request *, const char *, shader_interface *, GError **) = {
-        [DEV_CODE_GLSL_ES] = reflect_glsl_es, [DEV_CODE_OPENCL_C] = reflect_opencl, [DEV_CODE_WGSL] = reflect_wgsl};
-    const program_request *r = b->request;
-    bool glsl = r->kernel->language == KERNEL_GLSL || r->kernel->language == KERNEL_GLSL_ES;
-    if (glsl && !g_str_equal(r->pass->entry, "main"))
-        return shader_lacks_entry(r, (const char *const[]){"main", NULL}, error);
-    if (b->description.code != DEV_CODE_SPIRV)
-        return readers[b->description.code](r, b->description.data, &b->shader, error);
-
-    b->module = spirv_read(&b->description, error);
-    if (b->module)
-        return reflect_spirv(r, b->module, &b->shader, error);
-    g_prefix_error(error, "%s: ", shader_path(r));
-    return manifest_blame(r->kernel,
-                          strstr((*error)->message, "entry point") ? r->pass->entry_line : r->pass->source_line, error);
+    g_bytes_unref(b->code);
+    b->code = code;
+    b->description.data = g_bytes_get_data(code, &b->description.size);
+    dev_pipeline_free(b->pipeline);
+    b->pipeline = dev_pipeline_compile(device, &b->description, error);
+    return b->pipeline != NULL;
 }
 
-static bool add_canary(build *b, int *slot, GError **error)
+static bool reflect(const build *b, dev_interface *shader, GError **error)
 {
-    dev_program *d = &b->description;
-    for (*slot = (int)d->n_slots; *slot < DEV_MAX_BINDINGS && b->shader.bindings[*slot].kind;)
-        ++*slot;
-    if (*slot == DEV_MAX_BINDINGS)
+    if (!b->language->reflect || shader->lacks_entry)
+        return true;
+    g_autoptr(outline) source = outline_read(b->source->text->str, b->request->pass->entry);
+    return b->language->reflect(b->request, source, shader, error);
+}
+
+/* The first after the manifest's that the shader does not declare. */
+static int free_slot(const dev_program *description, const dev_interface *shader)
+{
+    uint32_t taken = 0, slot = description->n_slots;
+    for (guint i = 0; i < shader->resources->len; i++) {
+        const dev_resource *resource = &g_array_index(shader->resources, dev_resource, i);
+        if (!resource->set && resource->binding < DEV_MAX_BINDINGS)
+            taken |= 1U << resource->binding;
+    }
+    while (taken >> slot & 1)
+        slot++;
+    return (int)slot;
+}
+
+static bool add_loop_watch(build *b, dev_device *device, int slot, GError **error)
+{
+    if (slot == DEV_MAX_BINDINGS)
         return fail(error, ERROR_UNSUPPORTED, "no binding is left with which to watch the kernel's loops");
-    d->slots[*slot] = DEV_SLOT_WRITE;
-    d->n_slots = *slot + 1;
-    if (d->code == DEV_CODE_OPENCL_C)
-        d->entry = CANARY_OPENCL_ENTRY;
-    return set_code(b, b->module ? canary_in_spirv(b->module, *slot)
-                                 : canary_in_text(b->request, d->data, &b->shader, *slot, error));
+    b->description.slots[slot] = DEV_SLOT_WRITE;
+    b->description.n_slots = slot + 1;
+    GBytes *code = b->language->add_loop_watch(&b->description, dev_pipeline_interface(b->pipeline), slot);
+    if (!code)
+        return fail(error, ERROR_UNSUPPORTED, "the entry point of %s cannot be made out", b->description.name);
+    return compile(b, device, code, error);
 }
 
-bool program_build(program *built, dev_device *device, const program_request *request, bool canary, GError **error)
+bool program_build(program *built, dev_device *device, const program_request *request, bool watched, GError **error)
 {
-    *built = (program){.canary_slot = -1};
-    g_auto(build) b = {request};
-    describe(&b);
-    if (!produce(&b, error) || !reflect(&b, error) || !shader_agrees(request, &b.shader, b.description.slots, error) ||
-        (canary && !add_canary(&b, &built->canary_slot, error)))
+    g_auto(build) b = {.request = request, .language = request->kernel->language, .description = describe(request)};
+    GBytes *code = make_code(&b, error);
+    if (!code || !compile(&b, device, code, error))
+        return explain(&b, error);
+    dev_interface *shader = dev_pipeline_interface(b.pipeline);
+    if (!reflect(&b, shader, error) || !shader_agrees(request, shader, b.description.slots, error))
         return false;
+    built->watch_slot = watched ? free_slot(&b.description, shader) : -1;
+    if (watched && !add_loop_watch(&b, device, built->watch_slot, error))
+        return explain(&b, error);
+    if (!dev_pipeline_finish(b.pipeline, &b.description, error))
+        return explain(&b, error);
     memcpy(built->slots, b.description.slots, sizeof built->slots);
-    built->pipeline = dev_pipeline_new(device, &b.description, error);
-    return built->pipeline || explain(&b, error);
+    built->pipeline = g_steal_pointer(&b.pipeline);
+    return true;
 }

@@ -1,6 +1,7 @@
-/* Cuts a launch whose operands are past the device's binding limit. */
+#include "kernel/slice.h"
+
+#include "base/memory.h"
 #include "base/text.h"
-#include "kernel/fit.h"
 
 enum { MAX_TRIES = 1024, MAX_SLICES = 1 << 16 };
 
@@ -10,14 +11,14 @@ static uint64_t operand_end(const op_shape *shape, int operand)
     return op_extent_end(&extent);
 }
 
-static bool is_cut(const term_scope *scope, int operand)
+static bool is_cut(const expression_scope *scope, int operand)
 {
-    return scope->kernel->recipe->bound >> operand & 1 && scope->shape->op->operands[operand].cut != OP_WHOLE &&
+    return scope->kernel->manifest->bound >> operand & 1 && scope->shape->op->operands[operand].cut != OP_WHOLE &&
            operand_end(scope->shape, operand);
 }
 
 /* The shape with `size` for its split variable. Rows that are cut short keep their stride. */
-static bool narrow(const term_scope *scope, int split, int64_t size, op_shape *slice)
+static bool narrow(const expression_scope *scope, int split, int64_t size, op_shape *slice)
 {
     const op_shape *whole = scope->shape;
     *slice = *whole;
@@ -40,7 +41,7 @@ uint64_t slicing_headroom(const dev_info *device)
 }
 
 /* Whether each cut operand fits a binding, with the bytes that trail it in its span. */
-static bool within_limit(const term_scope *scope, const uint64_t *spans, const op_shape *slice)
+static bool within_limit(const expression_scope *scope, const uint64_t *spans, const op_shape *slice)
 {
     for (int i = 0; i < (int)op_count_operands(slice->op); i++) {
         uint64_t trailing = spans[i] - MIN(spans[i], operand_end(scope->shape, i));
@@ -51,7 +52,7 @@ static bool within_limit(const term_scope *scope, const uint64_t *spans, const o
     return true;
 }
 
-static bool try_size(const term_scope *scope, const uint64_t *spans, int split, int64_t size, slicing *slices)
+static bool try_size(const expression_scope *scope, const uint64_t *spans, int split, int64_t size, slicing *slices)
 {
     int64_t total = scope->shape->value[split];
     slices->count = (total + size - 1) / size;
@@ -64,12 +65,12 @@ static bool try_size(const term_scope *scope, const uint64_t *spans, int split, 
             return false;
     }
     return narrow(scope, split, total - (int64_t)(slices->count - 1) * size, &slices->last) &&
-           fit_contract(&(term_scope){scope->kernel, scope->device, &slices->full}, NULL) &&
-           fit_contract(&(term_scope){scope->kernel, scope->device, &slices->last}, NULL);
+           expression_check_where(&(expression_scope){scope->kernel, scope->device, &slices->full}, NULL) &&
+           expression_check_where(&(expression_scope){scope->kernel, scope->device, &slices->last}, NULL);
 }
 
 /* Why the kernel cannot be given a part of the operand, or NULL if it can. */
-static char *obstacle(const term_scope *scope, int operand)
+static char *obstacle(const expression_scope *scope, int operand)
 {
     const op_contract *contract = &scope->kernel->contract;
     const op_operand *o = &contract->op->operands[operand];
@@ -84,7 +85,7 @@ static char *obstacle(const term_scope *scope, int operand)
 
 /* Takes the largest size, from an estimate downward, at which all spans stay aligned and the kernel accepts the
  * slices. Round sizes come first, since they suit most kernels. */
-static bool cut(const term_scope *scope, const uint64_t *spans, slicing *slices)
+static bool cut(const expression_scope *scope, const uint64_t *spans, slicing *slices)
 {
     const op_def *op = scope->shape->op;
     int split = op_find_variable(op, op->split, NULL);
@@ -100,19 +101,19 @@ static bool cut(const term_scope *scope, const uint64_t *spans, slicing *slices)
     return false;
 }
 
-static bool too_large(const term_scope *scope, int operand, uint64_t bytes, const char *why, GError **error)
+static bool too_large(const expression_scope *scope, int operand, uint64_t bytes, const char *why, GError **error)
 {
     return fail(error, ERROR_UNSUPPORTED, "%s takes %s and a binding holds %s%s",
                 scope->shape->op->operands[operand].name, text_bytes((double)bytes).text,
                 text_bytes((double)scope->device->limits.binding_bytes).text, why);
 }
 
-bool slicing_choose(const term_scope *scope, const uint64_t *spans, slicing *slices, GError **error)
+bool slicing_choose(const expression_scope *scope, const uint64_t *spans, slicing *slices, GError **error)
 {
     const op_def *op = scope->shape->op;
     int n_operands = (int)op_count_operands(op), large = -1;
     for (int i = 0; i < n_operands; i++)
-        if (scope->kernel->recipe->bound >> i & 1 && spans[i] > scope->device->limits.binding_bytes) {
+        if (scope->kernel->manifest->bound >> i & 1 && spans[i] > scope->device->limits.binding_bytes) {
             if (!op->split || !is_cut(scope, i))
                 return too_large(scope, i, spans[i], "", error);
             large = i;
@@ -129,7 +130,7 @@ bool slicing_choose(const term_scope *scope, const uint64_t *spans, slicing *sli
            too_large(scope, large, spans[large], ", and no size of slice suits the kernel", error);
 }
 
-bool slicing_foresee(const term_scope *scope, uint64_t slack, slicing *slices, GError **error)
+bool slicing_foresee(const expression_scope *scope, uint64_t slack, slicing *slices, GError **error)
 {
     uint64_t spans[OP_MAX_OPERANDS] = {0};
     for (int i = 0; i < (int)op_count_operands(scope->shape->op); i++)

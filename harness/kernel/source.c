@@ -1,9 +1,12 @@
-/* Finds and reads a kernel's files: on the disk, or among the embedded ones. */
+#include "kernel/source.h"
+
 #include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "kernel/embedded.h"
+#include "kernel/language.h"
+#include "kernel/manifest.h"
 #include "kernel/portable.h"
 
 enum { MAX_FILES = 256, MAX_FILE_BYTES = 16 << 20 };
@@ -11,6 +14,30 @@ enum { MAX_FILES = 256, MAX_FILE_BYTES = 16 << 20 };
 static const kernel_file *file_at(const kernel *k, size_t index)
 {
     return &g_array_index(k->files, kernel_file, index);
+}
+
+const char *source_path(const kernel *k, size_t index)
+{
+    return k->manifest->shown_paths->pdata[index];
+}
+
+bool source_is_text(const kernel *k)
+{
+    return !k->language->is_binary;
+}
+
+static void file_clear(void *data)
+{
+    kernel_file *file = data;
+    g_free(file->name);
+    g_bytes_unref(file->contents);
+}
+
+GArray *source_files_new(void)
+{
+    GArray *files = g_array_new(false, false, sizeof(kernel_file));
+    g_array_set_clear_func(files, file_clear);
+    return files;
 }
 
 /* The path of `name` from the folder of the file `from`, without the steps that cancel. */
@@ -57,7 +84,7 @@ static GBytes *read_disk(const char *path, char **shown, GError **error)
 /* `name` is relative to the manifest's folder. */
 static GBytes *read_file(const kernel *k, const char *name, char **shown, GError **error)
 {
-    const char *manifest = k->recipe->path;
+    const char *manifest = k->manifest->path;
     if (k->builtin) {
         g_autofree char *path = beside(manifest, name);
         GBytes *contents = read_embedded(path, shown);
@@ -79,14 +106,14 @@ static GBytes *read_common(const char *name, char **shown)
 
 static void append(kernel *k, const char *name, GBytes *contents, char *shown)
 {
-    kernel_file file = {g_strdup(name), contents};
+    kernel_file file = {.name = g_strdup(name), .contents = contents};
     g_array_append_val(k->files, file);
-    g_ptr_array_add(k->recipe->shown_paths, shown);
+    g_ptr_array_add(k->manifest->shown_paths, shown);
 }
 
 bool source_add_manifest(kernel *k, GError **error)
 {
-    g_autofree char *name = g_path_get_basename(k->recipe->path);
+    g_autofree char *name = g_path_get_basename(k->manifest->path);
     char *shown = NULL;
     GBytes *contents = read_file(k, name, &shown, error);
     if (contents)
@@ -109,13 +136,16 @@ int source_add(kernel *k, size_t from, const char *name, GError **error)
     int index = source_find(k, from, name);
     if (index >= 0)
         return index;
+    if (k->files->len == MAX_FILES) {
+        error_set(error, ERROR_INPUT, "too many files are included");
+        return -1;
+    }
     g_autofree char *twin = portable_include(k, name);
     g_autofree char *path = beside(file_at(k, from)->name, twin);
     g_autoptr(GError) cause = NULL;
     char *shown = NULL;
-    GBytes *contents = k->files->len < MAX_FILES ? read_file(k, path, &shown, &cause)
-                                                 : fail_null(&cause, ERROR_INPUT, "too many files are included");
-    if (!contents && from > 0 && k->files->len < MAX_FILES)
+    GBytes *contents = read_file(k, path, &shown, &cause);
+    if (!contents && from > 0)
         contents = read_common(twin, &shown);
     if (!contents) {
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -127,12 +157,12 @@ int source_add(kernel *k, size_t from, const char *name, GError **error)
 
 bool source_add_includes(kernel *k, GError **error)
 {
-    for (size_t file = 1; k->language != KERNEL_SPIRV && file < k->files->len; file++) {
+    for (size_t file = 1; source_is_text(k) && file < k->files->len; file++) {
         g_auto(GStrv) lines = source_code_lines(k, file);
         for (int i = 0; lines[i]; i++) {
             g_autofree char *name = source_included(lines[i]);
             if (name && source_add(k, file, name, error) < 0) {
-                g_prefix_error(error, "%s:%d: ", (char *)k->recipe->shown_paths->pdata[file], i + 1);
+                g_prefix_error(error, "%s:%d: ", source_path(k, file), i + 1);
                 return false;
             }
         }
@@ -160,89 +190,28 @@ char *source_text(const kernel *k, size_t index)
     return g_string_free(text, false);
 }
 
-static char *block_comment_end(char *at, bool nested)
+char *source_code(const kernel *k, size_t index)
 {
-    int depth = 0;
-    while (*at) {
-        bool opens = (nested || !depth) && at[0] == '/' && at[1] == '*', closes = at[0] == '*' && at[1] == '/';
-        depth += opens - closes;
-        at += opens || closes ? 2 : 1;
-        if (!depth)
-            break;
-    }
-    return at;
-}
-
-char *source_blank_comments(char *text, bool nested)
-{
-    for (char *at = text; *at;) {
-        if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
-            for (const char *end = at[1] == '/' ? at + strcspn(at, "\n") : block_comment_end(at, nested); at < end;
-                 at++)
-                if (*at != '\n' && (nested || *at != '\\' || at[1] != '\n')) /* a macro may go on through a comment */
-                    *at = ' ';
-        } else if (*at++ == '"') {
-            at += strcspn(at, "\"\n");
-            at += *at == '"';
-        }
-    }
-    return text;
+    return token_blank_comments(source_text(k, index), k->language->nests_comments);
 }
 
 GStrv source_code_lines(const kernel *k, size_t index)
 {
-    g_autofree char *text = source_blank_comments(source_text(k, index), k->language == KERNEL_WGSL);
-    return g_strsplit(text, "\n", -1);
-}
-
-const char *source_directive(const char *line, const char *word)
-{
-    line += strspn(line, " \t");
-    if (*line++ != '#')
-        return NULL;
-    line += strspn(line, " \t");
-    if (!g_str_has_prefix(line, word) || g_ascii_isalnum(line[strlen(word)]))
-        return NULL;
-    line += strlen(word);
-    return line + strspn(line, " \t");
+    g_autofree char *code = source_code(k, index);
+    return g_strsplit(code, "\n", -1);
 }
 
 char *source_included(const char *line)
 {
-    const char *open = source_directive(line, "include");
+    const char *open = token_directive(line, "include");
     const char *close = open && *open == '"' ? strchr(open + 1, '"') : NULL;
     return close ? g_strndup(open + 1, close - open - 1) : NULL;
 }
 
-static bool is_es(const kernel *k, size_t index)
+const kernel_language *source_language(const kernel *k, size_t index, GError **error)
 {
-    g_auto(GStrv) lines = source_code_lines(k, index);
-    for (char **line = lines; *line; line++)
-        if (source_directive(*line, "version"))
-            return g_str_has_suffix(g_strchomp(*line), "es");
-    return false;
-}
-
-bool source_language(const kernel *k, size_t index, kernel_language *language, GError **error)
-{
-    static const struct {
-        const char *ending;
-        kernel_language language;
-    } endings[] = {{".comp", KERNEL_GLSL},
-                   {".glsl", KERNEL_GLSL},
-                   {".spv", KERNEL_SPIRV},
-                   {".cl", KERNEL_OPENCL_C},
-                   {".wgsl", KERNEL_WGSL}};
-    if (k->recipe->portable) {
-        *language = k->recipe->portable->language->language;
-        return true;
-    }
-    g_autofree char *name = g_ascii_strdown(file_at(k, index)->name, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (g_str_has_suffix(name, endings[i].ending)) {
-            *language = endings[i].language == KERNEL_GLSL && is_es(k, index) ? KERNEL_GLSL_ES : endings[i].language;
-            return true;
-        }
-    return fail(error, ERROR_INPUT, "cannot tell the language of %s: it must end in .comp, .glsl, .spv, .cl or .wgsl",
-                file_at(k, index)->name);
+    if (k->manifest->portable)
+        return k->manifest->portable->language->language;
+    g_autofree char *text = source_text(k, index);
+    return language_of_file(file_at(k, index)->name, text, error);
 }

@@ -1,16 +1,34 @@
 /* Finds and reads a kernel's files: on the disk, or among the embedded ones. */
 #pragma once
 
-#include "kernel/kernel.h"
-
-/* Loads a manifest from the disk, or from the embedded files. */
-kernel *kernel_open(const char *path, bool builtin, GError **error);
+#include "kernel/types.h"
 
 /* A file as text with no BOM, whose lines end in \n. */
 char *source_text(const kernel *k, size_t index);
+
+/* The same with spaces in place of its comments, and that cut into lines. */
+char *source_code(const kernel *k, size_t index);
+GStrv source_code_lines(const kernel *k, size_t index);
 
 /* A file's name in messages. */
 const char *source_path(const kernel *k, size_t index);
 
 /* False if the kernel comes compiled. */
 bool source_is_text(const kernel *k);
+
+/* The index of the file that files[from] reaches by a name, or -1. */
+int source_find(const kernel *k, size_t from, const char *name);
+
+/* The name in a line `#include "name"`, or NULL for any other line. */
+char *source_included(const char *line);
+
+/* An empty array of kernel_file. */
+GArray *source_files_new(void);
+
+/* These load a kernel's files: the manifest first, then each source that it names, then all that those include.
+ * source_add() returns the file's index, or -1. */
+bool source_add_manifest(kernel *k, GError **error);
+int source_add(kernel *k, size_t from, const char *name, GError **error);
+bool source_add_includes(kernel *k, GError **error);
+
+const kernel_language *source_language(const kernel *k, size_t index, GError **error);

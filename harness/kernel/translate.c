@@ -1,9 +1,15 @@
 /* Makes native code of a portable source. The prelude's macros do most of it. They are expanded here, so that the
  * result can be read and edited without them. The rest is what no macro can do. */
+#include "kernel/translate.h"
+
 #include <string.h>
 
+#include "base/expr.h"
 #include "base/text.h"
+#include "kernel/manifest.h"
 #include "kernel/portable.h"
+#include "kernel/source.h"
+#include "kernel/token.h"
 
 #define NEWLINE PORTABLE_NEWLINE
 #define NAME "(?<![\\w.])"                         /* a word starts, and is no member */
@@ -95,7 +101,7 @@ static gboolean put_expansion(const GMatchInfo *match, GString *result, void *da
 static void expand_macros(const kernel *k, char **text)
 {
     g_autofree char *prelude = NULL;
-    for (size_t file = 1; k->recipe->portable->language->c_like && file < k->files->len; file++)
+    for (size_t file = 1; k->manifest->portable->language->c_like && file < k->files->len; file++)
         if (portable_is_prelude(k, file))
             prelude = source_text(k, file);
     static const char DEFINE[] = "^#define (\\w+)(\\(([^)]*)\\))?((?:\\\\\\n|\\N)*)";
@@ -119,13 +125,13 @@ static void expand_macros(const kernel *k, char **text)
 
 static const char *param_type(const kernel *k, size_t index)
 {
-    return k->recipe->passes[0].params.at[index].kind == TERM_INTEGER ? "uint" : "float";
+    return k->manifest->passes[0].params.at[index].kind == ITEM_INTEGER ? "uint" : "float";
 }
 
 /* The members of the params, between braces. */
 static char *param_members(const kernel *k)
 {
-    g_auto(GStrv) names = g_strsplit(k->recipe->portable->params, ",", -1);
+    g_auto(GStrv) names = g_strsplit(k->manifest->portable->params, ",", -1);
     GString *members = g_string_new("{" NEWLINE);
     for (size_t i = 0; names[i]; i++)
         g_string_append_printf(members, "    %s %s;" NEWLINE, param_type(k, i), names[i]);
@@ -134,7 +140,7 @@ static char *param_members(const kernel *k)
 
 static void declare_glsl_params(const kernel *k, char **text)
 {
-    int slot = pass_params_slot(k->recipe->passes);
+    int slot = pass_params_slot(k->manifest->passes);
     g_autofree char *layout = slot < 0 ? g_strdup("push_constant") : g_strdup_printf("binding = %d, std140", slot);
     g_autofree char *members = param_members(k);
     g_autofree char *block = g_strdup_printf("\\1layout(%s) uniform Params %s p;" NEWLINE, layout, members);
@@ -171,7 +177,7 @@ static GArray *take_resources(const kernel *k, char **text)
 {
     GArray *resources = g_array_new(false, false, sizeof(resource));
     g_array_set_clear_func(resources, resource_clear);
-    const pass *p = k->recipe->passes;
+    const pass *p = k->manifest->passes;
     g_autoptr(GPtrArray) buffers = find_all(*text, "^(IN|OUT)PUT\\((\\d+), (\\w+), (\\w+)\\);\\N*");
     for (int slot = 0; slot < (int)p->slots.count; slot++) {
         if (slot == pass_params_slot(p))
@@ -188,7 +194,7 @@ static GArray *take_resources(const kernel *k, char **text)
     for (guint i = 0; i < buffers->len; i++)
         replace(text, ((char **)buffers->pdata[i])[0], i == 0 && pass_params_slot(p) >= 0 ? type : "");
 
-    g_auto(GStrv) params = g_strsplit(k->recipe->portable->params, ",", -1);
+    g_auto(GStrv) params = g_strsplit(k->manifest->portable->params, ",", -1);
     for (size_t i = 0; pass_params_slot(p) < 0 && params[i]; i++) {
         g_autofree char *name = g_strconcat("p.", params[i], NULL);
         add_resource(resources, name, g_strconcat(param_type(k, i), " ", name, NULL), false);
@@ -258,14 +264,14 @@ static void declare_kernel(const kernel *k, char **text, const GArray *resources
             g_string_append_printf(arguments, "%s, ", r->declaration);
     }
     g_autofree char *head =
-        g_strdup_printf("kernel void %s(%s)\\1{%s", k->recipe->passes[0].entry, arguments->str, arrays->str);
+        g_strdup_printf("kernel void %s(%s)\\1{%s", k->manifest->passes[0].entry, arguments->str, arrays->str);
     rewrite(text, "^void main\\(\\)(\\s*)\\{", head);
 }
 
 static void move_resources_to_arguments(const kernel *k, char **text)
 {
     g_autoptr(GArray) resources = take_resources(k, text);
-    g_autofree char *code = source_blank_comments(g_strdup(*text), false);
+    g_autofree char *code = token_blank_comments(g_strdup(*text), false);
     g_autoptr(GPtrArray) functions = find_all(code, FUNCTION);
     for (guint i = 0; i < resources->len; i++)
         find_users(&g_array_index(resources, resource, i), functions);
@@ -277,7 +283,7 @@ static void move_resources_to_arguments(const kernel *k, char **text)
     }
     declare_kernel(k, text, resources);
     rewrite(text, ", \\)", ")");
-    rewrite(text, NAME "p\\.", pass_params_slot(k->recipe->passes) < 0 ? "" : "p->");
+    rewrite(text, NAME "p\\.", pass_params_slot(k->manifest->passes) < 0 ? "" : "p->");
 }
 
 /* Where the grammar of C differs from that of GLSL. */
@@ -301,7 +307,7 @@ static void respell_as_c(char **text)
 
 char *portable_translate(const kernel *k, const char *text)
 {
-    const portable_recipe *portable = k->recipe->portable;
+    const portable_manifest *portable = k->manifest->portable;
     char *native = g_strdup(text);
     if (!portable->language->c_like) {
         declare_glsl_params(k, &native);
@@ -343,20 +349,20 @@ static void drop_unused_functions(const kernel *k, char **text)
     g_autoptr(GPtrArray) functions = find_all(*text, COMMENT "^\\w+ " FUNCTION);
     for (guint i = functions->len; i-- > 0;) {
         char **function = functions->pdata[i];
-        g_autofree char *code = source_blank_comments(g_strdup(*text), false);
+        g_autofree char *code = token_blank_comments(g_strdup(*text), false);
         bool called = has_word(code, "(?m)^\\w+ \\w+\\((*SKIP)(*FAIL)|" NAME, function[1], "\\(");
-        if (!called && !g_str_equal(function[1], k->recipe->passes[0].entry))
+        if (!called && !g_str_equal(function[1], k->manifest->passes[0].entry))
             replace(text, function[0], "");
     }
 }
 
 char *portable_native_source(const kernel *k)
 {
-    const char *header = k->recipe->portable->language->header;
+    const char *header = k->manifest->portable->language->header;
     g_autoptr(GString) text = g_string_new(NULL);
     if (header)
         g_string_printf(text, "%s\n", header);
-    gather(text, k, k->recipe->passes[0].source, false);
+    gather(text, k, k->manifest->passes[0].source, false);
     char *native = g_strdelimit(portable_translate(k, text->str), NEWLINE, '\n');
     drop_unused_functions(k, &native);
     rewrite(&native, "^#pragma once| +$", "");

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "kernel/recipe.h"
+#include "kernel/manifest.h"
+#include "op/shape.h"
 
 enum { TUNING_FORMAT = 1 };
 
@@ -79,7 +80,7 @@ static bool is_of_family(const json_t *entry, const kernel *k)
 {
     if (!g_str_equal(text_of(entry, "op"), k->contract.op->name))
         return false;
-    g_autofree char *name = g_utf8_make_valid(k->recipe->name, -1);
+    g_autofree char *name = g_utf8_make_valid(k->manifest->name, -1);
     return g_str_equal(text_of(entry, "kernel"), name) && json_is_true(json_object_get(entry, "builtin")) == k->builtin;
 }
 
@@ -99,7 +100,7 @@ void tuning_record(tuning *t, const op_shape *shape, uint64_t loose, const kerne
     for (int v = 0; v < OP_ALL_VARIABLES; v++)
         if (loose >> v & 1)
             json_array_append_new(names, json_string(op_variable_name(shape->op, v)));
-    g_autofree char *name = g_utf8_make_valid(winner->recipe->name, -1);
+    g_autofree char *name = g_utf8_make_valid(winner->manifest->name, -1);
     json_array_append_new(t->entries, json_pack("{ss ss so ss sb so ss sf}", "op", shape->op->name, "shape", text,
                                                 "loose", names, "kernel", name, "builtin", winner->builtin, "settings",
                                                 settings, "hash", winner->hash, "seconds", seconds));
@@ -186,7 +187,7 @@ const kernel *tuning_best(const tuning *t, const op_shape *shape, const kernel *
 
 bool tuning_same_family(const kernel *a, const kernel *b)
 {
-    return a->builtin == b->builtin && a->language == b->language && g_str_equal(a->recipe->path, b->recipe->path);
+    return a->builtin == b->builtin && a->language == b->language && g_str_equal(a->manifest->path, b->manifest->path);
 }
 
 bool tuning_interchangeable(const kernel *a, const kernel *b)

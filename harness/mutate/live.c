@@ -3,22 +3,17 @@
 #include <string.h>
 
 #include "base/expr.h"
-#include "kernel/recipe.h"
+#include "kernel/language.h"
+#include "kernel/outline.h"
+#include "kernel/source.h"
 
 enum { MAX_NESTING = 32 };
 
-/* A function, a macro or a constant. One without a name is always used. */
-typedef struct {
-    const char *name;
-    GArray *body; /* of token */
-    bool makes_function, used;
-    bool given; /* by the harness, so it stands in no source */
-} definition;
-
+/* A preprocessor that keeps the place of each token, and expands no macro. */
 typedef struct {
     const kernel *kernel;
-    GPtrArray *definitions;
-    GHashTable *macros; /* the definitions that now hold, by interned name */
+    outline *outline;   /* a macro is a function in it if it makes one, and otherwise a value */
+    GHashTable *macros; /* the outline_items that now hold, by interned name */
     GArray *code;       /* the tokens that are kept, outside directives */
     bool *closed;       /* by file: it is being read, or may be read only once */
     int nesting;        /* of macros in a condition */
@@ -28,27 +23,6 @@ typedef struct {
 typedef struct {
     bool live, settled;
 } branch;
-
-static void definition_free(void *data)
-{
-    g_array_unref(((definition *)data)->body);
-    g_free(data);
-}
-
-static GArray *slice(const GArray *tokens, gssize from, gssize to)
-{
-    GArray *part = g_array_new(false, false, sizeof(token));
-    to = MIN(to, (gssize)tokens->len);
-    return from < to ? g_array_append_vals(part, token_at(tokens, from), to - from) : part;
-}
-
-static definition *define(reader *r, const char *name, const GArray *tokens, gssize from, gssize to)
-{
-    definition *d = g_new(definition, 1);
-    *d = (definition){name, slice(tokens, from, to)};
-    g_ptr_array_add(r->definitions, d);
-    return d;
-}
 
 static bool evaluate(reader *r, const GArray *tokens, gssize from, int64_t *value);
 
@@ -62,7 +36,7 @@ static bool is_the_compilers(const reader *r, const char *name)
 static bool look_up(const void *context, const char *name, int64_t *value, GError **error)
 {
     reader *r = (reader *)context;
-    const definition *macro = g_hash_table_lookup(r->macros, g_intern_string(name));
+    const outline_item *macro = g_hash_table_lookup(r->macros, g_intern_string(name));
     *value = 0;
     return !macro || evaluate(r, macro->body, 0, value) || fail(error, ERROR_INPUT, "%s is no number", name);
 }
@@ -71,15 +45,23 @@ static bool evaluate(reader *r, const GArray *tokens, gssize from, int64_t *valu
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (gssize i = from; i < tokens->len; i++) {
-        bool asks = token_is(token_at(tokens, i), "defined"), wrapped = asks && token_is(token_at(tokens, i + 1), "(");
-        const token *t = token_at(tokens, i + asks + wrapped);
-        i += asks + 2 * wrapped;
+        const token *t = token_at(tokens, i);
+        bool asks = token_is(t, "defined");
+        if (asks) {
+            bool wrapped = token_is(token_at(tokens, i + 1), "(");
+            t = token_at(tokens, wrapped ? i + 2 : i + 1);
+            i += wrapped ? 3 : 1;
+        }
         if (is_the_compilers(r, t->text))
             return false;
-        const char *word = !asks ? t->text : g_hash_table_contains(r->macros, t->text) ? "1" : "0";
-        g_string_append_printf(text, "%.*s ", (int)strcspn(word, t->kind == TOKEN_NUMBER ? "uUlL" : ""), word);
+        if (asks)
+            g_string_append_printf(text, "%d ", g_hash_table_contains(r->macros, t->text));
+        else
+            g_string_append_printf(text, "%.*s ", (int)strcspn(t->text, t->kind == TOKEN_NUMBER ? "uUlL" : ""),
+                                   t->text);
     }
-    bool known = r->nesting++ < MAX_NESTING && expr_eval(text->str, (expr_scope){look_up, r}, value, NULL);
+    r->nesting++;
+    bool known = r->nesting <= MAX_NESTING && expr_eval(text->str, (expr_scope){look_up, r}, value, NULL);
     r->nesting--;
     return known;
 }
@@ -110,10 +92,10 @@ static void read_macro(reader *r, const GArray *line)
     gssize open = token_is(token_at(line, brace - 1), ")") ? token_partner(line, brace - 1) : 0;
     bool makes_function = brace < line->len && open > from + 1 && token_at(line, open - 2)->kind == TOKEN_WORD &&
                           !token_is(token_at(line, open - 1), "if for while switch");
-    definition *d = define(r, name->text, line, makes_function ? brace : from, line->len);
-    d->makes_function = makes_function;
-    d->given = name->file == 0;
-    g_hash_table_insert(r->macros, (void *)name->text, d);
+    outline_item macro = {.kind = makes_function ? OUTLINE_FUNCTION : OUTLINE_VALUE,
+                          .name = name->text,
+                          .body = token_slice(line, makes_function ? brace : from, line->len)};
+    g_hash_table_insert(r->macros, (void *)name->text, outline_add(r->outline, macro));
 }
 
 static void read_file(reader *r, size_t file);
@@ -137,12 +119,10 @@ static void obey(reader *r, const GArray *line)
 static bool read_text(reader *r, const char *text, size_t file)
 {
     g_autoptr(GArray) tokens = token_read(text, file), branches = g_array_new(false, false, sizeof(branch));
-    g_array_append_val(branches, ((branch){true, true}));
+    g_array_append_val(branches, ((branch){.live = true, .settled = true}));
     bool once = false;
-    for (gssize from = 0, to = 1; from < tokens->len; from = to++) {
-        while (to < tokens->len && !token_at(tokens, to)->starts_line)
-            to++;
-        g_autoptr(GArray) line = slice(tokens, from, to);
+    for (gssize from = 0; from < tokens->len; from = token_line_end(tokens, from)) {
+        g_autoptr(GArray) line = token_slice(tokens, from, token_line_end(tokens, from));
         branch *top = &g_array_index(branches, branch, branches->len - 1), inner = {.settled = !top->live};
         const token *word = token_at(line, 1);
         if (!token_is(token_at(line, 0), "#")) {
@@ -167,91 +147,46 @@ static void read_file(reader *r, size_t file)
     if (r->closed[file])
         return;
     r->closed[file] = true;
-    bool wgsl = r->kernel->language == KERNEL_WGSL;
-    g_autofree char *text = source_blank_comments(source_text(r->kernel, file), wgsl);
-    r->closed[file] = read_text(r, text, file) || wgsl;
+    g_autofree char *text = source_code(r->kernel, file);
+    bool once = read_text(r, text, file);
+    r->closed[file] = once || r->kernel->language->lacks_preprocessor;
 }
 
-/* The word after one of `keywords` in a declaration's head, as WGSL has it, or else the one before its last brackets.
- */
-static const char *declared_name(const reader *r, gssize from, gssize to, const char *keywords)
-{
-    for (gssize i = from; r->kernel->language == KERNEL_WGSL && i < to; i++)
-        if (token_is(token_at(r->code, i), keywords))
-            return token_at(r->code, i + 1)->text;
-    while (to > from && token_is(token_at(r->code, to - 1), ") ]"))
-        to = token_partner(r->code, to - 1);
-    return token_at(r->code, to - 1)->text;
-}
+/* The use of a macro that makes a function has no name to be reached by, so it always counts. */
+static const char ALWAYS[] = "";
 
-/* The next of `marks` outside brackets. */
-static gssize find_outside(const GArray *code, gssize at, const char *marks)
-{
-    for (; at < code->len && (token_at(code, at)->in_type || !token_is(token_at(code, at), marks)); at++)
-        if (token_is(token_at(code, at), "( [ {"))
-            at = token_partner(code, at);
-    return at;
-}
-
-/* Reads one item outside any function, and returns where the next starts. */
 static gssize read_item(reader *r, gssize from)
 {
-    const GArray *code = r->code;
-    const definition *macro = g_hash_table_lookup(r->macros, token_at(code, from)->text);
-    if (macro && macro->makes_function && token_is(token_at(code, from + 1), "(")) {
-        gssize end = token_partner(code, from + 1) + 1;
-        define(r, NULL, code, from, end);
-        return end;
-    }
-    gssize mark = find_outside(code, from, "= { ;"), end = mark;
-    if (token_is(token_at(code, mark), "{")) {
-        end = token_partner(code, mark);
-        bool function = r->kernel->language == KERNEL_WGSL ? !token_is(token_at(code, from), "struct")
-                                                           : token_is(token_at(code, mark - 1), ")");
-        if (function)
-            define(r, declared_name(r, from, mark, "fn"), code, mark, end + 1);
-    } else if (token_is(token_at(code, mark), "=")) {
-        end = find_outside(code, mark, ", ;");
-        /* A specialisation constant's value comes from the manifest. */
-        if (!token_is(token_at(code, from), "layout"))
-            define(r, declared_name(r, from, mark, "const override"), code, mark + 1, end);
-    }
-    return end + 1;
+    const outline_item *macro = g_hash_table_lookup(r->macros, token_at(r->code, from)->text);
+    if (!macro || macro->kind != OUTLINE_FUNCTION || !token_is(token_at(r->code, from + 1), "("))
+        return outline_read_item(r->outline, r->code, from);
+    gssize end = token_partner(r->code, from + 1) + 1;
+    outline_add(r->outline,
+                (outline_item){.kind = OUTLINE_VALUE, .name = ALWAYS, .body = token_slice(r->code, from, end)});
+    return end;
 }
 
-static void use(reader *r, const char *name)
+GPtrArray *mutate_live_code(const kernel *k, const kernel_variant *variant)
 {
-    for (guint i = 0; i < r->definitions->len; i++) {
-        definition *d = r->definitions->pdata[i];
-        if (d->name != name || d->used)
-            continue;
-        d->used = true;
-        for (gssize at = 0; at < d->body->len; at++)
-            if (token_at(d->body, at)->kind == TOKEN_WORD && !token_is(token_at(d->body, at - 1), "."))
-                use(r, token_at(d->body, at)->text);
-    }
-}
-
-GPtrArray *mutate_live_code(const kernel *k, const mutate_variant *variant)
-{
-    g_autoptr(GPtrArray) definitions = g_ptr_array_new_with_free_func(definition_free);
+    g_autoptr(outline) o = outline_new();
     g_autoptr(GHashTable) macros = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) code = g_array_new(false, false, sizeof(token));
     g_autofree bool *closed = g_new0(bool, k->files->len);
-    reader r = {k, definitions, macros, code, closed};
-    if (k->language != KERNEL_WGSL)
+    reader r = {.kernel = k, .outline = o, .macros = macros, .code = code, .closed = closed};
+    if (!k->language->lacks_preprocessor)
         read_text(&r, variant->macros, 0);
     read_file(&r, variant->source);
     for (gssize at = 0; at < code->len;)
         at = read_item(&r, at);
-    use(&r, NULL);
-    use(&r, g_intern_string(variant->entry));
+    outline_reach(o, ALWAYS);
+    outline_reach(o, g_intern_string(variant->entry));
 
     GPtrArray *bodies = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < definitions->len; i++) {
-        const definition *d = definitions->pdata[i];
-        if (d->used && !d->given)
-            g_ptr_array_add(bodies, g_array_ref(d->body));
+    for (guint i = 0; i < o->items->len; i++) {
+        const outline_item *item = o->items->pdata[i];
+        bool in_a_source = token_at(item->body, 0)->file > 0; /* the manifest's macros stand in none */
+        if (item->reached && in_a_source)
+            g_ptr_array_add(bodies, g_array_ref(item->body));
     }
     return bodies;
 }

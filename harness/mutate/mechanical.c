@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "kernel/language.h"
 #include "kernel/portable.h"
-#include "kernel/scan.h"
+#include "kernel/source.h"
 #include "mutate/live.h"
 
 typedef struct {
@@ -42,7 +43,8 @@ static bool ends_operand(const token *t)
 
 static bool is_type(const token *t)
 {
-    return scan_matches(t->text, "^(const|void|size_t|(u?(char|short|int|long)|half|float|double)\\d*)$");
+    return g_regex_match_simple("^(const|void|size_t|(u?(char|short|int|long)|half|float|double)\\d*)$", t->text,
+                                G_REGEX_RAW, 0);
 }
 
 static void swap_operator(planter *p, gssize at)
@@ -133,7 +135,7 @@ static void shift_index(planter *p, gssize at)
     if (!token_is(close, "]") || as_a_constant)
         return;
     plant(p, "index", (mutant_edit){close->file, close->start, close->start, " + 1"});
-    if (p->kernel->language == KERNEL_GLSL_ES) /* which converts no int, so just one of the two compiles */
+    if (p->kernel->language->converts_no_integers) /* so just one of the two compiles */
         plant(p, "index", (mutant_edit){close->file, close->start, close->start, " + 1u"});
 }
 
@@ -192,7 +194,7 @@ static int in_source_order(const void *first, const void *second)
 
 static char *word_diff(const kernel *k, const mutant_edit *e)
 {
-    g_autofree char *text = source_blank_comments(source_text(k, e->file), k->language == KERNEL_WGSL);
+    g_autofree char *text = source_code(k, e->file);
     g_autofree char *file = g_path_get_basename(g_array_index(k->files, kernel_file, e->file).name);
     const char *newline = memrchr(text, '\n', e->start), *line = newline ? newline + 1 : text;
     g_autoptr(GString) name = g_string_new(NULL);
@@ -203,7 +205,8 @@ static char *word_diff(const kernel *k, const mutant_edit *e)
         g_string_append_printf(name, "{+%s+}", e->text);
     g_string_append_len(name, text + e->end, (gssize)strcspn(text + e->end, "\n"));
     g_autofree char *valid = g_utf8_make_valid(name->str, -1);
-    return g_strchomp(scan_replace(valid, "[\\s\\\\]+", " "));
+    g_auto(GStrv) words = g_regex_split_simple("[\\s\\\\]+", valid, G_REGEX_RAW, 0);
+    return g_strchomp(g_strjoinv(" ", words));
 }
 
 /* A name holds no line number, so that it outlasts changes elsewhere in the file. Twins are numbered. */
@@ -222,9 +225,9 @@ static void name_all(const kernel *k, GPtrArray *mutants)
 GPtrArray *mutate_mechanical(const kernel *k, const GArray *variants)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    planter p = {k, g_ptr_array_new_with_free_func((GDestroyNotify)mutant_free), known};
-    for (guint v = 0; k->language != KERNEL_SPIRV && v < variants->len; v++) {
-        g_autoptr(GPtrArray) bodies = mutate_live_code(k, &g_array_index(variants, mutate_variant, v));
+    planter p = {.kernel = k, .mutants = g_ptr_array_new_with_free_func((GDestroyNotify)mutant_free), .known = known};
+    for (guint v = 0; source_is_text(k) && v < variants->len; v++) {
+        g_autoptr(GPtrArray) bodies = mutate_live_code(k, &g_array_index(variants, kernel_variant, v));
         for (guint i = 0; i < bodies->len; i++)
             plant_in(&p, bodies->pdata[i]);
     }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/recipe.h"
+#include "kernel/source.h"
 
 static void edit_clear(void *edit)
 {
@@ -77,7 +77,7 @@ char *mutant_diff(const mutant *m, const kernel *original)
         g_autofree char *before = g_strndup(text + first, edit->end + rest - first);
         g_autofree char *after = g_strdup_printf("%.*s%s%.*s", (int)(edit->start - first), text + first, edit->text,
                                                  (int)rest, text + edit->end);
-        g_string_append_printf(diff, "@ %s:%zu\n", (char *)original->recipe->shown_paths->pdata[edit->file], line);
+        g_string_append_printf(diff, "@ %s:%zu\n", source_path(original, edit->file), line);
         add_marked(diff, '-', before);
         add_marked(diff, '+', after);
     }

@@ -1,33 +1,8 @@
 /* Vulkan's SPIR-V to GLSL ES, by SPIRV-Cross. */
-#include "base/library.h"
 #include "device/gles/es.h"
+#include "device/spirv_cross.h"
 
-#include <spirv_cross/spirv_cross_c.h>
-
-/* clang-format off */
-#define CROSS_FUNCTIONS(X) \
-    X(compiler_compile) X(compiler_create_compiler_options) X(compiler_get_active_interface_variables) \
-    X(compiler_install_compiler_options) X(compiler_options_set_uint) X(compiler_set_decoration) \
-    X(compiler_set_enabled_interface_variables) X(compiler_set_entry_point) X(context_create) \
-    X(context_create_compiler) X(context_destroy) X(context_get_last_error_string) X(context_parse_spirv)
-/* clang-format on */
-
-typedef struct {
-#define X(name) __typeof__(spvc_##name) *(name);
-    CROSS_FUNCTIONS(X)
-#undef X
-} cross_functions;
-
-static bool load(cross_functions *cross, GError **error)
-{
-    void *library =
-        library_open((const char *[]){"libspirv-cross-c-shared.so.0", NULL}, "libspirv-cross-c-shared0", error);
-#define X(name) &&library_symbol(library, "spvc_" #name, &cross->name, error)
-    return library CROSS_FUNCTIONS(X);
-#undef X
-}
-
-static bool set_options(const cross_functions *cross, spvc_compiler compiler, unsigned version)
+static bool set_options(const spirv_cross *cross, unsigned version)
 {
     const struct {
         spvc_compiler_option option;
@@ -42,49 +17,41 @@ static bool set_options(const cross_functions *cross, spvc_compiler compiler, un
         {SPVC_COMPILER_OPTION_FORCE_TEMPORARY, true},
     };
     spvc_compiler_options options;
-    if (cross->compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
+    if (cross->compiler_create_compiler_options(cross->compiler, &options) != SPVC_SUCCESS)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (cross->compiler_options_set_uint(options, settings[i].option, settings[i].value) != SPVC_SUCCESS)
             return false;
-    return cross->compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+    return cross->compiler_install_compiler_options(cross->compiler, options) == SPVC_SUCCESS;
 }
 
-/* The compiler leaves out the buffers that the entry point does not use. */
-static spvc_compiler open_compiler(const cross_functions *cross, spvc_context context, const spirv_module *module,
-                                   const char *entry)
+static const char *translate(spirv_cross *cross, const dev_pipeline *pipeline, const spirv_module *module,
+                             const char *entry)
 {
-    spvc_parsed_ir parsed;
-    spvc_compiler compiler;
+    const es_device *d = pipeline->device->native;
     spvc_set used;
-    bool ok = cross->context_parse_spirv(context, module->words, module->count, &parsed) == SPVC_SUCCESS &&
-              cross->context_create_compiler(context, SPVC_BACKEND_GLSL, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
-                                             &compiler) == SPVC_SUCCESS &&
-              cross->compiler_set_entry_point(compiler, entry, SpvExecutionModelGLCompute) == SPVC_SUCCESS &&
-              cross->compiler_get_active_interface_variables(compiler, &used) == SPVC_SUCCESS &&
-              cross->compiler_set_enabled_interface_variables(compiler, used) == SPVC_SUCCESS;
-    return ok ? compiler : NULL;
+    if (!spirv_cross_parse(cross, module, SPVC_BACKEND_GLSL) || !spirv_cross_enter(cross, entry, &used))
+        return NULL;
+    /* The buffers that the entry point does not use are left out. */
+    cross->compiler_set_enabled_interface_variables(cross->compiler, used);
+    if (pipeline->interface.push.used)
+        cross->compiler_set_decoration(cross->compiler, pipeline->interface.push.id, SpvDecorationBinding,
+                                       pipeline->params_slot);
+    const char *text = NULL;
+    if (!set_options(cross, d->glsl_version) || cross->compiler_compile(cross->compiler, &text) != SPVC_SUCCESS)
+        return NULL;
+    return text;
 }
 
-char *es_cross_compile(spirv_module *module, const char *entry, unsigned version, uint32_t push_binding, GError **error)
+char *es_cross_compile(const dev_pipeline *pipeline, spirv_module *module, const char *entry, GError **error)
 {
-    cross_functions cross;
-    spvc_context context;
-    if (!load(&cross, error))
+    g_auto(spirv_cross) cross = {0};
+    if (!spirv_cross_load(&cross, error))
         return NULL;
-    if (cross.context_create(&context) != SPVC_SUCCESS)
-        return fail_null(error, ERROR_UNSUPPORTED, "SPIRV-Cross is out of memory");
     spirv_drop(module, SpvDecorationRelaxedPrecision);
-    spvc_compiler compiler = open_compiler(&cross, context, module, entry);
-    if (compiler && module->push_id)
-        cross.compiler_set_decoration(compiler, module->push_id, SpvDecorationBinding, push_binding);
-    const char *text = NULL;
-    char *glsl = NULL;
-    if (compiler && set_options(&cross, compiler, version) && cross.compiler_compile(compiler, &text) == SPVC_SUCCESS)
-        glsl = g_strdup(text);
-    else
-        error_set(error, ERROR_UNSUPPORTED, "GLSL ES cannot express it: %s",
-                  cross.context_get_last_error_string(context));
-    cross.context_destroy(context);
-    return glsl;
+    const char *text = translate(&cross, pipeline, module, entry);
+    if (!text)
+        return fail_null(error, ERROR_UNSUPPORTED, "GLSL ES cannot express it: %s",
+                         cross.context_get_last_error_string(cross.context));
+    return g_strdup(text);
 }

@@ -25,7 +25,7 @@ static dev_limits limits_of(const es_device *d)
                          .bindings = integer(d, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
                          .local_total = integer(d, GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
                          .shared_bytes = integer(d, GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
-                         .spirv_version = 0x10500};
+                         .spirv_version = SPIRV_1_5};
     for (GLuint axis = 0; axis < 3; axis++) {
         d->gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, (GLint *)&limits.groups[axis]);
         d->gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, (GLint *)&limits.local[axis]);
@@ -141,7 +141,8 @@ const dev_backend dev_gles = {
     .buffer_free = buffer_free,
     .write = write_span,
     .read = read_span,
-    .pipeline_new = es_pipeline_new,
+    .pipeline_compile = es_pipeline_compile,
+    .pipeline_finish = es_pipeline_finish,
     .pipeline_free = es_pipeline_free,
     .list_record = es_list_record,
     .list_free = es_list_free,

@@ -20,11 +20,11 @@
     X(AttachShader) X(BindBuffer) X(BindBufferRange) X(BufferData) X(BufferSubData) X(CompileShader) \
     X(CopyBufferSubData) X(CreateProgram) X(CreateShader) X(DeleteBuffers) X(DeleteProgram) X(DeleteQueries) \
     X(DeleteShader) X(DispatchCompute) X(Finish) X(GenBuffers) X(GenQueries) X(GetError) X(GetInteger64v) \
-    X(GetIntegeri_v) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) X(GetProgramResourceName) \
-    X(GetProgramResourceiv) X(GetProgramiv) X(GetQueryObjectui64vEXT) X(GetQueryivEXT) X(GetShaderInfoLog) \
-    X(GetShaderiv) X(GetString) X(LinkProgram) X(MapBufferRange) X(MemoryBarrier) X(QueryCounterEXT) X(ShaderSource) \
-    X(Uniform1fv) X(Uniform1iv) X(Uniform1uiv) X(Uniform2fv) X(Uniform2iv) X(Uniform2uiv) X(Uniform4fv) X(Uniform4iv) \
-    X(Uniform4uiv) X(UnmapBuffer) X(UseProgram)
+    X(GetIntegeri_v) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramInterfaceiv) X(GetProgramResourceIndex) \
+    X(GetProgramResourceName) X(GetProgramResourceiv) X(GetProgramiv) X(GetQueryObjectui64vEXT) X(GetQueryivEXT) \
+    X(GetShaderInfoLog) X(GetShaderiv) X(GetString) X(LinkProgram) X(MapBufferRange) X(MemoryBarrier) \
+    X(QueryCounterEXT) X(ShaderSource) X(Uniform1fv) X(Uniform1iv) X(Uniform1uiv) X(Uniform2fv) X(Uniform2iv) \
+    X(Uniform2uiv) X(Uniform4fv) X(Uniform4iv) X(Uniform4uiv) X(UnmapBuffer) X(UseProgram)
 /* clang-format on */
 
 typedef struct {
@@ -78,12 +78,12 @@ es_device *es_enter(const dev_device *device, GError **error);
 /* Fails if any call since the last check has. */
 bool es_check(const es_device *d, const char *doing, GError **error);
 
-/* cross.c: GLSL ES for a module. Its push constants become a uniform block at `push_binding`. */
-char *es_cross_compile(spirv_module *module, const char *entry, unsigned version, uint32_t push_binding,
-                       GError **error);
+/* cross.c: GLSL ES for a module. Its push constants become a uniform block at the pipeline's params slot. */
+char *es_cross_compile(const dev_pipeline *pipeline, spirv_module *module, const char *entry, GError **error);
 
 /* pipeline.c */
-bool es_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
+bool es_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error);
+bool es_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
 void es_pipeline_free(dev_pipeline *pipeline);
 
 /* list.c */

@@ -1,5 +1,5 @@
 built = true
-foreach header : ['EGL/egl.h', 'GLES3/gl31.h', 'spirv_cross/spirv_cross_c.h']
+foreach header : ['EGL/egl.h', 'GLES3/gl31.h']
   built = built and cc.has_header(header, required: get_option('gles'))
 endforeach
 if built

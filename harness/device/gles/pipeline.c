@@ -1,4 +1,4 @@
-/* Compiles a program, and holds its blocks and uniforms against what it will be given. */
+/* Compiles a program, asks the driver for its blocks and uniforms, and matches the uniforms with the params. */
 #include <string.h>
 
 #include "device/gles/es.h"
@@ -22,58 +22,117 @@ static bool compile(const es_device *d, es_pipeline *p, const char *text, error_
         d->gl.GetProgramInfoLog(p->program, sizeof log, NULL, log);
     }
     d->gl.DeleteShader(shader);
-    return es_check(d, "compiling", error) &&
-           (ok ||
-            fail(error, blame, "%s%s", blame == ERROR_INPUT ? "" : "GLSL ES cannot express it: ", g_strstrip(log)));
+    if (!es_check(d, "compiling", error))
+        return false;
+    return ok || fail(error, blame, "%s%s", blame == ERROR_INPUT ? "" : "GLSL ES cannot express it: ", g_strstrip(log));
 }
 
-static GLint count_resources(const es_device *d, GLuint program, GLenum interface)
+/* One of a linked program's lists of active resources, such as GL_UNIFORM. */
+typedef struct {
+    const es_device *d;
+    GLuint program;
+    GLenum kind;
+} resource_list;
+
+static GLint count_of(resource_list list)
 {
     GLint count = 0;
-    d->gl.GetProgramInterfaceiv(program, interface, GL_ACTIVE_RESOURCES, &count);
+    list.d->gl.GetProgramInterfaceiv(list.program, list.kind, GL_ACTIVE_RESOURCES, &count);
     return count;
 }
 
-static GLint property(const es_device *d, GLuint program, GLenum interface, GLint index, GLenum what)
+static GLint property(resource_list list, GLuint index, GLenum what)
 {
     GLint value = 0;
-    d->gl.GetProgramResourceiv(program, interface, index, 1, &what, 1, NULL, &value);
+    list.d->gl.GetProgramResourceiv(list.program, list.kind, index, 1, &what, 1, NULL, &value);
     return value;
 }
 
-static bool check_blocks(const es_device *d, GLuint id, const dev_program *program, GLenum interface, GError **error)
+static const char *name_of(resource_list list, GLuint index)
 {
-    for (GLint i = 0; i < count_resources(d, id, interface); i++)
-        if (property(d, id, interface, i, GL_REFERENCED_BY_COMPUTE_SHADER) &&
-            !dev_check_binding(program, property(d, id, interface, i, GL_BUFFER_BINDING), interface == GL_UNIFORM_BLOCK,
-                               error))
-            return false;
-    return true;
+    char name[NAME_BYTES] = "";
+    list.d->gl.GetProgramResourceName(list.program, list.kind, index, sizeof name, NULL, name);
+    return g_intern_string(name);
 }
 
-/* The param that a variable of a GL type takes. Its size is 0 if there is none. */
-static dev_param param_for(GLenum type)
+/* The param that a variable takes. Its size is 0 unless the variable is a scalar or a vector. */
+static dev_param param_for(resource_list list, GLuint index)
 {
-    static const GLenum types[][3] = {
-        {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC4},
-        {GL_INT, GL_INT_VEC2, GL_INT_VEC4},
-        {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC4},
-        {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC4},
+    static const struct {
+        dev_param_type type;
+        GLint by_width[4];
+    } types[] = {
+        {DEV_PARAM_U32, {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC3, GL_UNSIGNED_INT_VEC4}},
+        {DEV_PARAM_I32, {GL_INT, GL_INT_VEC2, GL_INT_VEC3, GL_INT_VEC4}},
+        {DEV_PARAM_F32, {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC3, GL_FLOAT_VEC4}},
+        {DEV_PARAM_U32, {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC3, GL_BOOL_VEC4}},
     };
-    static const dev_param_type by_row[] = {DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U32};
-    for (size_t row = 0; row < G_N_ELEMENTS(types); row++)
-        for (int column = 0; column < 3; column++)
-            if (types[row][column] == type)
-                return (dev_param){.type = by_row[row], .width = 1 << column, .size = 4 << column};
+    GLint type = property(list, index, GL_TYPE);
+    bool in_array = strchr(name_of(list, index), '[');
+    for (size_t i = 0; !in_array && i < G_N_ELEMENTS(types); i++)
+        for (uint32_t width = 1; width <= 4; width++)
+            if (types[i].by_width[width - 1] == type)
+                return (dev_param){.type = types[i].type, .width = width, .size = 4 * width};
     return (dev_param){0};
 }
 
-static bool match_uniform(const es_device *d, dev_pipeline *pipeline, GLint index, GError **error)
+static dev_block read_members(resource_list variables, GLint block_index)
+{
+    dev_block block = {0};
+    for (GLint i = 0; i < count_of(variables); i++) {
+        if (property(variables, i, GL_BLOCK_INDEX) != block_index)
+            continue;
+        dev_param member = param_for(variables, i);
+        if (member.size)
+            dev_block_add(&block, property(variables, i, GL_OFFSET) / 4, member.width, member.type == DEV_PARAM_F32);
+        else
+            block.open = true;
+    }
+    return block;
+}
+
+/* GL does not tell whether a buffer is read-only. */
+static void read_blocks(resource_list blocks, resource_list variables, dev_interface *interface)
+{
+    for (GLint i = 0; i < count_of(blocks); i++) {
+        dev_resource resource = {.name = name_of(blocks, i),
+                                 .kind = blocks.kind == GL_UNIFORM_BLOCK ? DEV_SLOT_PARAMS_UNIFORM : DEV_SLOT_WRITE,
+                                 .binding = property(blocks, i, GL_BUFFER_BINDING),
+                                 .used = property(blocks, i, GL_REFERENCED_BY_COMPUTE_SHADER),
+                                 .block = read_members(variables, i)};
+        g_array_append_val(interface->resources, resource);
+    }
+}
+
+bool es_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
+{
+    const es_device *d = es_enter(pipeline->device, error);
+    es_pipeline *p = pipeline->native;
+    dev_interface *interface = &pipeline->interface;
+    if (!d || !compile(d, p, program->data, ERROR_INPUT, error))
+        return false;
+    g_ptr_array_add(interface->entries, (char *)g_intern_static_string("main"));
+    dev_interface_find_entry(interface, program->entry);
+    d->gl.GetProgramiv(p->program, GL_COMPUTE_WORK_GROUP_SIZE, (GLint *)interface->local);
+
+    resource_list uniforms = {d, p->program, GL_UNIFORM}, buffer_variables = {d, p->program, GL_BUFFER_VARIABLE};
+    read_blocks((resource_list){d, p->program, GL_SHADER_STORAGE_BLOCK}, buffer_variables, interface);
+    read_blocks((resource_list){d, p->program, GL_UNIFORM_BLOCK}, uniforms, interface);
+    for (GLint i = 0; i < count_of(uniforms); i++) {
+        dev_param takes = param_for(uniforms, i);
+        dev_argument uniform = {
+            .name = name_of(uniforms, i), .size = takes.size, .is_float = takes.type == DEV_PARAM_F32};
+        if (property(uniforms, i, GL_BLOCK_INDEX) < 0)
+            g_array_append_val(interface->arguments, uniform);
+    }
+    return es_check(d, "reading a program's interface", error);
+}
+
+static bool match_uniform(resource_list uniforms, dev_pipeline *pipeline, const char *name, GError **error)
 {
     es_pipeline *p = pipeline->native;
-    char name[NAME_BYTES] = "";
-    d->gl.GetProgramResourceName(p->program, GL_UNIFORM, index, sizeof name, NULL, name);
-    dev_param takes = param_for(property(d, p->program, GL_UNIFORM, index, GL_TYPE));
+    GLuint index = uniforms.d->gl.GetProgramResourceIndex(uniforms.program, GL_UNIFORM, name);
+    dev_param takes = param_for(uniforms, index);
     const dev_params *params = dev_inline_params(pipeline);
     for (size_t i = 0; i < params->count; i++) {
         if (strcmp(params->at[i].name, name) != 0)
@@ -81,7 +140,7 @@ static bool match_uniform(const es_device *d, dev_pipeline *pipeline, GLint inde
         if (takes.size != params->at[i].size || takes.width != params->at[i].width)
             return fail(error, ERROR_INPUT, "the uniform '%s' is not a single %s", name,
                         params->at[i].size == 4 ? "int, uint, float or bool" : "value of its param's type");
-        p->uniforms[i].location = property(d, p->program, GL_UNIFORM, index, GL_LOCATION);
+        p->uniforms[i].location = property(uniforms, index, GL_LOCATION);
         p->uniforms[i].type = takes.type;
         return true;
     }
@@ -97,14 +156,17 @@ static bool check_declared(const char *text, const char *name, GError **error)
            fail(error, ERROR_INPUT, "there is no uniform '%s'", name);
 }
 
-static bool match_uniforms(const es_device *d, dev_pipeline *pipeline, const dev_program *program, GError **error)
+static bool match_uniforms(const es_device *d, dev_pipeline *pipeline, const char *text, GError **error)
 {
     const es_pipeline *p = pipeline->native;
-    for (GLint i = 0; i < count_resources(d, p->program, GL_UNIFORM); i++)
-        if (property(d, p->program, GL_UNIFORM, i, GL_BLOCK_INDEX) < 0 && !match_uniform(d, pipeline, i, error))
+    const GArray *active = pipeline->interface.arguments;
+    const dev_params *params = dev_inline_params(pipeline);
+    resource_list uniforms = {d, p->program, GL_UNIFORM};
+    for (size_t i = 0; i < active->len; i++)
+        if (!match_uniform(uniforms, pipeline, g_array_index(active, dev_argument, i).name, error))
             return false;
-    for (size_t i = 0; i < dev_inline_params(pipeline)->count; i++)
-        if (p->uniforms[i].location < 0 && !check_declared(program->data, program->params.at[i].name, error))
+    for (size_t i = 0; i < params->count; i++)
+        if (p->uniforms[i].location < 0 && !check_declared(text, params->at[i].name, error))
             return false;
     return true;
 }
@@ -122,16 +184,7 @@ static bool give_params_a_slot(dev_pipeline *pipeline, GError **error)
     return true;
 }
 
-static bool from_spirv(const es_device *d, dev_pipeline *pipeline, const char *entry, spirv_module *module,
-                       GError **error)
-{
-    if (module->push_id && !give_params_a_slot(pipeline, error))
-        return false;
-    g_autofree char *text = es_cross_compile(module, entry, d->glsl_version, pipeline->params_slot, error);
-    return text && compile(d, pipeline->native, text, ERROR_UNSUPPORTED, error);
-}
-
-bool es_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
+bool es_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
 {
     const es_device *d = es_enter(pipeline->device, error);
     es_pipeline *p = pipeline->native;
@@ -139,11 +192,12 @@ bool es_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_m
         return false;
     for (size_t i = 0; i < DEV_MAX_PARAMS; i++)
         p->uniforms[i].location = -1;
-    if (module)
-        return from_spirv(d, pipeline, program->entry, module, error);
-    return compile(d, p, program->data, ERROR_INPUT, error) &&
-           check_blocks(d, p->program, program, GL_SHADER_STORAGE_BLOCK, error) &&
-           check_blocks(d, p->program, program, GL_UNIFORM_BLOCK, error) && match_uniforms(d, pipeline, program, error);
+    if (!module)
+        return match_uniforms(d, pipeline, program->data, error);
+    if (pipeline->interface.push.used && !give_params_a_slot(pipeline, error))
+        return false;
+    g_autofree char *text = es_cross_compile(pipeline, module, program->entry, error);
+    return text && compile(d, p, text, ERROR_UNSUPPORTED, error);
 }
 
 void es_pipeline_free(dev_pipeline *pipeline)

@@ -12,8 +12,8 @@
     X(CreateSubBuffer) X(EnqueueCopyBuffer) X(EnqueueFillBuffer) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
     X(EnqueueWriteBuffer) X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventProfilingInfo) X(GetKernelArgInfo) \
     X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
-    X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) \
-    X(SetKernelArg) X(WaitForEvents)
+    X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
+    X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents)
 /* clang-format on */
 
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     cl_program program;
     cl_kernel kernel;
+    cl_uint n_arguments;
     size_t local[3];
 } ocl_pipeline;
 
@@ -49,7 +50,8 @@ bool ocl_check(cl_int status, const char *call, GError **error);
 #define OCL_TRY(d, error, function, ...) ocl_check((d)->cl.function(__VA_ARGS__), "cl" #function, error)
 
 /* pipeline.c */
-bool ocl_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
+bool ocl_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error);
+bool ocl_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
 void ocl_pipeline_free(dev_pipeline *pipeline);
 
 /* list.c */

@@ -1,4 +1,4 @@
-/* Builds a kernel, and holds its arguments and its workgroup against the program's. */
+/* Builds a kernel, asks the driver for its arguments, and holds them against the program's. */
 #include <string.h>
 
 #include "device/opencl/ocl.h"
@@ -23,13 +23,15 @@ static bool build(const ocl_device *d, ocl_pipeline *p, const dev_program *progr
     return fail(error, ERROR_INPUT, "%s", *g_strstrip(log) ? log : "the compiler rejects it, and gives no reason");
 }
 
-static bool create_kernel(const ocl_device *d, ocl_pipeline *p, const char *entry, GError **error)
+static void read_entries(const ocl_device *d, cl_program program, dev_interface *interface)
 {
-    cl_int status;
-    p->kernel = d->cl.CreateKernel(p->program, entry, &status);
-    if (status == CL_INVALID_KERNEL_NAME)
-        return fail(error, ERROR_INPUT, "there is no kernel named '%s'", entry);
-    return ocl_check(status, "clCreateKernel", error);
+    size_t size = 0;
+    d->cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    g_autofree char *list = g_malloc0(size + 1);
+    d->cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, list, NULL);
+    g_auto(GStrv) names = g_strsplit(list, ";", -1);
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(interface->entries, (char *)g_intern_string(*name));
 }
 
 /* The size of a built-in type, or 0: a typedef's name says nothing. */
@@ -51,68 +53,106 @@ static uint32_t size_of_type(const char *type)
     return 0;
 }
 
-static bool check_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, const dev_param *param, GError **error)
+/* False if the driver does not keep these facts, as it need not. */
+static bool read_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, dev_argument *argument)
 {
     cl_kernel_arg_address_qualifier space;
+    cl_kernel_arg_type_qualifier qualifiers = 0;
     char name[256] = "", type[256] = "";
     if (d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) !=
         CL_SUCCESS)
-        return true; /* a driver need not keep these facts */
+        return false;
+    d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL);
     d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name - 1, name, NULL);
     d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
-    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
-        return fail(error, ERROR_INPUT, "argument %u (%s %s) is local memory: declare it in the kernel's body", index,
-                    type, name);
-    if (!param)
-        return space != CL_KERNEL_ARG_ADDRESS_PRIVATE ||
-               fail(error, ERROR_INPUT, "argument %u (%s %s) is given a buffer", index, type, name);
-    static const uint8_t zeros[DEV_PARAMS_BYTES];
-    uint32_t size = size_of_type(type);
-    bool fits = space == CL_KERNEL_ARG_ADDRESS_PRIVATE && (!size || size == param->size) &&
-                d->cl.SetKernelArg(kernel, index, param->size, zeros) == CL_SUCCESS;
-    return fits ||
-           fail(error, ERROR_INPUT, "argument %u (%s %s) is given a %u-bit param", index, type, name, 8 * param->size);
-}
-
-static bool check_arguments(const ocl_device *d, const dev_pipeline *pipeline, GError **error)
-{
-    const ocl_pipeline *p = pipeline->native;
-    const dev_params *params = dev_inline_params(pipeline);
-    cl_uint count = 0;
-    if (!OCL_TRY(d, error, GetKernelInfo, p->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
-        return false;
-    if (count != pipeline->n_slots + params->count)
-        return fail(error, ERROR_INPUT, "the kernel takes %u arguments, and is given %zu buffers and %zu params", count,
-                    pipeline->n_slots, params->count);
-    for (cl_uint i = 0; i < count; i++)
-        if (!check_argument(d, p->kernel, i, i < pipeline->n_slots ? NULL : &params->at[i - pipeline->n_slots], error))
-            return false;
+    *argument = (dev_argument){.name = g_intern_string(name),
+                               .type = g_intern_string(type),
+                               .size = size_of_type(type),
+                               .read_only = qualifiers & CL_KERNEL_ARG_TYPE_CONST};
+    argument->is_float = argument->size && g_str_has_prefix(type, "float");
+    if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
+        argument->passed = DEV_GLOBAL_POINTER;
+    else if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
+        argument->passed = DEV_CONSTANT_POINTER;
+    else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        argument->passed = DEV_LOCAL_POINTER;
     return true;
 }
 
-static bool check_workgroup(const ocl_device *d, const dev_pipeline *pipeline, GError **error)
+static void read_workgroup(const ocl_device *d, cl_kernel kernel, dev_interface *interface)
 {
-    const ocl_pipeline *p = pipeline->native;
     size_t required[3] = {0};
-    cl_ulong shared = 0;
-    d->cl.GetKernelWorkGroupInfo(p->kernel, d->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL);
-    d->cl.GetKernelWorkGroupInfo(p->kernel, d->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof shared, &shared, NULL);
-    if (required[0] && memcmp(required, p->local, sizeof required) != 0)
-        return fail(error, ERROR_INPUT,
-                    "the kernel requires a workgroup of %zu x %zu x %zu, and is given %zu x %zu x %zu", required[0],
-                    required[1], required[2], p->local[0], p->local[1], p->local[2]);
-    return dev_check_shared(&pipeline->device->info, shared, error);
+    d->cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL);
+    for (int axis = 0; axis < 3; axis++)
+        interface->local[axis] = required[axis];
+    d->cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof interface->shared_bytes,
+                                 &interface->shared_bytes, NULL);
 }
 
-bool ocl_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module G_GNUC_UNUSED,
-                      GError **error)
+bool ocl_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
 {
     const ocl_device *d = pipeline->device->native;
     ocl_pipeline *p = pipeline->native;
+    dev_interface *interface = &pipeline->interface;
+    if (!build(d, p, program, error))
+        return false;
+    read_entries(d, p->program, interface);
+    cl_int status;
+    p->kernel = d->cl.CreateKernel(p->program, program->entry, &status);
+    interface->lacks_entry = status == CL_INVALID_KERNEL_NAME;
+    if (interface->lacks_entry)
+        return true;
+    if (!ocl_check(status, "clCreateKernel", error) ||
+        !OCL_TRY(d, error, GetKernelInfo, p->kernel, CL_KERNEL_NUM_ARGS, sizeof p->n_arguments, &p->n_arguments, NULL))
+        return false;
+    dev_argument argument;
+    for (cl_uint i = 0; i < p->n_arguments && read_argument(d, p->kernel, i, &argument); i++)
+        g_array_append_val(interface->arguments, argument);
+    interface->partial = interface->arguments->len < p->n_arguments;
+    read_workgroup(d, p->kernel, interface);
+    return true;
+}
+
+static bool check_argument(const dev_pipeline *pipeline, cl_uint index, GError **error)
+{
+    static const uint8_t zeros[DEV_PARAMS_BYTES];
+    const ocl_device *d = pipeline->device->native;
+    const ocl_pipeline *p = pipeline->native;
+    const dev_argument *a = &g_array_index(pipeline->interface.arguments, dev_argument, index);
+    if (a->passed == DEV_LOCAL_POINTER)
+        return fail(error, ERROR_INPUT, "argument %u (%s %s) is local memory: declare it in the kernel's body", index,
+                    a->type, a->name);
+    if (index < pipeline->n_slots)
+        return a->passed != DEV_BY_VALUE ||
+               fail(error, ERROR_INPUT, "argument %u (%s %s) is given a buffer", index, a->type, a->name);
+    /* Only the driver knows the size of a typedef, and not every driver checks that of a built-in type. */
+    uint32_t size = pipeline->params.at[index - pipeline->n_slots].size;
+    if (a->passed != DEV_BY_VALUE || (a->size && a->size != size) ||
+        d->cl.SetKernelArg(p->kernel, index, size, zeros) != CL_SUCCESS)
+        return fail(error, ERROR_INPUT, "argument %u (%s %s) is given a %u-bit param", index, a->type, a->name,
+                    8 * size);
+    return true;
+}
+
+bool ocl_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module G_GNUC_UNUSED,
+                         GError **error)
+{
+    ocl_pipeline *p = pipeline->native;
+    size_t n_params = dev_inline_params(pipeline)->count;
+    if (p->n_arguments != pipeline->n_slots + n_params)
+        return fail(error, ERROR_INPUT, "the kernel takes %u arguments, and is given %zu buffers and %zu params",
+                    p->n_arguments, pipeline->n_slots, n_params);
+    for (cl_uint i = 0; i < pipeline->interface.arguments->len; i++)
+        if (!check_argument(pipeline, i, error))
+            return false;
+    const uint32_t *required = pipeline->interface.local, *given = program->local;
+    if (required[0] && memcmp(required, given, sizeof program->local) != 0)
+        return fail(error, ERROR_INPUT, "the kernel requires a workgroup of %u x %u x %u, and is given %u x %u x %u",
+                    required[0], required[1], required[2], given[0], given[1], given[2]);
     for (int axis = 0; axis < 3; axis++)
-        p->local[axis] = program->local[axis];
-    return build(d, p, program, error) && create_kernel(d, p, program->entry, error) &&
-           check_arguments(d, pipeline, error) && check_workgroup(d, pipeline, error);
+        p->local[axis] = given[axis];
+    pipeline->counts_items = !given[0];
+    return true;
 }
 
 void ocl_pipeline_free(dev_pipeline *pipeline)

@@ -173,9 +173,9 @@ static dev_limits limits_of(const vk_description *about, const more_properties *
                          .bindings = l->maxPerStageDescriptorStorageBuffers,
                          .local_total = l->maxComputeWorkGroupInvocations,
                          .shared_bytes = l->maxComputeSharedMemorySize,
-                         .spirv_version = version >= VK_API_VERSION_1_3   ? 0x10600
-                                          : version >= VK_API_VERSION_1_2 ? 0x10500
-                                                                          : 0x10300};
+                         .spirv_version = version >= VK_API_VERSION_1_3   ? SPIRV_1_6
+                                          : version >= VK_API_VERSION_1_2 ? SPIRV_1_5
+                                                                          : SPIRV_1_3};
     memcpy(limits.groups, l->maxComputeWorkGroupCount, sizeof limits.groups);
     memcpy(limits.local, l->maxComputeWorkGroupSize, sizeof limits.local);
     for (uint32_t i = 0; i < about->memory.memoryHeapCount; i++)

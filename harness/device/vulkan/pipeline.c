@@ -84,16 +84,16 @@ static bool create_layouts(vk_device *d, const dev_pipeline *pipeline, GError **
            VK_TRY(&d->vk, error, CreatePipelineLayout, d->device, &layout, NULL, &p->layout);
 }
 
-static bool fills_subgroups(const vk_device *d, const spirv_module *module, uint32_t required_size)
+static bool fills_subgroups(const vk_device *d, uint32_t width, uint32_t required_size)
 {
     uint32_t size = required_size ? required_size : d->about.info.limits.subgroup_max;
-    return d->about.features.size_control.computeFullSubgroups && size && module->local[0] &&
-           module->local[0] % size == 0;
+    return d->about.features.size_control.computeFullSubgroups && size && width && width % size == 0;
 }
 
-static bool create_pipeline(vk_device *d, vk_pipeline *p, const dev_program *program, const spirv_module *module,
-                            GError **error)
+static bool create_pipeline(vk_device *d, const dev_pipeline *pipeline, const dev_program *program,
+                            const spirv_module *module, GError **error)
 {
+    vk_pipeline *p = pipeline->native;
     VkShaderModuleCreateInfo code = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = 4 * module->count, .pCode = module->words};
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
@@ -105,7 +105,7 @@ static bool create_pipeline(vk_device *d, vk_pipeline *p, const dev_program *pro
                                                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                                                   .pName = program->entry},
                                         .layout = p->layout};
-    if (fills_subgroups(d, module, program->subgroup_size))
+    if (fills_subgroups(d, pipeline->interface.local[0], program->subgroup_size))
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     bool ok = VK_TRY(&d->vk, error, CreateShaderModule, d->device, &code, NULL, &info.stage.module) &&
               VK_TRY(&d->vk, error, CreateComputePipelines, d->device, d->cache, 1, &info, NULL, &p->pipeline);
@@ -113,14 +113,15 @@ static bool create_pipeline(vk_device *d, vk_pipeline *p, const dev_program *pro
     return ok;
 }
 
-bool vk_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
+bool vk_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
 {
     vk_device *d = pipeline->device->native;
-    uint64_t invocations = (uint64_t)module->local[0] * module->local[1] * module->local[2];
+    const uint32_t *local = pipeline->interface.local;
+    uint64_t invocations = (uint64_t)local[0] * local[1] * local[2];
     if (program->subgroup_size && invocations > (uint64_t)program->subgroup_size * d->about.workgroup_subgroups)
         return fail(error, ERROR_UNSUPPORTED, "a workgroup of %s holds at most %u subgroups", pipeline->device->info.id,
                     d->about.workgroup_subgroups);
-    return create_layouts(d, pipeline, error) && create_pipeline(d, pipeline->native, program, module, error);
+    return create_layouts(d, pipeline, error) && create_pipeline(d, pipeline, program, module, error);
 }
 
 void vk_pipeline_free(dev_pipeline *pipeline)

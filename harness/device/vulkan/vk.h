@@ -164,7 +164,7 @@ static inline VkBuffer vk_handle(const dev_buffer *buffer)
 /* pipeline.c */
 bool vk_cache_open(vk_device *d, GError **error);
 void vk_cache_close(vk_device *d);
-bool vk_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
+bool vk_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
 void vk_pipeline_free(dev_pipeline *pipeline);
 
 static inline VkDescriptorType vk_descriptor_type(dev_slot slot)

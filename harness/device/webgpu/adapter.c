@@ -69,7 +69,7 @@ static dev_limits limits_of(const wg_instance *wg, WGPUAdapter adapter)
                         .local = {l.maxComputeWorkgroupSizeX, l.maxComputeWorkgroupSizeY, l.maxComputeWorkgroupSizeZ},
                         .local_total = l.maxComputeInvocationsPerWorkgroup,
                         .shared_bytes = l.maxComputeWorkgroupStorageSize,
-                        .spirv_version = 0x10300};
+                        .spirv_version = SPIRV_1_3};
 }
 
 dev_info wg_describe(const wg_instance *wg, WGPUAdapter adapter)

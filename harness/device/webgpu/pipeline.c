@@ -24,19 +24,23 @@ static void lay_out_wgsl(const dev_pipeline *pipeline)
 static bool lay_out_spirv(const dev_pipeline *pipeline, spirv_module *module, GError **error)
 {
     wg_pipeline *p = pipeline->native;
-    if (module->resources->len > WEBGPU_MAX_ENTRIES)
-        return fail(error, ERROR_UNSUPPORTED, "it declares more than %d buffers", WEBGPU_MAX_ENTRIES);
-    spirv_freeze(module);
+    const GArray *resources = pipeline->interface.resources;
+    spirv_freeze(module, pipeline->interface.local);
     spirv_drop(module, SpvDecorationNonWritable);
     spirv_drop(module, SpvDecorationNonReadable);
     bool taken[DEV_MAX_BINDINGS] = {0};
-    for (size_t i = 0; i < module->resources->len; i++) {
-        const spirv_resource *resource = &g_array_index(module->resources, spirv_resource, i);
-        uint32_t binding = taken[resource->binding] ? DEV_MAX_BINDINGS + i : resource->binding;
+    for (size_t i = 0; i < resources->len; i++) {
+        const dev_resource *resource = &g_array_index(resources, dev_resource, i);
+        if (!resource->used)
+            continue;
+        if (p->n_entries == WEBGPU_MAX_ENTRIES)
+            return fail(error, ERROR_UNSUPPORTED, "it declares more than %d buffers", WEBGPU_MAX_ENTRIES);
+        uint32_t binding = taken[resource->binding] ? DEV_MAX_BINDINGS + p->n_entries : resource->binding;
         taken[resource->binding] = true;
         spirv_rebind(module, resource->id, binding);
+        bool uniform = resource->kind == DEV_SLOT_PARAMS_UNIFORM;
         add_entry(p, binding, resource->binding,
-                  resource->kind == SPIRV_UNIFORM ? WGPUBufferBindingType_Uniform : WGPUBufferBindingType_Storage);
+                  uniform ? WGPUBufferBindingType_Uniform : WGPUBufferBindingType_Storage);
     }
     return true;
 }
@@ -82,7 +86,7 @@ static void create_pipeline(const wg_device *d, const dev_pipeline *pipeline, WG
     d->wg.PipelineLayoutRelease(wanted.layout);
 }
 
-bool wg_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
+bool wg_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
 {
     wg_device *d = pipeline->device->native;
     /* wgpu takes it for granted. */

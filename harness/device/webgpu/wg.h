@@ -89,7 +89,7 @@ bool wg_write(dev_span to, const void *from, GError **error);
 bool wg_read(dev_span from, void *to, GError **error);
 
 /* pipeline.c */
-bool wg_pipeline_new(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
+bool wg_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
 void wg_pipeline_free(dev_pipeline *pipeline);
 
 /* list.c */

@@ -205,10 +205,10 @@ START_TEST(opencl_c_runs_or_is_refused)
     const uint32_t *y = dispatch(device, p, RIG_WITH_WORDS(command, bits_of(2.5F)));
     ck_assert(y[0] == bits_of(2.5F) && y[14] == bits_of(2.5F) && y[15] == 15);
     p.local[0] = dev_describe(device)->limits.local[0] + 1;
-    ASSERT_PROGRAM_REFUSED(device, p, ERROR_UNSUPPORTED, "past the limits");
+    ASSERT_PROGRAM_REFUSED(device, p, ERROR_UNSUPPORTED, "past the device's");
     static const char *const cases[][2] = {
         {"kernel void k(global uint *y, uint n) {\n\n y[0] = nothing; }", ":3:"},
-        {"kernel void other(global uint *y, uint n) {}", "no kernel named 'k'"},
+        {"kernel void other(global uint *y, uint n) {}", "unknown entry point 'k'"},
         {"kernel void k(global uint *y) {}", "takes 1 arguments, and is given 1 buffers and 1 params"},
         {"kernel void k(uint n, global uint *y) {}", "argument 0 (uint n) is given a buffer"},
         {"kernel void k(global uint *y, global uint *z) {}", "is given a 32-bit param"},

@@ -116,7 +116,7 @@ static const struct {
     {OPENCL, {"flip", "filp"}, {0}, "k.ini:7: k.cl: unknown entry point 'filp': did you mean 'flip'?"},
     {OPENCL, {"flip", "flop"}, {"* sign;", "* sign; int flop;"}, "k.ini:7: k.cl: unknown entry point 'flop'"},
     {OPENCL, {"local = 1", "local = 2"}, {0}, "k.ini:8: local is 2 x 1 x 1"},
-    {OPENCL, {0}, {"uint n", "ulong n"}, "k.ini:3: k.cl: the argument 'const ulong n'"},
+    {OPENCL, {0}, {"uint n", "ulong n"}, "k.ini:3: k.cl: the argument 'ulong n'"},
     {OPENCL, {0}, {"const uint n", "__local float *room, uint n"}, "k.ini:3: k.cl: room is a __local argument"},
     {ES, {"x, y", "y, x"}, {0}, "k.ini:5: y is binding 0, but k.comp declares it (X) read-only"},
     {ES, {"x, y", "x, -, y"}, {0}, "k.ini:5: k.comp uses binding 1 (y)"},

@@ -1,6 +1,7 @@
 /* From a manifest to commands: macros, passes, slices, and outputs that need preparing. */
 #include "fixture.h"
-#include "kernel/recipe.h"
+#include "kernel/language.h"
+#include "kernel/manifest.h"
 
 static const dev_command *command_at(const GArray *commands, size_t index)
 {
@@ -211,7 +212,7 @@ START_TEST(in_place_on_two_buffers_copies_the_rows_first)
 static int rank(const kernel *k, dev_kind kind)
 {
     int wanted = kind == DEV_SOFTWARE ? SUITS_SOFTWARE : SUITS_GPU;
-    return k->recipe->suits == SUITS_ANY ? 1 : (int)k->recipe->suits == wanted ? 0 : 2;
+    return k->manifest->suits == SUITS_ANY ? 1 : (int)k->manifest->suits == wanted ? 0 : 2;
 }
 
 START_TEST(candidates_come_by_suitability_and_then_by_priority)
@@ -224,9 +225,9 @@ START_TEST(candidates_come_by_suitability_and_then_by_priority)
     ck_assert_uint_gt(candidates->len, 0);
     for (size_t i = 0; i < candidates->len; i++) {
         const kernel *k = candidates->pdata[i], *before = candidates->pdata[i - (i > 0)];
-        ck_assert_int_eq(k->language, KERNEL_GLSL);
+        ck_assert_ptr_eq(k->language, &language_glsl);
         ck_assert_int_le(rank(before, _i), rank(k, _i));
-        ck_assert(rank(before, _i) < rank(k, _i) || before->recipe->priority >= k->recipe->priority);
+        ck_assert(rank(before, _i) < rank(k, _i) || before->manifest->priority >= k->manifest->priority);
     }
 }
 

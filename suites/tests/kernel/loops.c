@@ -1,4 +1,4 @@
-/* The canary must sing exactly when the driver has cut a loop short. */
+/* The loop watch must report exactly when the driver has cut a loop short. */
 #include "fixture.h"
 #include "kernel/glsl.h"
 

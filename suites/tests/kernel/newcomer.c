@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "fixture.h"
+#include "kernel/language.h"
 
 /* Runs `assay check` and returns its JSON. */
 static json_t *check(const char *arguments, int status)
@@ -62,15 +63,15 @@ START_TEST(a_plain_kernel_passes)
 START_TEST(every_op_has_a_starter_that_loads)
 {
     for (const op_def *const *op = op_table; *op; op++)
-        for (kernel_language language = KERNEL_GLSL; language <= KERNEL_OPENCL_C; language += KERNEL_OPENCL_C) {
+        for (const char *const *language = (const char *const[]){"glsl", "opencl", NULL}; *language; language++) {
             if ((*op)->fused)
                 continue;
             g_autoptr(GError) error = NULL;
-            g_autoptr(GArray) files = kernel_starter(*op, language, &error);
+            g_autoptr(GArray) files = kernel_starter(*op, *language, &error);
             g_autofree char *manifest = files ? kernel_files_write(files, test_scratch((*op)->name), &error) : NULL;
             g_autoptr(kernel) k = manifest ? kernel_load(manifest, &error) : NULL;
             REQUIRE(k, error);
-            ck_assert(k->contract.op == *op && k->language == language);
+            ck_assert(k->contract.op == *op && g_str_equal(k->language->word, *language));
             ck_assert_str_eq(k->name, "mine");
         }
 }

@@ -1,7 +1,9 @@
-#include "kernel/canary.h"
-#include "kernel/glsl.h"
+/* SPIR-V. The device table reflects it, so all that is left to do here is the loop watch. */
+#include "device/spirv.h"
+#include "kernel/language.h"
+#include "kernel/loop_watch.h"
 
-/* The IDs that the canary adds, counted from the module's bound. */
+/* The IDs that the watch adds, counted from the module's bound. */
 /* clang-format off */
 enum {
     NEW_UINT, NEW_BOOL, WORDS, BLOCK, BLOCK_POINTER, WORD_POINTER, BUFFER, ZERO, FIRST, END, SUM, HIT,
@@ -51,13 +53,13 @@ static void emit_globals(const writer *w)
     EMIT(w, SpvOpTypePointer, id[WORD_POINTER], storage, w->uint_type);
     EMIT(w, SpvOpVariable, id[BLOCK_POINTER], id[BUFFER], storage);
     EMIT(w, SpvOpConstant, w->uint_type, id[ZERO], 0);
-    EMIT(w, SpvOpConstant, w->uint_type, id[FIRST], CANARY_FIRST);
-    EMIT(w, SpvOpConstant, w->uint_type, id[END], CANARY_END);
-    EMIT(w, SpvOpConstant, w->uint_type, id[SUM], CANARY_SUM);
-    EMIT(w, SpvOpConstant, w->uint_type, id[HIT], CANARY_HIT);
+    EMIT(w, SpvOpConstant, w->uint_type, id[FIRST], LOOP_WATCH_FIRST);
+    EMIT(w, SpvOpConstant, w->uint_type, id[END], LOOP_WATCH_END);
+    EMIT(w, SpvOpConstant, w->uint_type, id[SUM], LOOP_WATCH_SUM);
+    EMIT(w, SpvOpConstant, w->uint_type, id[HIT], LOOP_WATCH_HIT);
 }
 
-/* The statements of canary_text.c. `old` is the OpFunction of the kernel's own entry point. */
+/* The statements of loop_watch_append(). `old` is the OpFunction of the kernel's own entry point. */
 static void emit_entry(const writer *w, const uint32_t *old)
 {
     const uint32_t *id = w->id;
@@ -106,21 +108,26 @@ static void copy(const writer *w, const uint32_t *at)
     if (op != SpvOpEntryPoint || spirv_word(at, 2) != w->module->entry)
         return;
     copied[2] = w->id[ENTRY];
-    if (w->module->words[1] >= SPIRV_1_4) { /* from then on, an entry point lists its buffers */
+    if (w->module->words[SPIRV_VERSION_WORD] >= SPIRV_1_4) { /* from then on, an entry point lists its buffers */
         copied[0] += 1 << SpvWordCountShift;
         g_array_append_val(w->words, w->id[BUFFER]);
     }
 }
 
-GBytes *canary_in_spirv(const spirv_module *module, int slot)
+GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface *shader G_GNUC_UNUSED, int slot)
 {
-    writer w = {module, g_array_new(false, false, sizeof(uint32_t)), .modern = module->words[1] >= SPIRV_1_3};
+    g_autoptr(spirv_module) module = spirv_read(program, NULL);
+    if (!module)
+        return NULL;
+    writer w = {.module = module,
+                .words = g_array_new(false, false, sizeof(uint32_t)),
+                .modern = module->words[SPIRV_VERSION_WORD] >= SPIRV_1_3};
     for (uint32_t i = 0; i < ID_COUNT; i++)
-        w.id[i] = module->bound + i;
+        w.id[i] = module->words[SPIRV_BOUND_WORD] + i;
     w.uint_type = w.id[NEW_UINT];
     w.bool_type = w.id[NEW_BOOL];
     g_array_append_vals(w.words, module->words, SPIRV_HEADER_WORDS);
-    g_array_index(w.words, uint32_t, 3) += ID_COUNT;
+    g_array_index(w.words, uint32_t, SPIRV_BOUND_WORD) += ID_COUNT;
 
     bool in_types = false, in_functions = false;
     const uint32_t *old_entry = NULL;
@@ -147,3 +154,13 @@ GBytes *canary_in_spirv(const spirv_module *module, int slot)
     size_t size = w.words->len * sizeof(uint32_t);
     return g_bytes_new_take(g_array_free(w.words, false), size);
 }
+
+const kernel_language language_spirv = {
+    .title = "SPIR-V",
+    .endings = {".spv"},
+    .code = DEV_CODE_SPIRV,
+    .is_binary = true,
+    .slot_noun = "binding",
+    .inline_params = "its push constants",
+    .add_loop_watch = language_spirv_add_loop_watch,
+};

@@ -1,14 +1,14 @@
-/* A manifest's expressions: over the shape's variables, the tunables and a few of the device's limits. */
+#include "kernel/expression.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "kernel/recipe.h"
 
 typedef struct {
     const kernel *kernel;
-    uint64_t *named;
-} survey;
+    uint64_t *named; /* gets a bit for each variable that is looked up */
+} name_finder;
 
 static const struct {
     const char *name;
@@ -27,11 +27,6 @@ static int find_limit(const char *name)
     return -1;
 }
 
-bool is_identifier(const char *text)
-{
-    return *text && !g_ascii_isdigit(*text) && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
-}
-
 static bool unknown_name(const kernel *k, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -48,56 +43,57 @@ static bool unknown_name(const kernel *k, const char *name, GError **error)
     return text_unknown("variable", name, (const char *const *)known->pdata, error);
 }
 
-static bool survey_name(const void *context, const char *name, int64_t *value, GError **error)
+static bool note_name(const void *context, const char *name, int64_t *value, GError **error)
 {
-    const survey *s = context;
+    const name_finder *s = context;
     const op_def *op = s->kernel->contract.op;
-    if (kernel_find_tunable(s->kernel, name) || find_limit(name) >= 0)
+    if (manifest_find_tunable(s->kernel, name) || find_limit(name) >= 0)
         return true;
     int variable = op_variable_behind(op, name);
     if (variable >= 0) {
         *s->named |= (uint64_t)1 << variable;
         return true;
     }
-    op_shape blank = {op};
+    op_shape blank = {.op = op};
     expr_scope scope = op_shape_scope(&blank);
     return scope.lookup(scope.context, name, value, NULL) || unknown_name(s->kernel, name, error);
 }
 
-bool term_is_expression(const kernel *k, const char *text)
+bool expression_is_valid(const kernel *k, const char *text)
 {
     uint64_t named = 0;
-    return expr_check(text, (expr_scope){survey_name, &(survey){k, &named}}, NULL);
+    return expr_check(text, (expr_scope){note_name, &(name_finder){.kernel = k, .named = &named}}, NULL);
 }
 
-static bool read_float(term *t)
+static bool read_float(manifest_item *item)
 {
     char *end = NULL;
-    float value = (float)g_ascii_strtod(t->text, &end);
-    bool hexadecimal = strpbrk(t->text, "xX");
-    if (end == t->text || !strpbrk(t->text, hexadecimal ? "pP" : ".eE") || end[*end == 'f'] || !isfinite(value))
+    float value = (float)g_ascii_strtod(item->text, &end);
+    bool hexadecimal = strpbrk(item->text, "xX");
+    if (end == item->text || !strpbrk(item->text, hexadecimal ? "pP" : ".eE") || end[*end == 'f'] || !isfinite(value))
         return false;
-    t->kind = TERM_FLOAT;
-    memcpy(&t->bits, &value, sizeof value);
+    item->kind = ITEM_FLOAT_LITERAL;
+    memcpy(&item->bits, &value, sizeof value);
     return true;
 }
 
 /* A real variable is held as its bits, so all that an expression can do with it is to compare it with 0. */
-static bool check_real(term *t, const char *name, bool reals, GError **error)
+static bool check_real(manifest_item *item, const char *name, bool reals, GError **error)
 {
-    if (reals && g_str_equal(t->text, name)) {
-        t->kind = TERM_REAL;
+    if (reals && g_str_equal(item->text, name)) {
+        item->kind = ITEM_REAL_VARIABLE;
         return true;
     }
     g_autofree char *misuse = g_strdup_printf("\\b%s\\b(?!\\s*[!=]=\\s*0\\s*($|[)&|?]))", name);
-    return !g_regex_match_simple(misuse, t->text, 0, 0) ||
+    return !g_regex_match_simple(misuse, item->text, 0, 0) ||
            fail(error, ERROR_INPUT,
-                "'%s' is a float and expressions are on integers: pass it alone in params, not in '%s'", name, t->text);
+                "'%s' is a float and expressions are on integers: pass it alone in params, not in '%s'", name,
+                item->text);
 }
 
-static bool constants_only(const void *context, const char *name, int64_t *value, GError **error)
+static bool constants_only(const void *context G_GNUC_UNUSED, const char *name, int64_t *value G_GNUC_UNUSED,
+                           GError **error)
 {
-    (void)context, (void)value;
     return fail(error, ERROR_UNSUPPORTED, "%s varies", name);
 }
 
@@ -114,20 +110,20 @@ static bool check_arithmetic(const char *text, GError **error)
     return false;
 }
 
-bool term_check(kernel *k, term *t, bool reals, GError **error)
+bool expression_check(kernel *k, manifest_item *item, bool reals, GError **error)
 {
-    if (reals && read_float(t))
+    if (reals && read_float(item))
         return true;
     uint64_t named = 0;
-    t->kind = TERM_INTEGER;
-    if (!expr_check(t->text, (expr_scope){survey_name, &(survey){k, &named}}, error) ||
-        !check_arithmetic(t->text, error))
+    item->kind = ITEM_INTEGER;
+    if (!expr_check(item->text, (expr_scope){note_name, &(name_finder){.kernel = k, .named = &named}}, error) ||
+        !check_arithmetic(item->text, error))
         return false;
     k->contract.named |= named;
-    t->variable = 1 + op_find_variable(k->contract.op, t->text, NULL);
+    item->variable = 1 + op_find_variable(k->contract.op, item->text, NULL);
     for (int v = 0; v < OP_MAX_VARIABLES; v++) {
         const op_variable *variable = &k->contract.op->variables[v];
-        if (named >> v & 1 && variable->kind == OP_REAL && !check_real(t, variable->name, reals, error))
+        if (named >> v & 1 && variable->kind == OP_REAL && !check_real(item, variable->name, reals, error))
             return false;
     }
     return true;
@@ -135,8 +131,8 @@ bool term_check(kernel *k, term *t, bool reals, GError **error)
 
 static bool look_up(const void *context, const char *name, int64_t *value, GError **error)
 {
-    const term_scope *s = context;
-    const kernel_tunable *tunable = kernel_find_tunable(s->kernel, name);
+    const expression_scope *s = context;
+    const kernel_tunable *tunable = manifest_find_tunable(s->kernel, name);
     if (tunable) {
         *value = tunable->value;
         return true;
@@ -152,13 +148,26 @@ static bool look_up(const void *context, const char *name, int64_t *value, GErro
     return scope.lookup(scope.context, name, value, error);
 }
 
-bool term_value(const term *t, const term_scope *scope, int64_t *value, GError **error)
+bool expression_value(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error)
 {
-    *value = t->variable ? scope->shape->value[t->variable - 1] : t->bits;
-    if (t->variable || t->kind == TERM_FLOAT || t->kind == TERM_TEXT ||
-        expr_eval(t->text, (expr_scope){look_up, scope}, value, error))
+    *value = item->variable ? scope->shape->value[item->variable - 1] : item->bits;
+    if (item->variable || item->kind == ITEM_FLOAT_LITERAL || item->kind == ITEM_TEXT)
+        return true;
+    if (expr_eval(item->text, (expr_scope){look_up, scope}, value, error))
         return true;
     g_autofree char *shape = op_shape_text(scope->shape, ',');
     g_prefix_error(error, "at %s: ", shape);
-    return manifest_blame(scope->kernel, t->line, error);
+    return manifest_blame(scope->kernel, item->line, error);
+}
+
+bool expression_check_where(const expression_scope *scope, GError **error)
+{
+    const kernel *k = scope->kernel;
+    const manifest_item *where = &k->manifest->where;
+    int64_t holds = 1;
+    if (where->text && !expression_value(where, scope, &holds, error))
+        return false;
+    if (!op_contract_accepts(&k->contract, scope->shape, error))
+        return false;
+    return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", where->text);
 }

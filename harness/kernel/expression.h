@@ -1,0 +1,25 @@
+/* A manifest's expressions: over the shape's variables, the tunables and a few of the device's limits. */
+#pragma once
+
+#include "kernel/manifest.h"
+#include "op/shape.h"
+
+/* What an expression's names stand for. */
+typedef struct {
+    const kernel *kernel;
+    const dev_info *device;
+    const op_shape *shape;
+} expression_scope;
+
+/* Checks an item's syntax and names, notes its variables in the contract, and sets its kind. It may be a real variable
+ * or a float literal only with `reals`. */
+bool expression_check(kernel *k, manifest_item *item, bool reals, GError **error);
+
+/* Whether a text is an expression over the names that a manifest has. */
+bool expression_is_valid(const kernel *k, const char *text);
+
+/* Errors give the file, the line and the shape. */
+bool expression_value(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error);
+
+/* Fails with ERROR_UNSUPPORTED unless the contract's conditions and the manifest's hold. */
+bool expression_check_where(const expression_scope *scope, GError **error);

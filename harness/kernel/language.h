@@ -1,0 +1,69 @@
+/* All that differs between the languages of kernels. Each has a file in language/, and a row in language.c. A field
+ * that is zero, and a function that is NULL, mean that the language has no such thing. */
+#pragma once
+
+#include "kernel/outline.h"
+#include "kernel/types.h"
+
+struct program_request;
+
+typedef struct {
+    const char *name, *value;
+    bool unasked; /* assay sets it for every kernel */
+} language_macro;
+
+/* Name a source so to a compiler that takes a name. */
+#define LANGUAGE_SOURCE_NAME "assay-unit"
+
+struct kernel_language {
+    const char *title;                /* in messages */
+    const char *word;                 /* for `assay new --lang`, and the name of its examples */
+    const char *endings[3];           /* of its sources' names */
+    bool (*claims)(const char *text); /* if a later row has the same endings */
+    dev_code code;                    /* what the device gets */
+
+    /* Its sources. */
+    bool is_binary;
+    bool nests_comments;
+    bool lacks_preprocessor;   /* so each file is included once */
+    bool converts_no_integers; /* an int does not turn into a uint unasked */
+    const char *first_line;    /* to put before the macros and the source. Without one, macros follow #version */
+    const char *place_pattern; /* a regular expression for a place in a compiler's message. Group 1 is the line */
+
+    /* Its manifests. */
+    const char *needs_local;    /* if the launch gives the size of a workgroup: "an OpenCL kernel" */
+    bool takes_uniforms;        /* params that lie in no buffer have names */
+    const char *slot_noun;      /* "binding" */
+    const char *inline_params;  /* "its push constants" */
+    const char *unbound_params; /* the error for params that are neither bound nor named */
+
+    /* Writes the lines that set macros, in place of #define lines. `source` has its includes expanded. */
+    void (*write_macros)(GString *lines, const GArray *macros, const char *source);
+
+    /* Compiles on the host, to `code`. Without it the device gets the text. */
+    GBytes *(*compile)(const char *text, const dev_info *device, GError **error);
+
+    /* Fails with ERROR_UNSUPPORTED unless that compiler can express these features. */
+    bool (*compiler_has)(uint32_t features, GError **error);
+
+    /* For a source that does not compile: fails with ERROR_UNSUPPORTED if it asks for more than there is, and so is
+     * not at fault. */
+    bool (*check_demands)(const outline *source, const dev_info *device, GError **error);
+
+    /* Adds to the interface what the device does not tell. Errors have the manifest's file and line. */
+    bool (*reflect)(const struct program_request *request, const outline *source, dev_interface *shader,
+                    GError **error);
+
+    /* Returns the program's code with a loop watch (loop_watch.h) at `slot`, and may rename the program's entry point.
+     * NULL if the entry point cannot be made out. */
+    GBytes *(*add_loop_watch)(dev_program *program, const dev_interface *shader, int slot);
+};
+
+extern const kernel_language language_glsl, language_glsl_es, language_spirv, language_opencl, language_wgsl;
+
+/* Each fails with ERROR_INPUT if there is no such language. */
+const kernel_language *language_of_file(const char *name, const char *text, GError **error);
+const kernel_language *language_of_word(const char *word, GError **error);
+
+/* For languages that compile to SPIR-V. */
+GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface *shader, int slot);

@@ -1,0 +1,162 @@
+/* GLSL ES. The driver tells the blocks and uniforms that it has kept, but neither those that it has removed, nor which
+ * buffers are read-only. */
+#include "base/text.h"
+#include "kernel/language.h"
+#include "kernel/loop_watch.h"
+#include "kernel/request.h"
+
+static bool claims(const char *text)
+{
+    g_autofree char *code = token_blank_comments(g_strdup(text), false);
+    g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (token_directive(*line, "version"))
+            return g_str_has_suffix(g_strchomp(*line), "es");
+    return false;
+}
+
+/* A workgroup that is too large does not compile. */
+static bool check_demands(const outline *source, const dev_info *device, GError **error)
+{
+    static const char *const axes[] = {"local_size_x", "local_size_y", "local_size_z"};
+    for (guint i = 0; i < source->items->len; i++) {
+        const GArray *head = ((const outline_item *)source->items->pdata[i])->head;
+        uint32_t local[3];
+        for (int axis = 0; axis < 3; axis++) {
+            gssize at = token_find(head, axes[axis]);
+            local[axis] = at < 0 ? 1 : MAX(outline_argument(source, head, at + 2), 0);
+        }
+        if (!dev_check_workgroup(device, local, 0, error))
+            return false;
+    }
+    for (gssize at = 0; at < source->directives->len; at++)
+        if (g_str_has_prefix(token_at(source->directives, at)->text, "GL_KHR_shader_subgroup"))
+            return dev_check_features(device, DEV_SUBGROUPS, error);
+    return true;
+}
+
+static dev_resource *find_block(const dev_interface *shader, const char *name)
+{
+    for (guint i = 0; i < shader->resources->len; i++)
+        if (g_array_index(shader->resources, dev_resource, i).name == name)
+            return &g_array_index(shader->resources, dev_resource, i);
+    return NULL;
+}
+
+/* `instance` is what stands between the block's closing brace and the semicolon. */
+static void describe_block(const outline_item *item, const GArray *instance, dev_interface *shader)
+{
+    dev_resource *resource = find_block(shader, token_at(item->head, (gssize)item->head->len - 1)->text);
+    if (!resource) {
+        shader->partial = true;
+        return;
+    }
+    if (resource->kind == DEV_SLOT_WRITE &&
+        (token_occurs(item->head, "readonly") || token_occurs(item->body, "readonly")))
+        resource->kind = DEV_SLOT_READ;
+    resource->write_only = token_occurs(item->head, "writeonly");
+    if (instance->len == 1)
+        resource->name = token_at(instance, 0)->text;
+    /* With other members than the text shows, some were removed or lie in structs, so the block's size is not known. */
+    uint32_t declared = 0;
+    for (gssize at = 0; at < item->body->len; at++)
+        declared += token_is(token_at(item->body, at), "; ,");
+    if (declared < resource->block.members)
+        resource->block = (dev_block){0};
+    resource->block.open |= declared != resource->block.members;
+}
+
+static int uniform_index(const pass *p, const char *name)
+{
+    for (size_t i = 0; i < p->uniforms.count; i++)
+        if (g_str_equal(p->uniforms.at[i].text, name))
+            return (int)i;
+    return -1;
+}
+
+static void add_uniform(const pass *p, const char *name, bool is_float, GPtrArray *declared, dev_interface *shader)
+{
+    if (!g_ptr_array_find(declared, name, NULL))
+        g_ptr_array_add(declared, (char *)name);
+    int index = uniform_index(p, name);
+    if (index >= 0)
+        dev_block_add(&shader->push.block, index, 1, is_float);
+}
+
+/* Reads a declaration such as `uniform int n, m`. */
+static void read_uniforms(const pass *p, const GArray *head, GPtrArray *declared, dev_interface *shader)
+{
+    for (gssize end = 0; end < head->len; end++) {
+        end = token_find_outside(head, end, ",");
+        add_uniform(p, token_at(head, end - 1)->text, token_occurs(head, "float"), declared, shader);
+    }
+}
+
+static bool check_uniforms(const program_request *r, GPtrArray *declared, dev_interface *shader, GError **error)
+{
+    const pass *p = r->pass;
+    for (guint i = 0; i < shader->arguments->len; i++) {
+        const dev_argument *kept = &g_array_index(shader->arguments, dev_argument, i);
+        if (uniform_index(p, kept->name) < 0)
+            return fail_at(r->kernel, p->uniforms.line, error, "%s uses the uniform %s, which 'uniforms' lacks",
+                           request_path(r), kept->name);
+        add_uniform(p, kept->name, kept->is_float, declared, shader);
+    }
+    g_ptr_array_add(declared, NULL);
+    const char *const *known = (const char *const *)declared->pdata;
+    for (size_t i = 0; !shader->partial && i < p->uniforms.count; i++)
+        if (!g_strv_contains(known, p->uniforms.at[i].text)) {
+            text_unknown("uniform", p->uniforms.at[i].text, known, error);
+            return request_blame(r, p->uniforms.line, error);
+        }
+    return true;
+}
+
+static bool reflect(const program_request *request, const outline *source, dev_interface *shader, GError **error)
+{
+    static const char KEYWORDS[] = "buffer uniform";
+    g_autoptr(GPtrArray) declared = g_ptr_array_new();
+    shader->partial =
+        !source->entry || token_occurs(source->directives, KEYWORDS) || token_occurs(source->conditional, KEYWORDS);
+    shader->push = (dev_resource){.used = true, .block.words = request->pass->uniforms.count};
+    for (guint i = 0; i + 1 < source->items->len; i++) {
+        const outline_item *item = source->items->pdata[i], *next = source->items->pdata[i + 1];
+        if (!token_occurs(item->head, KEYWORDS))
+            continue;
+        if (item->kind == OUTLINE_BLOCK)
+            describe_block(item, next->head, shader);
+        else
+            read_uniforms(request->pass, item->head, declared, shader);
+    }
+    return check_uniforms(request, declared, shader, error);
+}
+
+static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader G_GNUC_UNUSED, int slot)
+{
+    GString *text = g_string_new(program->data);
+    g_autoptr(GArray) tokens = token_read(text->str, 0);
+    for (gssize at = (gssize)tokens->len - 1; at >= 0; at--)
+        if (token_is(token_at(tokens, at), "main"))
+            g_string_insert(text, (gssize)token_at(tokens, at)->start, "assay_");
+    g_string_append_printf(text, "layout(std430, binding = %d) buffer AssayWatch { highp uint assay_watch[]; }; ",
+                           slot);
+    g_string_append(text, "void main() { assay_main(); ");
+    loop_watch_append(text, "highp uint");
+    return g_string_free_to_bytes(g_string_append(text, "}\n"));
+}
+
+const kernel_language language_glsl_es = {
+    .title = "GLSL ES",
+    .endings = {".comp", ".glsl"},
+    .claims = claims,
+    .code = DEV_CODE_GLSL_ES,
+    .converts_no_integers = true,
+    .place_pattern = "(?<![\\w.:])(?|0:(\\d+)|0\\((\\d+)\\))", /* Mesa's and NVIDIA's */
+    .takes_uniforms = true,
+    .slot_noun = "binding",
+    .inline_params = "its uniforms",
+    .unbound_params = "GLSL ES has no push constants: name the params in 'uniforms', or add params to the bindings",
+    .check_demands = check_demands,
+    .reflect = reflect,
+    .add_loop_watch = add_loop_watch,
+};

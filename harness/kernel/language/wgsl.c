@@ -1,0 +1,226 @@
+/* WGSL. wgpu tells nothing of a shader, so its whole interface is read from the text. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernel/language.h"
+#include "kernel/loop_watch.h"
+#include "kernel/request.h"
+
+enum { MAX_NESTING = 16 };
+
+static bool declares(const GArray *tokens, const char *name)
+{
+    for (gssize at = 0; at < tokens->len; at++)
+        if (token_is(token_at(tokens, at), name) && token_is(token_at(tokens, at - 1), "const override fn var"))
+            return true;
+    return false;
+}
+
+/* A macro is a constant, and so one that the manifest did not ask for gives way to the source's own. */
+static void write_macros(GString *lines, const GArray *macros, const char *source)
+{
+    g_autoptr(GArray) tokens = token_read(source, 0);
+    for (guint i = 0; i < macros->len; i++) {
+        const language_macro *macro = &g_array_index(macros, language_macro, i);
+        if (!macro->unasked || (token_occurs(tokens, macro->name) && !declares(tokens, macro->name)))
+            g_string_append_printf(lines, "const %s = %s;\n", macro->name, macro->value);
+    }
+}
+
+/* The words of a scalar or a vector of 32-bit components, such as f32, vec2u or vec4<f32>. 0 for any other type. */
+static uint32_t plain_words(const GArray *type, bool *is_float)
+{
+    const token *first = token_at(type, 0), *component = token_at(type, 2);
+    if (type->len == 1 && token_is(first, "f32 i32 u32")) {
+        *is_float = token_is(first, "f32");
+        return 1;
+    }
+    bool short_form = type->len == 1 && token_is(first, "vec2f vec3f vec4f vec2i vec3i vec4i vec2u vec3u vec4u");
+    bool long_form = type->len == 4 && token_is(first, "vec2 vec3 vec4") && token_is(component, "f32 i32 u32");
+    *is_float = short_form ? g_str_has_suffix(first->text, "f") : token_is(component, "f32");
+    return short_form || long_form ? first->text[strlen("vec")] - '0' : 0;
+}
+
+/* Adds a type to a block, which is left open at the first thing whose layout is not plain. */
+static void add_type(const outline *source, const GArray *type, int depth, dev_block *block)
+{
+    bool is_float = false;
+    uint32_t words = plain_words(type, &is_float);
+    if (words) {
+        dev_block_add(block, round_up(block->words, words == 3 ? 4 : words), words, is_float);
+        return;
+    }
+    block->open = true;
+    gssize close = (gssize)type->len - 1, comma = close;
+    while (comma > 0 && !token_is(token_at(type, comma), ","))
+        comma--;
+    int64_t count = outline_number(source, type, comma + 1, close);
+    if (!token_is(token_at(type, 0), "array") || !token_is(token_at(type, close), ">") || count < 0 ||
+        depth == MAX_NESTING)
+        return;
+    g_autoptr(GArray) element_type = token_slice(type, 2, comma);
+    dev_block element = {0};
+    add_type(source, element_type, depth + 1, &element);
+    /* Padding is not counted, so the size may only be too small. */
+    block->words += (uint32_t)MIN((uint64_t)element.words * count, UINT32_MAX / 8);
+}
+
+static const GArray *find_struct(const outline *source, const char *name)
+{
+    for (guint i = 0; i < source->items->len; i++) {
+        const outline_item *item = source->items->pdata[i];
+        if (token_is(token_at(item->head, 0), "struct") && token_at(item->head, 1)->text == name)
+            return item->body;
+    }
+    return NULL;
+}
+
+static dev_block measure(const outline *source, const GArray *type)
+{
+    dev_block block = {0};
+    const GArray *body = find_struct(source, token_at(type, 0)->text);
+    if (!body)
+        add_type(source, type, 0, &block);
+    for (gssize from = 1, to; body && from + 1 < body->len && !block.open; from = to + 1) {
+        to = token_find_outside(body, from, ", ; }");
+        /* An attribute may move the member, and leaves the block open. */
+        bool has_attribute = !token_is(token_at(body, from + 1), ":");
+        g_autoptr(GArray) member_type = token_slice(body, has_attribute ? to : from + 2, to);
+        add_type(source, member_type, 0, &block);
+    }
+    return block;
+}
+
+/* The index of the first argument of an attribute, or -1. */
+static gssize find_attribute(const GArray *head, const char *name)
+{
+    for (gssize at = 1; at < head->len; at++)
+        if (token_is(token_at(head, at), name) && token_is(token_at(head, at - 1), "@"))
+            return at + 2;
+    return -1;
+}
+
+/* Reads `attributes var<space, access> name: type`. */
+static void read_variable(const outline *source, const outline_item *item, dev_interface *shader)
+{
+    const GArray *head = item->head;
+    gssize keyword = token_find(head, "var"), colon = token_find_outside(head, keyword, ":");
+    g_autoptr(GArray) space = token_slice(head, keyword + 1, colon - 1), type = token_slice(head, colon + 1, head->len);
+    const char *name = token_at(head, colon - 1)->text;
+    bool understood = item->kind == OUTLINE_DECLARATION && type->len && !token_occurs(type, "@ :");
+    bool used = understood && outline_uses(source, name);
+    if (used && token_occurs(space, "workgroup"))
+        shader->shared_bytes += (uint64_t)measure(source, type).words * 4;
+    if (find_attribute(head, "binding") < 0)
+        return;
+
+    int64_t group = outline_argument(source, head, find_attribute(head, "group"));
+    int64_t slot = outline_argument(source, head, find_attribute(head, "binding"));
+    if (!understood || group < 0 || slot < 0) {
+        shader->partial = true;
+        return;
+    }
+    dev_resource resource = {.name = name, .set = group, .binding = slot, .used = used, .block = measure(source, type)};
+    if (token_occurs(space, "uniform"))
+        resource.kind = DEV_SLOT_PARAMS_UNIFORM;
+    else if (token_occurs(space, "storage"))
+        resource.kind = token_occurs(space, "read_write") ? DEV_SLOT_WRITE : DEV_SLOT_READ;
+    g_array_append_val(shader->resources, resource);
+}
+
+static void read_workgroup_size(const outline *source, uint32_t local[3])
+{
+    const GArray *head = source->entry->head;
+    gssize at = find_attribute(head, "workgroup_size");
+    for (int axis = 0; at >= 0 && axis < 3; axis++) {
+        local[axis] = token_is(token_at(head, at), ")") ? 1 : MAX(outline_argument(source, head, at), 0);
+        at = token_find_outside(head, at, ", )");
+        if (token_is(token_at(head, at), ","))
+            at++;
+    }
+}
+
+static bool defines_function(const outline *source, const char *name)
+{
+    for (guint i = 0; i < source->items->len; i++)
+        if (((const outline_item *)source->items->pdata[i])->name == name)
+            return true;
+    return false;
+}
+
+static uint32_t features_of(const outline *source, const outline_item *item)
+{
+    if (token_is(token_at(item->head, 0), "enable") && token_occurs(item->head, "f16"))
+        return DEV_F16;
+    for (gssize at = 0; item == source->entry && at < item->head->len; at++)
+        if (token_is(token_at(item->head, at), "builtin") &&
+            g_str_has_prefix(token_at(item->head, at + 2)->text, "subgroup_"))
+            return DEV_SUBGROUPS;
+    for (gssize at = 0; item->reached && at < item->body->len; at++) {
+        const char *name = token_at(item->body, at)->text;
+        if (g_str_has_prefix(name, "subgroup") && g_ascii_isupper(name[strlen("subgroup")]) &&
+            token_is(token_at(item->body, at + 1), "(") && !defines_function(source, name))
+            return DEV_SUBGROUPS;
+    }
+    return 0;
+}
+
+static bool reflect(const program_request *request, const outline *source, dev_interface *shader,
+                    GError **error G_GNUC_UNUSED)
+{
+    shader->partial = source->broken;
+    for (guint i = 0; i < source->items->len; i++) {
+        const outline_item *item = source->items->pdata[i];
+        if (item->kind == OUTLINE_FUNCTION && find_attribute(item->head, "compute") >= 0)
+            g_ptr_array_add(shader->entries, (char *)item->name);
+        if (token_occurs(item->head, "var"))
+            read_variable(source, item, shader);
+        shader->features |= features_of(source, item);
+    }
+    if (!source->broken && dev_interface_find_entry(shader, request->pass->entry))
+        read_workgroup_size(source, shader->local);
+    return true;
+}
+
+/* An entry point cannot be called, so its body moves to a function that starts where the body did. */
+static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader G_GNUC_UNUSED, int slot)
+{
+    const char *original = program->data;
+    g_autoptr(outline) source = outline_read(original, program->entry);
+    if (!source->entry)
+        return NULL;
+    const GArray *head = source->entry->head;
+    g_autoptr(GString) parameters = g_string_new(NULL), arguments = g_string_new(NULL);
+    for (gssize at = token_find(head, "fn"); at < head->len; at++) {
+        if (!token_is(token_at(head, at + 1), ":"))
+            continue;
+        g_string_append_printf(arguments, "%s, ", token_at(head, at)->text);
+        for (gssize end = token_find_outside(head, at, ", )"); at < end; at++)
+            g_string_append_printf(parameters, "%s ", token_at(head, at)->text);
+        g_string_append(parameters, ", ");
+    }
+    size_t body = token_at(source->entry->body, 0)->end;
+    GString *text = g_string_new_len(original, (gssize)body);
+    g_string_append_printf(text, " assay_main(%s); ", arguments->str);
+    loop_watch_append(text, "var");
+    g_string_append_printf(text, "} fn assay_main(%s) {%s", parameters->str, original + body);
+    g_string_append_printf(text, "@group(0) @binding(%d) var<storage, read_write> assay_watch: array<u32>;\n", slot);
+    return g_string_free_to_bytes(text);
+}
+
+const kernel_language language_wgsl = {
+    .title = "WGSL",
+    .word = "wgsl",
+    .endings = {".wgsl"},
+    .code = DEV_CODE_WGSL,
+    .nests_comments = true,
+    .lacks_preprocessor = true,
+    /* A place, and the margin of a quoted line. */
+    .place_pattern = "(?|(?<=\u2500 )[^\\n]*?:(\\d+)(?=:\\d)|(\\d+)(?= \u2502))",
+    .slot_noun = "binding",
+    .inline_params = "its push constants",
+    .unbound_params = "WGSL has no push constants: add params to the bindings",
+    .write_macros = write_macros,
+    .reflect = reflect,
+    .add_loop_watch = add_loop_watch,
+};

@@ -1,0 +1,83 @@
+/* A manifest as it was read. */
+#pragma once
+
+#include "kernel/ini.h"
+#include "kernel/types.h"
+
+enum { MAX_DEFINES = 48, MAX_SCRATCH = 8, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128 };
+
+/* One item of a list in a manifest. */
+typedef struct {
+    enum {
+        ITEM_INTEGER,       /* an expression */
+        ITEM_REAL_VARIABLE, /* a real variable alone, whose value is its bits */
+        ITEM_FLOAT_LITERAL, /* a float literal, with its `bits` */
+        ITEM_TEXT,          /* a macro's literal text, or a uniform's name */
+    } kind;
+    const char *text;
+    const char *name; /* of a macro or a scratch buffer */
+    int variable;     /* 1 + the variable that is the whole expression, or 0: most params need no parsing */
+    uint32_t bits;
+    uint32_t id; /* of a specialisation constant */
+    int line;
+} manifest_item;
+
+typedef struct {
+    manifest_item *at;
+    size_t count;
+    int line; /* of its key, or of the section's heading if the key is absent */
+} manifest_list;
+
+typedef struct {
+    enum { BIND_NOTHING, BIND_OPERAND, BIND_SCRATCH, BIND_PARAMS } kind;
+    int index; /* of the operand (in place, of the output) or the scratch buffer */
+} binding;
+
+typedef struct {
+    size_t source; /* in kernel.files */
+    const char *entry;
+    int source_line, entry_line;
+    binding bindings[DEV_MAX_BINDINGS];
+    manifest_list slots; /* the bindings as they were written */
+    manifest_list params, groups, local, defines, constants, uniforms, when;
+    dev_params layout; /* of the params, which have an item for each component */
+} pass;
+
+/* It never changes once it is loaded, so copies of a kernel share it. */
+struct kernel_manifest {
+    const char *name;
+    const char *path;       /* of the manifest: on disk, or among the embedded files */
+    GPtrArray *shown_paths; /* by file: its name in messages */
+    GArray *sections;       /* of ini_section */
+    GPtrArray *owned;       /* what the items point to */
+    pass passes[MAX_PASSES];
+    size_t n_passes;
+    manifest_list scratch;
+    uint32_t bound;    /* a bit for each operand that a pass binds */
+    uint32_t optional; /* a bit for each operand that the plain form lacks, or that is dispensable */
+    uint32_t subgroup_size;
+    int64_t priority;
+    enum { SUITS_ANY, SUITS_GPU, SUITS_SOFTWARE } suits;
+    manifest_item where;                      /* with no text if there is none */
+    const struct portable_manifest *portable; /* NULL for a native kernel */
+};
+
+/* One with only its path and the name that follows from that. It is a GAtomicRcBox. */
+kernel_manifest *manifest_new(const char *path);
+void manifest_release(kernel_manifest *manifest);
+
+/* Hands memory to the manifest, to be freed with it. */
+void *manifest_keep(kernel_manifest *manifest, void *memory);
+
+/* Puts the manifest's path and a line before *error, and returns false. */
+bool manifest_blame(const kernel *k, int line, GError **error);
+#define fail_at(k, line, error, ...)                                                                                   \
+    (error_set(error, ERROR_INPUT, __VA_ARGS__), manifest_blame(k, line, error), error_false())
+
+kernel_tunable *manifest_find_tunable(const kernel *k, const char *name);
+
+/* Fails unless the size is a power of two, or 0. */
+bool manifest_set_subgroup_size(kernel *k, int64_t size, GError **error);
+
+/* The slot at which a pass binds `params`, or -1. */
+int pass_params_slot(const pass *p);

@@ -1,0 +1,270 @@
+#include "kernel/manifest_read.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "kernel/expression.h"
+#include "kernel/pass_read.h"
+#include "kernel/source.h"
+#include "kernel/token.h"
+
+typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
+
+static bool read_name(kernel *k, const ini_entry *entry, GError **error)
+{
+    k->manifest->name = entry->value;
+    return (*entry->value && !strpbrk(entry->value, ":,/\\")) ||
+           fail(error, ERROR_INPUT, "a kernel's name may not be empty, or hold a colon, a comma or a slash");
+}
+
+static bool read_about(kernel *k, const ini_entry *entry, GError **error G_GNUC_UNUSED)
+{
+    k->doc = g_strdup(entry->value);
+    return true;
+}
+
+static bool read_requires(kernel *k, const ini_entry *entry, GError **error)
+{
+    g_auto(GStrv) names = ini_list(entry->value);
+    for (char **name = names; *name; name++) {
+        int bit = text_choose("feature", *name, dev_feature_names, error);
+        if (bit < 0)
+            return false;
+        k->features |= 1U << bit;
+    }
+    return true;
+}
+
+static bool read_subgroup_size(kernel *k, const ini_entry *entry, GError **error)
+{
+    int64_t size = 0;
+    if (!text_integer("subgroup_size", entry->value, 0, MAX_SUBGROUP_SIZE, &size, error) ||
+        !manifest_set_subgroup_size(k, size, error))
+        return false;
+    k->manifest->subgroup_size = k->subgroup_size;
+    return true;
+}
+
+static bool read_priority(kernel *k, const ini_entry *entry, GError **error)
+{
+    return text_integer("priority", entry->value, INT32_MIN, INT32_MAX, &k->manifest->priority, error);
+}
+
+static bool read_suits(kernel *k, const ini_entry *entry, GError **error)
+{
+    int kind = text_choose("kind of device", entry->value, (const char *const[]){"gpu", "software", NULL}, error);
+    k->manifest->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;
+    return kind >= 0;
+}
+
+/* Cases are drawn to suit the contract, which knows no tunable and no device. It gets the conditions that name
+ * neither, and kernel_fits() applies them all. */
+static void share_where(op_contract *contract, const char *text)
+{
+    g_auto(GStrv) conditions = expr_split(text, "&&"), choices = expr_split(text, "||");
+    g_auto(GStrv) branches = expr_split(text, "?");
+    bool taken_whole = op_contract_set(contract, "where", text, NULL);
+    if (taken_whole || choices[1] || branches[1])
+        return;
+    for (char **condition = conditions; *condition; condition++) {
+        g_autofree char *more =
+            contract->where ? g_strconcat(contract->where, " && ", *condition, NULL) : g_strdup(*condition);
+        op_contract_set(contract, "where", more, NULL);
+    }
+}
+
+static bool read_contract(kernel *k, const ini_entry *entry, GError **error)
+{
+    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    if (g_str_equal(key, "where")) {
+        k->manifest->where = (manifest_item){.text = entry->value, .line = entry->line};
+        if (!expression_check(k, &k->manifest->where, false, error))
+            return false;
+        share_where(&k->contract, entry->value);
+        return true;
+    }
+    g_auto(GStrv) items = ini_list(entry->value);
+    g_autofree char *value = g_strjoinv(", ", items);
+    return op_contract_set(&k->contract, key, value, error);
+}
+
+static const struct {
+    const char *key;
+    entry_reader *read;
+} head_keys[] = {
+    {"name", read_name},
+    {"about", read_about},
+    {"op"},
+    {"requires", read_requires},
+    {"priority", read_priority},
+    {"suits", read_suits},
+    {"subgroup_size", read_subgroup_size},
+};
+
+static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(head_keys); i++)
+        g_ptr_array_add(known, (char *)head_keys[i].key);
+    for (const char *const *key = op_contract_keys; *key; key++)
+        g_ptr_array_add(known, (char *)*key);
+    size_t first_of_pass = known->len;
+    for (const char *const *key = pass_keys; *key; key++)
+        g_ptr_array_add(known, (char *)*key);
+    g_ptr_array_add(known, NULL);
+
+    int index = text_choose("key", entry->key, (const char *const *)known->pdata, error);
+    if (index < 0 || !k->contract.op || (size_t)index >= first_of_pass)
+        return index >= 0;
+    if ((size_t)index >= G_N_ELEMENTS(head_keys))
+        return read_contract(k, entry, error);
+    return !head_keys[index].read || head_keys[index].read(k, entry, error);
+}
+
+static bool check_pass_key(kernel *k G_GNUC_UNUSED, const ini_entry *entry, GError **error)
+{
+    return text_choose("key of a pass", entry->key, pass_keys, error) >= 0;
+}
+
+static bool read_tunable(kernel *k, const ini_entry *entry, GError **error)
+{
+    if (!token_is_identifier(entry->key) || expression_is_valid(k, entry->key))
+        return fail(error, ERROR_INPUT, "'%s' cannot name a tunable: it must be a new name for a macro", entry->key);
+    kernel_tunable added = {.name = g_strdup(entry->key), .choices = g_array_new(false, false, sizeof(int64_t))};
+    g_array_append_val(k->tunables, added);
+    g_auto(GStrv) items = ini_list(entry->value);
+    for (char **item = items; *item; item++) {
+        int64_t choice = 0;
+        if (!text_integer(entry->key, *item, INT32_MIN, INT32_MAX, &choice, error))
+            return false;
+        g_array_append_val(added.choices, choice);
+    }
+    if (!added.choices->len)
+        return fail(error, ERROR_INPUT, "%s needs at least one value", entry->key);
+    manifest_find_tunable(k, entry->key)->value = g_array_index(added.choices, int64_t, 0);
+    return true;
+}
+
+static bool read_scratch(kernel *k, const ini_entry *entry, GError **error)
+{
+    manifest_list *scratch = &k->manifest->scratch;
+    if (scratch->count == MAX_SCRATCH)
+        return fail(error, ERROR_INPUT, "a kernel may have %d scratch buffers", MAX_SCRATCH);
+    if (op_find_operand(k->contract.op, entry->key, NULL) >= 0 || g_ascii_strcasecmp(entry->key, "params") == 0)
+        return fail(error, ERROR_INPUT, "'%s' cannot name a scratch buffer: the name is taken", entry->key);
+    manifest_item *size = &scratch->at[scratch->count++];
+    *size = (manifest_item){.name = entry->key, .text = entry->value, .line = entry->line};
+    return expression_check(k, size, false, error);
+}
+
+static bool read_entries(kernel *k, const ini_section *section, entry_reader *read, GError **error)
+{
+    for (size_t i = 0; section && i < section->entries->len; i++) {
+        const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+        if (!read(k, entry, error))
+            return manifest_blame(k, entry->line, error);
+    }
+    return true;
+}
+
+enum { KERNEL, TUNE, SCRATCH, PASS };
+
+typedef struct {
+    const ini_section *single[PASS];
+    GPtrArray *passes;
+} sections_by_kind;
+
+static bool sort_sections(const kernel *k, sections_by_kind *o, GError **error)
+{
+    static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", NULL};
+    for (size_t i = 0; i < k->manifest->sections->len; i++) {
+        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
+        g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
+        int kind = text_choose("section", word, kinds, error);
+        if (kind < 0)
+            return manifest_blame(k, section->line, error);
+        if (kind == PASS)
+            g_ptr_array_add(o->passes, (void *)section);
+        else if (o->single[kind])
+            return fail_at(k, section->line, error, "[%s] already began on line %d", word, o->single[kind]->line);
+        else
+            o->single[kind] = section;
+    }
+    return o->single[KERNEL] || fail_at(k, 1, error, "there is no [kernel] section");
+}
+
+static bool read_op(kernel *k, const ini_section *head, GError **error)
+{
+    const ini_entry *entry = ini_find(head, "op");
+    if (!entry && !read_entries(k, head, read_head_entry, error)) /* a misspelt key is the likelier cause */
+        return false;
+    if (!entry)
+        return fail_at(k, head->line, error, "[kernel] needs 'op'");
+    k->contract.op = op_find(entry->value, error);
+    return k->contract.op || manifest_blame(k, entry->line, error);
+}
+
+/* The operands that the op's plain form lacks. */
+static uint32_t absent_when_plain(const op_def *op)
+{
+    uint32_t absent = 0;
+    for (const char *const *fixed = op->fixed; fixed && *fixed; fixed++) {
+        g_autofree char *text = g_strndup(*fixed, strcspn(*fixed, ":"));
+        op_shape shape = {.op = op}, plain = {.op = op};
+        if (!op_shape_read(&shape, text, NULL))
+            continue;
+        for (int v = 0; v < (int)op_count_variables(op); v++)
+            if (!op_is_optional(op, v))
+                op_shape_set(&plain, v, shape.value[v]);
+        if (!op_shape_finish(&plain, NULL))
+            continue;
+        for (int i = 0; i < (int)op_count_operands(op); i++) {
+            op_extent extent = op_shape_extent(&plain, i);
+            absent |= (uint32_t)(!extent.rows || !extent.cols) << i;
+        }
+        break;
+    }
+    return absent;
+}
+
+static bool check_operands(kernel *k, GError **error)
+{
+    const op_def *op = k->contract.op;
+    kernel_manifest *manifest = k->manifest;
+    manifest->optional = absent_when_plain(op);
+    for (size_t i = 0; i < op_count_operands(op); i++) {
+        uint32_t bit = 1U << i;
+        if (op->operands[i].dispensable) {
+            manifest->optional |= bit;
+            k->contract.unbound |= bit & ~manifest->bound;
+        }
+        if (!((manifest->bound | manifest->optional) & bit))
+            return fail_at(k, manifest->passes[0].slots.line, error, "the bindings lack '%s', an operand of %s",
+                           op->operands[i].name, op->name);
+    }
+    return true;
+}
+
+bool manifest_read(kernel *k, GError **error)
+{
+    kernel_manifest *manifest = k->manifest;
+    g_autofree char *raw = source_text(k, 0);
+    g_autofree char *text = g_utf8_make_valid(raw, -1);
+    manifest->sections = ini_parse(text, source_path(k, 0), error);
+    manifest->scratch.at = manifest_keep(manifest, g_new0(manifest_item, MAX_SCRATCH));
+    g_autoptr(GPtrArray) passes = g_ptr_array_new();
+    sections_by_kind o = {.passes = passes};
+    if (!manifest->sections || !sort_sections(k, &o, error))
+        return false;
+
+    const ini_section *head = o.single[KERNEL];
+    if (!read_op(k, head, error) || !read_entries(k, o.single[TUNE], read_tunable, error) ||
+        !read_entries(k, head, read_head_entry, error) || !read_entries(k, o.single[SCRATCH], read_scratch, error))
+        return false;
+    for (size_t i = 0; i < passes->len; i++)
+        if (!read_entries(k, passes->pdata[i], check_pass_key, error) || !pass_read(k, passes->pdata[i], head, error))
+            return false;
+    if (!passes->len && !pass_read(k, head, head, error))
+        return false;
+    return check_operands(k, error) && source_add_includes(k, error);
+}

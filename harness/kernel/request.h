@@ -1,0 +1,31 @@
+/* One pass of a kernel, as it is to be built for a device. */
+#pragma once
+
+#include "kernel/manifest.h"
+
+/* The values that a pass is compiled for. */
+typedef struct {
+    int64_t defines[MAX_DEFINES];
+    uint32_t constants[DEV_MAX_CONSTANTS];
+    uint32_t local[3];
+} pass_settings;
+
+typedef struct program_request {
+    const kernel *kernel;
+    const pass *pass;
+    const pass_settings *settings;
+    const dev_info *device;
+} program_request;
+
+/* The path of the pass's source, for messages. */
+static inline const char *request_path(const program_request *request)
+{
+    return request->kernel->manifest->shown_paths->pdata[request->pass->source];
+}
+
+/* Puts a line of the manifest and the source's path before *error, and returns false. */
+static inline bool request_blame(const program_request *request, int line, GError **error)
+{
+    g_prefix_error(error, "%s: ", request_path(request));
+    return manifest_blame(request->kernel, line, error);
+}

@@ -1,0 +1,36 @@
+/* What a kernel is made of. kernel.h has what can be done with one. */
+#pragma once
+
+#include "device/device.h"
+#include "op/contract.h"
+
+/* A file that a kernel is made of. */
+typedef struct {
+    char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */
+    GBytes *contents;
+} kernel_file;
+
+/* A parameter of the [tune] section: a macro in the source, and a name in expressions. */
+typedef struct {
+    char *name;
+    int64_t value;
+    GArray *choices; /* of int64_t; the first is the default */
+} kernel_tunable;
+
+typedef struct kernel_language kernel_language; /* language.h */
+typedef struct kernel_manifest kernel_manifest; /* manifest.h, which is private to this folder */
+
+typedef struct {
+    char *name;    /* with each tunable that is not at its default: "subgroup:ROWS=4" */
+    char *spec;    /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
+    char *doc;     /* the manifest's `about`, or NULL */
+    char hash[17]; /* of all its files and settings */
+    bool builtin;
+    const kernel_language *language;
+    op_contract contract;
+    uint32_t features;      /* the dev_feature bits that it requires */
+    uint32_t subgroup_size; /* the one that it asks for, or 0 */
+    GArray *files;          /* of kernel_file: the manifest, then the sources, then what they include */
+    GArray *tunables;       /* of kernel_tunable */
+    kernel_manifest *manifest;
+} kernel;
