@@ -5,10 +5,7 @@
 /* The scale may be worked out on the device, as 1 / sqrt(head_dim). */
 static ref_value score(const ref_arith *arith, const ref_attention_shape *s, const ref_value *q, const ref_value *key)
 {
-    ref_sum sum = {.rounding = s->score};
-    for (size_t d = 0; d < s->head_dim; d++)
-        ref_add_product(&sum, q[d], key[d]);
-    ref_value dot = ref_total(arith, sum);
+    ref_value dot = ref_dot(arith, s->head_dim, s->score, q, key);
     dot.bound += ref_reach(dot) * (arith->sqrt_ulp + arith->divide_ulp + 1) * REF_ULP;
     return dot;
 }

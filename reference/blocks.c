@@ -1,4 +1,5 @@
-#include "reference/blocks.h"
+/* The table of formats, with their decoders and encoders. */
+#include "reference/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@ typedef struct {
 } weight;
 
 #define DECODER(name, type)                                                                                            \
-    void ref_decode_##name(const uint8_t *data, size_t blocks, double *values, double *magnitudes)                     \
+    static void decode_##name(const uint8_t *data, size_t blocks, double *values, double *magnitudes)                  \
     {                                                                                                                  \
         const ref_format *format = &ref_formats[type];                                                                 \
         for (size_t b = 0; b < blocks; b++, data += format->block_bytes) {                                             \
@@ -35,30 +36,30 @@ static int nibble(const uint8_t *bytes, size_t j)
 /* d, 16 bytes */
 static weight q4_0(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){d[0], nibble(block + 2, j), 8};
+    return (weight){.scale = d[0], .q = nibble(block + 2, j), .zero = 8};
 }
 
 /* d, m, 16 bytes */
 static weight q4_1(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){d[0], nibble(block + 4, j), 0, -d[1]};
+    return (weight){.scale = d[0], .q = nibble(block + 4, j), .minimum = -d[1]};
 }
 
 /* d, 32 fifth bits, 16 bytes */
 static weight q5_0(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){d[0], nibble(block + 6, j) | (block[2 + j / 8] >> j % 8 & 1) << 4, 16};
+    return (weight){.scale = d[0], .q = nibble(block + 6, j) | (block[2 + j / 8] >> j % 8 & 1) << 4, .zero = 16};
 }
 
 /* d, 32 signed bytes */
 static weight q8_0(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){d[0], (int8_t)block[2 + j]};
+    return (weight){.scale = d[0], .q = (int8_t)block[2 + j]};
 }
 
 static weight q8_f32(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){d[0], (int8_t)block[4 + j]};
+    return (weight){.scale = d[0], .q = (int8_t)block[4 + j]};
 }
 
 /* Q4_K and Q5_K give each group of 32 a 6-bit scale and a 6-bit minimum, in the 12 bytes after d and dmin. */
@@ -67,7 +68,7 @@ static weight k_quant(const uint8_t *block, const double *d, size_t group, int q
     const uint8_t *six = block + 4;
     int scale = group < 4 ? six[group] & 63 : (six[group + 4] & 15) | six[group - 4] >> 6 << 4;
     int minimum = group < 4 ? six[group + 4] & 63 : six[group + 4] >> 4 | six[group] >> 6 << 4;
-    return (weight){d[0] * scale, q, 0, d[1] * minimum};
+    return (weight){.scale = d[0] * scale, .q = q, .minimum = d[1] * minimum};
 }
 
 /* Each 32 bytes hold two groups, the first in the low halves. */
@@ -94,7 +95,7 @@ static weight q6_k(const uint8_t *block, const double *d, size_t j)
     size_t half = j / 128, quarter = j % 128 / 32;
     int low = block[half * 64 + j % 64] >> (quarter / 2 * 4) & 15;
     int high = block[128 + half * 32 + j % 32] >> (quarter * 2) & 3;
-    return (weight){d[0] * (int8_t)block[192 + j / 16], low | high << 4, 32};
+    return (weight){.scale = d[0] * (int8_t)block[192 + j / 16], .q = low | high << 4, .zero = 32};
 }
 
 DECODER(q4_0, REF_Q4_0)
@@ -123,20 +124,20 @@ static float invert(float d)
 }
 
 /* The extreme value becomes -8, the end of the range that has no opposite. */
-void ref_encode_q4_0(const float *values, size_t blocks, uint8_t *data)
+static void encode_q4_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 18) {
         float d = extreme(values) / -8, inverse = invert(d);
         ref_store(REF_F16, data, 0, d);
         for (size_t j = 0; j < 16; j++) {
-            int low = (int)fminf(values[j] * inverse + 8.5F, 15),
-                high = (int)fminf(values[j + 16] * inverse + 8.5F, 15);
+            int low = (int)fminf(values[j] * inverse + 8.5F, 15);
+            int high = (int)fminf(values[j + 16] * inverse + 8.5F, 15);
             data[2 + j] = (uint8_t)(low | high << 4);
         }
     }
 }
 
-void ref_encode_q8_0(const float *values, size_t blocks, uint8_t *data)
+static void encode_q8_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 34) {
         float d = fabsf(extreme(values)) / 127, inverse = invert(d);
@@ -145,3 +146,49 @@ void ref_encode_q8_0(const float *values, size_t blocks, uint8_t *data)
             ref_store(REF_I8, data + 2, j, roundf(values[j] * inverse));
     }
 }
+
+#define PLAIN_CODEC(name, type)                                                                                        \
+    static void decode_##name(const uint8_t *data, size_t count, double *values, double *magnitudes)                   \
+    {                                                                                                                  \
+        for (size_t i = 0; i < count; i++) {                                                                           \
+            values[i] = ref_load(type, data, i);                                                                       \
+            magnitudes[i] = fabs(values[i]);                                                                           \
+        }                                                                                                              \
+    }                                                                                                                  \
+    static void encode_##name(const float *values, size_t count, uint8_t *data)                                        \
+    {                                                                                                                  \
+        for (size_t i = 0; i < count; i++)                                                                             \
+            ref_store(type, data, i, values[i]);                                                                       \
+    }
+
+PLAIN_CODEC(f32, REF_F32)
+PLAIN_CODEC(f16, REF_F16)
+PLAIN_CODEC(bf16, REF_BF16)
+PLAIN_CODEC(i32, REF_I32)
+PLAIN_CODEC(i8, REF_I8)
+
+/* clang-format off */
+const ref_format ref_formats[] = {
+    [REF_F32] = {.block_values = 1, .block_bytes = 4, .decode = decode_f32, .encode = encode_f32},
+    [REF_F16] = {.block_values = 1, .block_bytes = 2, .decode = decode_f16, .encode = encode_f16},
+    [REF_BF16] = {.block_values = 1, .block_bytes = 2, .decode = decode_bf16, .encode = encode_bf16},
+    [REF_I32] = {.block_values = 1, .block_bytes = 4, .decode = decode_i32, .encode = encode_i32},
+    [REF_I8] = {.block_values = 1, .block_bytes = 1, .decode = decode_i8, .encode = encode_i8},
+    [REF_Q4_0] = {.block_values = 32, .block_bytes = 18, .decode = decode_q4_0, .encode = encode_q4_0,
+                  .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 8},
+    [REF_Q4_1] = {.block_values = 32, .block_bytes = 20, .decode = decode_q4_1,
+                  .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 16},
+    [REF_Q5_0] = {.block_values = 32, .block_bytes = 22, .decode = decode_q5_0,
+                  .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 16},
+    [REF_Q8_0] = {.block_values = 32, .block_bytes = 34, .decode = decode_q8_0, .encode = encode_q8_0,
+                  .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 128},
+    [REF_Q4_K] = {.block_values = 256, .block_bytes = 144, .decode = decode_q4_k,
+                  .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 512},
+    [REF_Q5_K] = {.block_values = 256, .block_bytes = 176, .decode = decode_q5_k,
+                  .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 1024},
+    [REF_Q6_K] = {.block_values = 256, .block_bytes = 210, .decode = decode_q6_k,
+                  .n_scales = 1, .scale_at = {208}, .scale_type = REF_F16, .reach = 2048},
+    [REF_Q8_F32] = {.block_values = 32, .block_bytes = 36, .decode = decode_q8_f32,
+                    .n_scales = 1, .scale_at = {0}, .scale_type = REF_F32, .reach = 128},
+};
+/* clang-format on */

@@ -16,7 +16,7 @@ const ref_arith ref_arith_shader = {
     .trig_absolute = 0x1p-11,
 };
 
-/* The full profile. */
+/* OpenCL's full profile. */
 const ref_arith ref_arith_opencl = {
     .unit = 0x1p-24,
     .divide_ulp = 2.5,
@@ -38,13 +38,13 @@ static const double FACTORING_GAIN = 0x1p16;
 static const struct {
     double unit, least, most; /* below `least`, a value may be flushed to zero */
 } roundings[] = {
-    [REF_ROUND_NONE] = {0, 0, INFINITY},
-    [REF_ROUND_F32] = {0x1p-23, FLT_MIN, FLT_MAX},
-    [REF_ROUND_TRUNCATED] = {0x1p-23, FLT_MIN, FLT_MAX},
-    [REF_ROUND_TF32] = {0x1p-10, FLT_MIN, 0x1.ffcp127},
-    [REF_ROUND_F16] = {0x1p-10, 0x1p-14, 65504},
-    [REF_ROUND_BF16] = {0x1p-7, FLT_MIN, 0x1.fep127},
-    [REF_ROUND_Q8] = {1.0 / 127, 0, INFINITY},
+    [REF_ROUND_NONE] = {.unit = 0, .least = 0, .most = INFINITY},
+    [REF_ROUND_F32] = {.unit = 0x1p-23, .least = FLT_MIN, .most = FLT_MAX},
+    [REF_ROUND_TRUNCATED] = {.unit = 0x1p-23, .least = FLT_MIN, .most = FLT_MAX},
+    [REF_ROUND_TF32] = {.unit = 0x1p-10, .least = FLT_MIN, .most = 0x1.ffcp127},
+    [REF_ROUND_F16] = {.unit = 0x1p-10, .least = 0x1p-14, .most = 65504},
+    [REF_ROUND_BF16] = {.unit = 0x1p-7, .least = FLT_MIN, .most = 0x1.fep127},
+    [REF_ROUND_Q8] = {.unit = 1.0 / 127, .least = 0, .most = INFINITY},
 };
 
 double ref_rounding_unit(ref_rounding rounding)
@@ -52,7 +52,7 @@ double ref_rounding_unit(ref_rounding rounding)
     return roundings[rounding].unit;
 }
 
-/* Also turns the NaN of 0 * infinity into no bound at all. */
+/* A value that may exceed `most` has no bound. Nor has one whose bound is the NaN of 0 * infinity. */
 static ref_value unless_overflowing(ref_value x, double most)
 {
     if (!(ref_reach(x) <= most))
@@ -74,8 +74,8 @@ ref_value ref_round(ref_rounding rounding, ref_value x)
     return unless_overflowing(x, roundings[rounding].most);
 }
 
-/* Half a step of the block's scale, which may itself be kept as an f16. Whole numbers under a scale of 1 stay
- * exact. */
+/* Each value may move by half of the block's scale, and the scale may itself be stored as an f16. If the scale is
+ * exactly 1, whole numbers stay exact. */
 static void round_block_to_q8(ref_value *block, size_t count)
 {
     double largest = 0;
@@ -86,7 +86,8 @@ static void round_block_to_q8(ref_value *block, size_t count)
         survives = survives && block[i].bound == 0 && block[i].value == rint(block[i].value);
     if (survives)
         return;
-    ref_value step = ref_round(REF_ROUND_F16, (ref_value){largest / 127, largest / 127 * 8 * REF_ULP});
+    double scale = largest / 127;
+    ref_value step = ref_round(REF_ROUND_F16, (ref_value){.value = scale, .bound = scale * 8 * REF_ULP});
     for (size_t i = 0; largest > 0 && i < count; i++)
         block[i].bound += ref_reach(step) / 2 + (ref_reach(block[i]) / step.value + 1) * step.bound;
 }
@@ -105,7 +106,7 @@ void ref_round_row(ref_rounding rounding, ref_value *row, size_t count)
 static ref_value result(double value, double inherited, double relative)
 {
     double bound = inherited + relative * (fabs(value) + inherited) + REF_UNDERFLOW;
-    return unless_overflowing((ref_value){value, bound}, FLT_MAX);
+    return unless_overflowing((ref_value){.value = value, .bound = bound}, FLT_MAX);
 }
 
 /* A subnormal operand may be read as zero. */
@@ -133,7 +134,7 @@ ref_value ref_over(const ref_arith *arith, ref_value a, ref_value b)
     a = operand(a);
     double quotient = a.value / b.value, least = fabs(b.value) - b.bound;
     if (!(least >= REF_UNDERFLOW))
-        return (ref_value){quotient, INFINITY};
+        return (ref_value){.value = quotient, .bound = INFINITY};
     double inherited = (a.bound + fabs(quotient) * b.bound) / least;
     /* Past 2^126 the reciprocal is subnormal, and may be zero. */
     if (ref_reach(b) > 1 / REF_UNDERFLOW)
@@ -141,19 +142,11 @@ ref_value ref_over(const ref_arith *arith, ref_value a, ref_value b)
     return result(quotient, inherited, (arith->divide_ulp + 1) * REF_ULP);
 }
 
-ref_value ref_exp(const ref_arith *arith, ref_value x)
-{
-    /* exp2(x * log2(e)) rounds the constant and the product, and exp2 itself has a slope. */
-    double shift = x.bound + 2 * arith->unit * ref_reach(x), value = exp(x.value);
-    double ulps = arith->exp_ulp + arith->exp_ulp_slope * M_LOG2E * ref_reach(x);
-    return result(value, exp(x.value + shift) - value, ulps * REF_ULP);
-}
-
 ref_value ref_rsqrt(const ref_arith *arith, ref_value x)
 {
     double value = 1 / sqrt(x.value), least = x.value - x.bound;
     if (!(least >= REF_UNDERFLOW))
-        return (ref_value){value, INFINITY};
+        return (ref_value){.value = value, .bound = INFINITY};
     return result(value, 1 / sqrt(least) - value, (arith->sqrt_ulp + arith->divide_ulp + 1) * REF_ULP);
 }
 
@@ -169,8 +162,16 @@ ref_value ref_total(const ref_arith *arith, ref_sum sum)
     double count = (double)sum.terms + EXTRA_ROUNDINGS, size = sum.magnitude + sum.inherited;
     double unit = fmax(arith->unit, roundings[sum.rounding].unit) + DBL_EPSILON; /* the oracle rounds too */
     double underflow = count * (REF_UNDERFLOW * FACTORING_GAIN * (1 + sum.gain) + roundings[sum.rounding].least);
-    ref_value total = {sum.value, sum.inherited + ref_compound(unit, count) * size + underflow, sum.magnitude};
-    if (!(size * (1 + ref_compound(unit, count)) <= fmin(FLT_MAX, roundings[sum.rounding].most)))
-        total.bound = INFINITY;
-    return total;
+    double relative = ref_compound(unit, count);
+    bool fits = size * (1 + relative) <= fmin(FLT_MAX, roundings[sum.rounding].most);
+    double bound = fits ? sum.inherited + relative * size + underflow : INFINITY;
+    return (ref_value){.value = sum.value, .bound = bound, .scale = sum.magnitude};
+}
+
+ref_value ref_dot(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)
+{
+    ref_sum sum = {.rounding = sums};
+    for (size_t i = 0; i < n; i++)
+        ref_add_product(&sum, a[i], b[i]);
+    return ref_total(arith, sum);
 }

@@ -53,7 +53,7 @@ void ref_round_row(ref_rounding rounding, ref_value *row, size_t count);
 
 static inline ref_value ref_exact(double value)
 {
-    return (ref_value){value};
+    return (ref_value){.value = value};
 }
 
 /* The largest magnitude that a kernel may hold for x. */
@@ -64,20 +64,19 @@ static inline double ref_reach(ref_value x)
 
 static inline ref_value ref_negate(ref_value x)
 {
-    return (ref_value){-x.value, x.bound, x.scale};
+    return (ref_value){.value = -x.value, .bound = x.bound, .scale = x.scale};
 }
 
 /* One f32 operation each: what the operands' bounds allow, and the operation's own error. */
 ref_value ref_plus(const ref_arith *arith, ref_value a, ref_value b);
 ref_value ref_times(const ref_arith *arith, ref_value a, ref_value b);
 ref_value ref_over(const ref_arith *arith, ref_value a, ref_value b); /* also as a * (1 / b) */
-ref_value ref_exp(const ref_arith *arith, ref_value x);               /* also as exp2(x * log2(e)) */
 ref_value ref_rsqrt(const ref_arith *arith, ref_value x);             /* also as 1 / sqrt(x) */
 
 /* The relative error of `count` roundings of `unit` each, compounded. */
 double ref_compound(double unit, double count);
 
-/* A sum in the making. Start from {0}, or set `rounding` to the accumulator's declared precision. */
+/* An accumulator. Start from {0}, or set `rounding` to the accumulator's declared precision. */
 typedef struct {
     double value, magnitude;
     double inherited; /* what the terms' own bounds add up to */
@@ -109,3 +108,6 @@ static inline void ref_add(ref_sum *sum, ref_value term)
 
 /* The sum and its bound, (terms + c) u S. */
 ref_value ref_total(const ref_arith *arith, ref_sum sum);
+
+/* The sum of a[i] * b[i]. `sums` is the accumulator's declared precision. */
+ref_value ref_dot(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b);

@@ -32,7 +32,7 @@ ref_value ref_sigmoid(const ref_arith *arith, ref_value x)
     double value = logistic(x.value);
     double inherited = fmax(logistic(x.value + shift) - value, value - logistic(x.value - shift));
     double own = arith->unit + (arith->divide_ulp + 1) * REF_ULP;
-    return (ref_value){value, inherited + own * (value + inherited) + REF_UNDERFLOW};
+    return (ref_value){.value = value, .bound = inherited + own * (value + inherited) + REF_UNDERFLOW};
 }
 
 ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up)

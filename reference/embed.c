@@ -15,7 +15,7 @@ static void decode_row(const ref_arith *arith, const ref_matrix *table, size_t r
         double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
         format->decode(block, 1, values, magnitudes);
         for (size_t j = 0; j < format->block_values; j++)
-            y[c + j] = ref_moved((ref_value){values[j], relative * magnitudes[j] + underflow});
+            y[c + j] = ref_moved((ref_value){.value = values[j], .bound = relative * magnitudes[j] + underflow});
     }
     ref_round_row(table->rounding, y, table->cols);
 }

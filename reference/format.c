@@ -3,14 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "reference/blocks.h"
-
 /* A 16-bit binary float with `fraction` bits, whose normal exponents run from 1 - bias to bias. */
 typedef struct {
     int fraction, bias;
 } narrow;
 
-static const narrow F16 = {10, 15}, BF16 = {7, 127};
+static const narrow F16 = {.fraction = 10, .bias = 15}, BF16 = {.fraction = 7, .bias = 127};
 
 static double widen(narrow type, uint16_t bits)
 {
@@ -74,45 +72,9 @@ double ref_spacing(ref_type type, double value)
 {
     if (type == REF_I32 || type == REF_I8)
         return 1;
-    narrow as = type == REF_F16 ? F16 : type == REF_BF16 ? BF16 : (narrow){23, 127};
+    narrow as = type == REF_F16 ? F16 : type == REF_BF16 ? BF16 : (narrow){.fraction = 23, .bias = 127};
     return ldexp(1, (isfinite(value) ? exponent_of(value, 1 - as.bias) : as.bias) - as.fraction);
 }
 
-#define PLAIN_CODEC(name, type)                                                                                        \
-    static void decode_##name(const uint8_t *data, size_t count, double *values, double *magnitudes)                   \
-    {                                                                                                                  \
-        for (size_t i = 0; i < count; i++) {                                                                           \
-            values[i] = ref_load(type, data, i);                                                                       \
-            magnitudes[i] = fabs(values[i]);                                                                           \
-        }                                                                                                              \
-    }                                                                                                                  \
-    static void encode_##name(const float *values, size_t count, uint8_t *data)                                        \
-    {                                                                                                                  \
-        for (size_t i = 0; i < count; i++)                                                                             \
-            ref_store(type, data, i, values[i]);                                                                       \
-    }
-
-PLAIN_CODEC(f32, REF_F32)
-PLAIN_CODEC(f16, REF_F16)
-PLAIN_CODEC(bf16, REF_BF16)
-PLAIN_CODEC(i32, REF_I32)
-PLAIN_CODEC(i8, REF_I8)
-
 const char *const ref_type_names[] = {"f32",  "f16",  "bf16", "i32",  "i8",   "q4_0",   "q4_1",
                                       "q5_0", "q8_0", "q4_k", "q5_k", "q6_k", "q8_f32", NULL};
-
-const ref_format ref_formats[] = {
-    [REF_F32] = {1, 4, decode_f32, encode_f32},
-    [REF_F16] = {1, 2, decode_f16, encode_f16},
-    [REF_BF16] = {1, 2, decode_bf16, encode_bf16},
-    [REF_I32] = {1, 4, decode_i32, encode_i32},
-    [REF_I8] = {1, 1, decode_i8, encode_i8},
-    [REF_Q4_0] = {32, 18, ref_decode_q4_0, ref_encode_q4_0, 1, {0}, REF_F16, 8},
-    [REF_Q4_1] = {32, 20, ref_decode_q4_1, NULL, 2, {0, 2}, REF_F16, 16},
-    [REF_Q5_0] = {32, 22, ref_decode_q5_0, NULL, 1, {0}, REF_F16, 16},
-    [REF_Q8_0] = {32, 34, ref_decode_q8_0, ref_encode_q8_0, 1, {0}, REF_F16, 128},
-    [REF_Q4_K] = {256, 144, ref_decode_q4_k, NULL, 2, {0, 2}, REF_F16, 512},
-    [REF_Q5_K] = {256, 176, ref_decode_q5_k, NULL, 2, {0, 2}, REF_F16, 1024},
-    [REF_Q6_K] = {256, 210, ref_decode_q6_k, NULL, 1, {208}, REF_F16, 2048},
-    [REF_Q8_F32] = {32, 36, ref_decode_q8_f32, NULL, 1, {0}, REF_F32, 128},
-};

@@ -4,7 +4,7 @@
 
 static ref_value constant(double value)
 {
-    return (ref_value){value, value * REF_ULP};
+    return (ref_value){.value = value, .bound = value * REF_ULP};
 }
 
 ref_value ref_gelu(const ref_arith *arith, ref_value x)

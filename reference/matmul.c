@@ -1,6 +1,6 @@
 #include "reference/matmul.h"
 
-/* Weights are decoded a piece at a time, and each piece serves this many tokens. */
+/* Weights are decoded PIECE at a time, and each piece is used for TOKENS tokens before it is decoded again. */
 enum { PIECE = REF_LARGEST_BLOCK, TOKENS = 32 };
 
 typedef struct {
@@ -16,7 +16,7 @@ static void decode(const ref_matrix *w, size_t row, size_t col, size_t count, pi
                    p->magnitudes);
     ref_value scale = w->row_scales ? w->row_scales[row] : ref_exact(1);
     for (size_t c = 0; c < count; c++) {
-        p->weights[c] = (ref_value){values[c] * scale.value, fabs(values[c]) * scale.bound};
+        p->weights[c] = (ref_value){.value = values[c] * scale.value, .bound = fabs(values[c]) * scale.bound};
         p->magnitudes[c] *= fabs(scale.value);
     }
     ref_round_row(w->rounding, p->weights, count);

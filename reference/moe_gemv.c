@@ -6,8 +6,11 @@ void ref_moe_gemv(const ref_arith *arith, const ref_moe_gemv_shape *s, const ref
     for (size_t slot = 0; slot < s->n_tokens * s->n_used; slot++) {
         double row = (ids[slot].value - (double)s->first) * (double)s->m;
         if (row >= 0 && row < (double)w->rows) {
-            ref_matrix expert = {w->type, w->data + ref_bytes(w->type, (size_t)row * w->cols), s->m, w->cols,
-                                 w->rounding};
+            ref_matrix expert = {.type = w->type,
+                                 .data = w->data + ref_bytes(w->type, (size_t)row * w->cols),
+                                 .rows = s->m,
+                                 .cols = w->cols,
+                                 .rounding = w->rounding};
             ref_matmul(arith, &expert, 1, x + (s->x_each ? slot : slot / s->n_used) * w->cols, s->sums,
                        y + slot * s->m);
         } else {

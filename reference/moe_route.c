@@ -14,8 +14,9 @@ static bool find_shares(const ref_arith *arith, const ref_route_shape *s, const 
             return false;
     if (!s->sigmoid)
         ref_softmax(arith, &(ref_softmax_form){.scale = 1}, s->n_experts, scores, NULL, shares);
-    for (size_t e = 0; s->sigmoid && e < s->n_experts; e++)
-        shares[e] = ref_sigmoid(arith, scores[e]);
+    else
+        for (size_t e = 0; e < s->n_experts; e++)
+            shares[e] = ref_sigmoid(arith, scores[e]);
     return true;
 }
 
@@ -29,16 +30,18 @@ void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_v
         if (!finite)
             candidates[e] = REF_ANY_RANK;
         else if (bias)
-            candidates[e] = (ref_candidate){ref_plus(arith, shares[e], bias[e]), {scores[e].value, bias[e].value}};
+            candidates[e] =
+                (ref_candidate){.key = ref_plus(arith, shares[e], bias[e]), .inputs = {scores[e].value, bias[e].value}};
         else
-            candidates[e] = (ref_candidate){shares[e], {scores[e].value}};
+            candidates[e] = (ref_candidate){.key = shares[e], .inputs = {scores[e].value}};
     ref_top(s->n_experts, candidates, s->n_used, got, ids);
 
     ref_sum chosen = {0};
     for (size_t u = 0; u < s->n_used; u++) {
-        weight[u] = finite ? shares[(size_t)ids[u].value] : (ref_value){0, INFINITY};
+        weight[u] = finite ? shares[(size_t)ids[u].value] : (ref_value){.bound = INFINITY};
         ref_add(&chosen, weight[u]);
     }
     for (size_t u = 0; s->renormalize && u < s->n_used; u++)
-        weight[u] = chosen.value > 0 ? ref_over(arith, weight[u], ref_total(arith, chosen)) : (ref_value){0, INFINITY};
+        weight[u] =
+            chosen.value > 0 ? ref_over(arith, weight[u], ref_total(arith, chosen)) : (ref_value){.bound = INFINITY};
 }

@@ -2,17 +2,9 @@
 
 #include "reference/elementwise.h"
 
-static ref_value dot(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)
-{
-    ref_sum sum = {.rounding = sums};
-    for (size_t i = 0; i < n; i++)
-        ref_add_product(&sum, a[i], b[i]);
-    return ref_total(arith, sum);
-}
-
 ref_value ref_rms_gain(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x)
 {
-    ref_value mean = ref_over(arith, dot(arith, n, sums, x, x), ref_exact((double)n));
+    ref_value mean = ref_over(arith, ref_dot(arith, n, sums, x, x), ref_exact((double)n));
     return ref_rsqrt(arith, ref_plus(arith, mean, ref_exact(eps)));
 }
 
@@ -26,11 +18,12 @@ void ref_rms_norm(const ref_arith *arith, size_t n, double eps, ref_rounding sum
 
 ref_value ref_cosine(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)
 {
-    ref_value ab = dot(arith, n, sums, a, b), aa = dot(arith, n, sums, a, a), bb = dot(arith, n, sums, b, b);
+    ref_value ab = ref_dot(arith, n, sums, a, b), aa = ref_dot(arith, n, sums, a, a),
+              bb = ref_dot(arith, n, sums, b, b);
     if (aa.value == 0 || bb.value == 0)
         return ref_exact(0);
     /* Two roots err more than one, but the product under a single root may leave the range of f32. */
     ref_value two_roots = ref_times3(arith, ab, ref_rsqrt(arith, aa), ref_rsqrt(arith, bb));
     ref_value one_root = ref_times(arith, ab, ref_rsqrt(arith, ref_times(arith, aa, bb)));
-    return (ref_value){two_roots.value, fmax(two_roots.bound, one_root.bound)};
+    return (ref_value){.value = two_roots.value, .bound = fmax(two_roots.bound, one_root.bound)};
 }

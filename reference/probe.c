@@ -5,7 +5,7 @@
 /* Here one ULP is the true spacing at the value, as the specifications mean it. */
 static ref_value within(double value, double ulps, double absolute)
 {
-    return (ref_value){value, fmax(ulps * ref_spacing(REF_F32, value), absolute)};
+    return (ref_value){.value = value, .bound = fmax(ulps * ref_spacing(REF_F32, value), absolute)};
 }
 
 ref_value ref_probe(const ref_arith *arith, ref_probe_function function, double a, double b, double c)
@@ -30,6 +30,6 @@ ref_value ref_probe(const ref_arith *arith, ref_probe_function function, double 
     case REF_PROBE_CONTRACTION:
         return ref_plus(arith, ref_times(arith, ref_exact(a), ref_exact(b)), ref_exact(c));
     default:
-        return (ref_value){a, ref_spacing(REF_F16, a)};
+        return (ref_value){.value = a, .bound = ref_spacing(REF_F16, a)};
     }
 }

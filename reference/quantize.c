@@ -11,7 +11,8 @@ static ref_value largest_magnitude(const ref_value *x)
         least = fmax(least, fabs(x[i].value) - x[i].bound);
         most = fmax(most, ref_reach(x[i]));
     }
-    return (ref_value){value, least < NEGLIGIBLE ? fmax(most, NEGLIGIBLE) : fmax(most - value, value - least)};
+    return (ref_value){.value = value,
+                       .bound = least < NEGLIGIBLE ? fmax(most, NEGLIGIBLE) : fmax(most - value, value - least)};
 }
 
 void ref_quantize_q8(const ref_arith *arith, size_t n, const ref_value *x, ref_value *q, ref_value *d)
@@ -28,8 +29,9 @@ void ref_quantize_q8(const ref_arith *arith, size_t n, const ref_value *x, ref_v
 ref_value ref_nearest(ref_value x)
 {
     double nearest = rint(x.value);
-    return (ref_value){nearest,
-                       fmax(floor(x.value + x.bound + 0.5) - nearest, nearest - ceil(x.value - x.bound - 0.5))};
+    return (ref_value){.value = nearest,
+                       .bound =
+                           fmax(floor(x.value + x.bound + 0.5) - nearest, nearest - ceil(x.value - x.bound - 0.5))};
 }
 
 void ref_gemv_q8(const ref_arith *arith, const ref_matrix *w, const ref_value *q, const ref_value *d, ref_value *y)

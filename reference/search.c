@@ -54,13 +54,13 @@ ref_value ref_argmax(size_t n, const ref_value *x, const ref_value *got)
         any_nan = any_nan || isnan(x[i].value);
     /* One NaN can hide any other value from a chain of comparisons. */
     for (size_t i = 0; i < n; i++)
-        candidates[i] = any_nan ? REF_ANY_RANK : (ref_candidate){ref_moved(x[i]), {x[i].value}};
+        candidates[i] = any_nan ? REF_ANY_RANK : (ref_candidate){.key = ref_moved(x[i]), .inputs = {x[i].value}};
     ref_value place;
     ref_top(n, candidates, 1, got, &place);
     return place;
 }
 
-/* Rises along the sorted row. */
+/* A key that rises along the sorted row, whatever the order. */
 static ref_value sort_key(ref_sort_order order, ref_value x)
 {
     x.value = order.by_magnitude ? fabs(x.value) : x.value;
@@ -100,7 +100,7 @@ void ref_sort(ref_sort_order order, size_t n, const ref_value *x, const ref_valu
 {
     g_autofree entry *entries = g_new(entry, n);
     for (size_t i = 0; i < n; i++)
-        entries[i] = (entry){fmin(sort_key(order, x[i]).value, INFINITY), i}; /* NaN goes last */
+        entries[i] = (entry){.key = fmin(sort_key(order, x[i]).value, INFINITY), .place = i}; /* NaN goes last */
     qsort(entries, n, sizeof *entries, compare_entries);
     bool legal = got && is_sorted_by(order, n, x, got);
     for (size_t i = 0; i < n; i++) {
@@ -114,6 +114,9 @@ void ref_nan_scan(size_t n, const ref_value *x, ref_value *count, ref_value *fir
     *count = ref_exact(0);
     *first = ref_exact(-1);
     for (size_t i = 0; i < n; i++)
-        if (isnan(x[i].value) && count->value++ == 0)
-            first->value = (double)i;
+        if (isnan(x[i].value)) {
+            if (count->value == 0)
+                first->value = (double)i;
+            count->value++;
+        }
 }

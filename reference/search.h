@@ -10,7 +10,7 @@ typedef struct {
 } ref_candidate;
 
 /* A candidate that a kernel may put anywhere. */
-#define REF_ANY_RANK ((ref_candidate){{0, INFINITY}, {NAN}})
+#define REF_ANY_RANK ((ref_candidate){.key = {.bound = INFINITY}, .inputs = {NAN}})
 
 /* The places of the `count` largest keys, largest first, ties to the lower index. */
 void ref_top(size_t n, const ref_candidate *candidates, size_t count, const ref_value *got, ref_value *places);

@@ -15,15 +15,16 @@ static bool is_live(const ref_value *mask, size_t i)
 static row survey(const ref_softmax_form *form, size_t n, const ref_value *x, const ref_value *mask)
 {
     row r = {0};
-    bool level = true;
+    bool all_equal = true;
     for (size_t i = 0; i < n; i++) {
         if (!is_live(mask, i))
             continue;
-        level = level && x[i].bound <= 0x1p-60 && (r.count == 0 || x[i].value == r.top.value);
-        if (r.count++ == 0 || (x[i].value - r.top.value) * form->scale > 0)
+        all_equal = all_equal && x[i].bound <= 0x1p-60 && (r.count == 0 || x[i].value == r.top.value);
+        if (r.count == 0 || (x[i].value - r.top.value) * form->scale > 0)
             r.top = x[i];
+        r.count++;
     }
-    r.rescales = level ? 0 : r.count - 1;
+    r.rescales = all_equal ? 0 : r.count - 1;
     return r;
 }
 
@@ -42,8 +43,8 @@ static weight weigh(const ref_arith *arith, const ref_softmax_form *form, const 
     shift += (1 + r->rescales) * (arith->exp_ulp * REF_ULP + arith->unit);
     double value = exp(-gap);
     if (shift < 0x1p-8) /* the common case, without two more calls */
-        return (weight){value, value * (1 - shift), value * (1 + shift + shift * shift)};
-    return (weight){value, exp(-gap - shift), exp(fmin(shift - gap, 700))};
+        return (weight){.value = value, .least = value * (1 - shift), .most = value * (1 + shift + shift * shift)};
+    return (weight){.value = value, .least = exp(-gap - shift), .most = exp(fmin(shift - gap, 700))};
 }
 
 void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n, const ref_value *x,
@@ -53,11 +54,12 @@ void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n,
     weight total = {0};
     for (size_t i = 0; i < n; i++) {
         weight w = is_live(mask, i) ? weigh(arith, form, &r, x[i]) : (weight){0};
-        total = (weight){total.value + w.value, total.least + w.least, total.most + w.most};
-        y[i] = (ref_value){w.value, w.least, w.most};
+        total = (weight){.value = total.value + w.value, .least = total.least + w.least, .most = total.most + w.most};
+        /* y holds the weights until the second loop. */
+        y[i] = (ref_value){.value = w.value, .bound = w.least, .scale = w.most};
     }
 
-    /* The sum, the division, and a declared rounding of the weights above and below the line. */
+    /* The errors of the sum, of the division, and of a declared rounding of the weights, in dividend and divisor. */
     double sum_unit = fmax(arith->unit, ref_rounding_unit(form->sum));
     double relative = ref_compound(sum_unit, r.count + 2) + (arith->divide_ulp + 1) * REF_ULP;
     relative = ref_compound(relative + 2 * ref_rounding_unit(form->weight), 1);
@@ -66,11 +68,11 @@ void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n,
         if (!is_live(mask, i))
             continue;
         /* A weight is at its largest share when it is high and all the others are low. */
-        weight w = {y[i].value, y[i].bound, y[i].scale};
+        weight w = {.value = y[i].value, .least = y[i].bound, .most = y[i].scale};
         double value = w.value / total.value, slack = 0x1p-50 * r.count;
         double most = w.most > 0 ? w.most / (w.most + fmax(total.least * (1 - slack) - w.least, 0)) : 0;
         double least = w.least > 0 ? w.least / (w.least + (total.most * (1 + slack) - w.most)) : 0;
         double bound = fmax(most - value, value - least) + most * (relative + r.count * lost) + lost;
-        y[i] = (ref_value){value, bound, value};
+        y[i] = (ref_value){.value = value, .bound = bound, .scale = value};
     }
 }

@@ -16,6 +16,19 @@ def address(array: np.ndarray) -> ctypes.c_void_p:
     return POINTER(array.ctypes.data)
 
 
+class Format(ctypes.Structure):
+    """ref_format, of reference/format.h."""
+
+    _fields_ = (
+        ("block_sizes", ctypes.c_size_t * 2),
+        ("decode", ctypes.CFUNCTYPE(None, POINTER, COUNT, POINTER, POINTER)),
+        ("encode", ctypes.CFUNCTYPE(None, POINTER, COUNT, POINTER)),
+        ("scales", ctypes.c_size_t * 3),
+        ("scale_type", ctypes.c_int),
+        ("reach", ctypes.c_double),
+    )
+
+
 class Blocks(unittest.TestCase):
     def setUp(self) -> None:
         self.ggml = ctypes.CDLL(str(LLAMA / "lib/libggml-base.so"))
@@ -24,6 +37,13 @@ class Blocks(unittest.TestCase):
             run("cc", "-O2", "-ffp-contract=off", "-shared", "-fPIC", "-I", ROOT, *sources, "-lm", "-o", library.name)
             self.reference = ctypes.CDLL(library.name)
         self.rng = np.random.default_rng(1)
+
+    def format_of(self, name: str) -> Format:
+        names = ctypes.pointer(ctypes.c_char_p.in_dll(self.reference, "ref_type_names"))
+        index = 0
+        while names[index].decode() != name.lower():
+            index += 1
+        return ctypes.pointer(Format.in_dll(self.reference, "ref_formats"))[index]
 
     def assert_same_bits(self, name: str, ours: np.ndarray, theirs: np.ndarray) -> None:
         same = (ours.astype(np.float32).view(np.uint32) == theirs.view(np.uint32)) | (np.isnan(ours) & np.isnan(theirs))
@@ -37,8 +57,7 @@ class Blocks(unittest.TestCase):
             data = self.rng.integers(0, 256, BLOCKS * size, np.uint8)
             ours, magnitudes = np.empty((2, BLOCKS * values))
             theirs = np.empty(BLOCKS * values, np.float32)
-            decode = self.reference[f"ref_decode_{name.lower()}"]
-            decode(address(data), COUNT(BLOCKS), address(ours), address(magnitudes))
+            self.format_of(name).decode(address(data), COUNT(BLOCKS), address(ours), address(magnitudes))
             self.ggml[f"dequantize_row_{name}"](address(data), address(theirs), COUNT(theirs.size))
             self.assert_same_bits(name, ours, theirs)
 
@@ -56,7 +75,7 @@ class Blocks(unittest.TestCase):
         values = (self.rng.standard_normal((BLOCKS, 32)) * scales).astype(np.float32)
         for name, size in [("q4_0", 18), ("q8_0", 34)]:
             ours, theirs = np.empty((2, BLOCKS * size), np.uint8)
-            self.reference[f"ref_encode_{name}"](address(values), COUNT(BLOCKS), address(ours))
+            self.format_of(name).encode(address(values), COUNT(BLOCKS), address(ours))
             self.ggml[f"quantize_row_{name}_ref"](address(values), address(theirs), COUNT(values.size))
             report(f"{name}: encoded bytes that differ from ggml's", f"{np.count_nonzero(ours != theirs)} of {ours.size}")
             self.assertTrue((ours == theirs).all(), name)
