@@ -1,10 +1,5 @@
 #include "base/error.h"
 
-GQuark error_domain(void)
-{
-    return g_quark_from_static_string("assay");
-}
-
 void error_set(GError **error, error_code code, const char *format, ...)
 {
     if (!error)

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define ERROR_DOMAIN (error_domain())
+#define ERROR_DOMAIN (g_quark_from_static_string("assay"))
 
 typedef enum {
     ERROR_INPUT,       /* bad usage, a bad file, or a source that does not compile: exit 2 */
@@ -13,8 +13,6 @@ typedef enum {
     ERROR_DEVICE,      /* the driver failed or the device was lost: a crash, exit 1 */
     ERROR_WRONG,       /* a kernel failed its check: exit 1 */
 } error_code;
-
-GQuark error_domain(void);
 
 /* Sets *error, unless `error` is NULL, to one line without a final full stop. */
 void error_set(GError **error, error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -12,16 +12,31 @@ typedef struct {
     GError *error;
 } parser;
 
+/* What a part of an expression gives. */
+typedef struct {
+    int64_t integer;
+    bool is_real;
+    double real;
+} number;
+
+/* clang-format off */
+typedef enum {
+    OR, AND, BIT_OR, BIT_XOR, BIT_AND, EQUAL, UNEQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL,
+    SHIFT_LEFT, SHIFT_RIGHT, PLUS, MINUS, TIMES, DIVIDE, REMAINDER, DIVIDE_UP, MINIMUM, MAXIMUM,
+} operation;
+
 /* Longer spellings first, so that "<<" is not read as "<". */
 static const struct binary {
     char spelling[3];
-    char code;
+    operation operation;
     int precedence;
 } binaries[] = {
-    {"||", 'o', 1}, {"&&", 'a', 2}, {"==", '=', 6}, {"!=", 'n', 6}, {"<=", 'l', 7}, {">=", 'g', 7},
-    {"<<", 'L', 8}, {">>", 'R', 8}, {"|", '|', 3},  {"^", '^', 4},  {"&", '&', 5},  {"<", '<', 7},
-    {">", '>', 7},  {"+", '+', 9},  {"-", '-', 9},  {"*", '*', 10}, {"/", '/', 10}, {"%", '%', 10},
+    {"||", OR, 1}, {"&&", AND, 2}, {"==", EQUAL, 6}, {"!=", UNEQUAL, 6},
+    {"<=", LESS_OR_EQUAL, 7}, {">=", GREATER_OR_EQUAL, 7}, {"<<", SHIFT_LEFT, 8}, {">>", SHIFT_RIGHT, 8},
+    {"|", BIT_OR, 3}, {"^", BIT_XOR, 4}, {"&", BIT_AND, 5}, {"<", LESS, 7}, {">", GREATER, 7},
+    {"+", PLUS, 9}, {"-", MINUS, 9}, {"*", TIMES, 10}, {"/", DIVIDE, 10}, {"%", REMAINDER, 10},
 };
+/* clang-format on */
 
 static int64_t reject(parser *p, const char *what)
 {
@@ -52,45 +67,59 @@ static void expect(parser *p, char c)
         reject(p, what);
 }
 
-static int64_t divide(parser *p, char code, int64_t a, int64_t b)
+static int64_t divide(parser *p, operation op, int64_t a, int64_t b)
 {
     if (b == 0)
         return reject(p, "division by zero");
     if (a == INT64_MIN && b == -1)
         return reject(p, "overflow");
-    if (code == '%')
+    if (op == REMAINDER)
         return a % b;
-    return a / b + (code == 'c' && a % b != 0 && (a < 0) == (b < 0));
+    return a / b + (op == DIVIDE_UP && a % b != 0 && (a < 0) == (b < 0));
 }
 
-static int64_t apply(parser *p, char code, int64_t a, int64_t b)
+static int64_t apply(parser *p, operation op, int64_t a, int64_t b)
 {
     int64_t result = 0;
-    if ((code == 'L' || code == 'R') && (b < 0 || b > 62))
+    if ((op == SHIFT_LEFT || op == SHIFT_RIGHT) && (b < 0 || b > 62))
         return reject(p, "a shift outside 0 to 62");
     /* clang-format off */
-    switch (code) {
-    case 'o': return a || b;
-    case 'a': return a && b;
-    case '=': return a == b;
-    case 'n': return a != b;
-    case 'l': return a <= b;
-    case 'g': return a >= b;
-    case '<': return a < b;
-    case '>': return a > b;
-    case '|': return a | b;
-    case '^': return a ^ b;
-    case '&': return a & b;
-    case 'R': return a >> b;
-    case 'm': return MIN(a, b);
-    case 'M': return MAX(a, b);
-    case 'L': return __builtin_mul_overflow(a, (int64_t)1 << b, &result) ? reject(p, "overflow") : result;
-    case '+': return __builtin_add_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    case '-': return __builtin_sub_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    case '*': return __builtin_mul_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    default: return divide(p, code, a, b);
+    switch (op) {
+    case OR: return a || b;
+    case AND: return a && b;
+    case EQUAL: return a == b;
+    case UNEQUAL: return a != b;
+    case LESS_OR_EQUAL: return a <= b;
+    case GREATER_OR_EQUAL: return a >= b;
+    case LESS: return a < b;
+    case GREATER: return a > b;
+    case BIT_OR: return a | b;
+    case BIT_XOR: return a ^ b;
+    case BIT_AND: return a & b;
+    case SHIFT_RIGHT: return a >> b;
+    case MINIMUM: return MIN(a, b);
+    case MAXIMUM: return MAX(a, b);
+    case SHIFT_LEFT: return __builtin_mul_overflow(a, (int64_t)1 << b, &result) ? reject(p, "overflow") : result;
+    case PLUS: return __builtin_add_overflow(a, b, &result) ? reject(p, "overflow") : result;
+    case MINUS: return __builtin_sub_overflow(a, b, &result) ? reject(p, "overflow") : result;
+    case TIMES: return __builtin_mul_overflow(a, b, &result) ? reject(p, "overflow") : result;
+    default: return divide(p, op, a, b);
     }
     /* clang-format on */
+}
+
+static int64_t integer_of(parser *p, number n)
+{
+    return n.is_real ? reject(p, "a real number that is not compared") : n.integer;
+}
+
+static int64_t combine(parser *p, operation op, number a, number b)
+{
+    bool compares = op >= EQUAL && op <= GREATER_OR_EQUAL;
+    if (!compares || (!a.is_real && !b.is_real))
+        return apply(p, op, integer_of(p, a), integer_of(p, b));
+    double x = a.is_real ? a.real : (double)a.integer, y = b.is_real ? b.real : (double)b.integer;
+    return apply(p, op, (x > y) - (x < y), 0);
 }
 
 /* `live` is false in a branch that is parsed but not evaluated. */
@@ -98,35 +127,37 @@ static int64_t conditional(parser *p, bool live);
 
 static int64_t call(parser *p, const char *name, bool live)
 {
-    char code = g_str_equal(name, "cdiv") ? 'c' : g_str_equal(name, "min") ? 'm' : g_str_equal(name, "max") ? 'M' : 0;
-    if (!code)
+    operation op = g_str_equal(name, "min") ? MINIMUM : g_str_equal(name, "max") ? MAXIMUM : DIVIDE_UP;
+    if (op == DIVIDE_UP && !g_str_equal(name, "cdiv"))
         return reject(p, "a function other than cdiv, min or max");
     int64_t a = conditional(p, live);
     expect(p, ',');
     int64_t b = conditional(p, live);
     expect(p, ')');
-    return live ? apply(p, code, a, b) : 0;
+    return live ? apply(p, op, a, b) : 0;
 }
 
-static int64_t named(parser *p, bool live)
+static number named(parser *p, bool live)
 {
     char name[MAX_NAME];
     size_t length = 0;
     for (; g_ascii_isalnum(*p->at) || *p->at == '_'; p->at++) {
         if (length == MAX_NAME - 1)
-            return reject(p, "too long a name");
+            return (number){.integer = reject(p, "too long a name")};
         name[length++] = *p->at;
     }
     name[length] = '\0';
     if (accept(p, '('))
-        return call(p, name, live);
-    int64_t value = 0;
-    if (!p->error)
-        p->scope.lookup(p->scope.context, name, &value, &p->error);
-    return value;
+        return (number){.integer = call(p, name, live)};
+    number n = {0};
+    if (p->scope.lookup_real)
+        n.is_real = p->scope.lookup_real(p->scope.context, name, &n.real);
+    if (!n.is_real && !p->error)
+        p->scope.lookup(p->scope.context, name, &n.integer, &p->error);
+    return n;
 }
 
-static int64_t number(parser *p)
+static int64_t literal(parser *p)
 {
     char *end = NULL;
     errno = 0;
@@ -137,30 +168,31 @@ static int64_t number(parser *p)
     return errno ? reject(p, "overflow") : value;
 }
 
-static int64_t unary(parser *p, bool live)
+static number unary(parser *p, bool live)
 {
-    int64_t value = 0;
-    if (++p->depth > MAX_DEPTH)
+    number n = {0};
+    p->depth++;
+    if (p->depth > MAX_DEPTH)
         reject(p, "too deep a nesting");
     else if (accept(p, '-'))
-        value = apply(p, '-', 0, unary(p, live));
+        n.integer = apply(p, MINUS, 0, integer_of(p, unary(p, live)));
     else if (accept(p, '+'))
-        value = unary(p, live);
+        n = unary(p, live);
     else if (accept(p, '!'))
-        value = !unary(p, live);
+        n.integer = !integer_of(p, unary(p, live));
     else if (accept(p, '~'))
-        value = ~unary(p, live);
+        n.integer = ~integer_of(p, unary(p, live));
     else if (accept(p, '(')) {
-        value = conditional(p, live);
+        n.integer = conditional(p, live);
         expect(p, ')');
     } else if (g_ascii_isdigit(*p->at))
-        value = number(p);
+        n.integer = literal(p);
     else if (g_ascii_isalpha(*p->at) || *p->at == '_')
-        value = named(p, live);
+        n = named(p, live);
     else
         reject(p, "a number or a name is missing");
     p->depth--;
-    return value;
+    return n;
 }
 
 static const struct binary *next_binary(parser *p)
@@ -173,21 +205,21 @@ static const struct binary *next_binary(parser *p)
     return NULL;
 }
 
-static int64_t binary(parser *p, int precedence, bool live)
+static number binary(parser *p, int precedence, bool live)
 {
-    int64_t left = unary(p, live);
-    for (const struct binary *op; (op = next_binary(p)) && op->precedence >= precedence;) {
+    number left = unary(p, live);
+    for (const struct binary *op = next_binary(p); op && op->precedence >= precedence; op = next_binary(p)) {
         p->at += strlen(op->spelling);
-        bool settled = (op->code == 'o' && left) || (op->code == 'a' && !left);
-        int64_t right = binary(p, op->precedence + 1, live && !settled);
-        left = live ? apply(p, op->code, left, right) : 0;
+        bool settled = (op->operation == OR && left.integer) || (op->operation == AND && !left.integer);
+        number right = binary(p, op->precedence + 1, live && !settled);
+        left = (number){.integer = live ? combine(p, op->operation, left, right) : 0};
     }
     return left;
 }
 
 static int64_t conditional(parser *p, bool live)
 {
-    int64_t condition = binary(p, 1, live);
+    int64_t condition = integer_of(p, binary(p, 1, live));
     if (p->error || !accept(p, '?'))
         return condition;
     p->depth++;
@@ -222,21 +254,19 @@ bool expr_check(const char *text, expr_scope scope, GError **error)
 
 GStrv expr_split(const char *text, const char *separator)
 {
-    GPtrArray *parts = g_ptr_array_new();
+    g_autoptr(GStrvBuilder) parts = g_strv_builder_new();
     const char *start = text;
     int depth = 0;
     for (const char *at = text; *at; at++) {
         depth += (*at == '(') - (*at == ')');
         if (depth == 0 && at >= start && g_str_has_prefix(at, separator)) {
-            g_ptr_array_add(parts, g_strstrip(g_strndup(start, at - start)));
+            g_autofree char *part = g_strndup(start, at - start);
+            g_strv_builder_add(parts, g_strstrip(part));
             start = at + strlen(separator);
         }
     }
-    char *last = g_strstrip(g_strdup(start));
+    g_autofree char *last = g_strstrip(g_strdup(start));
     if (*last)
-        g_ptr_array_add(parts, last);
-    else
-        g_free(last);
-    g_ptr_array_add(parts, NULL);
-    return (GStrv)g_ptr_array_free(parts, false);
+        g_strv_builder_add(parts, last);
+    return g_strv_builder_end(parts);
 }

@@ -9,6 +9,8 @@ typedef struct {
     /* Gives a name's value, or fails with a message that says which names there are. */
     bool (*lookup)(const void *context, const char *name, int64_t *value, GError **error);
     const void *context;
+    /* Optional, and asked first: gives a name's value if it is a real number. A real can only be compared. */
+    bool (*lookup_real)(const void *context, const char *name, double *value);
 } expr_scope;
 
 /* Fails with ERROR_INPUT on bad syntax, an unknown name, an overflow or a division by zero. As in C, the side

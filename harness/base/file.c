@@ -16,29 +16,20 @@ static bool fail_errno(GError **error, const char *verb, const char *path)
 
 char *file_read(const char *path, size_t *size, GError **error)
 {
-    FILE *stream = fopen(path, "rbe");
-    if (!stream) {
-        fail_errno(error, "read", path);
-        return NULL;
-    }
-    GString *text = g_string_new(NULL);
-    char chunk[1 << 14];
-    for (size_t n; (n = fread(chunk, 1, sizeof chunk, stream)) > 0;)
-        g_string_append_len(text, chunk, (gssize)n);
-    bool ok = !ferror(stream) || fail_errno(error, "read", path);
-    fclose(stream);
-    if (size)
-        *size = text->len;
-    return g_string_free(text, !ok);
+    char *text = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (g_file_get_contents(path, &text, size, &cause))
+        return text;
+    /* GLib's message names the file too, and ends with the reason. */
+    const char *reason = g_strrstr(cause->message, ": ");
+    return fail_null(error, ERROR_INPUT, "cannot read %s: %s", path, reason ? reason + 2 : cause->message);
 }
 
 GBytes *file_map(const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        fail_errno(error, "read", path);
-        return NULL;
-    }
+    if (fd < 0)
+        return fail_null(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     struct stat status;
     bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     g_autoptr(GError) cause = NULL;
@@ -85,7 +76,8 @@ file_draft *file_draft_open(const char *path, GError **error)
     /* A rename would replace a link, a pipe or /dev/null. */
     char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
     draft->path = target ? target : g_strdup(path);
-    if ((draft->stream = standard_stream(path)))
+    draft->stream = standard_stream(path);
+    if (draft->stream)
         return g_steal_pointer(&draft);
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -95,16 +87,14 @@ file_draft *file_draft_open(const char *path, GError **error)
         int fd = g_mkstemp_full(draft->temporary, O_WRONLY | O_CLOEXEC, 0666);
         draft->stream = fd < 0 ? NULL : fdopen(fd, "w");
     }
-    if (!draft->stream) {
-        fail_errno(error, "write", path);
-        return NULL;
-    }
+    if (!draft->stream)
+        return fail_null(error, ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
     return g_steal_pointer(&draft);
 }
 
 bool file_can_write(const char *path, GError **error)
 {
-    /* To open and close a pipe would end its reader. */
+    /* Opening and closing a named pipe would give its reader an end of file. */
     struct stat status;
     if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
@@ -114,8 +104,9 @@ bool file_can_write(const char *path, GError **error)
 
 bool file_draft_commit(file_draft *draft, GError **error)
 {
-    if (fflush(draft->stream) != 0 || ferror(draft->stream) ||
-        (draft->temporary && rename(draft->temporary, draft->path) != 0))
+    if (fflush(draft->stream) != 0 || ferror(draft->stream))
+        return fail_errno(error, "write", draft->path);
+    if (draft->temporary && rename(draft->temporary, draft->path) != 0)
         return fail_errno(error, "write", draft->path);
     g_clear_pointer(&draft->temporary, g_free);
     return true;
@@ -134,17 +125,13 @@ void file_draft_free(file_draft *draft)
     g_free(draft);
 }
 
-char *file_cache_path(const char *folder, const char *name)
-{
-    g_autofree char *parent = g_build_filename(g_get_user_cache_dir(), "assay", folder, NULL);
-    file_make_folder(parent, NULL);
-    return g_build_filename(parent, name, NULL);
-}
-
+/* Also makes the folder, if it can. */
 static char *blob_path(const char *folder, const char *key)
 {
+    g_autofree char *parent = g_build_filename(g_get_user_cache_dir(), "assay", folder, NULL);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-    return file_cache_path(folder, name);
+    file_make_folder(parent, NULL);
+    return g_build_filename(parent, name, NULL);
 }
 
 GBytes *file_cache_get(const char *folder, const char *key)

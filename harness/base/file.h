@@ -13,7 +13,7 @@ GBytes *file_map(const char *path, GError **error);
 
 bool file_write(const char *path, const void *data, size_t size, GError **error);
 
-/* So that a long run does not end at a path that was wrong from the start. Leaves no trace. `path` may be NULL. */
+/* Tries a path before a long run whose results go there, and leaves no file behind. `path` may be NULL. */
 bool file_can_write(const char *path, GError **error);
 
 /* Makes a folder and its parents. */
@@ -35,10 +35,8 @@ bool file_draft_commit(file_draft *draft, GError **error);
 void file_draft_free(file_draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(file_draft, file_draft_free)
 
-/* The path of `name` in a folder of assay's XDG cache, which is made if it can be. */
-char *file_cache_path(const char *folder, const char *name);
-
-/* A cached blob, or NULL if it is absent or damaged. `key` is any text that holds all that the blob depends on. */
+/* A blob from a folder of assay's XDG cache, or NULL if it is absent or damaged. `key` is any text that holds all that
+ * the blob depends on. */
 GBytes *file_cache_get(const char *folder, const char *key);
 
 /* Stores a blob with its checksum. A cache that cannot be written is no error. */

@@ -9,13 +9,14 @@ typedef struct {
 
 static inline uint64_t rng_next(rng *r)
 {
-    uint64_t z = r->state += 0x9E3779B97F4A7C15U;
+    r->state += 0x9E3779B97F4A7C15U;
+    uint64_t z = r->state;
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
     z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
     return z ^ (z >> 31);
 }
 
-/* A stream of its own for each label, so that one more operand or kernel moves no other's values. */
+/* Each label has a stream of its own, so that adding an operand or a kernel changes no other's values. */
 static inline rng rng_stream(uint64_t seed, const char *label)
 {
     rng r = {seed};

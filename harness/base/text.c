@@ -27,7 +27,7 @@ text_figure text_seconds(double seconds)
     return figure;
 }
 
-/* Edits between two words, a swap of neighbours counting as one. */
+/* The edit distance between two words. Swapping two neighbouring letters counts as one edit. */
 static size_t distance(const char *a, const char *b)
 {
     size_t n = strnlen(a, LONGEST_COMPARED), m = strnlen(b, LONGEST_COMPARED);
@@ -94,11 +94,13 @@ bool text_real(const char *what, const char *text, double *value, GError **error
 
 bool text_seed(const char *text, uint64_t *seed, GError **error)
 {
-    bool fresh = g_strcmp0(text, "random") == 0;
-    int64_t number = fresh ? g_random_int() : 1;
-    bool ok = fresh || !text || text_integer("the seed", text, 0, INT64_MAX, &number, error);
+    int64_t number = 1;
+    if (g_strcmp0(text, "random") == 0)
+        number = g_random_int();
+    else if (text && !text_integer("the seed", text, 0, INT64_MAX, &number, error))
+        return false;
     *seed = (uint64_t)number;
-    return ok;
+    return true;
 }
 
 bool text_boolean(const char *what, const char *text, bool *value, GError **error)

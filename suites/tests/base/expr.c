@@ -45,6 +45,25 @@ START_TEST(faults_are_named)
     ASSERT_CONTAINS(error->message, faults[_i][1]);
 }
 
+static bool lookup_real(const void *context G_GNUC_UNUSED, const char *name, double *value)
+{
+    *value = g_str_equal(name, "half") ? 0.5 : -1e30;
+    return g_str_equal(name, "half") || g_str_equal(name, "low");
+}
+
+START_TEST(reals_compare_as_numbers_and_do_nothing_else)
+{
+    g_autoptr(GError) error = NULL;
+    expr_scope scope = {.lookup = lookup, .lookup_real = lookup_real};
+    int64_t value = 0;
+    REQUIRE(expr_eval("half > 0 && 1 > half && half != 0 && low < -m && low < half", scope, &value, &error), error);
+    ck_assert_int_eq(value, 1);
+    REQUIRE(expr_eval("half >= 1 || half == 0 || low >= 0", scope, &value, &error), error);
+    ck_assert_int_eq(value, 0);
+    ck_assert(!expr_eval("2 * half > 0", scope, &value, &error));
+    ASSERT_CONTAINS(error->message, "not compared");
+}
+
 START_TEST(lists_split_outside_parentheses)
 {
     g_auto(GStrv) parts = expr_split(" min(a, b) , c ", ",");
@@ -57,5 +76,6 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, expressions_follow_c, 0, G_N_ELEMENTS(values));
     tcase_add_loop_test(tests, faults_are_named, 0, G_N_ELEMENTS(faults));
+    tcase_add_test(tests, reals_compare_as_numbers_and_do_nothing_else);
     tcase_add_test(tests, lists_split_outside_parentheses);
 }
