@@ -29,7 +29,9 @@ bool op_case_parse(op_case *c, const char *id, GError **error)
         return fail(error, ERROR_INPUT, "'%s' is no case ID, which has the form OP:NAME=VALUE:...:RECIPE:SEED", id);
     *shape++ = '\0';
     const op_def *op = op_find(text, error);
+    if (!op || !op_shape_make(&c->shape, op, error, "%s", shape))
+        return false;
     c->seed = number;
-    return op && op_shape_make(&c->shape, op, error, "%s", shape) &&
-           (c->recipe = op_find_recipe(op, recipe, error)) >= 0;
+    c->recipe = op_find_recipe(op, recipe, error);
+    return c->recipe >= 0;
 }

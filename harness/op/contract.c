@@ -13,13 +13,13 @@ static bool note_name(const void *context, const char *name, int64_t *value, GEr
     int variable = op_variable_behind(contract->op, name);
     if (variable >= 0)
         contract->named |= 1ULL << variable;
-    op_shape blank = {contract->op};
+    op_shape blank = {.op = contract->op};
     return op_shape_scope(&blank).lookup(&blank, name, value, error);
 }
 
 static bool set_where(op_contract *contract, char *text, GError **error)
 {
-    if (!expr_check(text, (expr_scope){note_name, contract}, error))
+    if (!expr_check(text, (expr_scope){.lookup = note_name, .context = contract}, error))
         return false;
     g_free(contract->where);
     contract->where = g_strdup(text);

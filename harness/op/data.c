@@ -14,8 +14,10 @@ op_data *op_data_new(const op_shape *shape, GError **error)
     for (int o = 0; o < (int)op_count_operands(shape->op); o++) {
         data->extent[o] = op_shape_extent(shape, o);
         uint64_t bytes = data->extent[o].rows * data->extent[o].row_bytes;
-        if (bytes && op_shape_reads(shape, o) &&
-            !(data->bytes[o] = memory_new(bytes, 1, shape->op->operands[o].name, error)))
+        if (!bytes || !op_shape_reads(shape, o))
+            continue;
+        data->bytes[o] = memory_new(bytes, 1, shape->op->operands[o].name, error);
+        if (!data->bytes[o])
             return NULL;
     }
     return g_steal_pointer(&data);
@@ -38,12 +40,11 @@ void op_data_set(op_data *data, int operand, size_t index, double value)
     ref_store(data->extent[operand].type, data->bytes[operand], index, value);
 }
 
-static double power_of_two(int64_t exponent)
+void op_data_shift_row(op_data *data, int operand, uint64_t row, double addend)
 {
-    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-    double power;
-    memcpy(&power, &bits, sizeof power);
-    return power;
+    uint64_t cols = data->extent[operand].cols;
+    for (uint64_t i = row * cols; i < (row + 1) * cols; i++)
+        op_data_set(data, operand, i, op_data_get(data, operand, i) + addend);
 }
 
 /* Each call to the generator is a statement of its own: C leaves the order within an expression open. */
@@ -56,18 +57,13 @@ double op_draw_one(op_draw draw, rng *r)
     double unit = rng_unit(r);
     if (draw.kind == OP_DRAW_UNIFORM)
         return draw.a == 0 && draw.b == 0 ? 2 * unit - 1 : draw.a + unit * (draw.b - draw.a);
-    if (draw.kind == OP_DRAW_BELL) {
-        unit += rng_unit(r);
-        unit += rng_unit(r);
-        return draw.a + draw.b * (2 * unit - 3);
-    }
     double sign = rng_sign(r);
     if (draw.kind == OP_DRAW_OUTLIERS)
         return sign * (rng_below(r, 32) ? unit * draw.a : (1 + unit) / 2 * draw.b);
     int64_t whole = rng_between(r, (int64_t)draw.a, (int64_t)draw.b);
     if (draw.kind == OP_DRAW_SIGNED)
         return sign * (double)whole;
-    return rng_below(r, 16) ? sign * (1 + unit) * power_of_two(whole) : 0;
+    return rng_below(r, 16) ? sign * ldexp(1 + unit, (int)whole) : 0;
 }
 
 static void store_finite(ref_type type, uint8_t *bytes, uint64_t index, double value)
@@ -110,8 +106,7 @@ op_data *op_data_generate(const op_case *c, GError **error)
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (data->bytes[o]) {
             rng r = rng_stream(c->seed, op->operands[o].name);
-            const op_extent *extent = &data->extent[o];
-            op_draw_fill(recipe->draw[o], extent->type, extent->rows * extent->cols, &r, data->bytes[o]);
+            op_draw_fill(recipe->draw[o], data->extent[o].type, op_data_count(data, o), &r, data->bytes[o]);
         }
     rng for_recipe = rng_stream(c->seed, "recipe"), for_op = rng_stream(c->seed, "op");
     if (recipe->finish)

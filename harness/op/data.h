@@ -16,6 +16,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_data, op_data_free)
 double op_data_get(const op_data *data, int operand, size_t index);
 void op_data_set(op_data *data, int operand, size_t index, double value);
 
+void op_data_shift_row(op_data *data, int operand, uint64_t row, double addend);
+
+static inline uint64_t op_data_count(const op_data *data, int operand)
+{
+    return data->extent[operand].rows * data->extent[operand].cols;
+}
+
 /* Fills `count` values of any type, a whole number of blocks. */
 void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes);
 double op_draw_one(op_draw draw, rng *r);

@@ -1,7 +1,5 @@
 #include "op/op.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "config.h"
 

@@ -37,8 +37,9 @@ typedef struct {
     const char *const *names; /* optional: what a choice's values are called in shapes, NULL-ended */
     uint32_t types;           /* a bit for each ref_type */
     double reals[4];          /* ends at the first 0 */
-    /* A variable with a plain form is optional, and a kernel that never names it is given that form alone. It is an
-     * expression over earlier variables; a real one's is a number, or comes from `plain_real`. */
+    /* The default value, or "plain form". A variable that has one is optional, and a kernel that never names it gets
+     * only the default. It is an expression over earlier variables; a real one's is a number, or comes from
+     * `plain_real`. */
     const char *plain;
     double (*plain_real)(const op_shape *shape);
 } op_variable;
@@ -78,7 +79,6 @@ typedef struct {
     enum {
         OP_DRAW_UNIFORM,  /* in [a, b]; in [-1, 1] if both are 0, so an operand that a recipe omits gets that */
         OP_DRAW_CONSTANT, /* a */
-        OP_DRAW_BELL,     /* nearly normal, without its tails: mean a, deviation b */
         OP_DRAW_INTEGERS, /* whole numbers in [a, b]. A block format gets the scales +-1 */
         OP_DRAW_SIGNED,   /* whole numbers from a to b, of either sign: never 0, so that every term counts */
         OP_DRAW_OCTAVES,  /* either sign, with the binary exponent uniform in [a, b]; one in 16 is 0 */
@@ -87,17 +87,18 @@ typedef struct {
     double a, b;
 } op_draw;
 
-/* A way to fill a case's inputs. Case IDs name it, so once released it never changes, and it calls no libm. */
+/* A way to fill a case's inputs. Case IDs name it, so once released it never changes, and it calls nothing of libm that
+ * rounds. */
 typedef struct {
     const char *name;
     op_draw draw[OP_MAX_OPERANDS];
     void (*finish)(op_data *data, rng *r); /* optional: runs after the draws, for values with a structure */
-    /* The exact gate. `step` gives the least that one wrong term moves an output, and the error must stay under half
-     * of it. With `witness`, one wrong term moves an output by several times its bound. */
+    /* Optional, for the exact gate: the least by which one wrong term moves an output. The error must stay under half
+     * of it. */
     double (*step)(const op_shape *shape);
-    bool witness;
-    bool noise;  /* the noise gate: outputs are sums of independent, zero-mean, light-tailed products */
-    bool simple; /* too regular to find faults: for shrinking and for known answers, never drawn */
+    bool witness; /* one wrong term moves an output by several times its bound */
+    bool noise;   /* the noise gate: outputs are sums of independent, zero-mean, light-tailed products */
+    bool simple;  /* too regular to find faults: for shrinking and for known answers, never drawn */
 } op_recipe;
 
 /* What a reference works on. Arrays are by operand, dense and row-major. */
@@ -120,7 +121,7 @@ struct op_def {
     const char *name, *doc;
     op_variable variables[OP_MAX_VARIABLES];
     op_operand operands[OP_MAX_OPERANDS];
-    const char *where; /* expression: the shapes that have a meaning */
+    const char *where; /* expression: the shapes that have a meaning. Here a real variable compares as a number */
     const char *flops; /* expression */
     const char *bytes; /* expression: the least traffic, if that is not each operand once */
     const char *split; /* a variable along which the op falls into independent slices, for operands too big to bind */

@@ -1,12 +1,10 @@
 #include "op/oracle.h"
 
-#include "base/memory.h"
-#include "op/shape.h"
+#include <string.h>
 
-static ref_value *new_values(const op_extent *extent, GError **error)
-{
-    return memory_new(extent->rows * extent->cols, sizeof(ref_value), "the oracle", error);
-}
+#include "base/memory.h"
+#include "op/data.h"
+#include "op/shape.h"
 
 static void round_rows(ref_rounding rounding, const op_extent *extent, ref_value *values)
 {
@@ -14,15 +12,15 @@ static void round_rows(ref_rounding rounding, const op_extent *extent, ref_value
         ref_round_row(rounding, values + r * extent->cols, extent->cols);
 }
 
-static ref_value *load_values(const op_extent *extent, const uint8_t *bytes, ref_rounding rounding, GError **error)
+/* Without `bytes` the values are zeros. */
+static bool load_values(ref_value **values, const op_extent *extent, const uint8_t *bytes, GError **error)
 {
-    ref_value *values = new_values(extent, error);
-    if (!values)
-        return NULL;
-    for (uint64_t i = 0; i < extent->rows * extent->cols; i++)
-        values[i].value = ref_load(extent->type, bytes, i);
-    round_rows(rounding, extent, values);
-    return values;
+    *values = memory_new(extent->rows * extent->cols, sizeof(ref_value), "the oracle", error);
+    if (!*values)
+        return false;
+    for (uint64_t i = 0; bytes && i < extent->rows * extent->cols; i++)
+        (*values)[i].value = ref_load(extent->type, bytes, i);
+    return true;
 }
 
 static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding rounding, const uint8_t *got,
@@ -31,18 +29,28 @@ static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding
     const op_operand *operand = &data->shape.op->operands[o];
     const op_extent *extent = &data->extent[o];
     if (operand->packed) {
-        call->packed[o] = (ref_matrix){extent->type, data->bytes[o], extent->rows, extent->cols, rounding};
+        call->packed[o] = (ref_matrix){.type = extent->type,
+                                       .data = data->bytes[o],
+                                       .rows = extent->rows,
+                                       .cols = extent->cols,
+                                       .rounding = rounding};
         return true;
     }
     if (extent->rows == 0)
         return true;
-    if (data->bytes[o] && op_shape_reads(&data->shape, o) &&
-        !(call->in[o] = load_values(extent, data->bytes[o], rounding, error)))
-        return false;
+    ref_value *values = NULL;
+    if (data->bytes[o] && op_shape_reads(&data->shape, o)) {
+        if (!load_values(&values, extent, data->bytes[o], error))
+            return false;
+        round_rows(rounding, extent, values);
+        call->in[o] = values;
+    }
     if (operand->role == OP_IN)
         return true;
-    return (call->out[o] = new_values(extent, error)) &&
-           (!got || (call->got[o] = load_values(extent, got, REF_ROUND_NONE, error)));
+    if (got && !load_values(&values, extent, got, error))
+        return false;
+    call->got[o] = got ? values : NULL;
+    return load_values(&call->out[o], extent, NULL, error);
 }
 
 static bool is_changed_by(ref_rounding rounding, const op_extent *extent, const uint8_t *bytes)
@@ -69,11 +77,10 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
                        GError **error)
 {
     const op_def *op = data->shape.op;
-    const op_contract plain = {op};
+    const op_contract plain = {.op = op};
     contract = contract ? contract : &plain;
     op_call call = {.shape = &data->shape, .arith = arith, .unbound = contract->unbound};
-    for (int s = 0; s < OP_MAX_SITES; s++)
-        call.site[s] = contract->site_rounding[s];
+    memcpy(call.site, contract->site_rounding, sizeof call.site);
 
     int count = (int)op_count_operands(op);
     bool ok = true;
@@ -84,7 +91,8 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
 
     g_autoptr(op_expected) expected = g_new0(op_expected, 1);
     for (int o = 0; o < count; o++) {
-        if ((expected->out[o] = call.out[o]))
+        expected->out[o] = call.out[o];
+        if (call.out[o])
             round_rows(contract->operand_rounding[o], &data->extent[o], call.out[o]);
         expected->inputs_rounded |= is_changed_by(contract->operand_rounding[o], &data->extent[o], data->bytes[o]);
         g_free((void *)call.in[o]);
@@ -104,7 +112,7 @@ bool op_execute(const op_data *data, uint8_t *const *outputs, GError **error)
 {
     g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_opencl, NULL, NULL, error);
     for (int o = 0; expected && o < OP_MAX_OPERANDS; o++)
-        for (uint64_t i = 0; expected->out[o] && i < data->extent[o].rows * data->extent[o].cols; i++)
+        for (uint64_t i = 0; expected->out[o] && i < op_data_count(data, o); i++)
             ref_store(data->extent[o].type, outputs[o], i, expected->out[o][i].value);
     return expected != NULL;
 }

@@ -1,11 +1,8 @@
 #include "op/pick.h"
 
-#include <string.h>
-
 #include "op/shape.h"
 
-enum { DRAWS = 200, MENDS = 40, NUDGES = 24, MAX_HINTS = 32 };
-enum { WORK_PER_VALUE = 8 };
+enum { MAX_DRAWS = 200, MAX_REPAIRS = 40, NUDGES = 24, MAX_HINTS = 32, WORK_PER_VALUE = 8 };
 
 double op_shape_work(const op_shape *shape)
 {
@@ -65,30 +62,20 @@ static bool note_hint(const void *context, const char *name, int64_t *value, GEr
 
 static hints hints_of(const op_shape *shape, const char *condition)
 {
-    hints h = {shape};
-    expr_check(condition, (expr_scope){note_hint, &h}, NULL);
+    hints h = {.shape = shape};
+    expr_check(condition, (expr_scope){.lookup = note_hint, .context = &h}, NULL);
     for (const char *at = condition; *at && h.n_numbers < MAX_HINTS; at++)
         if (g_ascii_isdigit(*at) && (at == condition || (!g_ascii_isalnum(at[-1]) && at[-1] != '_')))
             h.numbers[h.n_numbers++] = g_ascii_strtoll(at, NULL, 0);
     return h;
 }
 
-/* An expression that fails is left for the launch to report. */
+/* An expression that fails is left for the launch to report. Real variables are bits here, so an op's own conditions on
+ * them are left for op_shape_finish(): every value that is drawn meets them. */
 static bool holds(const op_shape *shape, const char *condition)
 {
     int64_t value = 0;
     return !expr_eval(condition, op_shape_scope(shape), &value, NULL) || value;
-}
-
-static bool in_range(const op_shape *shape, int variable)
-{
-    int64_t value = shape->value[variable];
-    if (variable >= OP_MAX_VARIABLES)
-        return value >= 0;
-    const op_variable *v = &shape->op->variables[variable];
-    if (v->kind == OP_TYPE)
-        return value >= 0 && value < REF_TYPE_COUNT && v->types >> value & 1;
-    return value >= v->low && (v->kind != OP_CHOICE || value <= v->high) && value % MAX(v->step, 1) == 0;
 }
 
 /* Moves one variable of a failed condition: to a multiple of a number in it, to that number, or at random. */
@@ -104,8 +91,8 @@ static void nudge(op_shape *shape, int variable, const hints *h, rng *r)
         op_shape_set(shape, variable, way == 3 ? number : (rng_below(r, 2) ? number : value) + rng_between(r, -1, 1));
 }
 
-/* Of the nudges that make the condition hold, takes the smallest. If none does, takes one all the same. */
-static void mend(op_shape *shape, const char *condition, uint64_t movable, rng *r)
+/* Tries random nudges, and keeps the smallest that makes the condition hold. If none does, it keeps the first. */
+static void repair(op_shape *shape, const char *condition, uint64_t movable, rng *r)
 {
     hints h = hints_of(shape, condition);
     op_shape best = *shape;
@@ -114,7 +101,8 @@ static void mend(op_shape *shape, const char *condition, uint64_t movable, rng *
         int variable = h.variables[rng_below(r, h.n_variables)];
         op_shape trial = *shape;
         nudge(&trial, variable, &h, r);
-        if (!(movable >> variable & 1) || !in_range(&trial, variable) || !op_shape_settle(&trial, NULL))
+        if (!(movable >> variable & 1) || !op_shape_check_variable(&trial, variable, NULL) ||
+            !op_shape_settle(&trial, NULL))
             continue;
         double from = (double)shape->value[variable] + 1, to = (double)trial.value[variable] + 1;
         /* A type or a mode has no nearest value, and moving it loses more than moving a size. */
@@ -156,11 +144,13 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
 {
     if (!op_shape_settle(shape, NULL))
         return false;
-    for (int i = 0; i < MENDS; i++) {
+    for (int i = 0; i < MAX_REPAIRS; i++) {
         g_autofree char *condition = failed_condition(shape, shape->op->where);
-        if (!condition && !(condition = failed_condition(shape, contract->where)))
+        if (!condition)
+            condition = failed_condition(shape, contract->where);
+        if (!condition)
             break;
-        mend(shape, condition, op_contract_variables(contract) & ~keep, r);
+        repair(shape, condition, op_contract_variables(contract) & ~keep, r);
     }
     place_shared_buffers(contract, shape);
     g_autoptr(GError) error = NULL;
@@ -168,7 +158,7 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
            (op_contract_accepts(contract, shape, &error) || error_is(error, ERROR_INPUT));
 }
 
-/* Views and wider rows: mostly by an odd few values, sometimes by whole vectors. */
+/* Adds to offsets and strides: mostly a few values, which misaligns the rows, and sometimes a multiple of 8. */
 static void draw_placement(op_shape *shape, uint64_t movable, rng *r)
 {
     for (int v = OP_MAX_VARIABLES; v < OP_ALL_VARIABLES; v++)
@@ -181,10 +171,10 @@ static void draw_placement(op_shape *shape, uint64_t movable, rng *r)
 bool op_pick_shape(const op_picker *picker, rng *r, op_shape *shape)
 {
     const op_def *op = picker->contract->op;
-    const op_shape start = picker->pinned ? *picker->pinned : (op_shape){op};
+    const op_shape start = picker->pinned ? *picker->pinned : (op_shape){.op = op};
     uint64_t movable = op_contract_variables(picker->contract) & ~start.given;
     double least = INFINITY;
-    for (int i = 0; i < DRAWS && least > picker->budget; i++) {
+    for (int i = 0; i < MAX_DRAWS && least > picker->budget; i++) {
         op_shape trial = start;
         for (int v = 0; v < (int)op_count_variables(op); v++)
             if (movable >> v & 1 && (!op_is_optional(op, v) || op->variables[v].kind == OP_TYPE || rng_below(r, 2)))

@@ -1,4 +1,4 @@
-/* Chooses shapes: random ones that favour edges, and listed ones bent to what a kernel accepts. */
+/* Chooses shapes: random ones that favour boundary sizes, and the nearest to a listed one that a kernel accepts. */
 #pragma once
 
 #include "op/contract.h"

@@ -7,9 +7,7 @@
 /* The rest of `name` after `prefix`, or NULL. */
 static const char *after(const char *name, const char *prefix)
 {
-    while (*prefix && *name == *prefix)
-        name++, prefix++;
-    return *prefix ? NULL : name;
+    return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
 static bool is_placement(int variable)
@@ -86,23 +84,36 @@ int op_variable_behind(const op_def *op, const char *name)
 static bool lookup(const void *context, const char *name, int64_t *value, GError **error)
 {
     const op_shape *shape = context;
-    int index = variable_index(shape->op, name);
-    if (index >= 0) {
-        *value = shape->value[index];
-    } else if ((index = op_variable_behind(shape->op, name)) >= 0) {
-        const ref_format *format = &ref_formats[CLAMP(shape->value[index], 0, REF_TYPE_COUNT - 1)];
-        *value = (int64_t)(g_str_has_suffix(name, "_block") ? format->block_values : format->block_bytes);
-    } else if ((index = text_choose("type", name, ref_type_names, NULL)) >= 0) {
-        *value = index;
-    } else {
-        op_find_variable(shape->op, name, error);
+    int variable = variable_index(shape->op, name);
+    if (variable >= 0) {
+        *value = shape->value[variable];
+        return true;
     }
-    return index >= 0;
+    int type_variable = op_variable_behind(shape->op, name);
+    if (type_variable >= 0) {
+        const ref_format *format = &ref_formats[CLAMP(shape->value[type_variable], 0, REF_TYPE_COUNT - 1)];
+        *value = (int64_t)(g_str_has_suffix(name, "_block") ? format->block_values : format->block_bytes);
+        return true;
+    }
+    *value = text_choose("type", name, ref_type_names, NULL);
+    if (*value < 0)
+        op_find_variable(shape->op, name, error);
+    return *value >= 0;
+}
+
+static bool lookup_real(const void *context, const char *name, double *value)
+{
+    const op_shape *shape = context;
+    int variable = variable_index(shape->op, name);
+    if (variable < 0 || op_kind_of(shape->op, variable) != OP_REAL)
+        return false;
+    *value = op_real(shape, variable);
+    return true;
 }
 
 expr_scope op_shape_scope(const op_shape *shape)
 {
-    return (expr_scope){lookup, shape};
+    return (expr_scope){.lookup = lookup, .context = shape};
 }
 
 void op_shape_set(op_shape *shape, int variable, int64_t value)
@@ -132,6 +143,7 @@ static int64_t eval(const op_shape *shape, const char *text, int64_t absent)
     return value;
 }
 
+/* A variable that was not given takes its plain form, and one that equals it no longer counts as given. */
 static void settle(op_shape *shape, int variable, int64_t plain)
 {
     if (!(shape->given >> variable & 1) || shape->value[variable] == plain) {
@@ -163,10 +175,12 @@ bool op_shape_settle(op_shape *shape, GError **error)
     return true;
 }
 
-static bool check_variable(const op_shape *shape, int index, GError **error)
+bool op_shape_check_variable(const op_shape *shape, int index, GError **error)
 {
-    const op_variable *v = &shape->op->variables[index];
     int64_t value = shape->value[index];
+    if (is_placement(index))
+        return value >= 0 || fail(error, ERROR_INPUT, "%s is negative", op_variable_name(shape->op, index));
+    const op_variable *v = &shape->op->variables[index];
     if (v->kind == OP_REAL)
         return isfinite(op_real(shape, index)) || fail(error, ERROR_INPUT, "%s is too large for an f32", v->name);
     if (v->kind == OP_TYPE && (value < 0 || value >= REF_TYPE_COUNT || !(v->types >> value & 1)))
@@ -200,9 +214,11 @@ bool op_shape_finish(op_shape *shape, GError **error)
     if (!op_shape_settle(shape, error))
         return false;
     for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
-        if (!check_variable(shape, v, error))
+        if (!op_shape_check_variable(shape, v, error))
             return false;
-    if (eval(shape, op->where, 1) != 1)
+    int64_t meaningful = 1;
+    expr_scope with_reals = {.lookup = lookup, .lookup_real = lookup_real, .context = shape};
+    if (op->where && (!expr_eval(op->where, with_reals, &meaningful, NULL) || !meaningful))
         return fail(error, ERROR_INPUT, "%s needs %s", op->name, op->where);
     for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++)
         if (!check_operand(shape, o, error))

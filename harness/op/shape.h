@@ -34,8 +34,11 @@ bool op_shape_read(op_shape *shape, const char *text, GError **error);
  * change. */
 bool op_shape_finish(op_shape *shape, GError **error);
 
-/* The first half of that: the plain forms, with nothing checked but that no variable is missing. */
+/* Only gives the plain forms. It fails if a variable is missing, and checks nothing else. */
 bool op_shape_settle(op_shape *shape, GError **error);
+
+/* Fails with ERROR_INPUT if the variable is out of its range. */
+bool op_shape_check_variable(const op_shape *shape, int index, GError **error);
 
 /* Reads and finishes a shape given as a format: op_shape_make(&s, op, error, "m=%zu,k=%zu", m, k). */
 bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char *format, ...) G_GNUC_PRINTF(4, 5);
@@ -44,7 +47,7 @@ bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char
 char *op_shape_text(const op_shape *shape, char separator);
 
 /* The names that an expression over a shape may use: variables, type names, and a type variable's NAME_block and
- * NAME_bytes. A real variable is its f32's bits. */
+ * NAME_bytes. A real variable is its f32's bits, as manifests expect. */
 expr_scope op_shape_scope(const op_shape *shape);
 
 /* The variable that a name of that scope depends on, or -1. */

@@ -25,7 +25,8 @@ static bool read_value(op_shape *shape, int variable, const char *name, const ch
         return true;
     }
     if (value_names(shape->op, variable)) {
-        if ((value = text_choose(name, text, value_names(shape->op, variable), error)) < 0)
+        value = text_choose(name, text, value_names(shape->op, variable), error);
+        if (value < 0)
             return false;
     } else if (!text_integer(name, text, 0, OP_LARGEST_SIZE, &value, error)) {
         return false;
@@ -57,7 +58,7 @@ bool op_shape_make(op_shape *shape, const op_def *op, GError **error, const char
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    *shape = (op_shape){op};
+    *shape = (op_shape){.op = op};
     return op_shape_read(shape, text, error) && op_shape_finish(shape, error);
 }
 

@@ -19,26 +19,26 @@ static void cache_store(const op_call *call)
 /* Values just under a power of two, where rounding up carries into the exponent. */
 static void crowd_powers(op_data *data, rng *r)
 {
-    for (uint64_t i = 0; i < data->extent[X].rows * data->extent[X].cols; i++) {
+    for (uint64_t i = 0; i < op_data_count(data, X); i++) {
         double power = (double)(1 << rng_below(r, 30)) * 0x1p-14;
         double gap = 1 / (double)(1 << rng_between(r, 7, 24));
         op_data_set(data, X, i, rng_sign(r) * power * (1 - gap));
     }
 }
 
-/* Only bf16 and f32 go beyond the range of f16. */
+/* Draws values of every magnitude that both types can hold. */
 static void stretch(op_data *data, rng *r)
 {
     bool narrow = data->extent[X].type == REF_F16 || data->extent[Y].type == REF_F16;
-    op_draw draw = {OP_DRAW_OCTAVES, narrow ? -26 : -60, narrow ? 14 : 59};
-    op_draw_fill(draw, data->extent[X].type, data->extent[X].rows * data->extent[X].cols, r, data->bytes[X]);
+    op_draw draw = OCTAVES(narrow ? -26 : -60, narrow ? 14 : 59);
+    op_draw_fill(draw, data->extent[X].type, op_data_count(data, X), r, data->bytes[X]);
 }
 
 /* clang-format off */
 #define RECIPES                                                                                                        \
-    {"ones", {[X] = {OP_DRAW_CONSTANT, 1}}, .simple = true},                                                           \
+    {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},                                                             \
     {"uniform"},                                                                                                       \
-    {"large", {[X] = {OP_DRAW_UNIFORM, -65000, 65000}}},                                                               \
+    {"large", .draw = {[X] = UNIFORM(-65000, 65000)}},                                                                 \
     {"carries", .finish = crowd_powers},                                                                               \
     {"octaves", .finish = stretch}
 /* clang-format on */
@@ -48,25 +48,24 @@ const op_def op_cache_store = {
     .doc = "cache[pos + t] = x[t], in the cache's type",
     .variables =
         {
-            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, 1, 64},
-            [WIDTH] = {"width", "values for each token", OP_SIZE, 1, 4096},
-            [POS] = {"pos", "the first token's row", OP_SIZE, 0, 4096},
+            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 64},
+            [WIDTH] = {"width", "values for each token", OP_SIZE, .low = 1, .high = 4096},
+            [POS] = {"pos", "the first token's row", OP_SIZE, .low = 0, .high = 4096},
             [TYPE] = {"type", "of the cache", OP_TYPE, .types = 1 << REF_F32 | 1 << REF_F16, .plain = "f32"},
         },
     .operands =
         {
-            [X] = {"x", "keys or values", OP_IN, "n_tokens", "width"},
-            [Y] = {"cache", "the rows before pos stay as they are", OP_IN_OUT, "pos + n_tokens", "width", "type"},
+            [X] = {"x", "keys or values", OP_IN, .rows = "n_tokens", .cols = "width"},
+            [Y] = {"cache", "the rows before pos stay as they are", OP_IN_OUT, .rows = "pos + n_tokens",
+                   .cols = "width", .type = "type"},
         },
     .flops = "0",
     .bytes = "n_tokens * width * (4 + type_bytes)",
     .recipes = {RECIPES},
-    .fixed = (const char *const[]){"n_tokens=1,width=1,pos=0", "n_tokens=3,width=67,pos=5",
-                                   "n_tokens=1,width=1,pos=1,type=f16", "n_tokens=5,width=67,pos=3,type=f16",
-                                   "n_tokens=2,width=4096,pos=2,type=f16:uniform",
-                                   "n_tokens=2,width=1,pos=65537:uniform", NULL},
-    .bench =
-        (const char *const[]){"n_tokens=1,width=1024,pos=0,type=f16", "n_tokens=2048,width=4096,pos=0,type=f16", NULL},
+    .fixed = SHAPES("n_tokens=1,width=1,pos=0", "n_tokens=3,width=67,pos=5", "n_tokens=1,width=1,pos=1,type=f16",
+                    "n_tokens=5,width=67,pos=3,type=f16", "n_tokens=2,width=4096,pos=2,type=f16:uniform",
+                    "n_tokens=2,width=1,pos=65537:uniform"),
+    .bench = SHAPES("n_tokens=1,width=1024,pos=0,type=f16", "n_tokens=2048,width=4096,pos=0,type=f16"),
     .reference = cache_store,
 };
 
@@ -81,15 +80,15 @@ const op_def op_convert = {
         },
     .operands =
         {
-            [X] = OP_MATRIX("x", "the values", OP_IN, "from"),
-            [Y] = OP_MATRIX("y", "the same, rounded either way", OP_OUT, "to"),
+            [X] = OP_MATRIX("x", "the values", OP_IN, .type = "from"),
+            [Y] = OP_MATRIX("y", "the same, rounded either way", OP_OUT, .type = "to"),
         },
     .flops = "0",
     .split = "rows",
     .recipes = {RECIPES},
-    .fixed = (const char *const[]){"rows=1,cols=1,from=f32,to=f16", "rows=5,cols=67,from=f32,to=f16",
-                                   "rows=5,cols=67,from=f32,to=bf16", "rows=5,cols=67,from=f16,to=f32",
-                                   "rows=5,cols=67,from=bf16,to=f32", "rows=1,cols=14337,from=bf16,to=f16", NULL},
-    .bench = (const char *const[]){"rows=4096,cols=4096,from=f32,to=f16", NULL},
+    .fixed = SHAPES("rows=1,cols=1,from=f32,to=f16", "rows=5,cols=67,from=f32,to=f16",
+                    "rows=5,cols=67,from=f32,to=bf16", "rows=5,cols=67,from=f16,to=f32",
+                    "rows=5,cols=67,from=bf16,to=f32", "rows=1,cols=14337,from=bf16,to=f16"),
+    .bench = SHAPES("rows=4096,cols=4096,from=f32,to=f16"),
     .reference = convert,
 };

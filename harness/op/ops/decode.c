@@ -1,7 +1,7 @@
-/* A token's products on Q4_0 weights and int8 activations, each with its neighbours folded in. */
+/* A token's products on Q4_0 weights and int8 activations, each fused with the ops before and after it. */
 #include "reference/decode.h"
 
-#include "op/data.h"
+#include "op/ops/notation.h"
 #include "op/ops/rope.h"
 #include "reference/convert.h"
 #include "reference/elementwise.h"
@@ -14,7 +14,8 @@ enum { WQ = W, WK, WV, TABLE, Q, KEYS, VALUES, FACTORS };
 
 static ref_value *product(const op_call *call, int w)
 {
-    ref_decode_input input = {op_size(call->shape, K), call->in[X], call->in[NORM], op_real(call->shape, EPS)};
+    ref_decode_input input = {
+        .n = op_size(call->shape, K), .x = call->in[X], .norm = call->in[NORM], .eps = op_real(call->shape, EPS)};
     ref_value *y = g_new(ref_value, call->packed[w].rows);
     ref_decode_product(call->arith, &call->packed[w], &input, y);
     return y;
@@ -38,22 +39,10 @@ static void decode_swiglu(const op_call *call)
         call->out[HIDDEN][r] = ref_silu_mul(call->arith, gate[r], up[r]);
 }
 
-static ref_rope_shape rope_shape(const op_shape *s, int heads)
-{
-    return (ref_rope_shape){
-        .n_tokens = 1,
-        .n_heads = op_size(s, heads),
-        .head_dim = op_size(s, HEAD_DIM),
-        .n_rot = op_size(s, HEAD_DIM),
-        .pos = op_size(s, POS),
-        .base = op_real(s, BASE),
-        .half_split = op_size(s, HALF_SPLIT),
-    };
-}
-
 static void decode_qkv(const op_call *call)
 {
-    ref_rope_shape of_q = rope_shape(call->shape, N_HEADS), of_k = rope_shape(call->shape, N_KV_HEADS);
+    ref_rope_shape of_q = op_rope_shape(call->shape), of_k = of_q;
+    of_k.n_heads = op_size(call->shape, N_KV_HEADS);
     size_t width = call->packed[WK].rows;
     g_autofree ref_value *q = product(call, WQ);
     g_autofree ref_value *k = product(call, WK);
@@ -65,15 +54,9 @@ static void decode_qkv(const op_call *call)
     ref_cache_store(1, width, of_k.pos, v, call->in[VALUES], call->out[VALUES]);
 }
 
-static void fill_angles(op_data *data, rng *r)
-{
-    ref_rope_shape shape = rope_shape(&data->shape, N_HEADS);
-    op_fill_angles(data, &shape, TABLE, FACTORS, r);
-}
-
-/* Values of one size quantise exactly. A row keeps its ends, and so few others that the bound stays near an eighth of
- * one term, in the products and in the norm's sum. */
-static void thin(op_data *data, rng *r)
+/* Values of one magnitude quantise exactly. This zeroes most of x, though never its ends, so that the bound stays near
+ * an eighth of one term, in the products and in the norm's sum. */
+static void sparsify(op_data *data, rng *r)
 {
     size_t k = op_size(&data->shape, K), terms = k / REF_Q8_BLOCK + 16;
     double share = 0x1p16 / ((double)k * (double)terms);
@@ -95,30 +78,28 @@ static void avoid_halves(op_data *data, rng *r)
     }
 }
 
+/* clang-format off */
 #define INPUT_VARIABLES                                                                                                \
-    [K] = {"k", "values in x", OP_SIZE, 32, 16384, 32}, [EPS] = {"eps", "of the norm", OP_REAL, .reals = {1e-6, 0.25}, \
-                                                                 .plain = "1e-5"}
-#define INPUT_OPERANDS(normed)                                                                                         \
-    [X] = {"x", "the activations", OP_IN, .cols = "k"}, [NORM] = {"norm", "an RMS norm's weights", OP_IN, normed, "k"}
-#define WEIGHTS(name, rows, how)                                                                                       \
-    {                                                                                                                  \
-        name, "as for gemv_q4_0", OP_IN, rows, "k", "q4_0", .packed = true, .cut = (how)                               \
-    }
-#define ALL_WEIGHTS(...)                                                                                               \
-    [W] = {__VA_ARGS__}, {__VA_ARGS__},                                                                                \
-    {                                                                                                                  \
-        __VA_ARGS__                                                                                                    \
-    }
+    [K] = {"k", "values in x", OP_SIZE, .low = 32, .high = 16384, .step = 32},                                         \
+    [EPS] = {"eps", "of the norm", OP_REAL, .reals = {1e-6, 0.25}, .plain = "1e-5"}
+#define INPUT_OPERANDS(norm_rows)                                                                                      \
+    [X] = {"x", "the activations", OP_IN, .cols = "k"},                                                                \
+    [NORM] = {"norm", "an RMS norm's weights", OP_IN, .rows = (norm_rows), .cols = "k"}
+#define WEIGHTS(name, height, how)                                                                                     \
+    {name, "as for gemv_q4_0", OP_IN, .rows = (height), .cols = "k", .type = "q4_0", .packed = true, .cut = (how)}
+
+/* Draws the three operands from W on alike: an op has up to three matrices. */
+#define FROM_W(...) [W] = __VA_ARGS__, [W + 1] = __VA_ARGS__, [W + 2] = __VA_ARGS__
 #define RECIPES                                                                                                        \
-    {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}, ALL_WEIGHTS(OP_DRAW_CONSTANT, 1)}, .simple = true},        \
-        {"sparse",                                                                                                     \
-         {{OP_DRAW_SIGNED, 3, 3}, {OP_DRAW_SIGNED, 1, 1}, ALL_WEIGHTS(OP_DRAW_SIGNED, 1, 8)},                          \
-         .finish = thin,                                                                                               \
-         .witness = true},                                                                                             \
-        {"uniform"}, {"large", {{OP_DRAW_UNIFORM, 300, 1e4}, ALL_WEIGHTS(OP_DRAW_UNIFORM, 4, 8)}},                     \
-        {"outliers", {{OP_DRAW_OUTLIERS, 1, 2e5}}},                                                                    \
-        {"tiny", {{OP_DRAW_UNIFORM, -0x1p-8, 0x1p-8}, ALL_WEIGHTS(OP_DRAW_UNIFORM, -0x1p-12, 0x1p-12)}},               \
-        {"octaves", {{OP_DRAW_OCTAVES, -30, 30}, ALL_WEIGHTS(OP_DRAW_OCTAVES, -20, 4)}},
+    {"ones", .draw = {[X] = CONSTANT(1), [NORM] = CONSTANT(1), FROM_W(CONSTANT(1))}, .simple = true},                  \
+    {"sparse", .draw = {[X] = SIGNED(3, 3), [NORM] = SIGNED(1, 1), FROM_W(SIGNED(1, 8))}, .finish = sparsify,          \
+     .witness = true},                                                                                                 \
+    {"uniform"},                                                                                                       \
+    {"large", .draw = {[X] = UNIFORM(300, 1e4), FROM_W(UNIFORM(4, 8))}},                                               \
+    {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},                                                                    \
+    {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8), FROM_W(UNIFORM(-0x1p-12, 0x1p-12))}},                            \
+    {"octaves", .draw = {[X] = OCTAVES(-30, 30), FROM_W(OCTAVES(-20, 4))}}
+/* clang-format on */
 
 const op_def op_decode_gemv = {
     .name = "decode_gemv",
@@ -126,9 +107,9 @@ const op_def op_decode_gemv = {
     .variables =
         {
             INPUT_VARIABLES,
-            [M] = {"m", "rows of W", OP_SIZE, 1, 4096},
-            [NORMED] = {"normed", "1: x goes through an RMS norm", OP_CHOICE, 0, 1, .plain = "0"},
-            [ACCUMULATE] = {"accumulate", "1: add to what y holds", OP_CHOICE, 0, 1, .plain = "0"},
+            [M] = {"m", "rows of W", OP_SIZE, .low = 1, .high = 4096},
+            [NORMED] = FLAG("normed", "1: x goes through an RMS norm"),
+            [ACCUMULATE] = FLAG("accumulate", "1: add to what y holds"),
         },
     .operands =
         {
@@ -136,14 +117,14 @@ const op_def op_decode_gemv = {
             [W] = WEIGHTS("w", "m", OP_BY_ROWS),
             [Y] = {"y", "the product", OP_IN_OUT, .cols = "m", .reads = "accumulate", .cut = OP_BY_COLS},
         },
-    .where = "eps < 0x80000000", /* the sign bit */
+    .where = "eps >= 0",
     .flops = "2 * m * k",
     .split = "m",
-    .recipes = {RECIPES{"lattice", {[NORM] = {OP_DRAW_SIGNED, 1, 1}}, .finish = avoid_halves, .noise = true}},
-    .fixed = (const char *const[]){"k=64,m=1", "k=576,m=67,normed=1,accumulate=1", "k=4096,m=65,normed=1",
-                                   "k=11008,m=66,accumulate=1:sparse,lattice", "k=16384,m=5,normed=1:sparse,large",
-                                   "k=256,m=17001,accumulate=1:sparse", NULL},
-    .bench = (const char *const[]){"k=4096,m=4096,accumulate=1", "k=11008,m=4096,accumulate=1", "k=4096,m=32000", NULL},
+    .recipes = {RECIPES, {"lattice", .draw = {[NORM] = SIGNED(1, 1)}, .finish = avoid_halves, .noise = true}},
+    .fixed = SHAPES("k=64,m=1", "k=576,m=67,normed=1,accumulate=1", "k=4096,m=65,normed=1",
+                    "k=11008,m=66,accumulate=1:sparse,lattice", "k=16384,m=5,normed=1:sparse,large",
+                    "k=256,m=17001,accumulate=1:sparse"),
+    .bench = SHAPES("k=4096,m=4096,accumulate=1", "k=11008,m=4096,accumulate=1", "k=4096,m=32000"),
     .cases = 12,
     .fused = true,
     .reference = decode_gemv,
@@ -152,7 +133,7 @@ const op_def op_decode_gemv = {
 const op_def op_decode_swiglu = {
     .name = "decode_swiglu",
     .doc = "y = silu(gate h) * (up h), where h = q8(rms_norm(x))",
-    .variables = {INPUT_VARIABLES, [M] = {"m", "rows of each matrix", OP_SIZE, 1, 4096}},
+    .variables = {INPUT_VARIABLES, [M] = {"m", "rows of each matrix", OP_SIZE, .low = 1, .high = 4096}},
     .operands =
         {
             INPUT_OPERANDS(NULL),
@@ -160,13 +141,13 @@ const op_def op_decode_swiglu = {
             [UP] = WEIGHTS("up", "m", OP_BY_ROWS),
             [HIDDEN] = {"y", "the hidden row", OP_OUT, .cols = "m", .cut = OP_BY_COLS},
         },
-    .where = "eps < 0x80000000",
+    .where = "eps >= 0",
     .flops = "4 * m * k",
     .split = "m",
     .recipes = {RECIPES},
-    .fixed = (const char *const[]){"k=64,m=1", "k=576,m=67", "k=4096,m=33:sparse,uniform", "k=16384,m=9:sparse,large",
-                                   "k=256,m=8501:sparse", NULL},
-    .bench = (const char *const[]){"k=4096,m=11008", NULL},
+    .fixed = SHAPES("k=64,m=1", "k=576,m=67", "k=4096,m=33:sparse,uniform", "k=16384,m=9:sparse,large",
+                    "k=256,m=8501:sparse"),
+    .bench = SHAPES("k=4096,m=11008"),
     .cases = 12,
     .fused = true,
     .reference = decode_swiglu,
@@ -178,13 +159,13 @@ const op_def op_decode_qkv = {
     .variables =
         {
             INPUT_VARIABLES,
-            [N_HEADS] = {"n_heads", "query heads", OP_SIZE, 1, 32},
-            [N_KV_HEADS] = {"n_kv_heads", "heads of the cache", OP_SIZE, 1, 8},
-            [HEAD_DIM] = {"head_dim", "values in a head, all of which turn", OP_SIZE, 2, 256, 2},
-            [POS] = {"pos", "the token's position", OP_SIZE, 0, 255},
-            [HALF_SPLIT] = {"half_split", "as for rope", OP_CHOICE, 0, 1, .plain = "0"},
+            [N_HEADS] = {"n_heads", "query heads", OP_SIZE, .low = 1, .high = 32},
+            [N_KV_HEADS] = {"n_kv_heads", "heads of the cache", OP_SIZE, .low = 1, .high = 8},
+            [HEAD_DIM] = {"head_dim", "values in a head, all of which turn", OP_SIZE, .low = 2, .high = 256, .step = 2},
+            [POS] = {"pos", "the token's position", OP_SIZE, .low = 0, .high = 255},
+            [HALF_SPLIT] = FLAG("half_split", "as for rope"),
             [BASE] = {"base", "as for rope", OP_REAL, .reals = {5e5, 100}, .plain = "10000"},
-            [SCALED] = {"scaled", "as for rope", OP_CHOICE, 0, 1, .plain = "0"},
+            [SCALED] = FLAG("scaled", "as for rope"),
             [KV_TYPE] = {"kv_type", "of the cache", OP_TYPE, .types = 1 << REF_F32 | 1 << REF_F16, .plain = "f32"},
         },
     .operands =
@@ -195,23 +176,25 @@ const op_def op_decode_qkv = {
             [WV] = WEIGHTS("wv", "n_kv_heads * head_dim", OP_WHOLE),
             [TABLE] = {"table", "[head_dim / 2][cos, sin] at pos", OP_IN, .cols = "head_dim"},
             [Q] = {"q", "the turned queries", OP_OUT, .cols = "n_heads * head_dim"},
-            [KEYS] = {"keys", "the rows before pos stay as they are", OP_IN_OUT, "pos + 1", "n_kv_heads * head_dim",
-                      "kv_type"},
-            [VALUES] = {"values", "as keys", OP_IN_OUT, "pos + 1", "n_kv_heads * head_dim", "kv_type"},
-            [FACTORS] = {"factors", "as for rope", OP_IN, "scaled", "head_dim / 2", .dispensable = true},
+            [KEYS] = {"keys", "the rows before pos stay as they are", OP_IN_OUT, .rows = "pos + 1",
+                      .cols = "n_kv_heads * head_dim", .type = "kv_type"},
+            [VALUES] = {"values", "as keys", OP_IN_OUT, .rows = "pos + 1", .cols = "n_kv_heads * head_dim",
+                        .type = "kv_type"},
+            [FACTORS] = {"factors", "as for rope", OP_IN, .rows = "scaled", .cols = "head_dim / 2",
+                         .dispensable = true},
         },
-    .where = "eps < 0x80000000 && base >= 0x3F800000 && base < 0x80000000",
+    .where = "eps >= 0 && base >= 1",
     .flops = "2 * (n_heads + 2 * n_kv_heads) * head_dim * k",
     .bytes = "(n_heads + 2 * n_kv_heads) * head_dim * (k / 32 * 18) + 8 * k + "
              "head_dim * (4 + 4 * n_heads + 2 * n_kv_heads * kv_type_bytes)",
     .recipes = {RECIPES},
-    .finish = fill_angles,
-    .fixed = (const char *const[]){"k=64,n_heads=1,n_kv_heads=1,head_dim=2,pos=0",
-                                   "k=576,n_heads=3,n_kv_heads=1,head_dim=10,pos=3,half_split=1,kv_type=f16",
-                                   "k=4096,n_heads=2,n_kv_heads=2,head_dim=16,pos=1,kv_type=f16:sparse,uniform",
-                                   "k=8192,n_heads=1,n_kv_heads=1,head_dim=6,pos=4099,base=5e5,scaled=1:sparse",
-                                   "k=256,n_heads=96,n_kv_heads=19,head_dim=128,pos=1,half_split=1:sparse", NULL},
-    .bench = (const char *const[]){"k=4096,n_heads=32,n_kv_heads=32,head_dim=128,pos=1,kv_type=f16", NULL},
+    .finish = op_fill_angles,
+    .fixed = SHAPES("k=64,n_heads=1,n_kv_heads=1,head_dim=2,pos=0",
+                    "k=576,n_heads=3,n_kv_heads=1,head_dim=10,pos=3,half_split=1,kv_type=f16",
+                    "k=4096,n_heads=2,n_kv_heads=2,head_dim=16,pos=1,kv_type=f16:sparse,uniform",
+                    "k=8192,n_heads=1,n_kv_heads=1,head_dim=6,pos=4099,base=5e5,scaled=1:sparse",
+                    "k=256,n_heads=96,n_kv_heads=19,head_dim=128,pos=1,half_split=1:sparse"),
+    .bench = SHAPES("k=4096,n_heads=32,n_kv_heads=32,head_dim=128,pos=1,kv_type=f16"),
     .cases = 12,
     .fused = true,
     .reference = decode_qkv,

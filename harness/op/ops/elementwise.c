@@ -42,9 +42,9 @@ static void fill(const op_call *call)
         call->out[FILL_Y][i] = ref_moved(ref_exact(op_real(call->shape, VALUE)));
 }
 
-#define SHAPES "rows=1,cols=1", "rows=3,cols=67", "rows=257,cols=2", "rows=1,cols=14337"
+#define BOUNDARIES "rows=1,cols=1", "rows=3,cols=67", "rows=257,cols=2", "rows=1,cols=14337"
 
-static const char *const shapes[] = {SHAPES, NULL};
+static const char *const shapes[] = {BOUNDARIES, NULL};
 static const char *const bench_shapes[] = {"rows=1,cols=4096", "rows=2048,cols=4096", NULL};
 
 const op_def op_silu_mul = {
@@ -53,19 +53,19 @@ const op_def op_silu_mul = {
     .variables = {OP_ROWS_AND_COLS(16384)},
     .operands =
         {
-            [A] = OP_MATRIX("gate", "goes through SiLU", OP_IN, NULL),
-            [B] = OP_MATRIX("up", "multiplies the result", OP_IN, NULL),
-            [Y] = OP_MATRIX("y", "the product", OP_OUT, NULL),
+            [A] = OP_MATRIX("gate", "goes through SiLU", OP_IN),
+            [B] = OP_MATRIX("up", "multiplies the result", OP_IN),
+            [Y] = OP_MATRIX("y", "the product", OP_OUT),
         },
     .flops = "5 * rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
-            {"uniform", {[A] = {OP_DRAW_UNIFORM, -8, 8}}},
-            {"wide", {[A] = {OP_DRAW_OUTLIERS, 20, 200}}},
-            {"outliers", {{OP_DRAW_OUTLIERS, 4, 2e4}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},
-            {"octaves", {{OP_DRAW_OCTAVES, -30, 5}, {OP_DRAW_OCTAVES, -20, 20}}},
+            {"ones", .draw = {[A] = CONSTANT(1), [B] = CONSTANT(1)}, .simple = true},
+            {"uniform", .draw = {[A] = UNIFORM(-8, 8)}},
+            {"wide", .draw = {[A] = OUTLIERS(20, 200)}},
+            {"outliers", .draw = {[A] = OUTLIERS(4, 2e4), [B] = OUTLIERS(1e3, 2e5)}},
+            {"octaves", .draw = {[A] = OCTAVES(-30, 5), [B] = OCTAVES(-20, 20)}},
         },
     .fixed = shapes,
     .bench = bench_shapes,
@@ -78,21 +78,21 @@ const op_def op_silu_mul = {
     .doc = (formula),                                                                                                  \
     .variables = {                                                                                                     \
         OP_ROWS_AND_COLS(16384),                                                                                       \
-        [BROADCAST] = {"broadcast", "1: b is one row, which serves every row of a", OP_CHOICE, 0, 1, .plain = "0"},    \
+        [BROADCAST] = FLAG("broadcast", "1: b is one row, which serves every row of a"),                               \
     },                                                                                                                 \
     .operands = {                                                                                                      \
-        [A] = OP_MATRIX("a", "the first operand", OP_IN, NULL),                                                        \
-        [B] = {"b", "the second operand", OP_IN, "broadcast ? 1 : rows", "cols"},                                      \
-        [Y] = OP_MATRIX("y", "the result", OP_OUT, NULL),                                                              \
+        [A] = OP_MATRIX("a", "the first operand", OP_IN),                                                              \
+        [B] = {"b", "the second operand", OP_IN, .rows = "broadcast ? 1 : rows", .cols = "cols"},                      \
+        [Y] = OP_MATRIX("y", "the result", OP_OUT),                                                                    \
     },                                                                                                                 \
     .flops = "rows * cols",                                                                                            \
     .recipes = {                                                                                                       \
-        {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},                                      \
+        {"ones", .draw = {[A] = CONSTANT(1), [B] = CONSTANT(1)}, .simple = true},                                      \
         {"uniform"},                                                                                                   \
-        {"outliers", {{OP_DRAW_OUTLIERS, 1e3, 2e5}, {OP_DRAW_OUTLIERS, 1e3, 2e5}}},                                    \
-        {"octaves", {{OP_DRAW_OCTAVES, -30, 30}, {OP_DRAW_OCTAVES, -30, 30}}},                                         \
+        {"outliers", .draw = {[A] = OUTLIERS(1e3, 2e5), [B] = OUTLIERS(1e3, 2e5)}},                                    \
+        {"octaves", .draw = {[A] = OCTAVES(-30, 30), [B] = OCTAVES(-30, 30)}},                                         \
     },                                                                                                                 \
-    .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,broadcast=1", NULL},                                       \
+    .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,broadcast=1"),                                                        \
     .bench = bench_shapes,                                                                                             \
     .reference = (function),                                                                                           \
 }
@@ -107,16 +107,16 @@ const op_def op_negate = {
     .variables = {OP_ROWS_AND_COLS(16384)},
     .operands =
         {
-            [NEGATE_X] = OP_MATRIX("x", "the values", OP_IN, NULL),
-            [NEGATE_Y] = OP_MATRIX("y", "their opposites", OP_OUT, NULL),
+            [NEGATE_X] = OP_MATRIX("x", "the values", OP_IN),
+            [NEGATE_Y] = OP_MATRIX("y", "their opposites", OP_OUT),
         },
     .flops = "rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"ones", {{OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"ones", .draw = {[NEGATE_X] = CONSTANT(1)}, .simple = true},
             {"uniform"},
-            {"octaves", {{OP_DRAW_OCTAVES, -60, 59}}},
+            {"octaves", .draw = {[NEGATE_X] = OCTAVES(-60, 59)}},
         },
     .fixed = shapes,
     .bench = bench_shapes,
@@ -132,11 +132,11 @@ const op_def op_fill = {
             OP_ROWS_AND_COLS(16384),
             [VALUE] = {"value", "what to store", OP_REAL, .reals = {1, -0.1, 1e18}, .plain = "0"},
         },
-    .operands = {[FILL_Y] = OP_MATRIX("y", "the filled rows", OP_OUT, NULL)},
+    .operands = {[FILL_Y] = OP_MATRIX("y", "the filled rows", OP_OUT)},
     .flops = "0",
     .split = "rows",
     .recipes = {{"none"}},
-    .fixed = (const char *const[]){SHAPES, "rows=5,cols=131,value=-0.1", NULL},
+    .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,value=-0.1"),
     .bench = bench_shapes,
     .cases = 12,
     .reference = fill,

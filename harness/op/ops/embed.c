@@ -1,5 +1,5 @@
 #include "reference/embed.h"
-#include "op/ops/part.h"
+#include "op/ops/rows.h"
 
 enum { N_TOKENS, DIM, VOCAB, TYPE, FIRST, PARTIAL };
 enum { TABLE, TOKENS, Y };
@@ -22,38 +22,36 @@ const op_def op_embed = {
     .doc = "y[t] = the table's row for tokens[t], decoded",
     .variables =
         {
-            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, 1, 128},
-            [DIM] = {"dim", "values in a row", OP_SIZE, 1, 8192},
-            [VOCAB] = {"vocab", "rows in the table", OP_SIZE, 1, 2048},
+            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 128},
+            [DIM] = {"dim", "values in a row", OP_SIZE, .low = 1, .high = 8192},
+            [VOCAB] = {"vocab", "rows in the table", OP_SIZE, .low = 1, .high = 2048},
             [TYPE] = {"type", "of the table", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "f32"},
-            [FIRST] = {"first", "the token of the table's first row", OP_SIZE, 0, 131072, .plain = "0"},
-            [PARTIAL] = {"partial", "1: a token outside the table leaves its row of y as it was", OP_CHOICE, 0, 1,
-                         .plain = "0"},
+            [FIRST] = {"first", "the token of the table's first row", OP_SIZE, .low = 0, .high = 131072, .plain = "0"},
+            [PARTIAL] = FLAG("partial", "1: a token outside the table leaves its row of y as it was"),
         },
     .operands =
         {
-            [TABLE] = {"table", "a row for each token from first on", OP_IN, "vocab", "dim", "type", .packed = true},
+            [TABLE] = {"table", "a row for each token from first on", OP_IN, .rows = "vocab", .cols = "dim",
+                       .type = "type", .packed = true},
             [TOKENS] = {"tokens", "token ids", OP_IN, .cols = "n_tokens", .type = "i32"},
-            [Y] = {"y", "a row for each token", OP_IN_OUT, "n_tokens", "dim", .reads = "partial"},
+            [Y] = {"y", "a row for each token", OP_IN_OUT, .rows = "n_tokens", .cols = "dim", .reads = "partial"},
         },
     .where = "dim % type_block == 0 && first + vocab <= 0x7FFFFFFF",
     .flops = "n_tokens * dim",
     .bytes = "n_tokens * (4 + dim / type_block * type_bytes + 4 * dim)",
     .recipes =
         {
-            {"ones", {[TABLE] = {OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"ones", .draw = {[TABLE] = CONSTANT(1)}, .simple = true},
             {"uniform"},
-            {"tiny", {[TABLE] = {OP_DRAW_UNIFORM, -0x1p-14, 0x1p-14}}},
-            {"octaves", {[TABLE] = {OP_DRAW_OCTAVES, -24, 20}}},
+            {"tiny", .draw = {[TABLE] = UNIFORM(-0x1p-14, 0x1p-14)}},
+            {"octaves", .draw = {[TABLE] = OCTAVES(-24, 20)}},
         },
     .finish = draw_tokens,
-    .fixed = (const char *const[]){"n_tokens=1,dim=1,vocab=1", "n_tokens=5,dim=67,vocab=9",
-                                   "n_tokens=9,dim=4096,vocab=5:uniform", "n_tokens=67,dim=2,vocab=65537:uniform",
-                                   "n_tokens=17,dim=33,vocab=7,first=70000,partial=1:uniform",
-                                   "n_tokens=5,dim=67,vocab=9,type=f16", "n_tokens=5,dim=96,vocab=9,type=q4_0",
-                                   "n_tokens=5,dim=96,vocab=9,type=q8_0:uniform",
-                                   "n_tokens=5,dim=768,vocab=9,type=q4_k:uniform",
-                                   "n_tokens=5,dim=768,vocab=9,type=q6_k:uniform", NULL},
-    .bench = (const char *const[]){"n_tokens=512,dim=4096,vocab=8192,type=f16", NULL},
+    .fixed = SHAPES("n_tokens=1,dim=1,vocab=1", "n_tokens=5,dim=67,vocab=9", "n_tokens=9,dim=4096,vocab=5:uniform",
+                    "n_tokens=67,dim=2,vocab=65537:uniform", "n_tokens=17,dim=33,vocab=7,first=70000,partial=1:uniform",
+                    "n_tokens=5,dim=67,vocab=9,type=f16", "n_tokens=5,dim=96,vocab=9,type=q4_0",
+                    "n_tokens=5,dim=96,vocab=9,type=q8_0:uniform", "n_tokens=5,dim=768,vocab=9,type=q4_k:uniform",
+                    "n_tokens=5,dim=768,vocab=9,type=q6_k:uniform"),
+    .bench = SHAPES("n_tokens=512,dim=4096,vocab=8192,type=f16"),
     .reference = embed,
 };

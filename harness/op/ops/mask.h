@@ -1,17 +1,24 @@
 /* The mask of softmax and attention: 0 where a score counts, minus infinity where it does not. */
 #pragma once
 
-#include "op/data.h"
+#include "op/ops/notation.h"
 
-/* Rows take turns at random: scattered, a masked start, a masked end, one survivor, and wholly masked. */
-static inline void op_fill_mask(op_data *data, int operand, rng *r)
+/* Fills the operand that is called mask. Each row gets one of the patterns at random. */
+static inline void op_fill_mask(op_data *data, rng *r)
 {
-    const op_extent *extent = &data->extent[operand];
+    enum { HIDE_START, HIDE_END, HIDE_ALL_BUT_ONE, HIDE_ALL, HIDE_SCATTERED };
+    int mask = op_find_operand(data->shape.op, "mask", NULL);
+    const op_extent *extent = &data->extent[mask];
     for (uint64_t row = 0; row < extent->rows; row++) {
-        uint64_t kind = rng_below(r, 8), edge = rng_below(r, extent->cols);
+        uint64_t pattern = rng_below(r, 8);
+        uint64_t edge = rng_below(r, extent->cols);
         for (uint64_t c = 0; c < extent->cols; c++) {
-            bool hidden[] = {c<edge, c> edge, c != edge, true, rng_below(r, 2)};
-            op_data_set(data, operand, row * extent->cols + c, hidden[MIN(kind, 4)] ? -INFINITY : 0);
+            bool hidden[] = {[HIDE_START] = (c < edge),
+                             [HIDE_END] = (c > edge),
+                             [HIDE_ALL_BUT_ONE] = (c != edge),
+                             [HIDE_ALL] = true,
+                             [HIDE_SCATTERED] = rng_below(r, 2)};
+            op_data_set(data, mask, row * extent->cols + c, hidden[MIN(pattern, HIDE_SCATTERED)] ? -INFINITY : 0);
         }
     }
 }

@@ -1,21 +1,20 @@
 /* What the ops that multiply by a weight matrix share. */
 #pragma once
 
-#include "op/op.h"
+#include "op/ops/notation.h"
 
-/* Makes `x` whole numbers, as large and as dense as keeps the sums over `w` exact. */
-void op_fit_grid(op_data *data, int w, int x, rng *r);
+/* Fills the activations with whole numbers: as large, and with as few zeros, as keeps every sum exact in f32. The
+ * weights are the op's first operand, and the activations the next one that has k columns. */
+void op_fill_grid(op_data *data, rng *r);
 
-/* Value recipes for weights in operand W and activations in operand X. `fit` calls op_fit_grid(). */
-#define OP_MATMUL_RECIPES(W, X, fit)                                                                                   \
-    {"ones", {[W] = {OP_DRAW_CONSTANT, 1}, [X] = {OP_DRAW_CONSTANT, 1}}, .step = op_unit_step, .simple = true},        \
-        {"grid", {[W] = {OP_DRAW_SIGNED, 1, 8}}, .finish = (fit), .step = op_unit_step}, {"uniform", .noise = true},   \
-        {"large", {[W] = {OP_DRAW_UNIFORM, 4, 8}, [X] = {OP_DRAW_UNIFORM, 300, 1e4}}},                                 \
-        {"outliers", {[X] = {OP_DRAW_OUTLIERS, 1, 2e5}}},                                                              \
-        {"tiny", {[W] = {OP_DRAW_UNIFORM, -0x1p-14, 0x1p-14}, [X] = {OP_DRAW_UNIFORM, -0x1p-20, 0x1p-20}}},            \
-    {                                                                                                                  \
-        "octaves",                                                                                                     \
-        {                                                                                                              \
-            [W] = {OP_DRAW_OCTAVES, -20, 8}, [X] = { OP_DRAW_OCTAVES, -30, 30 }                                        \
-        }                                                                                                              \
-    }
+/* Value recipes for an op with operands W and X. */
+/* clang-format off */
+#define OP_MATMUL_RECIPES                                                                                              \
+    {"ones", .draw = {[W] = CONSTANT(1), [X] = CONSTANT(1)}, .step = op_unit_step, .simple = true},                    \
+    {"grid", .draw = {[W] = SIGNED(1, 8)}, .finish = op_fill_grid, .step = op_unit_step},                              \
+    {"uniform", .noise = true},                                                                                        \
+    {"large", .draw = {[W] = UNIFORM(4, 8), [X] = UNIFORM(300, 1e4)}},                                                 \
+    {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},                                                                    \
+    {"tiny", .draw = {[W] = UNIFORM(-0x1p-14, 0x1p-14), [X] = UNIFORM(-0x1p-20, 0x1p-20)}},                            \
+    {"octaves", .draw = {[W] = OCTAVES(-20, 8), [X] = OCTAVES(-30, 30)}}
+/* clang-format on */

@@ -1,6 +1,6 @@
 #include "reference/moe_gemv.h"
 #include "op/ops/matmul.h"
-#include "op/ops/part.h"
+#include "op/ops/rows.h"
 
 enum { M, K, N_EXPERTS, N_USED, N_TOKENS, TYPE, X_EACH, FIRST, PARTIAL };
 enum { W, IDS, X, Y };
@@ -18,11 +18,6 @@ static void moe_gemv(const op_call *call)
         .sums = call->site[SUM],
     };
     ref_moe_gemv(call->arith, &shape, &call->packed[W], call->in[IDS], call->in[X], call->in[Y], call->out[Y]);
-}
-
-static void fit_grid(op_data *data, rng *r)
-{
-    op_fit_grid(data, W, X, r);
 }
 
 /* One case in four sends all tokens to one expert, so that the others get none. In the rest, any slot may name the
@@ -44,35 +39,37 @@ const op_def op_moe_gemv = {
     .doc = "y[t][s] = W[ids[t][s]] x[t], on experts' weights of any format",
     .variables =
         {
-            [M] = {"m", "rows of an expert", OP_SIZE, 1, 1024},
-            [K] = {"k", "columns of an expert", OP_SIZE, 1, 16384},
-            [N_EXPERTS] = {"n_experts", "experts in w", OP_SIZE, 1, 64},
-            [N_USED] = {"n_used", "experts for each token", OP_SIZE, 1, 8},
-            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, 1, 32},
+            [M] = {"m", "rows of an expert", OP_SIZE, .low = 1, .high = 1024},
+            [K] = {"k", "columns of an expert", OP_SIZE, .low = 1, .high = 16384},
+            [N_EXPERTS] = {"n_experts", "experts in w", OP_SIZE, .low = 1, .high = 64},
+            [N_USED] = {"n_used", "experts for each token", OP_SIZE, .low = 1, .high = 8},
+            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 32},
             [TYPE] = {"type", "of the weights", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "f32"},
-            [X_EACH] = {"x_each", "1: there is an x for each token and slot", OP_CHOICE, 0, 1, .plain = "0"},
-            [FIRST] = {"first", "the id of the first expert in w", OP_SIZE, 0, 256, .plain = "0"},
-            [PARTIAL] = {"partial", "1: an id outside w leaves its row of y as it was", OP_CHOICE, 0, 1, .plain = "0"},
+            [X_EACH] = FLAG("x_each", "1: there is an x for each token and slot"),
+            [FIRST] = {"first", "the id of the first expert in w", OP_SIZE, .low = 0, .high = 256, .plain = "0"},
+            [PARTIAL] = FLAG("partial", "1: an id outside w leaves its row of y as it was"),
         },
     .operands =
         {
-            [W] = {"w", "[n_experts][m][k]", OP_IN, "n_experts * m", "k", "type", .packed = true},
-            [IDS] = {"ids", "each token's experts, which may repeat", OP_IN, "n_tokens", "n_used", "i32"},
-            [X] = {"x", "the vectors", OP_IN, "x_each ? n_tokens * n_used : n_tokens", "k"},
-            [Y] = {"y", "[n_tokens][n_used][m]", OP_IN_OUT, "n_tokens * n_used", "m", .reads = "partial"},
+            [W] = {"w", "[n_experts][m][k]", OP_IN, .rows = "n_experts * m", .cols = "k", .type = "type",
+                   .packed = true},
+            [IDS] = {"ids", "each token's experts, which may repeat", OP_IN, .rows = "n_tokens", .cols = "n_used",
+                     .type = "i32"},
+            [X] = {"x", "the vectors", OP_IN, .rows = "x_each ? n_tokens * n_used : n_tokens", .cols = "k"},
+            [Y] = {"y", "[n_tokens][n_used][m]", OP_IN_OUT, .rows = "n_tokens * n_used", .cols = "m",
+                   .reads = "partial"},
         },
     .where = "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF",
     .flops = "2 * m * k * n_used * n_tokens",
     .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
              "4 * n_tokens * (n_used * (1 + m) + (x_each ? n_used : 1) * k)",
     .sites = {[SUM] = "sum"},
-    .recipes = {OP_MATMUL_RECIPES(W, X, fit_grid)},
+    .recipes = {OP_MATMUL_RECIPES},
     .finish = draw_ids,
-    .fixed =
-        (const char *const[]){"m=1,k=1,n_experts=1,n_used=1,n_tokens=1", "m=35,k=67,n_experts=4,n_used=2,n_tokens=5",
-                              "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,type=q4_0,x_each=1",
-                              "m=9,k=33,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
-                              "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform", NULL},
-    .bench = (const char *const[]){"m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0", NULL},
+    .fixed = SHAPES("m=1,k=1,n_experts=1,n_used=1,n_tokens=1", "m=35,k=67,n_experts=4,n_used=2,n_tokens=5",
+                    "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,type=q4_0,x_each=1",
+                    "m=9,k=33,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
+                    "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform"),
+    .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0"),
     .reference = moe_gemv,
 };

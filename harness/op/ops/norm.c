@@ -22,7 +22,8 @@ static void cosine(const op_call *call)
             ref_cosine(call->arith, cols, call->site[SUM], call->in[A] + row * cols, call->in[B] + row * cols);
 }
 
-/* The bound grows with a row's length, so a long row keeps only its ends and so few other terms that each shows. */
+/* The bound grows with a row's length. This zeroes most of a long row, though never its ends, so that each of the
+ * remaining terms is larger than the bound. */
 static void thin_rows(op_data *data, rng *r)
 {
     uint64_t cols = data->extent[X].cols;
@@ -40,12 +41,12 @@ static void thin_pairs(op_data *data, rng *r)
         op_data_set(data, B, i, op_data_get(data, A, i) * (rng_below(r, 4) ? 1 : -1));
 }
 
-/* Each row has a size of its own, and one in eight is all zeros. */
+/* Each row has a magnitude of its own, and one in eight is all zeros. */
 static void scale_rows(op_data *data, rng *r)
 {
     uint64_t cols = data->extent[X].cols;
     for (uint64_t row = 0; row < data->extent[X].rows; row++) {
-        double size = op_draw_one((op_draw){OP_DRAW_OCTAVES, -20, 20}, r);
+        double size = op_draw_one((op_draw)OCTAVES(-20, 20), r);
         size = rng_below(r, 16) ? size : 0;
         for (uint64_t i = row * cols; i < (row + 1) * cols; i++)
             op_data_set(data, X, i, op_data_get(data, X, i) * size);
@@ -62,28 +63,27 @@ const op_def op_rms_norm = {
         },
     .operands =
         {
-            [X] = OP_MATRIX("x", "the rows", OP_IN, NULL),
+            [X] = OP_MATRIX("x", "the rows", OP_IN),
             [WEIGHT] = {"weight", "a factor for each column", OP_IN, .cols = "cols"},
-            [Y] = OP_MATRIX("y", "as x", OP_OUT, NULL),
+            [Y] = OP_MATRIX("y", "as x", OP_OUT),
         },
-    .where = "eps < 0x80000000", /* the sign bit */
+    .where = "eps >= 0",
     .flops = "4 * rows * cols",
     .split = "rows",
     .sites = {[SUM] = "sum"},
     .recipes =
         {
-            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
-            {"sparse", {{OP_DRAW_SIGNED, 7, 8}, {OP_DRAW_SIGNED, 1, 8}}, .finish = thin_rows, .witness = true},
+            {"ones", .draw = {[X] = CONSTANT(1), [WEIGHT] = CONSTANT(1)}, .simple = true},
+            {"sparse", .draw = {[X] = SIGNED(7, 8), [WEIGHT] = SIGNED(1, 8)}, .finish = thin_rows, .witness = true},
             {"uniform"},
-            {"large", {[X] = {OP_DRAW_UNIFORM, 300, 1e4}}},
-            {"outliers", {[X] = {OP_DRAW_OUTLIERS, 1, 2e5}}},
-            {"tiny", {[X] = {OP_DRAW_UNIFORM, -0x1p-8, 0x1p-8}}}, /* eps matters */
+            {"large", .draw = {[X] = UNIFORM(300, 1e4)}},
+            {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
+            {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8)}}, /* eps matters */
             {"scaled", .finish = scale_rows},
         },
-    .fixed =
-        (const char *const[]){"rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6",
-                              "rows=2,cols=4096", "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform", NULL},
-    .bench = (const char *const[]){"rows=1,cols=4096", "rows=4096,cols=4096", NULL},
+    .fixed = SHAPES("rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6", "rows=2,cols=4096",
+                    "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform"),
+    .bench = SHAPES("rows=1,cols=4096", "rows=4096,cols=4096"),
     .reference = rms_norm,
 };
 
@@ -93,23 +93,23 @@ const op_def op_cosine = {
     .variables = {OP_ROWS_AND_COLS(16384)},
     .operands =
         {
-            [A] = OP_MATRIX("a", "the first rows", OP_IN, NULL),
-            [B] = OP_MATRIX("b", "the second rows", OP_IN, NULL),
-            [Y] = OP_FOR_EACH_ROW("y", "the cosines; 0 where either row is all zeros", NULL),
+            [A] = OP_MATRIX("a", "the first rows", OP_IN),
+            [B] = OP_MATRIX("b", "the second rows", OP_IN),
+            [Y] = OP_FOR_EACH_ROW("y", "the cosines; 0 where either row is all zeros", OP_OUT),
         },
     .flops = "6 * rows * cols",
     .split = "rows",
     .sites = {[SUM] = "sum"},
     .recipes =
         {
-            {"ones", {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}}, .simple = true},
-            {"sparse", {[A] = {OP_DRAW_SIGNED, 7, 8}}, .finish = thin_pairs, .witness = true},
-            {"uniform", {{OP_DRAW_UNIFORM, -1, 2}, {OP_DRAW_UNIFORM, -2, 1}}},
-            {"large", {{OP_DRAW_UNIFORM, 300, 1e4}, {OP_DRAW_UNIFORM, 300, 1e5}}},
-            {"scaled", {{OP_DRAW_UNIFORM, 0.5, 2}, {OP_DRAW_UNIFORM, -1, 2}}, .finish = scale_rows},
+            {"ones", .draw = {[A] = CONSTANT(1), [B] = CONSTANT(1)}, .simple = true},
+            {"sparse", .draw = {[A] = SIGNED(7, 8)}, .finish = thin_pairs, .witness = true},
+            {"uniform", .draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}},
+            {"large", .draw = {[A] = UNIFORM(300, 1e4), [B] = UNIFORM(300, 1e5)}},
+            {"scaled", .draw = {[A] = UNIFORM(0.5, 2), [B] = UNIFORM(-1, 2)}, .finish = scale_rows},
         },
-    .fixed = (const char *const[]){"rows=1,cols=1:uniform", "rows=67,cols=5", "rows=5,cols=257", "rows=2,cols=4096",
-                                   "rows=3,cols=16385:sparse,large", NULL},
-    .bench = (const char *const[]){"rows=4096,cols=4096", NULL},
+    .fixed = SHAPES("rows=1,cols=1:uniform", "rows=67,cols=5", "rows=5,cols=257", "rows=2,cols=4096",
+                    "rows=3,cols=16385:sparse,large"),
+    .bench = SHAPES("rows=4096,cols=4096"),
     .reference = cosine,
 };

@@ -1,5 +1,5 @@
 #include "reference/probe.h"
-#include "op/data.h"
+#include "op/ops/notation.h"
 
 enum { FUNCTION, N };
 enum { A, B, C, Y };
@@ -23,7 +23,7 @@ static double draw_nonzero(int least, int most, rng *r)
 {
     double value;
     do
-        value = op_draw_one((op_draw){OP_DRAW_OCTAVES, least, most}, r);
+        value = op_draw_one((op_draw)OCTAVES(least, most), r);
     while (value == 0);
     return value;
 }
@@ -36,11 +36,16 @@ static void draw_arguments(op_data *data, rng *r)
         double scale;
         bool positive;
     } ranges[] = {
-        [REF_PROBE_EXP] = {-8, 5, 1.25},      [REF_PROBE_LOG] = {-12, 12, 1, true},
-        [REF_PROBE_SIN] = {-6, 0, 0.785},     [REF_PROBE_COS] = {-6, 0, 0.785},
-        [REF_PROBE_DIVIDE] = {-30, 30, 1},    [REF_PROBE_RSQRT] = {-30, 30, 1, true},
-        [REF_PROBE_ROUNDING] = {4, 8, 1},     [REF_PROBE_SUBNORMALS] = {-140, -132, 1},
-        [REF_PROBE_CONTRACTION] = {-4, 4, 1}, [REF_PROBE_F16] = {-13, 14, 1},
+        [REF_PROBE_EXP] = {.least = -8, .most = 5, .scale = 1.25},
+        [REF_PROBE_LOG] = {.least = -12, .most = 12, .scale = 1, .positive = true},
+        [REF_PROBE_SIN] = {.least = -6, .most = 0, .scale = 0.785},
+        [REF_PROBE_COS] = {.least = -6, .most = 0, .scale = 0.785},
+        [REF_PROBE_DIVIDE] = {.least = -30, .most = 30, .scale = 1},
+        [REF_PROBE_RSQRT] = {.least = -30, .most = 30, .scale = 1, .positive = true},
+        [REF_PROBE_ROUNDING] = {.least = 4, .most = 8, .scale = 1},
+        [REF_PROBE_SUBNORMALS] = {.least = -140, .most = -132, .scale = 1},
+        [REF_PROBE_CONTRACTION] = {.least = -4, .most = 4, .scale = 1},
+        [REF_PROBE_F16] = {.least = -13, .most = 14, .scale = 1},
     };
     ref_probe_function f = function_of(&data->shape);
     for (size_t i = 0; i < op_size(&data->shape, N); i++) {
@@ -105,8 +110,8 @@ const op_def op_probe = {
     .doc = "one operation of the device's arithmetic, against what its API allows; runs only when asked for",
     .variables =
         {
-            [FUNCTION] = {"function", "what is probed", OP_CHOICE, 0, REF_PROBE_F16, .names = function_names},
-            [N] = {"n", "samples", OP_SIZE, 1, 65536},
+            [FUNCTION] = {"function", "what is probed", OP_CHOICE, .high = REF_PROBE_F16, .names = function_names},
+            [N] = {"n", "samples", OP_SIZE, .low = 1, .high = 65536},
         },
     .operands =
         {
@@ -117,11 +122,11 @@ const op_def op_probe = {
         },
     .flops = "n",
     .recipes = {{"probe", .finish = draw_arguments}},
-    .fixed = (const char *const[]){"function=exp,n=2000000", "function=log,n=1000000", "function=sin,n=1000000",
-                                   "function=cos,n=1000000", "function=divide,n=1000000", "function=rsqrt,n=1000000",
-                                   "function=rounding,n=4096", "function=subnormals,n=4096",
-                                   "function=contraction,n=4096", "function=f16,n=4096", NULL},
-    .bench = (const char *const[]){"function=exp,n=1000000", NULL},
+    .fixed =
+        SHAPES("function=exp,n=2000000", "function=log,n=1000000", "function=sin,n=1000000", "function=cos,n=1000000",
+               "function=divide,n=1000000", "function=rsqrt,n=1000000", "function=rounding,n=4096",
+               "function=subnormals,n=4096", "function=contraction,n=4096", "function=f16,n=4096"),
+    .bench = SHAPES("function=exp,n=1000000"),
     .reference = probe,
     .describe = describe,
 };

@@ -16,19 +16,15 @@ static void gemv_q4_0_q8(const op_call *call)
     ref_gemv_q8(call->arith, &call->packed[W], call->in[Q], call->in[D], call->out[Y]);
 }
 
-/* Each block has a size of its own, and one in 16 is all zeros. */
+/* Each block has a magnitude of its own, and one in 16 is all zeros. */
 static void scale_blocks(op_data *data, rng *r)
 {
     double size = 0;
     for (size_t i = 0; i < op_count_values(&data->shape); i++) {
-        size = i % REF_Q8_BLOCK ? size : op_draw_one((op_draw){OP_DRAW_OCTAVES, -40, 40}, r);
+        if (i % REF_Q8_BLOCK == 0)
+            size = op_draw_one((op_draw)OCTAVES(-40, 40), r);
         op_data_set(data, X, i, op_data_get(data, X, i) * size);
     }
-}
-
-static void fit_grid(op_data *data, rng *r)
-{
-    op_fit_grid(data, W, Q, r);
 }
 
 const op_def op_quantize_q8 = {
@@ -36,44 +32,43 @@ const op_def op_quantize_q8 = {
     .doc = "for each 32 values, d = max |x| / 127 and q = x / d, rounded to nearest",
     .variables =
         {
-            [ROWS] = {"rows", NULL, OP_SIZE, 1, 512},
-            [COLS] = {"cols", "values in a row", OP_SIZE, 32, 16384, 32},
+            [ROWS] = {"rows", NULL, OP_SIZE, .low = 1, .high = 512},
+            [COLS] = {"cols", "values in a row", OP_SIZE, .low = 32, .high = 16384, .step = 32},
         },
     .operands =
         {
-            [X] = OP_MATRIX("x", "the rows", OP_IN, NULL),
-            [Q] = OP_MATRIX("q", "the quantised values; 0 where x is", OP_OUT, "i8"),
-            [D] = {"d", "a scale for each block", OP_OUT, "rows", "cols / 32", .cut = OP_BY_ROWS},
+            [X] = OP_MATRIX("x", "the rows", OP_IN),
+            [Q] = OP_MATRIX("q", "the quantised values; 0 where x is", OP_OUT, .type = "i8"),
+            [D] = {"d", "a scale for each block", OP_OUT, .rows = "rows", .cols = "cols / 32", .cut = OP_BY_ROWS},
         },
     .flops = "2 * rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"ones", {{OP_DRAW_CONSTANT, 1}}, .simple = true},
+            {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},
             {"uniform"},
-            {"negative", {{OP_DRAW_UNIFORM, -1e5, -300}}},
-            {"outliers", {{OP_DRAW_OUTLIERS, 1e3, 2e5}}},
+            {"negative", .draw = {[X] = UNIFORM(-1e5, -300)}},
+            {"outliers", .draw = {[X] = OUTLIERS(1e3, 2e5)}},
             {"scaled", .finish = scale_blocks},
         },
-    .fixed = (const char *const[]){"rows=1,cols=32", "rows=67,cols=96", "rows=2,cols=11008:uniform,scaled", NULL},
-    .bench = (const char *const[]){"rows=1,cols=4096", NULL},
+    .fixed = SHAPES("rows=1,cols=32", "rows=67,cols=96", "rows=2,cols=11008:uniform,scaled"),
+    .bench = SHAPES("rows=1,cols=4096"),
     .cases = 12,
     .reference = quantize_q8,
 };
-
-#define ANY_BYTE [Q] = {OP_DRAW_INTEGERS, -127, 127}
 
 const op_def op_gemv_q4_0_q8 = {
     .name = "gemv_q4_0_q8",
     .doc = "y = W (d q), on Q4_0 weights and what quantize_q8 gives; a block's products are summed as integers",
     .variables =
         {
-            [M] = {"m", "rows of W", OP_SIZE, 1, 4096},
-            [K] = {"k", "columns of W", OP_SIZE, 32, 16384, 32},
+            [M] = {"m", "rows of W", OP_SIZE, .low = 1, .high = 4096},
+            [K] = {"k", "columns of W", OP_SIZE, .low = 32, .high = 16384, .step = 32},
         },
     .operands =
         {
-            [W] = {"w", "as for gemv_q4_0", OP_IN, "m", "k", "q4_0", .packed = true, .cut = OP_BY_ROWS},
+            [W] = {"w", "as for gemv_q4_0", OP_IN, .rows = "m", .cols = "k", .type = "q4_0", .packed = true,
+                   .cut = OP_BY_ROWS},
             [Q] = {"q", "the vector's quantised values", OP_IN, .cols = "k", .type = "i8"},
             [D] = {"d", "a scale for each 32 of them", OP_IN, .cols = "k / 32"},
             [Y] = {"y", "the product", OP_OUT, .cols = "m", .cut = OP_BY_COLS},
@@ -82,17 +77,15 @@ const op_def op_gemv_q4_0_q8 = {
     .split = "m",
     .recipes =
         {
-            {"ones",
-             {{OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}, {OP_DRAW_CONSTANT, 1}},
-             .step = op_unit_step,
+            {"ones", .draw = {[W] = CONSTANT(1), [Q] = CONSTANT(1), [D] = CONSTANT(1)}, .step = op_unit_step,
              .simple = true},
-            {"grid", {{OP_DRAW_SIGNED, 1, 8}, [D] = {OP_DRAW_SIGNED, 1, 1}}, .finish = fit_grid, .step = op_unit_step},
-            {"uniform", {ANY_BYTE}, .noise = true},
-            {"large", {{OP_DRAW_UNIFORM, 4, 8}, {OP_DRAW_INTEGERS, 100, 127}, {OP_DRAW_UNIFORM, 3, 100}}},
-            {"octaves", {{OP_DRAW_OCTAVES, -20, 8}, ANY_BYTE, {OP_DRAW_OCTAVES, -30, 30}}},
+            {"grid", .draw = {[W] = SIGNED(1, 8), [D] = SIGNED(1, 1)}, .finish = op_fill_grid, .step = op_unit_step},
+            {"uniform", .draw = {[Q] = INTEGERS(-127, 127)}, .noise = true},
+            {"large", .draw = {[W] = UNIFORM(4, 8), [Q] = INTEGERS(100, 127), [D] = UNIFORM(3, 100)}},
+            {"octaves", .draw = {[W] = OCTAVES(-20, 8), [Q] = INTEGERS(-127, 127), [D] = OCTAVES(-30, 30)}},
         },
-    .fixed = (const char *const[]){"m=1,k=32", "m=67,k=96", "m=65,k=4096:grid,uniform", "m=9,k=16384:grid,large", NULL},
-    .bench = (const char *const[]){"m=4096,k=4096", NULL},
+    .fixed = SHAPES("m=1,k=32", "m=67,k=96", "m=65,k=4096:grid,uniform", "m=9,k=16384:grid,large"),
+    .bench = SHAPES("m=4096,k=4096"),
     .cases = 12,
     .reference = gemv_q4_0_q8,
 };

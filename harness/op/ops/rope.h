@@ -4,9 +4,10 @@
 #include "op/op.h"
 #include "reference/rope.h"
 
-/* [n_tokens][n_rot / 2][cos, sin], worked out in double with no libm, so that it has the same bits everywhere.
+/* [n_tokens][n_rot / 2][cos, sin], worked out in double by series, as libm's last bits differ between machines.
  * `factors` may be NULL. */
 void op_rope_table(const ref_rope_shape *shape, const float *factors, float *table);
 
-/* Draws a case's factors, if it has that operand, and fills its table. */
-void op_fill_angles(op_data *data, const ref_rope_shape *shape, int table, int factors, rng *r);
+/* For any op that calls its variables and operands as rope does. The second draws the factors and fills the table. */
+ref_rope_shape op_rope_shape(const op_shape *s);
+void op_fill_angles(op_data *data, rng *r);

@@ -1,17 +1,18 @@
 /* What the ops that work row by row share. */
 #pragma once
 
-#include "op/data.h"
+#include "op/ops/notation.h"
 
 /* The first two variables of such an op, and the most columns that its random cases reach. */
 enum { ROWS, COLS };
-#define OP_ROWS_AND_COLS(most)                                                                                         \
-    [ROWS] = {"rows", NULL, OP_SIZE, 1, 512}, [COLS] = {"cols", "values in a row", OP_SIZE, 1, most}
-
-/* Operands of rows x cols values, and of one value for each row. */
 /* clang-format off */
-#define OP_MATRIX(name, doc, role, type) {name, doc, role, "rows", "cols", type, .cut = OP_BY_ROWS}
-#define OP_FOR_EACH_ROW(name, doc, type) {name, doc, OP_OUT, NULL, "rows", type, .cut = OP_BY_COLS}
+#define OP_ROWS_AND_COLS(most)                                                                                         \
+    [ROWS] = {"rows", NULL, OP_SIZE, .low = 1, .high = 512},                                                           \
+    [COLS] = {"cols", "values in a row", OP_SIZE, .low = 1, .high = (most)}
+
+/* An operand of rows x cols values, and an output of one value for each row. Further fields may follow. */
+#define OP_MATRIX(name, doc, ...) {name, doc, __VA_ARGS__, .rows = "rows", .cols = "cols", .cut = OP_BY_ROWS}
+#define OP_FOR_EACH_ROW(name, doc, ...) {name, doc, __VA_ARGS__, .cols = "rows", .cut = OP_BY_COLS}
 /* clang-format on */
 
 static inline size_t op_count_values(const op_shape *shape)
@@ -19,9 +20,20 @@ static inline size_t op_count_values(const op_shape *shape)
     return op_size(shape, ROWS) * op_size(shape, COLS);
 }
 
-/* A place below `count`: as often at one of the ends, where loops go wrong, as anywhere. */
+/* A random index below `count`. Half of them are the first or the last, where loops go wrong. */
 static inline uint64_t op_draw_place(rng *r, uint64_t count)
 {
-    uint64_t anywhere = rng_below(r, count), places[] = {0, count - 1, anywhere, anywhere};
+    uint64_t anywhere = rng_below(r, count);
+    uint64_t places[] = {0, count - 1, anywhere, anywhere};
     return places[rng_below(r, G_N_ELEMENTS(places))];
+}
+
+/* The id of one of `count` rows from `first` on. With `partial`, half of the ids lie outside them, often only just. */
+static inline double op_draw_id(rng *r, uint64_t first, uint64_t count, bool partial)
+{
+    if (!partial || rng_below(r, 2))
+        return (double)(first + op_draw_place(r, count));
+    if (first > 0 && rng_below(r, 2))
+        return (double)op_draw_place(r, first);
+    return (double)(first + count + op_draw_place(r, count));
 }

@@ -19,7 +19,8 @@ static void argmax(const op_call *call)
 static void sort(const op_call *call)
 {
     size_t cols = op_size(call->shape, COLS);
-    ref_sort_order order = {op_size(call->shape, BY_MAGNITUDE), op_size(call->shape, DESCENDING)};
+    ref_sort_order order = {.by_magnitude = op_size(call->shape, BY_MAGNITUDE),
+                            .descending = op_size(call->shape, DESCENDING)};
     const ref_value *got = call->got[SORT_INDEX];
     for (size_t at = 0; at < op_count_values(call->shape); at += cols)
         ref_sort(order, cols, call->in[X] + at, got ? got + at : NULL, call->out[SORT_Y] + at,
@@ -52,7 +53,7 @@ static void plant_nans(op_data *data, rng *r)
     plant(data, r, NAN);
 }
 
-/* Zeros of both signs, which are equal, and nothing above them. */
+/* Gives each zero a random sign. The two zeros are equal, so they tie. */
 static void sign_zeros(op_data *data, rng *r)
 {
     for (size_t i = 0; i < op_count_values(&data->shape); i++)
@@ -60,7 +61,7 @@ static void sign_zeros(op_data *data, rng *r)
             op_data_set(data, X, i, rng_sign(r) * 0.0);
 }
 
-/* An infinity of either sign, with no bit of the fraction set or, for a NaN, with any one. */
+/* Stores an infinity of either sign or, by setting one random bit of its fraction, a NaN. */
 static void store_special(op_data *data, size_t index, bool nan, rng *r)
 {
     ref_type type = data->extent[X].type;
@@ -92,24 +93,25 @@ const op_def op_argmax = {
     .variables = {OP_ROWS_AND_COLS(65536)},
     .operands =
         {
-            [X] = OP_MATRIX("x", "the rows", OP_IN, NULL),
-            [ARGMAX_INDEX] = OP_FOR_EACH_ROW("index", "a column for each row; any column if the row has a NaN", "i32"),
+            [X] = OP_MATRIX("x", "the rows", OP_IN),
+            [ARGMAX_INDEX] = OP_FOR_EACH_ROW("index", "a column for each row; any column if the row has a NaN", OP_OUT,
+                                             .type = "i32"),
         },
     .flops = "rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"flat", {{OP_DRAW_CONSTANT, 1}}},
+            {"flat", .draw = {[X] = CONSTANT(1)}},
             {"uniform"},
             {"peaks", .finish = plant_peaks},
-            {"ties", {{OP_DRAW_INTEGERS, -40, 0}}, .finish = sign_zeros},
-            {"close", {{OP_DRAW_UNIFORM, 1e5, 100001}}},
-            {"abyss", {{OP_DRAW_UNIFORM, -1e18, -1e17}}},
+            {"ties", .draw = {[X] = INTEGERS(-40, 0)}, .finish = sign_zeros},
+            {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
+            {"abyss", .draw = {[X] = UNIFORM(-1e18, -1e17)}},
             {"nan", .finish = plant_nans},
         },
-    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=65", "rows=9,cols=1025",
-                                   "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks", NULL},
-    .bench = (const char *const[]){"rows=1,cols=128256", NULL},
+    .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=65", "rows=9,cols=1025",
+                    "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks"),
+    .bench = SHAPES("rows=1,cols=128256"),
     .reference = argmax,
 };
 
@@ -119,30 +121,29 @@ const op_def op_sort = {
     .variables =
         {
             OP_ROWS_AND_COLS(4096),
-            [BY_MAGNITUDE] = {"by_magnitude", "1: signs do not count", OP_CHOICE, 0, 1, .plain = "0"},
-            [DESCENDING] = {"descending", "1: the largest comes first", OP_CHOICE, 0, 1, .plain = "0"},
+            [BY_MAGNITUDE] = FLAG("by_magnitude", "1: signs do not count"),
+            [DESCENDING] = FLAG("descending", "1: the largest comes first"),
         },
     .operands =
         {
-            [X] = OP_MATRIX("x", "the rows, with no NaN", OP_IN, NULL),
-            [SORT_Y] = OP_MATRIX("y", "the sorted rows", OP_OUT, NULL),
-            [SORT_INDEX] = OP_MATRIX("index", "the column of x that each value of y came from", OP_OUT, "i32"),
+            [X] = OP_MATRIX("x", "the rows, with no NaN", OP_IN),
+            [SORT_Y] = OP_MATRIX("y", "the sorted rows", OP_OUT),
+            [SORT_INDEX] = OP_MATRIX("index", "the column of x that each value of y came from", OP_OUT, .type = "i32"),
         },
     /* Comparisons: about log2(cols) for each value. */
     .flops = "rows * cols * (cols > 4096 ? 16 : cols > 256 ? 12 : cols > 16 ? 8 : 4)",
     .split = "rows",
     .recipes =
         {
-            {"flat", {{OP_DRAW_CONSTANT, 1}}},
+            {"flat", .draw = {[X] = CONSTANT(1)}},
             {"uniform"},
-            {"ties", {{OP_DRAW_INTEGERS, -4, 4}}, .finish = sign_zeros},
-            {"close", {{OP_DRAW_UNIFORM, 1e5, 100001}}},
-            {"octaves", {{OP_DRAW_OCTAVES, -60, 59}}},
+            {"ties", .draw = {[X] = INTEGERS(-4, 4)}, .finish = sign_zeros},
+            {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
+            {"octaves", .draw = {[X] = OCTAVES(-60, 59)}},
         },
-    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=3,cols=256,descending=1",
-                                   "rows=3,cols=257,by_magnitude=1", "rows=2,cols=1023,by_magnitude=1,descending=1",
-                                   "rows=1,cols=11008:ties,octaves", NULL},
-    .bench = (const char *const[]){"rows=1,cols=32000", NULL},
+    .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=3,cols=256,descending=1", "rows=3,cols=257,by_magnitude=1",
+                    "rows=2,cols=1023,by_magnitude=1,descending=1", "rows=1,cols=11008:ties,octaves"),
+    .bench = SHAPES("rows=1,cols=32000"),
     .cases = 12,
     .reference = sort,
 };
@@ -157,21 +158,21 @@ const op_def op_nan_scan = {
         },
     .operands =
         {
-            [X] = OP_MATRIX("x", "the rows", OP_IN, "type"),
-            [COUNT] = OP_FOR_EACH_ROW("count", "how many values of a row are NaN", "i32"),
-            [FIRST] = OP_FOR_EACH_ROW("first", "the column of the first, or -1", "i32"),
+            [X] = OP_MATRIX("x", "the rows", OP_IN, .type = "type"),
+            [COUNT] = OP_FOR_EACH_ROW("count", "how many values of a row are NaN", OP_OUT, .type = "i32"),
+            [FIRST] = OP_FOR_EACH_ROW("first", "the column of the first, or -1", OP_OUT, .type = "i32"),
         },
     .flops = "rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"clean", {{OP_DRAW_OCTAVES, -60, 59}}},
+            {"clean", .draw = {[X] = OCTAVES(-60, 59)}},
             {"few", .finish = hide_nans},
             {"flood", .finish = flood_with_nans},
         },
-    .fixed = (const char *const[]){"rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=67,type=f16",
-                                   "rows=33,cols=67,type=bf16", "rows=2,cols=100003:few,flood", NULL},
-    .bench = (const char *const[]){"rows=4096,cols=4096", NULL},
+    .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=67,type=f16", "rows=33,cols=67,type=bf16",
+                    "rows=2,cols=100003:few,flood"),
+    .bench = SHAPES("rows=4096,cols=4096"),
     .makes_nan = true,
     .reference = nan_scan,
 };

@@ -1,1 +1,1 @@
-programs = ['known_answers', 'quantize']
+programs = ['known_answers', 'quantize', 'shapes']

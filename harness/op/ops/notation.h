@@ -1,0 +1,18 @@
+/* Shorthand for the tables that define ops. op.h explains the fields. */
+#pragma once
+
+#include "op/data.h"
+
+/* clang-format off */
+#define CONSTANT(value) {OP_DRAW_CONSTANT, .a = (value)}
+#define UNIFORM(low, high) {OP_DRAW_UNIFORM, .a = (low), .b = (high)}
+#define INTEGERS(low, high) {OP_DRAW_INTEGERS, .a = (low), .b = (high)}
+#define SIGNED(low, high) {OP_DRAW_SIGNED, .a = (low), .b = (high)}
+#define OCTAVES(low, high) {OP_DRAW_OCTAVES, .a = (low), .b = (high)}
+#define OUTLIERS(usual, largest) {OP_DRAW_OUTLIERS, .a = (usual), .b = (largest)}
+
+/* An optional variable that is 0 or 1, and by default 0. */
+#define FLAG(name, doc) {name, doc, OP_CHOICE, .high = 1, .plain = "0"}
+
+#define SHAPES(...) (const char *const[]){__VA_ARGS__, NULL}
+/* clang-format on */
