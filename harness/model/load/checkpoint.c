@@ -104,7 +104,6 @@ static bool lay_out(checkpoint *c, uint64_t size, GError **error)
 
 /* Version 2 keeps a matrix's bytes, then its scales. Groups run on from one row into the next. */
 typedef struct {
-    row_maker maker;
     const uint8_t *quants, *scales;
     uint64_t group;
 } int8_matrix;
@@ -127,9 +126,8 @@ static void widen_row(const model_tensor *tensor, uint64_t row, uint8_t *data)
         ref_store(REF_F32, data, col, ref_load(REF_I8, m->quants, at) * ref_load(REF_F32, m->scales, at / m->group));
 }
 
-static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error)
+static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     const checkpoint *c = context;
     if (!c->stride[slot->role])
         return true;
@@ -140,7 +138,8 @@ static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, G
     }
     size_t block = ref_formats[REF_Q8_F32].block_values;
     bool in_blocks = c->group % block == 0 && slot->cols % block == 0;
-    int8_matrix matrix = {{in_blocks ? interleave_row : widen_row}, data, data + slot->rows * slot->cols, c->group};
+    int8_matrix matrix = {.quants = data, .scales = data + slot->rows * slot->cols, .group = c->group};
+    tensor->make_row = in_blocks ? interleave_row : widen_row;
     tensor->type = in_blocks ? REF_Q8_F32 : REF_F32;
     tensor->maker = loader_keep(c->model, g_memdup2(&matrix, sizeof matrix));
     return true;
@@ -152,7 +151,7 @@ static bool open_checkpoint(model_file *model, const char *path, GError **error)
     if (!file)
         return false;
     size_t size = 0;
-    checkpoint c = {model, g_bytes_get_data(file, &size)};
+    checkpoint c = {.model = model, .data = g_bytes_get_data(file, &size)};
     model->architecture = "llama";
     return read_header(&c, size, error) && lay_out(&c, size, error) && loader_bind(model, find, &c, error);
 }
@@ -209,4 +208,5 @@ static tokenizer *open_tokenizer_beside(const char *path, GError **error)
     return t;
 }
 
-const model_format checkpoint_format = {"llama2.c", open_checkpoint, open_tokenizer_beside};
+const model_format checkpoint_format = {
+    .name = "llama2.c", .open = open_checkpoint, .open_tokenizer = open_tokenizer_beside};

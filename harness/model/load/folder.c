@@ -51,7 +51,7 @@ json_t *folder_read_json(const char *folder, const char *name, GError **error)
     return root;
 }
 
-/* Reads many keys, and keeps the first that is bad. */
+/* config.json. A getter notes the first key that is bad, so that many keys need one check. */
 typedef struct {
     const json_t *root, *rope;
     const char *bad_key;
@@ -141,7 +141,7 @@ static bool read_rope(settings *s, model_file *model, GError **error)
     const char *type = json_file_text(s->rope, "rope_type", json_file_text(s->rope, "type", "default"));
     if (g_str_equal(type, "default"))
         return keys_hold(s, error);
-    rope_scaling scaling = {number(s, s->rope, "factor", REQUIRED)};
+    rope_scaling scaling = {.factor = number(s, s->rope, "factor", REQUIRED)};
     if (g_str_equal(type, "llama3")) {
         scaling.low = number(s, s->rope, "low_freq_factor", REQUIRED);
         scaling.high = number(s, s->rope, "high_freq_factor", REQUIRED);
@@ -162,7 +162,7 @@ static bool read_settings(model_file *model, const char *path, bool *tied, GErro
     model->architecture = architecture->name;
     *tied = json_is_true(json_object_get(root, "tie_word_embeddings"));
     const json_t *old_rope = json_object_get(root, "rope_scaling");
-    settings s = {root, json_is_object(old_rope) ? old_rope : json_object_get(root, "rope_parameters")};
+    settings s = {.root = root, .rope = json_is_object(old_rope) ? old_rope : json_object_get(root, "rope_parameters")};
     return read_config(&s, architecture, &model->config, error) &&
            settle_window(&s, architecture, &model->config, error) && read_rope(&s, model, error);
 }
@@ -205,11 +205,13 @@ static tokenizer *open_tokenizer(const char *path, GError **error)
     }
     g_autofree char *file = g_build_filename(path, "tokenizer.json", NULL);
     g_autoptr(tokenizer) t = tokenizer_json_read(file, error);
-    if (!t)
+    if (!t) {
         g_prefix_error(error, "tokenizer.json: ");
-    bool ok = t && read_special_ids(path, "config.json", t, error) &&
-              read_special_ids(path, "generation_config.json", t, error);
-    return ok ? g_steal_pointer(&t) : NULL;
+        return NULL;
+    }
+    if (!read_special_ids(path, "config.json", t, error) || !read_special_ids(path, "generation_config.json", t, error))
+        return NULL;
+    return g_steal_pointer(&t);
 }
 
-const model_format folder_format = {"safetensors", open_folder, open_tokenizer};
+const model_format folder_format = {.name = "safetensors", .open = open_folder, .open_tokenizer = open_tokenizer};

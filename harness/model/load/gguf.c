@@ -103,10 +103,10 @@ static bool read_rope(gguf_file *g, GHashTable *table, model_file *model, GError
     if (given && (given->type != REF_F32 || given->bytes != pairs * sizeof(float)))
         return fail(error, ERROR_INPUT, "the tensor rope_freqs.weight is not %zu values of f32", pairs);
     if (given) {
-        model->rope_factors = (model_tensor){REF_F32, 1, pairs, given->data};
+        model->rope_factors = (model_tensor){.type = REF_F32, .rows = 1, .cols = pairs, .data = given->data};
         given->used = true;
     }
-    return (!given && factor == 1) || loader_scale_rope(model, (rope_scaling){factor}, error);
+    return (!given && factor == 1) || loader_scale_rope(model, (rope_scaling){.factor = factor}, error);
 }
 
 static bool open_gguf(model_file *model, const char *path, GError **error)
@@ -122,7 +122,8 @@ static bool open_gguf(model_file *model, const char *path, GError **error)
     const model_architecture *architecture = loader_architecture(gguf_name(g, "general.architecture", "").text, error);
     if (!architecture)
         return false;
-    g->scope = model->architecture = architecture->name;
+    g->scope = architecture->name;
+    model->architecture = architecture->name;
     g_autoptr(GHashTable) table = table_new();
     if (!gguf_add_tensors(g, table, error) || !add_other_parts(model, g, path, table, error) ||
         !read_config(g, table, &model->config, error))
@@ -131,4 +132,4 @@ static bool open_gguf(model_file *model, const char *path, GError **error)
     return read_rope(g, table, model, error) && table_bind(table, names, model, error);
 }
 
-const model_format gguf_format = {"gguf", open_gguf, gguf_open_tokenizer};
+const model_format gguf_format = {.name = "gguf", .open = open_gguf, .open_tokenizer = gguf_open_tokenizer};

@@ -8,7 +8,9 @@
 
 enum { MAX_KEYS = 1 << 14, MAX_HEADER_BYTES = 128 << 20 };
 
-static const uint8_t widths[GGUF_TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+static const uint8_t widths[GGUF_TYPE_COUNT] = {
+    [GGUF_U8] = 1,  [GGUF_I8] = 1,  [GGUF_BOOL] = 1, [GGUF_U16] = 2, [GGUF_I16] = 2, [GGUF_U32] = 4,
+    [GGUF_I32] = 4, [GGUF_F32] = 4, [GGUF_U64] = 8,  [GGUF_I64] = 8, [GGUF_F64] = 8};
 
 /* ggml's types by number. Those that assay reads are in ref_type_names. */
 static const char *const tensor_types[] = {
@@ -29,7 +31,8 @@ typedef struct {
 
 static cursor header_cursor(const gguf_file *g, uint64_t at)
 {
-    return (cursor){g_bytes_get_data(g->file, NULL), at, MIN(g_bytes_get_size(g->file), MAX_HEADER_BYTES)};
+    return (cursor){
+        .data = g_bytes_get_data(g->file, NULL), .at = at, .size = MIN(g_bytes_get_size(g->file), MAX_HEADER_BYTES)};
 }
 
 static const uint8_t *take(cursor *c, uint64_t count, size_t width)
@@ -79,15 +82,15 @@ static bool read_key(gguf_file *g, cursor *c, GError **error)
     }
     if (type >= GGUF_TYPE_COUNT || type == GGUF_ARRAY)
         return fail(error, ERROR_INPUT, "the key %s has type %" PRIu64 ", which is not supported", key.text, type);
-    gguf_value value = {(gguf_type)type, count, c->data + c->at};
+    gguf_value value = {.type = (gguf_type)type, .count = count, .data = c->data + c->at};
     if (type != GGUF_STRING)
         take(c, count, widths[type]);
     for (uint64_t i = 0; type == GGUF_STRING && i < count && !c->overran; i++)
         take(c, take_integer(c, 8), 1);
     if (!within_header(c, error))
         return false;
-    return g_hash_table_insert(g->keys, g_strdup(key.text), g_memdup2(&value, sizeof value)) ||
-           fail(error, ERROR_INPUT, "the key %s is there twice", key.text);
+    bool is_new = g_hash_table_insert(g->keys, g_strdup(key.text), g_memdup2(&value, sizeof value));
+    return is_new || fail(error, ERROR_INPUT, "the key %s is there twice", key.text);
 }
 
 static bool read_keys(gguf_file *g, GError **error)
@@ -120,7 +123,8 @@ gguf_file *gguf_read(GBytes *file, GError **error)
     if (!file)
         return NULL;
     g_autoptr(gguf_file) g = g_new(gguf_file, 1);
-    *g = (gguf_file){g_bytes_ref(file), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .scope = ""};
+    *g = (gguf_file){
+        .file = g_bytes_ref(file), .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .scope = ""};
     return read_keys(g, error) ? g_steal_pointer(&g) : NULL;
 }
 

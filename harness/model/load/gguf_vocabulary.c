@@ -26,9 +26,11 @@ static bool read_pre_tokenizer(gguf_file *g, tokenizer *t, GError **error)
     g_autofree char *spaced = g_strconcat(" ", name.text, " ", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(pre_tokenizers); i++)
         if (strstr(pre_tokenizers[i].names, spaced)) {
-            t->whole_words = t->adds_bos = pre_tokenizers[i].llama3;
-            return (!pre_tokenizers[i].digits_first || splitter_add(&t->splitter, SPLIT_DIGIT, error)) &&
-                   splitter_add(&t->splitter, pre_tokenizers[i].pattern, error);
+            t->whole_words = pre_tokenizers[i].llama3;
+            t->adds_bos = pre_tokenizers[i].llama3;
+            if (pre_tokenizers[i].digits_first && !splitter_add(&t->splitter, SPLIT_DIGIT, error))
+                return false;
+            return splitter_add(&t->splitter, pre_tokenizers[i].pattern, error);
         }
     return fail(error, ERROR_INPUT, "the pre-tokenizer '%s' is not supported", name.text);
 }
@@ -69,7 +71,8 @@ static bool read_merges(gguf_file *g, tokenizer *t, GError **error)
     vocab_start_merges(t);
     while (merges.count) {
         uint32_t length = 0;
-        const char *pair = gguf_next_string(&merges, &length), *space = memchr(pair, ' ', length);
+        const char *pair = gguf_next_string(&merges, &length);
+        const char *space = memchr(pair, ' ', length);
         if (!vocab_add_merge(t, pair, length, space ? (size_t)(space - pair) : length, error))
             return false;
     }

@@ -43,12 +43,11 @@ static char *hide_nuls(const char *text, size_t length)
 
 void json_file_append(GString *out, const char *text, size_t length)
 {
-    for (const char *nul; length && (nul = memmem(text, length, STAND_IN, strlen(STAND_IN)));) {
-        g_string_append_c(g_string_append_len(out, text, nul - text), 0);
-        length -= (size_t)(nul - text) + strlen(STAND_IN);
-        text = nul + strlen(STAND_IN);
+    for (size_t at = 0; at < length;) {
+        bool is_nul = length - at >= strlen(STAND_IN) && memcmp(text + at, STAND_IN, strlen(STAND_IN)) == 0;
+        g_string_append_c(out, is_nul ? '\0' : text[at]);
+        at += is_nul ? strlen(STAND_IN) : 1;
     }
-    g_string_append_len(out, text, (gssize)length);
 }
 
 json_t *json_file_parse(const char *text, size_t length, GError **error)

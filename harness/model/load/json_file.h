@@ -9,7 +9,7 @@
 json_t *json_file_parse(const char *text, size_t length, GError **error);
 json_t *json_file_read(const char *path, GError **error);
 
-/* Appends part of a string or key of such an object, with its NULs, which the tree holds in disguise. */
+/* Appends a string or a key of such an object. The tree holds another character for each NUL, which this puts back. */
 void json_file_append(GString *out, const char *text, size_t length);
 
 /* The string under `key`, or `fallback`. `object` may be anything, or NULL. */

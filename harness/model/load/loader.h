@@ -1,7 +1,8 @@
 /* What the formats share. Each reads a configuration, then says where the tensor of each role lies. */
 #pragma once
 
-#include "model/load/model_file.h"
+#include "model/load/contents.h"
+#include "model/text/tokenizer.h"
 
 struct model_storage {
     char *path;
@@ -24,11 +25,6 @@ tokenizer *tokenizer_json_read(const char *path, GError **error);
 
 /* Whether a file starts as a llama2.c checkpoint does. It may still be cut short. */
 bool checkpoint_recognise(GBytes *file);
-
-/* The start of whatever model_tensor.maker points to. */
-typedef struct {
-    void (*make_row)(const model_tensor *tensor, uint64_t row, uint8_t *data);
-} row_maker;
 
 /* These last as long as the model. */
 GBytes *loader_map(model_file *model, const char *path, GError **error);
@@ -72,7 +68,7 @@ typedef struct {
 typedef bool tensor_finder(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error);
 
 /* Gives n_kv_heads, head_dim and rope_dims their defaults if they are 0, and checks the limits. */
-bool loader_check_config(model_config *config, GError **error);
+bool loader_check_config(model_config *c, GError **error);
 
 tensor_slot loader_slot(const model_config *config, tensor_role role, size_t layer, size_t expert);
 

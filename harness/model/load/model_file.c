@@ -1,4 +1,5 @@
-/* Tells the formats apart, and owns what their loaders map and make. */
+#include "model/load/model_file.h"
+
 #include <string.h>
 
 #include "base/file.h"
@@ -8,34 +9,11 @@
 void model_tensor_read(const model_tensor *tensor, uint64_t first, uint64_t count, uint8_t *rows)
 {
     uint64_t row_bytes = ref_bytes(tensor->type, tensor->cols);
-    const row_maker *maker = tensor->maker;
     if (tensor->data && count)
         memcpy(rows, tensor->data + first * row_bytes, count * row_bytes);
     else
         for (uint64_t r = 0; r < count; r++)
-            maker->make_row(tensor, first + r, rows + r * row_bytes);
-}
-
-GBytes *loader_map(model_file *model, const char *path, GError **error)
-{
-    GBytes *file = file_map(path, error);
-    if (file)
-        g_ptr_array_add(model->storage->mappings, file);
-    return file;
-}
-
-void *loader_keep(model_file *model, void *memory)
-{
-    g_ptr_array_add(model->storage->blocks, memory);
-    return memory;
-}
-
-loader_quote loader_printable(const char *text, size_t length)
-{
-    loader_quote quote = {0};
-    for (size_t i = 0; i < MIN(length, sizeof quote.text - 1); i++)
-        quote.text[i] = g_ascii_isprint(text[i]) ? text[i] : '?';
-    return quote;
+            tensor->make_row(tensor, first + r, rows + r * row_bytes);
 }
 
 static bool starts_with(GBytes *file, const char *magic)
@@ -43,16 +21,17 @@ static bool starts_with(GBytes *file, const char *magic)
     return g_bytes_get_size(file) >= strlen(magic) && memcmp(g_bytes_get_data(file, NULL), magic, strlen(magic)) == 0;
 }
 
-static bool refuse_as_model(model_file *model, const char *path, GError **error)
+static bool refuse_as_model(model_file *model G_GNUC_UNUSED, const char *path, GError **error)
 {
-    (void)model;
     if (g_str_has_suffix(path, ".safetensors") || g_str_has_suffix(path, ".json"))
         return fail(error, ERROR_INPUT, "not a whole model: name the folder that holds config.json and the weights");
     return fail(error, ERROR_INPUT, "neither a GGUF file nor a llama2.c checkpoint");
 }
 
-static const model_format tokenizer_bin_format = {"tokenizer.bin", refuse_as_model, tokenizer_bin_read};
-static const model_format tokenizer_json_format = {"tokenizer.json", refuse_as_model, tokenizer_json_read};
+static const model_format tokenizer_bin_format = {
+    .name = "tokenizer.bin", .open = refuse_as_model, .open_tokenizer = tokenizer_bin_read};
+static const model_format tokenizer_json_format = {
+    .name = "tokenizer.json", .open = refuse_as_model, .open_tokenizer = tokenizer_json_read};
 
 static const model_format *format_of(const char *path, GError **error)
 {
@@ -73,8 +52,8 @@ static const model_format *format_of(const char *path, GError **error)
     return json ? &tokenizer_json_format : &tokenizer_bin_format;
 }
 
-/* The message may quote the file, which must not break its line or steer a terminal. */
-static void blame(const char *path, GError *cause, GError **error)
+/* Puts the path before the message. The message may quote the file, so its control characters are replaced. */
+static void report_for(const char *path, GError *cause, GError **error)
 {
     enum { MAX_MESSAGE = 1000 };
     g_autofree char *message = g_utf8_make_valid(cause->message, (gssize)MIN(strlen(cause->message), MAX_MESSAGE));
@@ -85,19 +64,16 @@ static void blame(const char *path, GError *cause, GError **error)
     g_error_free(cause);
 }
 
-static char *name_of(const char *path)
-{
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    return g_filename_display_basename(whole);
-}
-
 model_file *model_file_open(const char *path, GError **error)
 {
     const model_format *format = format_of(path, error);
     if (!format)
         return NULL;
+    g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
     g_autoptr(model_file) model = g_new(model_file, 1);
-    *model = (model_file){.name = name_of(path), .format = format->name, .storage = g_new(struct model_storage, 1)};
+    *model = (model_file){.name = g_filename_display_basename(whole_path),
+                          .format = format->name,
+                          .storage = g_new(struct model_storage, 1)};
     *model->storage = (struct model_storage){
         .path = g_strdup(path),
         .format = format,
@@ -107,7 +83,7 @@ model_file *model_file_open(const char *path, GError **error)
     GError *cause = NULL;
     if (format->open(model, path, &cause))
         return g_steal_pointer(&model);
-    blame(path, cause, error);
+    report_for(path, cause, error);
     return NULL;
 }
 
@@ -129,7 +105,7 @@ static bool read_tokenizer(const model_format *format, const char *path, tokeniz
     GError *cause = NULL;
     *t = format->open_tokenizer ? format->open_tokenizer(path, &cause) : NULL;
     if (cause)
-        blame(path, cause, error);
+        report_for(path, cause, error);
     return !cause;
 }
 
@@ -157,13 +133,18 @@ static size_t spare_rows(const model_file *model, bool own_tokenizer)
 tokenizer *model_file_tokenizer(const model_file *model, const char *path, GError **error)
 {
     size_t vocab = model->config.vocab;
-    g_autoptr(tokenizer) t = path ? model_file_open_tokenizer(path, error) : NULL;
-    if (path ? !t : !read_tokenizer(model->storage->format, model->storage->path, &t, error))
+    g_autoptr(tokenizer) t = NULL;
+    if (path) {
+        t = model_file_open_tokenizer(path, error);
+        if (!t)
+            return NULL;
+    } else if (!read_tokenizer(model->storage->format, model->storage->path, &t, error)) {
         return NULL;
-    if (!t)
+    }
+    if (!t || tokenizer_is_bytes(t))
         return vocab_of_bytes(vocab);
-    if (!t->stands_in && (tokenizer_size(t) > vocab || vocab - tokenizer_size(t) > spare_rows(model, !path)))
+    if (tokenizer_size(t) > vocab || vocab - tokenizer_size(t) > spare_rows(model, !path))
         return fail_null(error, ERROR_INPUT, "%s does not fit %s: it has %zu tokens, and the model %zu",
                          path ? path : "the tokenizer", model->name, tokenizer_size(t), vocab);
-    return t->stands_in ? vocab_of_bytes(vocab) : g_steal_pointer(&t);
+    return g_steal_pointer(&t);
 }

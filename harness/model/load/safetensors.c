@@ -1,16 +1,8 @@
 /* A safetensors file is the length of a JSON header, that header, and the data. */
 #include <string.h>
 
+#include "base/text.h"
 #include "model/load/folder.h"
-
-static bool read_type(const char *name, const json_t *entry, ref_type *type, GError **error)
-{
-    const char *dtype = json_file_text(entry, "dtype", "none");
-    for (*type = REF_F32; *type <= REF_BF16; (*type)++)
-        if (g_ascii_strcasecmp(dtype, ref_type_names[*type]) == 0)
-            return true;
-    return fail(error, ERROR_INPUT, "the tensor %s has type %s, which is not supported", name, dtype);
-}
 
 /* UINT64_MAX, which no file can hold, if it is no integer. */
 static uint64_t element(const json_t *array, size_t index)
@@ -26,11 +18,13 @@ static bool add_tensor(GHashTable *table, const char *name, const json_t *entry,
     size_t rank = json_array_size(shape);
     if (!json_is_array(shape) || rank > TABLE_MAX_RANK || json_array_size(offsets) != 2)
         return fail(error, ERROR_INPUT, "the tensor %s has no valid shape and offsets", name);
-    table_tensor tensor = {0};
+    const char *dtype = json_file_text(entry, "dtype", "none");
+    int type = text_choose("type", dtype, ref_type_names, NULL);
+    if (type != REF_F32 && type != REF_F16 && type != REF_BF16)
+        return fail(error, ERROR_INPUT, "the tensor %s has type %s, which is not supported", name, dtype);
+    table_tensor tensor = {.type = (ref_type)type};
     for (size_t i = 0; i < TABLE_MAX_RANK; i++)
         tensor.extents[i] = i < rank ? element(shape, rank - 1 - i) : 1;
-    if (!read_type(name, entry, &tensor.type, error))
-        return false;
     const table_tensor *added = table_add(table, name, tensor, area, size, element(offsets, 0), error);
     if (added && element(offsets, 1) - element(offsets, 0) != added->bytes)
         return fail(error, ERROR_INPUT, "the offsets of the tensor %s do not match its shape", name);

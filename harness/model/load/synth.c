@@ -5,24 +5,30 @@
 #include "base/text.h"
 #include "model/load/loader.h"
 
+/* clang-format off */
 static const struct {
     const char *name;
     ref_type type;
-    /* dim, hidden, n_layers, n_heads, n_kv_heads, head_dim, vocab, context, norm_eps, rope_base */
     model_config config;
 } presets[] = {
-    {"tiny", REF_F32, {64, 192, 2, 4, 2, 0, 512, 512, 1e-5F, 1e4F}},
-    {"tinyllama", REF_Q4_0, {2048, 5632, 22, 32, 4, 0, 32000, 2048, 1e-5F, 1e4F}},
-    {"llama2-7b", REF_Q4_0, {4096, 11008, 32, 32, 32, 0, 32000, 4096, 1e-5F, 1e4F}},
-    {"llama3-8b", REF_Q4_0, {4096, 14336, 32, 32, 8, 0, 128256, 8192, 1e-5F, 5e5F}},
-    {"tiny-moe", REF_F32, {64, 96, 2, 4, 2, 0, 512, 512, 1e-5F, 1e4F, .n_experts = 4, .n_experts_used = 2}},
-    {"mixtral", REF_Q4_0, {4096, 14336, 32, 32, 8, 0, 32000, 32768, 1e-5F, 1e6F, .n_experts = 8, .n_experts_used = 2}},
+    {"tiny", REF_F32, {.dim = 64, .hidden = 192, .n_layers = 2, .n_heads = 4, .n_kv_heads = 2,
+                       .vocab = 512, .context = 512, .rope_base = 1e4F}},
+    {"tinyllama", REF_Q4_0, {.dim = 2048, .hidden = 5632, .n_layers = 22, .n_heads = 32, .n_kv_heads = 4,
+                             .vocab = 32000, .context = 2048, .rope_base = 1e4F}},
+    {"llama2-7b", REF_Q4_0, {.dim = 4096, .hidden = 11008, .n_layers = 32, .n_heads = 32, .n_kv_heads = 32,
+                             .vocab = 32000, .context = 4096, .rope_base = 1e4F}},
+    {"llama3-8b", REF_Q4_0, {.dim = 4096, .hidden = 14336, .n_layers = 32, .n_heads = 32, .n_kv_heads = 8,
+                             .vocab = 128256, .context = 8192, .rope_base = 5e5F}},
+    {"tiny-moe", REF_F32, {.dim = 64, .hidden = 96, .n_layers = 2, .n_heads = 4, .n_kv_heads = 2,
+                           .vocab = 512, .context = 512, .rope_base = 1e4F, .n_experts = 4, .n_experts_used = 2}},
+    {"mixtral", REF_Q4_0, {.dim = 4096, .hidden = 14336, .n_layers = 32, .n_heads = 32, .n_kv_heads = 8,
+                           .vocab = 32000, .context = 32768, .rope_base = 1e6F, .n_experts = 8, .n_experts_used = 2}},
 };
+/* clang-format on */
 
 enum { LEVELS = 256 };
 
 typedef struct {
-    row_maker maker;
     uint64_t seed;
     float centre, reach;                    /* values lie within `reach` of `centre` */
     uint8_t levels[LEVELS * sizeof(float)]; /* the 16-bit values or the scales to draw from: rounding each is slow */
@@ -100,9 +106,8 @@ typedef struct {
     ref_type type;
 } synthesis;
 
-static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error)
+static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     const synthesis *s = context;
     bool vector = slot->rows == 1;
     if (vector && slot->optional)
@@ -112,9 +117,9 @@ static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, G
     m->centre = vector ? 1 : 0;
     m->reach = vector ? 0.25F : slot->role == ROLE_EMBEDDING ? 1 : reach_for(slot->cols);
     tensor->type = vector || slot->role == ROLE_ROUTER ? REF_F32 : s->type;
-    m->maker.make_row = ref_formats[tensor->type].n_scales ? make_blocks
-                        : tensor->type == REF_F32          ? make_floats
-                                                           : make_halves;
+    tensor->make_row = ref_formats[tensor->type].n_scales ? make_blocks
+                       : tensor->type == REF_F32          ? make_floats
+                                                          : make_halves;
     fill_levels(m, tensor->type);
     tensor->maker = m;
     return true;
@@ -138,11 +143,12 @@ static bool open_synth(model_file *model, const char *path, GError **error)
     int preset = text_choose("synthetic model", words[1], names, error);
     if (preset < 0)
         return false;
-    synthesis s = {model, presets[preset].type};
+    synthesis s = {.model = model, .type = presets[preset].type};
     if (words[2] && !choose_type(words[2], &s.type, error))
         return false;
     model_config *config = &model->config;
     *config = presets[preset].config;
+    config->norm_eps = 1e-5F;
     /* The tiny models grow to hold a block of 256. */
     config->dim = MAX(config->dim, ref_formats[s.type].block_values);
     config->hidden = MAX(config->hidden, ref_formats[s.type].block_values);
@@ -150,4 +156,4 @@ static bool open_synth(model_file *model, const char *path, GError **error)
     return loader_check_config(config, error) && loader_bind(model, find, &s, error);
 }
 
-const model_format synth_format = {"synth", open_synth};
+const model_format synth_format = {.name = "synth", .open = open_synth};

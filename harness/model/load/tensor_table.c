@@ -94,7 +94,8 @@ static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, G
 
 bool table_bind(GHashTable *table, const table_name *names, model_file *model, GError **error)
 {
-    if (!loader_bind(model, find, &(search){table, names, model->config.n_experts}, error))
+    if (!loader_bind(model, find, &(search){.table = table, .names = names, .n_experts = model->config.n_experts},
+                     error))
         return false;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table);

@@ -23,9 +23,8 @@ static bool refuse_step(const json_t *step, GError **error)
     return fail(error, ERROR_INPUT, "this step is not supported: %.200s", text);
 }
 
-static bool read_nfc(tokenizer *t, const json_t *step, GError **error)
+static bool read_nfc(tokenizer *t, const json_t *step G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    (void)step, (void)error;
     t->composes = true;
     return true;
 }
@@ -169,7 +168,7 @@ static bool read_tokens(tokenizer *t, const json_t *root, json_t *vocab, GError 
     const char *text = NULL;
     json_t *value = NULL;
     json_object_foreach(vocab, text, value) {
-        if (!place(tokens, value, (vocab_token){text, (uint32_t)strlen(text)}, error))
+        if (!place(tokens, value, (vocab_token){.text = text, .length = (uint32_t)strlen(text)}, error))
             return false;
     }
     size_t index = 0;
@@ -221,8 +220,10 @@ tokenizer *tokenizer_json_read(const char *path, GError **error)
 {
     json_auto_t *root = json_file_read(path, error);
     g_autoptr(tokenizer) t = vocab_new(SPELL_AS_IS);
-    bool ok = root != NULL;
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(stages); i++)
-        ok = read_step(t, &stages[i], json_object_get(root, stages[i].key), error);
-    return ok && read_model(t, root, error) ? g_steal_pointer(&t) : NULL;
+    if (!root)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+        if (!read_step(t, &stages[i], json_object_get(root, stages[i].key), error))
+            return NULL;
+    return read_model(t, root, error) ? g_steal_pointer(&t) : NULL;
 }

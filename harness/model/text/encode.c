@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "model/text/merge.h"
-#include "model/text/vocabulary.h"
+#include "model/text/tokenizer.h"
 
 typedef struct {
     const tokenizer *t;
@@ -65,7 +65,7 @@ static void encode_word(void *context, const char *text, size_t length)
     }
 }
 
-/* SentencePiece takes a text as one word. Where no token can tell, short words give the same ids sooner. */
+/* SentencePiece takes a text as one word. If no token spans a space, cutting at spaces gives the same ids sooner. */
 static void encode_unsplit(encoder *e, const char *text, size_t length)
 {
     bool may_cut = !e->t->spans_words && !e->t->whole_words && e->t->spelling != SPELL_BYTES;
@@ -124,7 +124,9 @@ static void encode_stretch(encoder *e, const char *text, size_t length, bool fir
     if (!length)
         return;
     if (wants_prefix(e->t, text, length, first)) {
-        text = g_string_append_len(g_string_assign(e->stretch, " "), text, (gssize)length)->str;
+        g_string_assign(e->stretch, " ");
+        g_string_append_len(e->stretch, text, (gssize)length);
+        text = e->stretch->str;
         length++;
     }
     if (!e->t->splitter && !e->t->composes) {
@@ -189,7 +191,8 @@ GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bo
     g_autoptr(merger) scratch = merger_new(t);
     g_autoptr(GString) stretch = g_string_new(NULL);
     g_autoptr(GString) word = g_string_new(NULL);
-    encoder e = {t, g_array_new(false, false, sizeof(int32_t)), scratch, stretch, word};
+    encoder e = {
+        .t = t, .ids = g_array_new(false, false, sizeof(int32_t)), .merger = scratch, .stretch = stretch, .word = word};
     /* A chat template may spell BOS out, and two of them harm a model's answers. */
     if (bos && t->adds_bos && !(length && find_added(t, text, length) == t->bos))
         emit(&e, t->bos);

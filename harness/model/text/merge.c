@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "model/text/vocabulary.h"
-
 /* A token of the word, and what it would become with the next one. */
 typedef struct {
     uint32_t previous, next;
@@ -26,7 +24,9 @@ static const uint32_t NONE = UINT32_MAX;
 merger *merger_new(const tokenizer *t)
 {
     merger *m = g_new(merger, 1);
-    *m = (merger){t, g_array_new(false, false, sizeof(uint64_t)), g_array_new(false, false, sizeof(symbol))};
+    *m = (merger){.t = t,
+                  .heap = g_array_new(false, false, sizeof(uint64_t)),
+                  .symbols = g_array_new(false, false, sizeof(symbol))};
     return m;
 }
 
@@ -58,7 +58,7 @@ static uint64_t pop(merger *m)
     uint64_t *heap = &g_array_index(m->heap, uint64_t, 0);
     size_t count = m->heap->len - 1, at = 0;
     uint64_t top = heap[0], last = heap[count];
-    for (size_t first; (first = CHILDREN * at + 1) < count; m->work++) {
+    for (size_t first = 1; first < count; first = CHILDREN * at + 1, m->work++) {
         size_t least = first;
         for (size_t child = first + 1; child < MIN(first + CHILDREN, count); child++)
             least = heap[child] < heap[least] ? child : least;
@@ -94,7 +94,7 @@ static bool find_by_score(const tokenizer *t, vocab_merge *merge)
     return merge->joined >= 0;
 }
 
-/* Falls as the score rises. */
+/* A higher score gives a lower rank. */
 static uint32_t rank_of(float score)
 {
     uint32_t bits = 0;
@@ -108,7 +108,7 @@ static void offer(merger *m, const int32_t *ids, uint32_t at)
         return;
     m->work++;
     symbol *s = &g_array_index(m->symbols, symbol, at);
-    vocab_merge merge = {ids[at], s->next == NONE ? -1 : ids[s->next]};
+    vocab_merge merge = {.left = ids[at], .right = s->next == NONE ? -1 : ids[s->next]};
     bool joins = merge.right >= 0 && (m->t->merges ? find_by_rank : find_by_score)(m->t, &merge);
     s->rank = joins ? rank_of(merge.score) : NONE;
     s->joined = merge.joined;
@@ -122,7 +122,7 @@ size_t merger_run(merger *m, int32_t *ids, uint32_t count)
         return count;
     symbol *symbols = &g_array_index(g_array_set_size(m->symbols, count), symbol, 0);
     for (uint32_t i = 0; i < count; i++) {
-        symbols[i] = (symbol){i ? i - 1 : NONE, i + 1 < count ? i + 1 : NONE};
+        symbols[i] = (symbol){.previous = i ? i - 1 : NONE, .next = i + 1 < count ? i + 1 : NONE};
         offer(m, ids, i);
     }
     while (m->heap->len) {

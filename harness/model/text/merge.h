@@ -1,8 +1,7 @@
-/* The heart of both kinds of tokenizer: join the best pair of neighbours, the leftmost of equals, until none is left.
- */
+/* Byte-pair encoding: joins the best pair of neighbours, the leftmost of equals, until no pair can be joined. */
 #pragma once
 
-#include "model/text/tokenizer.h"
+#include "model/text/vocabulary.h"
 
 typedef struct merger merger;
 

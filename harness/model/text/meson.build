@@ -1,2 +1,2 @@
-sources += files('decode.c', 'encode.c', 'merge.c', 'sampler.c', 'splitter.c', 'vocabulary.c')
+sources += files('encode.c', 'merge.c', 'sampler.c', 'splitter.c', 'tokenizer.c', 'vocabulary.c')
 dependencies += [dependency('libpcre2-8'), dependency('libutf8proc')]

@@ -13,21 +13,18 @@ struct sampler {
     size_t vocab;
     float temperature, top_p;
     uint64_t state;
-    candidate *candidates;
+    candidate candidates[];
 };
 
 sampler *sampler_new(size_t vocab, float temperature, float top_p, uint64_t seed)
 {
-    sampler *s = g_new(sampler, 1);
-    *s = (sampler){vocab, temperature, top_p, seed ? seed : UINT64_MAX, g_new(candidate, vocab)};
+    sampler *s = g_malloc(sizeof *s + vocab * sizeof(candidate));
+    *s = (sampler){.vocab = vocab, .temperature = temperature, .top_p = top_p, .state = seed ? seed : UINT64_MAX};
     return s;
 }
 
 void sampler_free(sampler *s)
 {
-    if (!s)
-        return;
-    g_free(s->candidates);
     g_free(s);
 }
 
@@ -67,7 +64,7 @@ static void softmax(sampler *s, const float *logits, float peak)
 {
     float sum = 0;
     for (size_t i = 0; i < s->vocab; i++) {
-        s->candidates[i] = (candidate){expf(logits[i] / s->temperature - peak), (int32_t)i};
+        s->candidates[i] = (candidate){.probability = expf(logits[i] / s->temperature - peak), .token = (int32_t)i};
         sum += s->candidates[i].probability;
     }
     for (size_t i = 0; i < s->vocab; i++)

@@ -94,7 +94,7 @@ static void split(const splitting *job, size_t stage, const char *text, size_t l
 
 void splitter_run(const splitter *s, const char *text, size_t length, splitter_sink *sink, void *context)
 {
-    splitting job = {s, pcre2_match_data_create(1, NULL), sink, context};
+    splitting job = {.splitter = s, .match = pcre2_match_data_create(1, NULL), .sink = sink, .context = context};
     split(&job, 0, text, length);
     pcre2_match_data_free(job.match);
 }

@@ -49,40 +49,6 @@ tokenizer *vocab_new(vocab_spelling spelling)
     return t;
 }
 
-void tokenizer_free(tokenizer *t)
-{
-    if (!t)
-        return;
-    splitter_free(t->splitter);
-    g_array_unref(t->tokens);
-    g_string_chunk_free(t->texts);
-    g_hash_table_unref(t->plain);
-    g_hash_table_unref(t->added);
-    g_array_unref(t->added_lengths);
-    g_clear_pointer(&t->merges, g_hash_table_unref);
-    g_free(t);
-}
-
-size_t tokenizer_size(const tokenizer *t)
-{
-    return t->tokens->len;
-}
-
-bool tokenizer_is_bytes(const tokenizer *t)
-{
-    return t->stands_in;
-}
-
-int32_t tokenizer_bos(const tokenizer *t)
-{
-    return t->bos;
-}
-
-bool tokenizer_ends_text(const tokenizer *t, int32_t token)
-{
-    return vocab_at(t, token) && vocab_at(t, token)->ends_text;
-}
-
 vocab_token *vocab_at(const tokenizer *t, int64_t id)
 {
     return id >= 0 && id < t->tokens->len ? &g_array_index(t->tokens, vocab_token, id) : NULL;
@@ -92,7 +58,7 @@ int32_t vocab_find(const tokenizer *t, GHashTable *set, const char *text, size_t
 {
     if (length > VOCAB_MAX_TOKEN_BYTES)
         return -1;
-    const vocab_token *found = g_hash_table_lookup(set, &(vocab_token){text, (uint32_t)length});
+    const vocab_token *found = g_hash_table_lookup(set, &(vocab_token){.text = text, .length = (uint32_t)length});
     return found ? (int32_t)(found - vocab_at(t, 0)) : -1;
 }
 
@@ -172,7 +138,8 @@ bool vocab_index(tokenizer *t, GError **error)
             t->spans_words |= spans_words(t, token);
         } else if (token->kind != TOKEN_UNUSED && token->length) {
             g_hash_table_add(t->added, token);
-            t->added_starts[(uint8_t)token->text[0]] = added_length[token->length] = true;
+            t->added_starts[(uint8_t)token->text[0]] = true;
+            added_length[token->length] = true;
         }
     }
     for (uint32_t length = VOCAB_MAX_TOKEN_BYTES; length; length--)
@@ -227,11 +194,13 @@ tokenizer *vocab_of_bytes(size_t size)
     for (int id = 0; id < (int)MIN(size, FIRST_BYTE + 256); id++) {
         char text[16];
         g_snprintf(text, sizeof text, "<0x%02X>", (uint8_t)(id - FIRST_BYTE));
-        vocab_add(t, (vocab_token){text, 6, .kind = id < FIRST_BYTE ? TOKEN_UNUSED : TOKEN_BYTE}, NULL);
+        vocab_add(t, (vocab_token){.text = text, .length = 6, .kind = id < FIRST_BYTE ? TOKEN_UNUSED : TOKEN_BYTE},
+                  NULL);
     }
     for (size_t byte = 0; byte < 256; byte++)
         t->byte_tokens[byte] = (int32_t)((byte + FIRST_BYTE) % MAX(size, 1));
     t->bos = size > 1;
-    t->adds_bos = t->stands_in = true;
+    t->adds_bos = true;
+    t->stands_in = true;
     return t;
 }

@@ -1,8 +1,9 @@
 /* The inside of a tokenizer, for the loaders that fill one: make it, add tokens in order, index them, add merges. */
 #pragma once
 
+#include <stdint.h>
+
 #include "model/text/splitter.h"
-#include "model/text/tokenizer.h"
 
 enum {
     VOCAB_MAX_TOKENS = 1 << 19,
@@ -40,7 +41,7 @@ typedef enum {
 /* Which of the stretches between added tokens get a space before them. */
 typedef enum { PREFIX_NONE, PREFIX_FIRST, PREFIX_ALL } vocab_prefix;
 
-struct tokenizer {
+typedef struct tokenizer {
     /* Set by the loader. */
     vocab_spelling spelling;
     vocab_prefix prefix;
@@ -64,7 +65,7 @@ struct tokenizer {
     bool spans_words;         /* a token has a space after something else */
 
     GHashTable *merges; /* a set of vocab_merge; NULL: tokens join by score */
-};
+} tokenizer;
 
 typedef struct {
     int32_t left, right, joined;
@@ -73,8 +74,7 @@ typedef struct {
 
 tokenizer *vocab_new(vocab_spelling spelling);
 
-/* Gives the next id to a copy of `token`. A plain token written as "<0x0A>" becomes a byte, unless under SPELL_BYTES.
- */
+/* Gives the next id to a copy of `token`. Except under SPELL_BYTES, a plain token such as "<0x0A>" becomes a byte. */
 bool vocab_add(tokenizer *t, vocab_token token, GError **error);
 
 /* Ends the list of tokens. Fails if it is empty, or `bos` or `unknown` lies outside it. */

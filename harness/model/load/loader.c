@@ -1,8 +1,31 @@
-/* The configurations that assay takes, and the tensors that each calls for. */
+#include "model/load/loader.h"
+
 #include <math.h>
 
-#include "model/load/loader.h"
+#include "base/file.h"
 #include "model/text/vocabulary.h"
+
+GBytes *loader_map(model_file *model, const char *path, GError **error)
+{
+    GBytes *file = file_map(path, error);
+    if (file)
+        g_ptr_array_add(model->storage->mappings, file);
+    return file;
+}
+
+void *loader_keep(model_file *model, void *memory)
+{
+    g_ptr_array_add(model->storage->blocks, memory);
+    return memory;
+}
+
+loader_quote loader_printable(const char *text, size_t length)
+{
+    loader_quote quote = {0};
+    for (size_t i = 0; i < MIN(length, sizeof quote.text - 1); i++)
+        quote.text[i] = g_ascii_isprint(text[i]) ? text[i] : '?';
+    return quote;
+}
 
 static const model_architecture architectures[] = {
     {"llama"},
@@ -48,9 +71,8 @@ static bool check_counts(const model_config *c, GError **error)
     return true;
 }
 
-bool loader_check_config(model_config *config, GError **error)
+bool loader_check_config(model_config *c, GError **error)
 {
-    model_config *c = config;
     if (!c->n_kv_heads)
         c->n_kv_heads = c->n_heads;
     if (!c->head_dim && c->n_heads && c->dim % c->n_heads)
@@ -78,81 +100,68 @@ bool loader_check_config(model_config *config, GError **error)
 tensor_slot loader_slot(const model_config *config, tensor_role role, size_t layer, size_t expert)
 {
     uint64_t dim = config->dim, q = config->n_heads * config->head_dim, kv = config->n_kv_heads * config->head_dim;
-    const struct {
-        uint64_t rows, cols;
-        bool optional;
-    } shapes[ROLE_COUNT] = {
-        [ROLE_EMBEDDING] = {config->vocab, dim},
-        [ROLE_OUTPUT_NORM] = {1, dim},
-        [ROLE_OUTPUT] = {config->vocab, dim, true},
-        [ROLE_ATTENTION_NORM] = {1, dim},
-        [ROLE_Q] = {q, dim},
-        [ROLE_K] = {kv, dim},
-        [ROLE_V] = {kv, dim},
-        [ROLE_O] = {dim, q},
-        [ROLE_Q_BIAS] = {1, q, true},
-        [ROLE_K_BIAS] = {1, kv, true},
-        [ROLE_V_BIAS] = {1, kv, true},
-        [ROLE_FFN_NORM] = {1, dim},
-        [ROLE_ROUTER] = {config->n_experts, dim},
-        [ROLE_GATE] = {config->hidden, dim},
-        [ROLE_UP] = {config->hidden, dim},
-        [ROLE_DOWN] = {dim, config->hidden},
+    const tensor_slot shapes[ROLE_COUNT] = {
+        [ROLE_EMBEDDING] = {.rows = config->vocab, .cols = dim},
+        [ROLE_OUTPUT_NORM] = {.rows = 1, .cols = dim},
+        [ROLE_OUTPUT] = {.rows = config->vocab, .cols = dim, .optional = true},
+        [ROLE_ATTENTION_NORM] = {.rows = 1, .cols = dim},
+        [ROLE_Q] = {.rows = q, .cols = dim},
+        [ROLE_K] = {.rows = kv, .cols = dim},
+        [ROLE_V] = {.rows = kv, .cols = dim},
+        [ROLE_O] = {.rows = dim, .cols = q},
+        [ROLE_Q_BIAS] = {.rows = 1, .cols = q, .optional = true},
+        [ROLE_K_BIAS] = {.rows = 1, .cols = kv, .optional = true},
+        [ROLE_V_BIAS] = {.rows = 1, .cols = kv, .optional = true},
+        [ROLE_FFN_NORM] = {.rows = 1, .cols = dim},
+        [ROLE_ROUTER] = {.rows = config->n_experts, .cols = dim},
+        [ROLE_GATE] = {.rows = config->hidden, .cols = dim},
+        [ROLE_UP] = {.rows = config->hidden, .cols = dim},
+        [ROLE_DOWN] = {.rows = dim, .cols = config->hidden},
     };
-    return (tensor_slot){role, layer, expert, shapes[role].rows, shapes[role].cols, shapes[role].optional};
+    tensor_slot slot = shapes[role];
+    slot.role = role;
+    slot.layer = layer;
+    slot.expert = expert;
+    return slot;
 }
 
-typedef struct {
-    const model_config *config;
-    tensor_finder *find;
-    void *context;
-    size_t layer, expert;
-} binding;
-
-/* `tensors` is a NULL-ended list, for the roles from `role` on. */
-static bool bind_roles(const binding *b, tensor_role role, model_tensor *const *tensors, GError **error)
+static bool bind_slot(model_file *model, tensor_slot slot, tensor_finder *find, void *context, GError **error)
 {
-    for (; *tensors; tensors++, role++) {
-        tensor_slot slot = loader_slot(b->config, role, b->layer, b->expert);
-        model_tensor found = {.rows = slot.rows, .cols = slot.cols};
-        if (slot.rows && !b->find(b->context, &slot, &found, error))
-            return false;
-        if (found.data || found.maker)
-            **tensors = found;
-    }
-    return true;
-}
-
-static bool bind_layer(model_file *model, binding *b, GError **error)
-{
-    model_layer *l = &model->layers[b->layer];
-    model_tensor *shared[] = {&l->attention_norm, &l->q,      &l->k,        &l->v,      &l->o, &l->q_bias,
-                              &l->k_bias,         &l->v_bias, &l->ffn_norm, &l->router, NULL};
-    b->expert = 0;
-    if (!bind_roles(b, ROLE_ATTENTION_NORM, shared, error))
+    model_layer *l = &model->layers[slot.layer];
+    model_ffn *ffn = &l->ffn[slot.expert];
+    /* clang-format off */
+    model_tensor *tensors[ROLE_COUNT] = {
+        [ROLE_EMBEDDING] = &model->embedding, [ROLE_OUTPUT_NORM] = &model->output_norm, [ROLE_OUTPUT] = &model->output,
+        [ROLE_ATTENTION_NORM] = &l->attention_norm, [ROLE_FFN_NORM] = &l->ffn_norm, [ROLE_ROUTER] = &l->router,
+        [ROLE_Q] = &l->q, [ROLE_K] = &l->k, [ROLE_V] = &l->v, [ROLE_O] = &l->o,
+        [ROLE_Q_BIAS] = &l->q_bias, [ROLE_K_BIAS] = &l->k_bias, [ROLE_V_BIAS] = &l->v_bias,
+        [ROLE_GATE] = &ffn->gate, [ROLE_UP] = &ffn->up, [ROLE_DOWN] = &ffn->down,
+    };
+    /* clang-format on */
+    model_tensor found = {.rows = slot.rows, .cols = slot.cols};
+    if (slot.rows && !find(context, &slot, &found, error))
         return false;
-    size_t count = MAX(model->config.n_experts, 1);
-    l->ffn = loader_keep(model, g_new0(model_ffn, count));
-    for (; b->expert < count; b->expert++) {
-        model_ffn *ffn = &l->ffn[b->expert];
-        if (!bind_roles(b, ROLE_GATE, (model_tensor *[]){&ffn->gate, &ffn->up, &ffn->down, NULL}, error))
-            return false;
-    }
+    if (found.data || found.maker)
+        *tensors[slot.role] = found;
     return true;
 }
 
 bool loader_bind(model_file *model, tensor_finder *find, void *context, GError **error)
 {
-    binding b = {&model->config, find, context};
-    model_tensor *ends[] = {&model->embedding, &model->output_norm, &model->output, NULL};
-    if (!bind_roles(&b, ROLE_EMBEDDING, ends, error))
-        return false;
+    size_t n_layers = model->config.n_layers, n_ffns = MAX(model->config.n_experts, 1);
+    model->layers = loader_keep(model, g_new0(model_layer, n_layers));
+    for (size_t layer = 0; layer < n_layers; layer++) {
+        model->layers[layer].ffn = loader_keep(model, g_new0(model_ffn, n_ffns));
+        for (size_t expert = 0; expert < n_ffns; expert++) {
+            /* What all experts share is bound with the first expert, and what all layers share with the first layer. */
+            tensor_role first = expert > 0 ? ROLE_GATE : layer > 0 ? ROLE_ATTENTION_NORM : ROLE_EMBEDDING;
+            for (tensor_role role = first; role < ROLE_COUNT; role++)
+                if (!bind_slot(model, loader_slot(&model->config, role, layer, expert), find, context, error))
+                    return false;
+        }
+    }
     if (!model->output.rows)
         model->output = model->embedding;
-    model->layers = loader_keep(model, g_new0(model_layer, model->config.n_layers));
-    for (; b.layer < model->config.n_layers; b.layer++)
-        if (!bind_layer(model, &b, error))
-            return false;
     return true;
 }
 
@@ -177,6 +186,6 @@ bool loader_scale_rope(model_file *model, rope_scaling scaling, GError **error)
         if (!(factors[i] > 0 && isnormal(factors[i])))
             return fail(error, ERROR_INPUT, "the RoPE factor of pair %zu is %g, and must be positive", i, factors[i]);
     }
-    model->rope_factors = (model_tensor){REF_F32, 1, pairs, (const uint8_t *)factors};
+    model->rope_factors = (model_tensor){.type = REF_F32, .rows = 1, .cols = pairs, .data = (const uint8_t *)factors};
     return true;
 }

@@ -1,8 +1,40 @@
-#include <string.h>
+#include "model/text/tokenizer.h"
 
 #include "model/text/vocabulary.h"
 
-#define REPLACEMENT "\xEF\xBF\xBD"
+void tokenizer_free(tokenizer *t)
+{
+    if (!t)
+        return;
+    splitter_free(t->splitter);
+    g_array_unref(t->tokens);
+    g_string_chunk_free(t->texts);
+    g_hash_table_unref(t->plain);
+    g_hash_table_unref(t->added);
+    g_array_unref(t->added_lengths);
+    g_clear_pointer(&t->merges, g_hash_table_unref);
+    g_free(t);
+}
+
+size_t tokenizer_size(const tokenizer *t)
+{
+    return t->tokens->len;
+}
+
+bool tokenizer_is_bytes(const tokenizer *t)
+{
+    return t->stands_in;
+}
+
+int32_t tokenizer_bos(const tokenizer *t)
+{
+    return t->bos;
+}
+
+bool tokenizer_ends_text(const tokenizer *t, int32_t token)
+{
+    return vocab_at(t, token) && vocab_at(t, token)->ends_text;
+}
 
 static void append_bytes(const tokenizer *t, const vocab_token *token, GString *bytes)
 {
@@ -59,6 +91,6 @@ void tokenizer_decode(const tokenizer *t, tokenizer_stream *stream, int32_t prev
 void tokenizer_flush(tokenizer_stream *stream, GString *text)
 {
     if (stream->n_pending)
-        g_string_append(text, REPLACEMENT);
+        g_string_append_unichar(text, 0xFFFD); /* the replacement character */
     stream->n_pending = 0;
 }
