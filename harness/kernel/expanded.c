@@ -5,6 +5,7 @@
 #include "kernel/language.h"
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
+#include "kernel/rewrite.h"
 #include "kernel/source.h"
 #include "kernel/translate.h"
 
@@ -107,7 +108,7 @@ expanded_source *expanded_new(const kernel *k, size_t source, const char *macros
     place_macros(&e); /* with no #version line, they come last */
     if (portable && macros) {
         g_autofree char *native = portable_translate(k, whole->text->str);
-        g_string_assign(whole->text, g_strdelimit(native, PORTABLE_NEWLINE, ' '));
+        g_string_assign(whole->text, g_strdelimit(native, SOFT_NEWLINE, ' '));
     }
     return whole;
 }

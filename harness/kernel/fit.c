@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kernel/kernel.h"
 #include "kernel/language.h"
+#include "kernel/portable.h"
 #include "kernel/slice.h"
 
 bool kernel_speaks(const kernel *k, dev_api api)
@@ -152,7 +153,7 @@ bool fit_shape(const expression_scope *scope, GError **error)
     const op_def *op = k->contract.op;
     if (scope->shape->op != op)
         return fail(error, ERROR_INPUT, "%s is a kernel for %s, not for %s", k->name, op->name, scope->shape->op->name);
-    if (!expression_check_where(scope, error))
+    if (!expression_check_where(scope, error) || !portable_fits(k, scope->shape, error))
         return false;
     uint32_t left_out = k->manifest->optional & ~k->manifest->bound & ~k->contract.unbound;
     for (int i = 0; i < OP_MAX_OPERANDS; i++) {

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/expr.h"
-#include "base/text.h"
 #include "kernel/language.h"
 #include "kernel/manifest.h"
+#include "kernel/rewrite.h"
+#include "op/shape.h"
 
 const portable_language portable_languages[] = {
     {.language = &language_glsl,
@@ -26,12 +27,13 @@ const portable_language portable_languages[] = {
 
 char *portable_include(const kernel *k, const char *name)
 {
+    static const char *const twinned[] = {"values.glsl", "weights.glsl", "matmul_step.glsl", "quads.glsl", NULL};
     const portable_language *language = k->manifest->portable ? k->manifest->portable->language : NULL;
     if (!language || !language->c_like)
         return g_strdup(name);
     if (g_str_equal(name, "portable.glsl"))
         return g_strdup(language->prelude);
-    if (g_str_equal(name, "values.glsl") || g_str_equal(name, "weights.glsl"))
+    if (g_strv_contains(twinned, name))
         return g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, language->ending);
     return g_strdup(name);
 }
@@ -133,5 +135,30 @@ bool portable_adapt_manifest(kernel *k, const char *text, const portable_languag
     g_bytes_unref(file->contents);
     file->contents = g_string_free_to_bytes(manifest);
     k->manifest->portable = portable;
+    return true;
+}
+
+const char *portable_param_type(const kernel *k, size_t index)
+{
+    return k->manifest->passes[0].params.at[index].kind == ITEM_INTEGER ? "uint" : "float";
+}
+
+char *portable_param_members(const kernel *k)
+{
+    g_auto(GStrv) names = g_strsplit(k->manifest->portable->params, ",", -1);
+    GString *members = g_string_new("{" SOFT_NEWLINE);
+    for (size_t i = 0; names[i] && i < k->manifest->passes[0].params.count; i++)
+        g_string_append_printf(members, "    %s %s;" SOFT_NEWLINE, portable_param_type(k, i), names[i]);
+    return g_string_free(g_string_append(members, "}"), false);
+}
+
+bool portable_fits(const kernel *k, const op_shape *shape, GError **error)
+{
+    bool unbounded = k->manifest->portable && k->manifest->portable->language->c_like; /* a GLSL binding is smaller */
+    for (int i = 0; unbounded && i < (int)op_count_operands(shape->op); i++) {
+        op_extent extent = op_shape_extent(shape, i);
+        if (op_extent_end(&extent) / ref_formats[extent.type].block_bytes > UINT32_MAX)
+            return fail(error, ERROR_UNSUPPORTED, "%s is too large for 32-bit indices", shape->op->operands[i].name);
+    }
     return true;
 }

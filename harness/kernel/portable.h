@@ -35,3 +35,10 @@ bool portable_adapt_manifest(kernel *k, const char *text, const portable_languag
 char *portable_include(const kernel *k, const char *name);
 
 bool portable_is_prelude(const kernel *k, size_t file);
+
+/* The type of a param in a source, and the declarations of all of them, between braces. */
+const char *portable_param_type(const kernel *k, size_t index);
+char *portable_param_members(const kernel *k);
+
+/* A portable kernel's indices have 32 bits: fails with ERROR_UNSUPPORTED if an operand needs more. */
+bool portable_fits(const kernel *k, const op_shape *shape, GError **error);

@@ -9,13 +9,13 @@
 #include "kernel/manifest.h"
 #include "op/shape.h"
 
-enum { TUNING_FORMAT = 1 };
+enum { TUNING_FORMAT = 1, ENTRY_REVISION = 2 };
 
 struct tuning {
     dev_info device;
     char *identity, *path;
-    /* Each has op, shape, loose (variables' names), kernel (the family's name), builtin, settings, hash and seconds.
-     * The hash is the variant's, so an entry holds only if its settings give the very kernel that won. */
+    /* Each has op, shape, loose (variables' names), kernel (the family's name), builtin, settings, hash, seconds and
+     * revision. The hash is the variant's, so an entry holds only if its settings give the very kernel that won. */
     json_t *entries;
     GHashTable *kernels; /* by a kernel's hash and an entry's: the variant, or NULL if the entry is stale */
 };
@@ -101,9 +101,10 @@ void tuning_record(tuning *t, const op_shape *shape, uint64_t loose, const kerne
         if (loose >> v & 1)
             json_array_append_new(names, json_string(op_variable_name(shape->op, v)));
     g_autofree char *name = g_utf8_make_valid(winner->manifest->name, -1);
-    json_array_append_new(t->entries, json_pack("{ss ss so ss sb so ss sf}", "op", shape->op->name, "shape", text,
-                                                "loose", names, "kernel", name, "builtin", winner->builtin, "settings",
-                                                settings, "hash", winner->hash, "seconds", seconds));
+    json_array_append_new(t->entries,
+                          json_pack("{ss ss so ss sb so ss sf si}", "op", shape->op->name, "shape", text, "loose",
+                                    names, "kernel", name, "builtin", winner->builtin, "settings", settings, "hash",
+                                    winner->hash, "seconds", seconds, "revision", ENTRY_REVISION));
 }
 
 /* In octaves, over the entry's loose variables; infinite if another differs. */
@@ -126,6 +127,15 @@ static double distance(const json_t *entry, const op_shape *shape)
     return memcmp(stored.value, shape->value, sizeof stored.value) == 0 ? octaves : INFINITY;
 }
 
+/* These built-in kernels got a new text, but not a new nature, when the languages came to share their sources. An entry
+ * from before then has no revision, and a hash that nothing gives any more. */
+static bool predates_rewrite(const json_t *entry, const kernel *k)
+{
+    static const char *const rewritten[] = {"portable", "portable_cl",  "in_place", "in_place_cl",   "planes",
+                                            "tiled",    "tiled_planes", "matrix",   "matrix_blocks", NULL};
+    return k->builtin && !json_object_get(entry, "revision") && g_strv_contains(rewritten, k->manifest->name);
+}
+
 static kernel *make_variant(json_t *entry, const kernel *k)
 {
     g_autoptr(kernel) variant = kernel_copy(k);
@@ -134,7 +144,8 @@ static kernel *make_variant(json_t *entry, const kernel *k)
     json_object_foreach(json_object_get(entry, "settings"), name, value)
         if (!kernel_set(variant, name, json_integer_value(value), NULL))
             return NULL;
-    return g_str_equal(variant->hash, text_of(entry, "hash")) ? g_steal_pointer(&variant) : NULL;
+    bool holds = g_str_equal(variant->hash, text_of(entry, "hash")) || predates_rewrite(entry, k);
+    return holds ? g_steal_pointer(&variant) : NULL;
 }
 
 /* A model asks again at each new position, and a variant's hash is slow to make. */

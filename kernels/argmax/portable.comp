@@ -1,16 +1,9 @@
-#version 450
 #include "order.glsl"
 #include "portable.glsl"
 #include "reduce.glsl"
 
 INPUT(0, uint, x);
 OUTPUT(1, uint, index);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    uint x_offset, x_stride, index_offset;
-}
-p;
 
 // Of two pairs of a key and its column.
 uvec2 better(uvec2 a, uvec2 b)

@@ -1,22 +1,15 @@
-#version 450
 // Keys come GROUP at a time. Each invocation scores one; then teams share them out, with four columns of the values to
 // each invocation of a team. Every team keeps a softmax of its own, and these are merged at the end.
-#define GROUP 128u
 #include "portable.glsl"
 #include "values.glsl"
+
+#include "quads.glsl"
 
 INPUT(0, float, q);
 INPUT(1, uint, k);
 INPUT(2, uint, v);
 OUTPUT(3, float, result);
 INPUT(4, uint, mask);
-layout(binding = 5, std140) uniform Params
-{
-    uint n_tokens, n_heads, n_kv_heads, head_dim, n_kv, masked;
-    float scale;
-    uint q_offset, q_stride, k_offset, k_stride, v_offset, v_stride, out_offset, out_stride, mask_offset, mask_stride;
-}
-p;
 
 // Some keys' weights and weighted values, both over exp(top).
 struct Part {
@@ -30,7 +23,8 @@ shared Part parts[GROUP];
 
 Part merge(Part a, Part b)
 {
-    float top = max(a.top, b.top), of_a = exp(a.top - top), of_b = exp(b.top - top);
+    float top = max(a.top, b.top), fade = exp(min(a.top, b.top) - top);
+    float of_a = a.top < top ? fade : 1.0, of_b = b.top < top ? fade : 1.0;
     return Part(of_a * a.sum + of_b * b.sum, top, of_a * a.total + of_b * b.total);
 }
 
@@ -39,9 +33,6 @@ uvec4 columns(uint quad)
 {
     return min(4u * quad + uvec4(0, 1, 2, 3), p.head_dim - 1u);
 }
-
-#define LOAD4(words, at)                                                                                               \
-    vec4(LOAD(KV_TYPE, words, at.x), LOAD(KV_TYPE, words, at.y), LOAD(KV_TYPE, words, at.z), LOAD(KV_TYPE, words, at.w))
 
 float score(uint key_at, uint quads)
 {
@@ -56,18 +47,17 @@ float score(uint key_at, uint quads)
 void main()
 {
     uint t = group_index() / p.n_heads, head = group_index() % p.n_heads;
-    if (t >= p.n_tokens)
-        return;
+    bool spare = t >= p.n_tokens; // it may not return: PoCL 3.1 would miscompile the barriers
     uint seen = p.n_kv - p.n_tokens + t + 1u, kv_head = head / (p.n_heads / p.n_kv_heads) * p.head_dim;
     uint quads = (p.head_dim + 3u) / 4u, quad = lane() % quads, teams = GROUP / quads, team = lane() / quads;
     uint width = min(p.head_dim - 4u * quad, 4u);
-    if (team == 0u) {
+    if (team == 0u && !spare) {
         uvec4 at = p.q_offset + t * p.q_stride + head * p.head_dim + columns(quad);
-        query[quad] = vec4(q[at.x], q[at.y], q[at.z], q[at.w]) * vec4(lessThan(uvec4(0, 1, 2, 3), uvec4(width)));
+        query[quad] = vec4(q[at.x], q[at.y], q[at.z], q[at.w]) * vec4(1, width > 1u, width > 2u, width > 3u);
     }
 
     Part part = Part(vec4(0), LOWEST / 4.0, 0.0); // with room to subtract from it
-    for (uint start = 0u; start < seen; start += GROUP) {
+    for (uint start = 0u; start < seen && !spare; start += GROUP) {
         uint count = min(seen - start, GROUP);
         barrier();
         if (lane() < count)
@@ -82,7 +72,7 @@ void main()
     parts[lane()] = part;
     barrier();
 
-    if (team == 0u) {
+    if (team == 0u && !spare) {
         for (uint other = 1u; other < min(teams, seen); other++)
             part = merge(part, parts[other * quads + quad]);
         vec4 mean = part.total == 0.0 ? vec4(0) : part.sum / part.total;

@@ -3,25 +3,29 @@
 // Needs p.m, p.k and p.w_stride, and the workgroup of matmul_tile.glsl.
 #include "weights.glsl"
 
+#include "matmul_step.glsl"
+
 shared vec4 parts[TOKENS][GROUP];
 
 // `w_at` is the matrix's first block, and x_at[t] the first value of token t. Rows past the last repeat it.
 void multiply(uint w_at, uint first_row, uvec4 x_at)
 {
     uvec4 rows = w_at + min(first_row + lane() / LANES * 4u + uvec4(0, 1, 2, 3), p.m - 1u) * p.w_stride;
-    vec4 sums[TOKENS];
+    Columns sums[TOKENS];
     for (uint t = 0u; t < TOKENS; t++)
-        sums[t] = vec4(0);
+        sums[t] = Columns(0);
     for (uint i = lane() % LANES; i < p.k / RUN; i += LANES) {
         Run a = run_at(rows.x, i), b = run_at(rows.y, i), c = run_at(rows.z, i), d = run_at(rows.w, i);
-        for (uint j = 0u; j < RUN; j++) {
-            vec4 column = vec4(weight(a, j), weight(b, j), weight(c, j), weight(d, j));
+#pragma unroll
+        for (uint j = 0u; j < RUN; j += STEP_COLUMNS) {
+            Columns column = columns_of(a, b, c, d, j);
+#pragma unroll
             for (uint t = 0u; t < TOKENS; t++)
-                sums[t] += column * x[x_at[t] + i * RUN + j];
+                sums[t] += column * factors_at(x_at[t] + i * RUN + j);
         }
     }
     for (uint t = 0u; t < TOKENS; t++)
-        parts[t][lane()] = sums[t];
+        parts[t][lane()] = row_sums(sums[t], rows, x_at[t]);
     barrier();
 }
 

@@ -1,6 +1,8 @@
-// Decodes the words w, whose format is TYPE, a run of RUN weights at a time. reference/blocks.c has the layouts.
+// Decodes the words w, whose format is TYPE, a run of RUN weights at a time.
 // run_at(row, i) is run i of the row that starts at block `row`, and weight(run, j) is its weight j.
 #include "values.glsl"
+
+#define plain_at(at) LOAD(TYPE, w, at)
 
 #if TYPE == TYPE_F32 || TYPE == TYPE_F16 || TYPE == TYPE_BF16 || TYPE == TYPE_I8
 
@@ -9,7 +11,7 @@
 
 Run run_at(uint row, uint i)
 {
-    return LOAD(TYPE, w, row + i);
+    return plain_at(row + i);
 }
 
 float weight(Run run, uint j)
@@ -53,74 +55,32 @@ uvec4 fields_at(uint at, uint width, uint index)
     return bytes_at(at) >> (index * width) & ((1u << width) - 1u) * 0x01010101u;
 }
 
-#ifdef Q4_0_IN_PLANES
-Run run_at(uint row, uint i)
+uvec4 bits_at(uint at)
 {
-    uint start = row * 18u;
-    return Run(fields_at(start + i / 2u * 16u, 4u, i % 2u), f16_at(start + p.k / 2u + i / 2u * 2u), 8.0, 0.0);
+    uvec4 fours = uvec4(LOAD_BITS(TYPE_F16, w, at / 2u)) >> uvec4(0, 4, 8, 12) & 15u;
+    return fours * 0x00204081u & 0x01010101u; // spreads four bits over four bytes
 }
-#elif TYPE == TYPE_Q4_0
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 2u) * 18u;
-    return Run(fields_at(block + 2u, 4u, i % 2u), f16_at(block), 8.0, 0.0);
-}
-#elif TYPE == TYPE_Q4_1
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 2u) * 20u;
-    return Run(fields_at(block + 4u, 4u, i % 2u), f16_at(block), 0.0, -f16_at(block + 2u));
-}
-#elif TYPE == TYPE_Q5_0
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 2u) * 22u;
-    uvec4 fours = uvec4(LOAD_BITS(TYPE_F16, w, block / 2u + 1u + i % 2u)) >> uvec4(0, 4, 8, 12) & 15u;
-    uvec4 fifth = fours * 0x00204081u & 0x01010101u; // spreads four bits over four bytes
-    return Run(fields_at(block + 6u, 4u, i % 2u) | fifth << 4, f16_at(block), 16.0, 0.0);
-}
-#elif TYPE == TYPE_Q8_0
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 2u) * 34u;
-    return Run(bytes_at(block + 2u + i % 2u * 16u) ^ 0x80808080u, f16_at(block), 128.0, 0.0);
-}
-#elif TYPE == TYPE_Q8_F32
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 2u) * 36u;
-    return Run(bytes_at(block + 4u + i % 2u * 16u) ^ 0x80808080u, uintBitsToFloat(w[block / 4u]), 128.0, 0.0);
-}
-#elif TYPE == TYPE_Q4_K || TYPE == TYPE_Q5_K
-// A group of 32 has a 6-bit scale and a 6-bit minimum.
-Run k_run(uint block, uint group, uvec4 q)
-{
-    uint six = block + 4u + group % 4u, last = byte_at(six + 8u);
-    uvec2 pair = uvec2(byte_at(six), byte_at(six + 4u));
-    pair = group < 4u ? pair & 63u : uvec2(last & 15u, last >> 4) | pair >> 6 << 4;
-    return Run(q, f16_at(block) * float(pair.x), 0.0, f16_at(block + 2u) * float(pair.y));
-}
+
+#define excess128_at(at) (bytes_at(at) ^ 0x80808080u)
+#define i8_at(at) LOAD(TYPE_I8, w, at)
+#define f32_at(at) uintBitsToFloat(w[(at) / 4u])
+#define run_of Run
+#define Address uint
+#define Quants uvec4
+#define size_t uint
+#define ONLY_TYPE TYPE
+#include "block_formats.h"
+#undef i8_at
+#undef f32_at
 
 Run run_at(uint row, uint i)
 {
-    uint group = i / 2u % 8u, side = i % 2u * 16u;
-#if TYPE == TYPE_Q4_K
-    uint block = (row + i / 16u) * 144u;
-    return k_run(block, group, fields_at(block + 16u + group / 2u * 32u + side, 4u, group % 2u));
+#ifdef Q4_0_IN_PLANES
+    uint start = row * 18u;
+    return Run(fields_at(start + i / 2u * 16u, 4u, i % 2u), f16_at(start + p.k / 2u + i / 2u * 2u), 8.0, 0.0);
 #else
-    uint block = (row + i / 16u) * 176u;
-    uvec4 low = fields_at(block + 48u + group / 2u * 32u + side, 4u, group % 2u);
-    return k_run(block, group, low | fields_at(block + 16u + side, 1u, group) << 4);
+    return decode_run(TYPE, 0u, row, i);
 #endif
 }
-#elif TYPE == TYPE_Q6_K
-Run run_at(uint row, uint i)
-{
-    uint block = (row + i / 16u) * 210u, upper = i / 8u % 2u, quarter = i / 2u % 4u;
-    uvec4 low = fields_at(block + upper * 64u + i % 4u * 16u, 4u, quarter / 2u);
-    uvec4 high = fields_at(block + 128u + upper * 32u + i % 2u * 16u, 2u, quarter);
-    return Run(low | high << 4, f16_at(block + 208u) * LOAD(TYPE_I8, w, block + 192u + i % 16u), 32.0, 0.0);
-}
-#endif
 
 #endif

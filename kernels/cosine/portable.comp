@@ -1,16 +1,9 @@
-#version 450
 #include "portable.glsl"
 #include "reduce.glsl"
 
 INPUT(0, float, first);
 INPUT(1, float, second);
 OUTPUT(2, float, y);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    uint a_offset, a_stride, b_offset, b_stride, y_offset;
-}
-p;
 
 REDUCTION(group_sum, vec4, a + b)
 

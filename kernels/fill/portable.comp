@@ -1,14 +1,6 @@
-#version 450
 #include "portable.glsl"
 
 OUTPUT(0, float, y);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    float value;
-    uint y_offset, y_stride;
-}
-p;
 
 void main()
 {

@@ -1,14 +1,8 @@
-#version 450
 #include "portable.glsl"
 #include "sigmoid.glsl"
 
 INPUT(0, float, x);
 OUTPUT(1, float, y);
-layout(push_constant) uniform Params
-{
-    uint rows, cols, x_offset, x_stride, y_offset, y_stride;
-}
-p;
 
 void main()
 {

@@ -1,15 +1,8 @@
-#version 450
 #include "matmul_tile.glsl"
 
 INPUT(0, uint, w);
 INPUT(1, float, x);
 OUTPUT(2, float, y);
-layout(push_constant) uniform Params
-{
-    uint m, k, n_tokens;
-    uint w_offset, w_stride, x_offset, x_stride, y_offset, y_stride;
-}
-p;
 
 #define TOKENS 4u
 #include "matmul.glsl"

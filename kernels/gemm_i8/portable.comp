@@ -1,16 +1,9 @@
-#version 450
 #include "matmul_tile.glsl"
 
 INPUT(0, uint, w);
 INPUT(1, uint, scale);
 INPUT(2, float, x);
 OUTPUT(3, float, y);
-layout(push_constant) uniform Params
-{
-    uint m, k, n_tokens;
-    uint w_offset, w_stride, scale_offset, x_offset, x_stride, y_offset, y_stride;
-}
-p;
 
 #define TYPE TYPE_I8
 #define TOKENS 4u

@@ -1,16 +1,9 @@
-#version 450
 #include "matmul_tile.glsl"
 
 INPUT(0, uint, w);
 INPUT(1, uint, scale);
 INPUT(2, float, x);
 OUTPUT(3, float, y);
-layout(push_constant) uniform Params
-{
-    uint m, k;
-    uint w_offset, w_stride, scale_offset, x_offset, y_offset;
-}
-p;
 
 #define TYPE TYPE_I8
 #define TOKENS 1u
@@ -21,7 +14,7 @@ void main()
     uint first_row = group_index() * ROWS, row = first_row + lane();
     if (first_row >= p.m)
         return;
-    multiply(p.w_offset, first_row, uvec4(p.x_offset));
+    multiply(p.w_offset, first_row, p.x_offset + uvec4(0));
     if (lane() < ROWS && row < p.m)
         y[p.y_offset + row] = LOAD(TYPE_F16, scale, p.scale_offset + row) * product(0u, lane());
 }

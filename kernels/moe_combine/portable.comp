@@ -1,15 +1,8 @@
-#version 450
 #include "portable.glsl"
 
 INPUT(0, float, z);
 INPUT(1, float, weight);
 OUTPUT(2, float, mixture);
-layout(push_constant) uniform Params
-{
-    uint hidden, n_used, n_tokens, accumulate;
-    uint z_offset, z_stride, weight_offset, weight_stride, out_offset, out_stride;
-}
-p;
 
 void main()
 {

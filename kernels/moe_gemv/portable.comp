@@ -1,16 +1,9 @@
-#version 450
 #include "matmul_tile.glsl"
 
 INPUT(0, uint, w);
 INPUT(1, uint, ids);
 INPUT(2, float, x);
 OUTPUT(3, float, y);
-layout(push_constant) uniform Params
-{
-    uint m, k, n_experts, n_used, n_tokens, x_each, first;
-    uint w_offset, w_stride, ids_offset, ids_stride, x_offset, x_stride, y_offset, y_stride;
-}
-p;
 
 #define TOKENS 1u
 #include "matmul.glsl"
@@ -25,7 +18,7 @@ void main()
         return;
     uint first_row = group_index() % tiles * ROWS, row = first_row + lane();
     uint x_at = p.x_offset + (p.x_each != 0u ? slot : token) * p.x_stride;
-    multiply(p.w_offset + expert * p.m * p.w_stride, first_row, uvec4(x_at));
+    multiply(p.w_offset + expert * p.m * p.w_stride, first_row, x_at + uvec4(0));
     if (lane() < ROWS && row < p.m)
         y[p.y_offset + slot * p.y_stride + row] = product(0u, lane());
 }

@@ -1,4 +1,3 @@
-#version 450
 #include "portable.glsl"
 
 #include "order.glsl"
@@ -9,12 +8,6 @@ INPUT(0, float, scores);
 INPUT(1, float, bias);
 OUTPUT(2, uint, ids);
 OUTPUT(3, float, weight);
-layout(push_constant) uniform Params
-{
-    uint n_tokens, n_experts, n_used, sigmoid, biased, renormalize;
-    uint scores_offset, scores_stride, bias_offset, ids_offset, ids_stride, weight_offset, weight_stride;
-}
-p;
 
 const uint MOST_EXPERTS = 1024u;
 shared uint keys[MOST_EXPERTS]; // integers have a total order, so ranks are distinct even with NaN
@@ -25,7 +18,7 @@ REDUCTION(group_sum, float, a + b)
 
 float share(float score, float top, float total)
 {
-    return p.sigmoid != 0u ? sigmoid(score) : exp(score - top) / total;
+    return p.by_sigmoid != 0u ? sigmoid(score) : exp(score - top) / total;
 }
 
 uint rank_of(uint e)

@@ -1,4 +1,3 @@
-#version 450
 #include "portable.glsl"
 #include "reduce.glsl"
 #include "values.glsl"
@@ -6,12 +5,6 @@
 INPUT(0, uint, x);
 OUTPUT(1, uint, count);
 OUTPUT(2, uint, first);
-layout(push_constant) uniform Params
-{
-    uint rows, cols, type;
-    uint x_offset, x_stride, count_offset, first_offset;
-}
-p;
 
 REDUCTION(group_merge, uvec2, uvec2(a.x + b.x, min(a.y, b.y)))
 

@@ -1,18 +1,12 @@
-#version 450
 #include "portable.glsl"
 
 INPUT(0, float, a);
 INPUT(1, float, b);
 INPUT(2, float, c);
 OUTPUT(3, float, y);
-layout(push_constant) uniform Params
-{
-    uint function, n;
-}
-p;
 
 // In the order of reference/probe.h.
-float probe(uint i)
+float apply(uint i)
 {
     switch (p.function) {
     case 0u:
@@ -42,5 +36,5 @@ float probe(uint i)
 void main()
 {
     if (global_index() < p.n)
-        y[global_index()] = probe(global_index());
+        y[global_index()] = apply(global_index());
 }

@@ -1,14 +1,8 @@
-#version 450
 #include "portable.glsl"
 
 INPUT(0, vec4, x);
 OUTPUT(1, int, q);
 OUTPUT(2, float, d);
-layout(push_constant) uniform Params
-{
-    uint blocks;
-}
-p;
 
 void main()
 {

@@ -1,17 +1,9 @@
-#version 450
 #include "portable.glsl"
 #include "reduce.glsl"
 
 INPUT(0, float, x);
 INPUT(1, float, weight);
 OUTPUT(2, float, y);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    float eps;
-    uint x_offset, x_stride, weight_offset, y_offset, y_stride;
-}
-p;
 
 REDUCTION(group_sum, float, a + b)
 

@@ -1,12 +1,5 @@
-#version 450
 #include "portable.glsl"
 
-layout(binding = 0, std140) uniform Params
-{
-    uint n_tokens, n_heads, head_dim, n_rot, half_split;
-    uint table_offset, table_stride, x_offset, x_stride, y_offset, y_stride;
-}
-p;
 INPUT(1, float, table);
 OUTPUT(2, float, y);
 #ifdef IN_PLACE

@@ -1,16 +1,9 @@
-#version 450
 #include "portable.glsl"
 #include "sigmoid.glsl"
 
 INPUT(0, float, gate);
 INPUT(1, float, up);
 OUTPUT(2, float, y);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    uint gate_offset, gate_stride, up_offset, up_stride, y_offset, y_stride;
-}
-p;
 
 void main()
 {

@@ -1,18 +1,9 @@
-#version 450
 #include "portable.glsl"
 #include "reduce.glsl"
 
 INPUT(0, float, x);
 OUTPUT(1, float, y);
 INPUT(2, uint, mask);
-layout(push_constant) uniform Params
-{
-    uint rows, cols;
-    float scale;
-    uint masked;
-    uint x_offset, x_stride, y_offset, y_stride, mask_offset, mask_stride;
-}
-p;
 
 REDUCTION(group_max, float, max(a, b))
 REDUCTION(group_sum, float, a + b)

@@ -1,4 +1,3 @@
-#version 450
 // A value's place is the count of those that go before it: first within its tile, and then in all the sorted tiles.
 #include "portable.glsl"
 
@@ -8,12 +7,6 @@ INPUT(0, uint, x);
 OUTPUT(1, uint, y);
 OUTPUT(2, uint, index);
 OUTPUT(3, uvec2, sorted); // a key, and its column
-layout(push_constant) uniform Params
-{
-    uint rows, cols, by_magnitude, descending;
-    uint x_offset, x_stride, y_offset, y_stride, index_offset, index_stride;
-}
-p;
 
 const uint TILE = 256u;
 

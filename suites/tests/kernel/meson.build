@@ -1,2 +1,2 @@
-programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer']
+programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer', 'portable']
 shared = files('fixture.c')

@@ -60,20 +60,50 @@ START_TEST(a_plain_kernel_passes)
     }
 }
 
-START_TEST(every_op_has_a_starter_that_loads)
+static const struct {
+    const char *language;
+    dev_api api;
+    const char *native[2], *foreign; /* patterns */
+} starters[] = {
+    {.language = "glsl",
+     .api = DEV_VULKAN,
+     .native = {"^#version 450\\n", "\\nlayout\\([^)]*\\) [a-z ]*buffer "},
+     .foreign = "#include|INPUT|OUTPUT|REDUCTION|OPENCL|get_(local|global)_id|global const"},
+    {.language = "opencl",
+     .api = DEV_OPENCL,
+     .native = {"kernel void \\w+\\((__)?global ", "get_(global|group)_id\\(0\\)"},
+     .foreign = "#include|INPUT|OUTPUT|REDUCTION|LOAD|VULKAN|vec[24]|lane\\(|gl_|layout\\("},
+};
+
+static void assert_native_starter_passes(const op_def *op, size_t row)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) files = kernel_starter(op, starters[row].language, &error);
+    g_autofree char *manifest = files ? kernel_files_write(files, test_scratch(op->name), &error) : NULL;
+    g_autoptr(kernel) k = manifest ? kernel_load(manifest, &error) : NULL;
+    REQUIRE(k, error);
+    ck_assert(k->contract.op == op && g_str_equal(k->language->word, starters[row].language));
+    ck_assert_str_eq(k->name, "mine");
+    ck_assert_uint_eq(files->len, 2);
+
+    g_autofree char *path = g_build_filename(op->name, g_array_index(files, kernel_file, 1).name, NULL);
+    const char *source = test_read(path);
+    for (size_t i = 0; i < G_N_ELEMENTS(starters[row].native); i++)
+        ck_assert_msg(g_regex_match_simple(starters[row].native[i], source, 0, 0), "%s lacks %s", path,
+                      starters[row].native[i]);
+    ck_assert_msg(!g_regex_match_simple(starters[row].foreign, source, 0, 0), "%s is not native", path);
+
+    g_autofree char *arguments =
+        g_strdup_printf("--kernel '%s' --device %s:0 --cases 3", manifest, test_api(starters[row].api));
+    json_auto_t *document = check(arguments, 0);
+    ck_assert_int_gt(count_of(document, "pass"), 0);
+}
+
+START_TEST(every_op_has_a_native_starter_that_passes)
 {
     for (const op_def *const *op = op_table; *op; op++)
-        for (const char *const *language = (const char *const[]){"glsl", "opencl", NULL}; *language; language++) {
-            if ((*op)->fused)
-                continue;
-            g_autoptr(GError) error = NULL;
-            g_autoptr(GArray) files = kernel_starter(*op, *language, &error);
-            g_autofree char *manifest = files ? kernel_files_write(files, test_scratch((*op)->name), &error) : NULL;
-            g_autoptr(kernel) k = manifest ? kernel_load(manifest, &error) : NULL;
-            REQUIRE(k, error);
-            ck_assert(k->contract.op == *op && g_str_equal(k->language->word, *language));
-            ck_assert_str_eq(k->name, "mine");
-        }
+        if (!(*op)->fused)
+            assert_native_starter_passes(*op, _i);
 }
 
 START_TEST(new_never_overwrites)
@@ -187,7 +217,7 @@ START_TEST(a_mistake_is_exit_2_with_its_line)
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_plain_kernel_passes, 0, G_N_ELEMENTS(core_ops) * G_N_ELEMENTS(languages));
-    tcase_add_test(tests, every_op_has_a_starter_that_loads);
+    tcase_add_loop_test(tests, every_op_has_a_native_starter_that_passes, 0, G_N_ELEMENTS(starters));
     tcase_add_test(tests, new_never_overwrites);
     tcase_add_test(tests, an_engines_wgsl_passes_unchanged_and_fails_with_one_constant_altered);
     tcase_add_test(tests, an_engines_es_shaders_pass_unchanged);

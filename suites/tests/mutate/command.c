@@ -90,7 +90,7 @@ START_TEST(a_crash_is_not_blamed_on_the_next)
     test_write("suite.ini", "[few]\nshapes = moe_combine:hidden=3,n_used=2,n_tokens=2:grid\n");
     test_write("faults.txt", "[before]\nclass: c\nstory: s\nkernel: moe_combine/portable_cl\n- s++\n+ ++s\n"
                              "[wild]\nclass: c\nstory: s\nkernel: moe_combine/portable_cl\n"
-                             "- out[at] = sum;\n+ out[at | ~(size_t)0 << 46] = sum;\n"
+                             "- mixture[at] = sum;\n+ mixture[at | ~(size_t)0 << 46] = sum;\n"
                              "[after]\nclass: c\nstory: s\nkernel: moe_combine/portable_cl\n- s++\n+ s += 1\n");
     ASSERT_EXIT(test_shell(MUTATE "--faults faults.txt --device opencl:portable --json out.json"), 1);
     ck_assert_str_eq(field("before", "fate"), "survived");

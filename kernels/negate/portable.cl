@@ -1,7 +1,0 @@
-kernel void negate(global const float *x, global float *y, uint rows, uint cols, uint x_offset, uint x_stride,
-                   uint y_offset, uint y_stride)
-{
-    size_t row = get_global_id(0) / cols, col = get_global_id(0) % cols;
-    if (row < rows)
-        y[y_offset + row * y_stride + col] = -x[x_offset + row * x_stride + col];
-}
