@@ -31,15 +31,14 @@ struct dev_pipeline {
     size_t n_slots;
     dev_params params; /* their names last only until the pipeline is made */
     int params_slot;   /* -1 if the params lie in no buffer */
-    bool counts_items; /* `groups` counts work-items */
     void *native;
 };
 
 /* The params of a list's commands that keep theirs in a buffer: a block for each. */
 typedef struct {
     dev_buffer *buffer;
-    dev_buffer *inbox; /* with `stages_params`: host memory, which each run first copies to `buffer` */
-    uint8_t *shadow;
+    dev_buffer *staging; /* with `stages_params`: host memory, which each run first copies to `buffer` */
+    uint8_t *host_copy;
     uint64_t dirty_from, dirty_to;
 } dev_params_buffer;
 
@@ -57,6 +56,7 @@ struct dev_list {
 
 struct dev_backend {
     size_t device_size, buffer_size, pipeline_size, list_size;
+    uint64_t transfer_bytes; /* the most that one call of `write` or `read` gets */
     bool stages_params;
 
     /* Appends a dev_info for each device, in a stable order. `api`, `index`, `id` and `loop_iterations` are filled in

@@ -174,7 +174,9 @@ dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory
                            .memory = memory,
                            .native = g_malloc0(device->backend->buffer_size)};
     device->allocated += bytes;
-    return device->backend->buffer_new(buffer, error) ? g_steal_pointer(&buffer) : NULL;
+    if (!device->backend->buffer_new(buffer, error))
+        return NULL;
+    return g_steal_pointer(&buffer);
 }
 
 void dev_buffer_free(dev_buffer *buffer)
@@ -200,12 +202,29 @@ bool dev_check_span(dev_span span, GError **error)
     return true;
 }
 
+/* The part of a span that starts `done` bytes in, and that the back end moves at once. */
+static dev_span piece_of(dev_span span, uint64_t done)
+{
+    uint64_t most = span.buffer->device->backend->transfer_bytes;
+    return (dev_span){.buffer = span.buffer, .offset = span.offset + done, .bytes = MIN(span.bytes - done, most)};
+}
+
 bool dev_write(dev_span to, const void *from, GError **error)
 {
-    return dev_check_span(to, error) && (!to.bytes || to.buffer->device->backend->write(to, from, error));
+    if (!dev_check_span(to, error))
+        return false;
+    for (uint64_t done = 0; done < to.bytes; done += piece_of(to, done).bytes)
+        if (!to.buffer->device->backend->write(piece_of(to, done), (const char *)from + done, error))
+            return false;
+    return true;
 }
 
 bool dev_read(dev_span from, void *to, GError **error)
 {
-    return dev_check_span(from, error) && (!from.bytes || from.buffer->device->backend->read(from, to, error));
+    if (!dev_check_span(from, error))
+        return false;
+    for (uint64_t done = 0; done < from.bytes; done += piece_of(from, done).bytes)
+        if (!from.buffer->device->backend->read(piece_of(from, done), (char *)to + done, error))
+            return false;
+    return true;
 }

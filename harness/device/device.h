@@ -107,9 +107,7 @@ typedef struct {
     /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
      * of their names (GLSL ES). */
     dev_params params;
-    /* For code that declares no workgroup, as OpenCL C. With zeros the driver chooses, and `groups` counts work-items.
-     */
-    uint32_t local[3];
+    uint32_t local[3];      /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
     uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
     struct {
         uint32_t id, value;

@@ -7,8 +7,9 @@
 
 static bool check_own_span(const dev_device *device, dev_span span, GError **error)
 {
-    return dev_check_span(span, error) &&
-           (span.buffer->device == device || fail(error, ERROR_INPUT, "a buffer belongs to another device"));
+    if (!dev_check_span(span, error))
+        return false;
+    return span.buffer->device == device || fail(error, ERROR_INPUT, "a buffer belongs to another device");
 }
 
 static bool check_binding(const dev_device *device, dev_span span, GError **error)
@@ -33,11 +34,11 @@ static bool check_binding(const dev_device *device, dev_span span, GError **erro
 
 static bool accept_dispatch(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
 {
-    const dev_pipeline *pipeline = to->pipeline = from->pipeline;
+    const dev_pipeline *pipeline = from->pipeline;
     if (!pipeline || pipeline->device != device)
         return fail(error, ERROR_INPUT, "a dispatch needs a pipeline of this device");
     for (int axis = 0; axis < 3; axis++) {
-        uint32_t limit = pipeline->counts_items ? UINT32_MAX : device->info.limits.groups[axis];
+        uint32_t limit = device->info.limits.groups[axis];
         if (from->groups[axis] > limit)
             return fail(error, ERROR_UNSUPPORTED, "%s: %u workgroups along %c are past the limit of %s, which is %u",
                         pipeline->name, from->groups[axis], 'x' + axis, device->info.id, limit);
@@ -52,13 +53,16 @@ static bool accept_dispatch(const dev_device *device, const dev_command *from, d
         }
         to->spans[i] = from->spans[i];
     }
+    to->pipeline = from->pipeline;
     memcpy(to->params, from->params, pipeline->params.bytes);
     return true;
 }
 
 static bool accept_copy(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
 {
-    dev_span source = to->spans[0] = from->spans[0], target = to->spans[1] = from->spans[1];
+    dev_span source = from->spans[0], target = from->spans[1];
+    to->spans[0] = source;
+    to->spans[1] = target;
     if (!check_own_span(device, source, error) || !check_own_span(device, target, error))
         return false;
     if (source.bytes != target.bytes)
@@ -69,20 +73,17 @@ static bool accept_copy(const dev_device *device, const dev_command *from, dev_c
     return true;
 }
 
-static bool accept_clear(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
-{
-    to->spans[0] = from->spans[0];
-    return check_own_span(device, from->spans[0], error);
-}
-
 static bool accept_command(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
 {
-    static bool (*const accept[])(const dev_device *, const dev_command *, dev_command *, GError **) = {
-        [DEV_DISPATCH] = accept_dispatch, [DEV_COPY] = accept_copy, [DEV_CLEAR] = accept_clear};
-    if (from->action >= G_N_ELEMENTS(accept))
-        return fail(error, ERROR_INPUT, "there is no action number %d", from->action);
     *to = (dev_command){.action = from->action, .independent = from->independent};
-    return accept[from->action](device, from, to, error);
+    if (from->action == DEV_DISPATCH)
+        return accept_dispatch(device, from, to, error);
+    if (from->action == DEV_COPY)
+        return accept_copy(device, from, to, error);
+    if (from->action != DEV_CLEAR)
+        return fail(error, ERROR_INPUT, "there is no action number %d", from->action);
+    to->spans[0] = from->spans[0];
+    return check_own_span(device, from->spans[0], error);
 }
 
 bool dev_is_empty(const dev_command *command)
@@ -100,7 +101,7 @@ static dev_span *params_span(dev_command *command)
 
 static void store_params(dev_params_buffer *params, uint64_t offset, const dev_command *command)
 {
-    memcpy(params->shadow + offset, command->params, sizeof command->params);
+    memcpy(params->host_copy + offset, command->params, sizeof command->params);
     params->dirty_from = params->dirty_to ? MIN(params->dirty_from, offset) : offset;
     params->dirty_to = MAX(params->dirty_to, offset + DEV_PARAMS_BYTES);
 }
@@ -109,9 +110,10 @@ static bool flush_params(dev_params_buffer *params, GError **error)
 {
     if (!params->dirty_to)
         return true;
-    dev_span dirty = {params->inbox ? params->inbox : params->buffer, params->dirty_from,
-                      params->dirty_to - params->dirty_from};
-    if (!dev_write(dirty, params->shadow + dirty.offset, error))
+    dev_span dirty = {.buffer = params->staging ? params->staging : params->buffer,
+                      .offset = params->dirty_from,
+                      .bytes = params->dirty_to - params->dirty_from};
+    if (!dev_write(dirty, params->host_copy + dirty.offset, error))
         return false;
     params->dirty_to = 0;
     return true;
@@ -120,21 +122,25 @@ static bool flush_params(dev_params_buffer *params, GError **error)
 static void release_params(dev_params_buffer *params)
 {
     dev_buffer_free(params->buffer);
-    dev_buffer_free(params->inbox);
-    g_free(params->shadow);
+    dev_buffer_free(params->staging);
+    g_free(params->host_copy);
     *params = (dev_params_buffer){0};
 }
 
 static bool reserve_params(dev_params_buffer *params, dev_device *device, uint64_t bytes, GError **error)
 {
-    if (!bytes || (params->shadow && params->buffer->bytes >= bytes))
+    if (!bytes || (params->host_copy && params->buffer->bytes >= bytes))
         return true;
     release_params(params);
-    if (!(params->buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error)))
+    params->buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error);
+    if (!params->buffer)
         return false;
-    if (device->backend->stages_params && !(params->inbox = dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error)))
-        return false;
-    params->shadow = g_malloc0(bytes);
+    if (device->backend->stages_params) {
+        params->staging = dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error);
+        if (!params->staging)
+            return false;
+    }
+    params->host_copy = g_malloc0(bytes);
     return true;
 }
 
@@ -152,7 +158,7 @@ static bool place_params(dev_list *list, GError **error)
         dev_span *span = params_span(&list->commands[i]);
         if (!span)
             continue;
-        *span = (dev_span){list->params.buffer, offset, DEV_PARAMS_BYTES};
+        *span = (dev_span){.buffer = list->params.buffer, .offset = offset, .bytes = DEV_PARAMS_BYTES};
         store_params(&list->params, offset, &list->commands[i]);
         offset += stride;
     }
@@ -161,7 +167,9 @@ static bool place_params(dev_list *list, GError **error)
 
 static bool record(dev_list *list, GError **error)
 {
-    if ((list->rebound && !place_params(list, error)) || !list->device->backend->list_record(list, error))
+    if (list->rebound && !place_params(list, error))
+        return false;
+    if (!list->device->backend->list_record(list, error))
         return false;
     list->stale = list->rebound = false;
     return true;
@@ -187,7 +195,9 @@ dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t c
     for (size_t i = 0; i < count; i++)
         if (!accept_command(device, &commands[i], &list->commands[i], error))
             return NULL;
-    return record(list, error) ? g_steal_pointer(&list) : NULL;
+    if (!record(list, error))
+        return NULL;
+    return g_steal_pointer(&list);
 }
 
 void dev_list_free(dev_list *list)
@@ -236,7 +246,9 @@ bool dev_list_run(dev_list *list, double *seconds, GError **error)
         return false;
     if (list->stale && !record(list, error))
         return false;
-    return flush_params(&list->params, error) && list->device->backend->list_run(list, seconds, error);
+    if (!flush_params(&list->params, error))
+        return false;
+    return list->device->backend->list_run(list, seconds, error);
 }
 
 const double *dev_list_times(const dev_list *list)

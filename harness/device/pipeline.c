@@ -96,8 +96,9 @@ static bool check_interface(const dev_info *info, const dev_program *program, co
         if (resource->used && !check_resource(program, resource, error))
             return false;
     }
-    return dev_check_workgroup(info, program->local[0] ? program->local : interface->local, interface->shared_bytes,
-                               error);
+    if (!dev_check_workgroup(info, program->local, 0, error))
+        return false;
+    return dev_check_workgroup(info, interface->local, interface->shared_bytes, error);
 }
 
 static bool check_module(const dev_pipeline *pipeline, const spirv_module *module, GError **error)
@@ -121,7 +122,7 @@ static dev_program with_defaults(dev_program program)
 {
     program.name = program.name ? program.name : "a program";
     program.entry = program.entry ? program.entry : "main";
-    for (int axis = 1; axis < 3 && program.local[0]; axis++)
+    for (int axis = 0; axis < 3; axis++)
         program.local[axis] = MAX(program.local[axis], 1);
     return program;
 }

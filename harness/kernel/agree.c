@@ -57,7 +57,7 @@ static bool check_words(const comparison *c, const dev_resource *holder, const c
     if (too_many || too_few)
         return fail_at(r->kernel, params->line, error, "params has %zu word%s, but %s declares %zu in %s",
                        params->count, params->count == 1 ? "" : "s", request_path(r), declared, where);
-    for (size_t i = 0; holder->used && i < params->count; i++)
+    for (size_t i = 0; holder->used && i < MIN(params->count, declared); i++)
         if (holder->block.floats >> i & 1 && params->at[i].kind == ITEM_INTEGER && !is_zero(&params->at[i]))
             return fail_at(r->kernel, params->line, error, "'%s' is an integer, but %s reads word %zu of %s as a float",
                            params->at[i].text, request_path(r), i + 1, where);

@@ -49,21 +49,26 @@ bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
     return !k->language->compiler_has || k->language->compiler_has(k->features, error);
 }
 
+static bool size_value(const manifest_item *item, const expression_scope *scope, int64_t least, int64_t *value,
+                       GError **error)
+{
+    if (!expression_value(item, scope, value, error))
+        return false;
+    if (*value >= least)
+        return true;
+    g_autofree char *shape = op_shape_text(scope->shape, ',');
+    return fail_at(scope->kernel, item->line, error, "at %s: '%s' is %" PRId64 ", and must be at least %" PRId64, shape,
+                   item->text, *value, least);
+}
+
 /* Up to three sizes, of which the missing ones are 1. */
 static bool sizes(const manifest_list *list, const expression_scope *scope, int64_t least, int64_t values[3],
                   GError **error)
 {
     values[0] = values[1] = values[2] = 1;
-    for (size_t d = 0; d < list->count; d++) {
-        if (!expression_value(&list->at[d], scope, &values[d], error))
+    for (size_t d = 0; d < list->count; d++)
+        if (!size_value(&list->at[d], scope, least, &values[d], error))
             return false;
-        if (values[d] < least) {
-            g_autofree char *shape = op_shape_text(scope->shape, ',');
-            return fail_at(scope->kernel, list->line, error,
-                           "at %s: '%s' is %" PRId64 ", and must be at least %" PRId64, shape, list->at[d].text,
-                           values[d], least);
-        }
-    }
     return true;
 }
 
@@ -112,8 +117,9 @@ bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values,
 {
     *values = (pass_values){0};
     int64_t when = 1, groups[3] = {0};
-    if ((p->when.count && !expression_value(p->when.at, scope, &when, error)) ||
-        (when && !sizes(&p->groups, scope, 0, groups, error)))
+    if (p->when.count && !expression_value(p->when.at, scope, &when, error))
+        return false;
+    if (when && !sizes(&p->groups, scope, 0, groups, error))
         return false;
     values->runs = groups[0] && groups[1] && groups[2];
     if (!values->runs)
@@ -121,10 +127,12 @@ bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values,
     for (int d = 0; d < 3; d++) {
         if (groups[d] > scope->device->limits.groups[d])
             return fail(error, ERROR_UNSUPPORTED, "%" PRId64 " workgroups along %c are past the device's %u", groups[d],
-                        "xyz"[d], scope -> device -> limits.groups[d]);
+                        'x' + d, scope->device->limits.groups[d]);
         values->groups[d] = (uint32_t)groups[d];
     }
-    return fit_params(p, scope, values->params, error) && fit_settings(p, scope, &values->settings, error);
+    if (!fit_params(p, scope, values->params, error))
+        return false;
+    return fit_settings(p, scope, &values->settings, error);
 }
 
 bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError **error)
@@ -133,14 +141,14 @@ bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError *
     const dev_limits *limits = &scope->device->limits;
     layout->total = 0;
     for (size_t i = 0; i < scratch->count; i++) {
-        int64_t bytes[3];
-        if (!sizes(&(manifest_list){&scratch->at[i], 1, scratch->at[i].line}, scope, 0, bytes, error))
+        int64_t bytes = 0;
+        if (!size_value(&scratch->at[i], scope, 0, &bytes, error))
             return false;
         layout->offset[i] = round_up(layout->total, limits->offset_alignment);
-        layout->bytes[i] = round_up(MAX(bytes[0], 1), BINDING_GRAIN);
+        layout->bytes[i] = round_up(MAX(bytes, 1), BINDING_GRAIN);
         if (layout->bytes[i] > limits->binding_bytes)
             return fail(error, ERROR_UNSUPPORTED, "the scratch buffer %s takes %s and a binding holds %s",
-                        scratch->at[i].name, text_bytes((double)bytes[0]).text,
+                        scratch->at[i].name, text_bytes((double)bytes).text,
                         text_bytes((double)limits->binding_bytes).text);
         layout->total = layout->offset[i] + layout->bytes[i];
     }
@@ -170,22 +178,25 @@ bool fit_shape(const expression_scope *scope, GError **error)
     return true;
 }
 
-static bool fit_slice(const expression_scope *scope, GError **error)
+static bool fit_slice(expression_scope scope, const op_shape *slice, GError **error)
 {
-    const kernel_manifest *manifest = scope->kernel->manifest;
+    const kernel_manifest *manifest = scope.kernel->manifest;
+    scope.shape = slice;
     pass_values values;
     for (size_t i = 0; i < manifest->n_passes; i++)
-        if (!fit_pass(&manifest->passes[i], scope, &values, error))
+        if (!fit_pass(&manifest->passes[i], &scope, &values, error))
             return false;
     scratch_layout scratch;
-    return fit_scratch(scope, &scratch, error);
+    return fit_scratch(&scope, &scratch, error);
 }
 
 bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error)
 {
-    const expression_scope scope = {k, device, shape};
+    const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
     slicing slices;
-    return fit_shape(&scope, error) && slicing_foresee(&scope, slack, &slices, error) &&
-           (slices.count == 1 || fit_slice(&(expression_scope){k, device, &slices.full}, error)) &&
-           fit_slice(&(expression_scope){k, device, &slices.last}, error);
+    if (!fit_shape(&scope, error) || !slicing_foresee(&scope, slack, &slices, error))
+        return false;
+    if (slices.count > 1 && !fit_slice(scope, &slices.full, error))
+        return false;
+    return fit_slice(scope, &slices.last, error);
 }

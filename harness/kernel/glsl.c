@@ -104,13 +104,14 @@ static GBytes *run_glslc(const char *source, const char *output, const char *nam
     g_autofree char *environment = g_strdup_printf("--target-env=vulkan1.%u", vulkan_minor(version));
     g_autofree char *target = g_strdup_printf("--target-spv=spv1.%u", version >> 8 & 0xFF);
     const char *command[] = {"glslc", "-w", "-fshader-stage=compute", environment, target, source, "-o", output, NULL};
-    g_autofree char *complaint = NULL;
+    g_autofree char *diagnostics = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint, &status, &cause))
+    if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &diagnostics, &status,
+                      &cause))
         return fail_null(error, ERROR_NO_DEVICE, "there is no GLSL compiler: %s (install glslc)", cause->message);
     if (status != 0) {
-        g_autoptr(GString) message = g_string_new(complaint);
+        g_autoptr(GString) message = g_string_new(diagnostics);
         g_string_replace(message, source, name, 0);
         char *count = g_strrstr(g_strstrip(message->str), "\n");
         if (count && g_str_has_suffix(count, " generated."))
@@ -130,8 +131,9 @@ static GBytes *compile_in_program(const char *text, const char *name, uint32_t v
         return fail_null(error, ERROR_INPUT, "%s", cause->message);
     g_autofree char *source = g_build_filename(folder, "in", NULL);
     g_autofree char *output = g_build_filename(folder, "out", NULL);
-    GBytes *module =
-        file_write(source, text, strlen(text), error) ? run_glslc(source, output, name, version, error) : NULL;
+    GBytes *module = NULL;
+    if (file_write(source, text, strlen(text), error))
+        module = run_glslc(source, output, name, version, error);
     unlink(source);
     unlink(output);
     rmdir(folder);
@@ -146,7 +148,10 @@ GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version,
     if (module)
         return module;
     /* Debian 12's library has an undefined symbol and does not load, so there its program does the work. */
-    module = (load() ? compile_in_library : compile_in_program)(text, name, spirv_version, error);
+    if (load())
+        module = compile_in_library(text, name, spirv_version, error);
+    else
+        module = compile_in_program(text, name, spirv_version, error);
     if (module)
         file_cache_put("spirv", key, g_bytes_get_data(module, NULL), g_bytes_get_size(module));
     return module;

@@ -74,8 +74,9 @@ static bool read_heading(reader *r, char *line, GError **error)
     if (!close || *drop_comment(close + 1))
         return fail(error, ERROR_INPUT, "a section's heading must stand alone, as in [kernel]");
     *close = '\0';
-    ini_section section = {g_ascii_strdown(unquote(line + 1), -1), r->line,
-                           g_array_new(false, false, sizeof(ini_entry))};
+    ini_section section = {.name = g_ascii_strdown(unquote(line + 1), -1),
+                           .line = r->line,
+                           .entries = g_array_new(false, false, sizeof(ini_entry))};
     g_array_set_clear_func(section.entries, entry_clear);
     g_array_append_val(r->sections, section);
     r->open = NULL;
@@ -95,7 +96,10 @@ static bool read_entry(reader *r, char *line, GError **error)
     const ini_entry *earlier = ini_find(section, key);
     if (earlier)
         return fail(error, ERROR_INPUT, "'%s' was already set on line %d", key, earlier->line);
-    ini_entry entry = {g_strdup(key), g_strdup(unquote(drop_comment(equals + 1))), r->line, r->line};
+    ini_entry entry = {.key = g_strdup(key),
+                       .value = g_strdup(unquote(drop_comment(equals + 1))),
+                       .line = r->line,
+                       .last_line = r->line};
     g_array_append_val(section->entries, entry);
     r->open = &g_array_index(section->entries, ini_entry, section->entries->len - 1);
     return true;
@@ -122,7 +126,7 @@ GArray *ini_parse(const char *text, const char *path, GError **error)
     g_autoptr(GArray) sections = g_array_new(false, false, sizeof(ini_section));
     g_array_set_clear_func(sections, section_clear);
     g_auto(GStrv) lines = g_strsplit(text + text_mark_length(text), "\n", -1);
-    reader r = {sections};
+    reader r = {.sections = sections};
     for (r.line = 1; lines[r.line - 1]; r.line++)
         if (!read_line(&r, lines[r.line - 1], error)) {
             g_prefix_error(error, "%s:%d: ", path, r.line);

@@ -65,7 +65,7 @@ static void variant_free(void *data)
 launcher *launcher_new(dev_device *device)
 {
     launcher *l = g_new(launcher, 1);
-    *l = (launcher){device, g_hash_table_new_full(key_hash, key_equal, variant_free, NULL)};
+    *l = (launcher){.device = device, .variants = g_hash_table_new_full(key_hash, key_equal, variant_free, NULL)};
     return l;
 }
 
@@ -94,9 +94,8 @@ dev_device *launcher_device(const launcher *l)
     return l->device;
 }
 
-static gboolean is_of_kernel(void *key, void *value, void *k)
+static gboolean is_of_kernel(void *key, void *value G_GNUC_UNUSED, void *k)
 {
-    (void)value;
     return g_str_equal(((variant_key *)key)->hash, ((kernel *)k)->hash);
 }
 
@@ -120,7 +119,8 @@ static const program *find_program(const planner *plan, const pass *p, const pas
     if (!v) {
         v = g_new0(variant, 1);
         memcpy(&v->key, &key, sizeof key);
-        const program_request request = {k, p, settings, dev_describe(l->device)};
+        const program_request request = {
+            .kernel = k, .pass = p, .settings = settings, .device = dev_describe(l->device)};
         if (kernel_runs_on(k, request.device, &v->failure))
             program_build(&v->program, l->device, &request, key.watched, &v->failure);
         g_hash_table_add(l->variants, v);
@@ -182,7 +182,8 @@ static dev_span span_for(const planner *plan, binding b, uint64_t slice, const s
 static bool add_slice(const planner *plan, uint64_t slice, GError **error)
 {
     const kernel *k = plan->what->kernel;
-    const expression_scope scope = {k, dev_describe(plan->launcher->device), slicing_shape(&plan->slices, slice)};
+    const expression_scope scope = {
+        .kernel = k, .device = dev_describe(plan->launcher->device), .shape = slicing_shape(&plan->slices, slice)};
     scratch_layout scratch;
     if (!fit_scratch(&scope, &scratch, error))
         return false;
@@ -214,7 +215,8 @@ static bool add_slice(const planner *plan, uint64_t slice, GError **error)
 static bool plan_launch(planner *plan, GError **error)
 {
     const launch *what = plan->what;
-    const expression_scope scope = {what->kernel, dev_describe(plan->launcher->device), what->shape};
+    const expression_scope scope = {
+        .kernel = what->kernel, .device = dev_describe(plan->launcher->device), .shape = what->shape};
     uint64_t spans[OP_MAX_OPERANDS];
     for (int i = 0; i < OP_MAX_OPERANDS; i++)
         spans[i] = what->operands[i].bytes;
@@ -232,7 +234,23 @@ static bool plan_launch(planner *plan, GError **error)
 
 bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error)
 {
-    return plan_launch(&(planner){l, what, commands}, error);
+    return plan_launch(&(planner){.launcher = l, .what = what, .commands = commands}, error);
+}
+
+/* Raises *bytes to the scratch of the largest slice, where spans end `slack` bytes after their operands. */
+static bool allow_for_scratch(expression_scope scope, uint64_t slack, uint64_t *bytes, GError **error)
+{
+    slicing slices;
+    if (!slicing_foresee(&scope, slack, &slices, error))
+        return false;
+    for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
+        scratch_layout scratch;
+        scope.shape = slicing_shape(&slices, slice);
+        if (!fit_scratch(&scope, &scratch, error))
+            return false;
+        *bytes = MAX(*bytes, scratch.total);
+    }
+    return true;
 }
 
 bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
@@ -242,19 +260,10 @@ bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shap
     if (!k->manifest->scratch.count)
         return true;
     /* Whether a launch is sliced depends on its spans too, so this allows for the shortest and for long ones. */
-    for (int longer = 0; longer < 2; longer++) {
-        slicing slices;
-        GError **fatal = longer ? NULL : error;
-        if (!slicing_foresee(&(expression_scope){k, device, shape}, longer ? slicing_headroom(device) : 0, &slices,
-                             fatal))
-            return longer;
-        for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
-            scratch_layout scratch;
-            if (!fit_scratch(&(expression_scope){k, device, slicing_shape(&slices, slice)}, &scratch, fatal))
-                return longer;
-            *bytes = MAX(*bytes, scratch.total);
-        }
-    }
+    const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
+    if (!allow_for_scratch(scope, 0, bytes, error))
+        return false;
+    allow_for_scratch(scope, slicing_headroom(device), bytes, NULL);
     return true;
 }
 
@@ -267,12 +276,17 @@ bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError
     memcpy(words, LOOP_WATCH_WORDS, sizeof words);
     g_autoptr(dev_buffer) buffer = dev_buffer_new(l->device, sizeof words, DEV_MEMORY_LOCAL, error);
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
-    planner plan = {l, what, commands, {buffer, 0, sizeof words}};
-    if (!buffer || !dev_write(plan.watch, words, error) || !plan_launch(&plan, error))
+    planner plan = {
+        .launcher = l, .what = what, .commands = commands, .watch = {.buffer = buffer, .bytes = sizeof words}};
+    if (!buffer || !dev_write(plan.watch, words, error))
+        return false;
+    if (!plan_launch(&plan, error))
         return false;
     g_autoptr(dev_list) list = dev_list_new(l->device, (dev_command *)commands->data, commands->len, false, error);
     uint32_t after[G_N_ELEMENTS(words)];
-    if (!list || !dev_list_run(list, NULL, error) || !dev_read(plan.watch, after, error))
+    if (!list || !dev_list_run(list, NULL, error))
+        return false;
+    if (!dev_read(plan.watch, after, error))
         return false;
     /* Anything else in the buffer is the work of a stray write. */
     words[0] = LOOP_WATCH_HIT;

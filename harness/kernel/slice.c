@@ -52,6 +52,12 @@ static bool within_limit(const expression_scope *scope, const uint64_t *spans, c
     return true;
 }
 
+static bool accepts(expression_scope scope, const op_shape *slice)
+{
+    scope.shape = slice;
+    return expression_check_where(&scope, NULL);
+}
+
 static bool try_size(const expression_scope *scope, const uint64_t *spans, int split, int64_t size, slicing *slices)
 {
     int64_t total = scope->shape->value[split];
@@ -64,9 +70,9 @@ static bool try_size(const expression_scope *scope, const uint64_t *spans, int s
         if (slices->advance[i] % scope->device->limits.offset_alignment)
             return false;
     }
-    return narrow(scope, split, total - (int64_t)(slices->count - 1) * size, &slices->last) &&
-           expression_check_where(&(expression_scope){scope->kernel, scope->device, &slices->full}, NULL) &&
-           expression_check_where(&(expression_scope){scope->kernel, scope->device, &slices->last}, NULL);
+    if (!narrow(scope, split, total - (int64_t)(slices->count - 1) * size, &slices->last))
+        return false;
+    return accepts(*scope, &slices->full) && accepts(*scope, &slices->last);
 }
 
 /* Why the kernel cannot be given a part of the operand, or NULL if it can. */
@@ -126,8 +132,9 @@ bool slicing_choose(const expression_scope *scope, const uint64_t *spans, slicin
         if (why)
             return too_large(scope, large, spans[large], why, error);
     }
-    return cut(scope, spans, slices) ||
-           too_large(scope, large, spans[large], ", and no size of slice suits the kernel", error);
+    if (cut(scope, spans, slices))
+        return true;
+    return too_large(scope, large, spans[large], ", and no size of slice suits the kernel", error);
 }
 
 bool slicing_foresee(const expression_scope *scope, uint64_t slack, slicing *slices, GError **error)
@@ -141,7 +148,7 @@ bool slicing_foresee(const expression_scope *scope, uint64_t slack, slicing *sli
 dev_span slicing_span(const slicing *slices, uint64_t index, int operand, dev_span whole)
 {
     uint64_t start = index * slices->advance[operand];
-    dev_span part = {whole.buffer, whole.offset + start, whole.bytes - start};
+    dev_span part = {.buffer = whole.buffer, .offset = whole.offset + start, .bytes = whole.bytes - start};
     if (slices->advance[operand] && index + 1 < slices->count)
         part.bytes = MIN(part.bytes, round_up(operand_end(&slices->full, operand), BINDING_GRAIN));
     return part;

@@ -15,8 +15,10 @@ typedef struct {
     const GArray *code;
 } planter;
 
-static void plant(planter *p, const char *kind, mutant_edit edit)
+/* Puts `text` in place of the bytes from `start` to `end` of the token's file. */
+static void plant(planter *p, const char *kind, const token *t, size_t start, size_t end, const char *text)
 {
+    mutant_edit edit = {.file = t->file, .start = start, .end = end, .text = (char *)text};
     if (portable_is_prelude(p->kernel, edit.file))
         return;
     if (!g_hash_table_add(p->known, g_strdup_printf("%zu %zu %zu %s", edit.file, edit.start, edit.end, edit.text)))
@@ -28,7 +30,7 @@ static void plant(planter *p, const char *kind, mutant_edit edit)
 
 static void replace(planter *p, const char *kind, const token *t, const char *text)
 {
-    plant(p, kind, (mutant_edit){t->file, t->start, t->end, (char *)text});
+    plant(p, kind, t, t->start, t->end, text);
 }
 
 static bool is_name(const token *t)
@@ -134,9 +136,9 @@ static void shift_index(planter *p, gssize at)
     bool as_a_constant = token_at(p->code, at - 1)->kind == TOKEN_NUMBER && token_is(token_at(p->code, at - 2), "[ +");
     if (!token_is(close, "]") || as_a_constant)
         return;
-    plant(p, "index", (mutant_edit){close->file, close->start, close->start, " + 1"});
+    plant(p, "index", close, close->start, close->start, " + 1");
     if (p->kernel->language->converts_no_integers) /* so just one of the two compiles */
-        plant(p, "index", (mutant_edit){close->file, close->start, close->start, " + 1u"});
+        plant(p, "index", close, close->start, close->start, " + 1u");
 }
 
 static bool starts_statement(const GArray *code, gssize at)
@@ -163,8 +165,8 @@ static void drop_statement(planter *p, gssize at)
         end = (token_is(token_at(p->code, end), "(") ? token_partner(p->code, end) : end) + 1;
     const token *last = token_at(p->code, end);
     if (token_is(last, ";") && last->file == first->file && last->start > first->start)
-        plant(p, strcasestr(first->text, "barrier") && token_is(second, "(") ? "barrier" : "statement",
-              (mutant_edit){first->file, first->start, last->start, ""});
+        plant(p, strcasestr(first->text, "barrier") && token_is(second, "(") ? "barrier" : "statement", first,
+              first->start, last->start, "");
 }
 
 static void plant_in(planter *p, const GArray *code)
@@ -236,7 +238,7 @@ GPtrArray *mutate_mechanical(const kernel *k, const GArray *variants)
     return p.mutants;
 }
 
-static int by_lot(const void *first, const void *second, void *seed)
+static int by_random_rank(const void *first, const void *second, void *seed)
 {
     uint64_t a = rng_stream(*(uint64_t *)seed, (*(mutant *const *)first)->name).state;
     uint64_t b = rng_stream(*(uint64_t *)seed, (*(mutant *const *)second)->name).state;
@@ -245,7 +247,7 @@ static int by_lot(const void *first, const void *second, void *seed)
 
 void mutate_sample(GPtrArray *mutants, size_t count, uint64_t seed)
 {
-    g_ptr_array_sort_with_data(mutants, by_lot, &seed);
+    g_ptr_array_sort_with_data(mutants, by_random_rank, &seed);
     g_ptr_array_set_size(mutants, (int)MIN(mutants->len, count));
     g_ptr_array_sort(mutants, in_source_order);
 }

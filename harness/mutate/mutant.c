@@ -12,7 +12,10 @@ static void edit_clear(void *edit)
 mutant *mutant_new(const char *name, const char *kind, const char *story)
 {
     mutant *m = g_new(mutant, 1);
-    *m = (mutant){g_strdup(name), g_strdup(kind), g_strdup(story), g_array_new(false, false, sizeof(mutant_edit))};
+    *m = (mutant){.name = g_strdup(name),
+                  .kind = g_strdup(kind),
+                  .story = g_strdup(story),
+                  .edits = g_array_new(false, false, sizeof(mutant_edit))};
     g_array_set_clear_func(m->edits, edit_clear);
     return m;
 }

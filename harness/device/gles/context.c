@@ -27,11 +27,13 @@ unsigned es_find_displays(const es_device *d, EGLDisplay displays[DEV_MAX_DEVICE
     unsigned count = 0;
     for (EGLint i = 0; i < n_devices; i++) {
         displays[count] = display_of(EGL_PLATFORM_DEVICE_EXT, devices[i], NULL);
-        count += displays[count] && d->egl.Initialize(displays[count], NULL, NULL);
+        if (displays[count] && d->egl.Initialize(displays[count], NULL, NULL))
+            count++;
     }
     if (!count && strstr(extensions, "EGL_MESA_platform_surfaceless")) {
         displays[0] = display_of(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
-        count = displays[0] && d->egl.Initialize(displays[0], NULL, NULL);
+        if (displays[0] && d->egl.Initialize(displays[0], NULL, NULL))
+            count = 1;
     }
     return count;
 }
@@ -86,7 +88,9 @@ void es_context_close(es_device *d)
 es_device *es_enter(const dev_device *device, GError **error)
 {
     es_device *d = device->native;
-    return d->egl.GetCurrentContext() == d->context || make_current(d, error) ? d : NULL;
+    if (d->egl.GetCurrentContext() != d->context && !make_current(d, error))
+        return NULL;
+    return d;
 }
 
 bool es_check(const es_device *d, const char *doing, GError **error)

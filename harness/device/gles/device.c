@@ -3,10 +3,7 @@
 
 #include "device/gles/es.h"
 
-enum {
-    DEDICATED_KIB_NVX = 0x9047, /* GL_NVX_gpu_memory_info, which ES's headers lack */
-    TRANSFER_CHUNK = 16 << 20,  /* a driver stages each transfer whole */
-};
+enum { DEDICATED_KIB_NVX = 0x9047 }; /* of GL_NVX_gpu_memory_info, which ES's headers lack */
 
 static uint64_t integer(const es_device *d, GLenum what)
 {
@@ -72,8 +69,10 @@ static bool open_device(dev_device *device, GError **error)
     EGLDisplay displays[DEV_MAX_DEVICES];
     unsigned count = es_find_displays(d, displays);
     for (unsigned i = 0, index = 0; i < count; i++) {
-        if (es_context_open(d, displays[i], NULL) && index++ == device->info.index)
+        bool opened = es_context_open(d, displays[i], NULL);
+        if (opened && index == device->info.index)
             return true;
+        index += opened;
         es_context_close(d);
     }
     return fail(error, ERROR_NO_DEVICE, "the device is gone");
@@ -109,9 +108,7 @@ static bool write_span(dev_span to, const void *from, GError **error)
     if (!d)
         return false;
     d->gl.BindBuffer(GL_COPY_WRITE_BUFFER, es_handle(to.buffer));
-    for (uint64_t done = 0; done < to.bytes; done += TRANSFER_CHUNK)
-        d->gl.BufferSubData(GL_COPY_WRITE_BUFFER, to.offset + done, MIN(to.bytes - done, TRANSFER_CHUNK),
-                            (const char *)from + done);
+    d->gl.BufferSubData(GL_COPY_WRITE_BUFFER, to.offset, to.bytes, from);
     return es_check(d, "writing a buffer", error);
 }
 
@@ -125,8 +122,9 @@ static bool read_span(dev_span from, void *to, GError **error)
     if (mapped)
         memcpy(to, mapped, from.bytes);
     bool intact = mapped && d->gl.UnmapBuffer(GL_COPY_READ_BUFFER);
-    return es_check(d, "reading a buffer", error) &&
-           (intact || fail(error, ERROR_DEVICE, "a buffer's contents were lost"));
+    if (!es_check(d, "reading a buffer", error))
+        return false;
+    return intact || fail(error, ERROR_DEVICE, "a buffer's contents were lost");
 }
 
 const dev_backend dev_gles = {
@@ -134,6 +132,7 @@ const dev_backend dev_gles = {
     .buffer_size = sizeof(GLuint),
     .pipeline_size = sizeof(es_pipeline),
     .list_size = sizeof(es_list),
+    .transfer_bytes = 16 << 20, /* a driver stages each transfer whole */
     .enumerate = enumerate,
     .open = open_device,
     .close = close_device,

@@ -74,22 +74,27 @@ static void copy(const es_device *d, GLuint from, uint64_t offset, dev_span to)
     d->gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, to.offset, to.bytes);
 }
 
-static void issue_copy(const es_device *d, const dev_command *command)
+static void clear(const es_device *d, dev_span span)
 {
-    copy(d, es_handle(command->spans[0].buffer), command->spans[0].offset, command->spans[1]);
+    for (uint64_t done = 0; done < span.bytes; done += ZEROS_BYTES) {
+        dev_span piece = {
+            .buffer = span.buffer, .offset = span.offset + done, .bytes = MIN(span.bytes - done, ZEROS_BYTES)};
+        copy(d, d->zeros, 0, piece);
+    }
 }
 
-static void issue_clear(const es_device *d, const dev_command *command)
+static void issue(const es_device *d, const dev_command *command)
 {
-    dev_span span = command->spans[0];
-    for (uint64_t done = 0; done < span.bytes; done += ZEROS_BYTES)
-        copy(d, d->zeros, 0, (dev_span){span.buffer, span.offset + done, MIN(span.bytes - done, ZEROS_BYTES)});
+    if (command->action == DEV_DISPATCH)
+        issue_dispatch(d, command);
+    else if (command->action == DEV_COPY)
+        copy(d, es_handle(command->spans[0].buffer), command->spans[0].offset, command->spans[1]);
+    else
+        clear(d, command->spans[0]);
 }
 
 static void issue_all(const es_device *d, const dev_list *list, const GLuint *queries)
 {
-    static void (*const issue[])(const es_device *, const dev_command *) = {
-        [DEV_DISPATCH] = issue_dispatch, [DEV_COPY] = issue_copy, [DEV_CLEAR] = issue_clear};
     const GLbitfield writes = GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT;
     if (queries)
         d->gl.QueryCounterEXT(queries[0], GL_TIMESTAMP_EXT);
@@ -98,7 +103,7 @@ static void issue_all(const es_device *d, const dev_list *list, const GLuint *qu
         if (i > 0 && !command->independent)
             d->gl.MemoryBarrier(writes);
         if (!dev_is_empty(command))
-            issue[command->action](d, command);
+            issue(d, command);
         if (queries && list->time_each && i + 1 < list->count)
             d->gl.QueryCounterEXT(queries[i + 1], GL_TIMESTAMP_EXT);
     }
@@ -135,5 +140,7 @@ bool es_list_run(dev_list *list, double *seconds, GError **error)
         clock_jumped(d);
     issue_all(d, list, seconds ? l->queries : NULL);
     d->gl.Finish();
-    return es_check(d, "running a list", error) && (!seconds || read_times(d, list, seconds, error));
+    if (!es_check(d, "running a list", error))
+        return false;
+    return !seconds || read_times(d, list, seconds, error);
 }

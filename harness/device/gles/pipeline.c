@@ -76,18 +76,23 @@ static dev_param param_for(resource_list list, GLuint index)
     return (dev_param){0};
 }
 
+/* It ends at the first member that is no scalar or vector. */
 static dev_block read_members(resource_list variables, GLint block_index)
 {
     dev_block block = {0};
+    uint32_t end = UINT32_MAX;
     for (GLint i = 0; i < count_of(variables); i++) {
         if (property(variables, i, GL_BLOCK_INDEX) != block_index)
             continue;
         dev_param member = param_for(variables, i);
+        uint32_t offset = property(variables, i, GL_OFFSET) / 4;
         if (member.size)
-            dev_block_add(&block, property(variables, i, GL_OFFSET) / 4, member.width, member.type == DEV_PARAM_F32);
+            dev_block_add(&block, offset, member.width, member.type == DEV_PARAM_F32);
         else
-            block.open = true;
+            end = MIN(end, offset);
     }
+    block.open = end != UINT32_MAX;
+    block.words = MIN(block.words, end);
     return block;
 }
 

@@ -205,6 +205,7 @@ const dev_backend dev_opencl = {
     .buffer_size = sizeof(cl_mem),
     .pipeline_size = sizeof(ocl_pipeline),
     .list_size = sizeof(ocl_list),
+    .transfer_bytes = UINT64_MAX,
     .enumerate = enumerate,
     .open = open_device,
     .close = close_device,

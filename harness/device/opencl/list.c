@@ -80,69 +80,62 @@ static bool set_arguments(const dev_list *list, const dev_command *command, GErr
     return true;
 }
 
-static bool enqueue_dispatch(const dev_list *list, const dev_command *command, cl_event *event, GError **error)
+static bool enqueue(const dev_list *list, const dev_command *command, cl_event *event, GError **error)
 {
+    static const cl_uint zero = 0;
     const ocl_device *d = list->device->native;
+    dev_span first = command->spans[0], second = command->spans[1];
+    if (command->action == DEV_COPY)
+        return OCL_TRY(d, error, EnqueueCopyBuffer, d->queue, ocl_handle(first.buffer), ocl_handle(second.buffer),
+                       first.offset, second.offset, first.bytes, 0, NULL, event);
+    if (command->action == DEV_CLEAR)
+        return OCL_TRY(d, error, EnqueueFillBuffer, d->queue, ocl_handle(first.buffer), &zero, sizeof zero,
+                       first.offset, first.bytes, 0, NULL, event);
     const ocl_pipeline *p = command->pipeline->native;
     size_t global[3];
     cl_uint axes = 1;
     for (cl_uint axis = 0; axis < 3; axis++) {
-        global[axis] = command->groups[axis] * MAX(p->local[axis], 1);
+        global[axis] = command->groups[axis] * p->local[axis];
         axes = global[axis] > 1 ? axis + 1 : axes;
     }
-    return set_arguments(list, command, error) &&
-           OCL_TRY(d, error, EnqueueNDRangeKernel, d->queue, p->kernel, axes, NULL, global,
-                   command->pipeline->counts_items ? NULL : p->local, 0, NULL, event);
-}
-
-static bool enqueue_copy(const dev_list *list, const dev_command *command, cl_event *event, GError **error)
-{
-    const ocl_device *d = list->device->native;
-    dev_span from = command->spans[0], to = command->spans[1];
-    return OCL_TRY(d, error, EnqueueCopyBuffer, d->queue, ocl_handle(from.buffer), ocl_handle(to.buffer), from.offset,
-                   to.offset, from.bytes, 0, NULL, event);
-}
-
-static bool enqueue_clear(const dev_list *list, const dev_command *command, cl_event *event, GError **error)
-{
-    static const cl_uint zero = 0;
-    const ocl_device *d = list->device->native;
-    dev_span span = command->spans[0];
-    return OCL_TRY(d, error, EnqueueFillBuffer, d->queue, ocl_handle(span.buffer), &zero, sizeof zero, span.offset,
-                   span.bytes, 0, NULL, event);
+    if (!set_arguments(list, command, error))
+        return false;
+    return OCL_TRY(d, error, EnqueueNDRangeKernel, d->queue, p->kernel, axes, NULL, global, p->local, 0, NULL, event);
 }
 
 /* Gives an event to the first and the last command that has work, and with `each` to all of them. */
 static bool enqueue_all(const dev_list *list, cl_event *events, bool each, GError **error)
 {
-    static bool (*const enqueue[])(const dev_list *, const dev_command *, cl_event *, GError **) = {
-        [DEV_DISPATCH] = enqueue_dispatch, [DEV_COPY] = enqueue_copy, [DEV_CLEAR] = enqueue_clear};
-    size_t end = list->count;
+    size_t first = 0, end = list->count;
     while (end && dev_is_empty(&list->commands[end - 1]))
         end--;
-    for (size_t i = 0, started = 0; i < end; i++) {
-        const dev_command *command = &list->commands[i];
-        if (dev_is_empty(command))
-            continue;
-        bool wanted = !started++ || each || i + 1 == end;
-        if (!enqueue[command->action](list, command, wanted ? &events[i] : NULL, error))
+    while (first < end && dev_is_empty(&list->commands[first]))
+        first++;
+    for (size_t i = first; i < end; i++) {
+        bool wanted = each || i == first || i + 1 == end;
+        if (!dev_is_empty(&list->commands[i]) && !enqueue(list, &list->commands[i], wanted ? &events[i] : NULL, error))
             return false;
     }
     return true;
+}
+
+static bool read_time(const ocl_device *d, cl_event event, cl_profiling_info moment, cl_ulong *time, GError **error)
+{
+    return OCL_TRY(d, error, GetEventProfilingInfo, event, moment, sizeof *time, time, NULL);
 }
 
 static bool read_times(dev_list *list, const cl_event *events, double *seconds, GError **error)
 {
     const ocl_device *d = list->device->native;
     g_autofree uint64_t *ticks = g_new0(uint64_t, dev_timestamp_count(list));
+    size_t first = 0;
+    while (first < list->count && !events[first])
+        first++;
     cl_ulong start = 0, end = 0;
-    for (size_t i = 0, seen = 0; i < list->count; i++) {
-        if (events[i] && !seen++ &&
-            !OCL_TRY(d, error, GetEventProfilingInfo, events[i], CL_PROFILING_COMMAND_START, sizeof start, &start,
-                     NULL))
-            return false;
-        if (events[i] &&
-            !OCL_TRY(d, error, GetEventProfilingInfo, events[i], CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
+    if (first < list->count && !read_time(d, events[first], CL_PROFILING_COMMAND_START, &start, error))
+        return false;
+    for (size_t i = first; i < list->count; i++) {
+        if (events[i] && !read_time(d, events[i], CL_PROFILING_COMMAND_END, &end, error))
             return false;
         ticks[list->time_each ? i + 1 : 1] = end - start;
     }
@@ -150,16 +143,25 @@ static bool read_times(dev_list *list, const cl_event *events, double *seconds, 
     return true;
 }
 
+static bool run_with_events(dev_list *list, cl_event *events, double *seconds, GError **error)
+{
+    const ocl_device *d = list->device->native;
+    bool enqueued = enqueue_all(list, events, seconds && list->time_each, error);
+    bool finished = OCL_TRY(d, enqueued ? error : NULL, Finish, d->queue);
+    if (!enqueued || !finished)
+        return false;
+    /* clFinish() may succeed after a command has failed. */
+    for (size_t i = 0; i < list->count; i++)
+        if (events[i] && !OCL_TRY(d, error, WaitForEvents, 1, &events[i]))
+            return false;
+    return !seconds || read_times(list, events, seconds, error);
+}
+
 bool ocl_list_run(dev_list *list, double *seconds, GError **error)
 {
     const ocl_device *d = list->device->native;
     g_autofree cl_event *events = g_new0(cl_event, list->count);
-    bool ok = enqueue_all(list, events, seconds && list->time_each, error);
-    ok = OCL_TRY(d, ok ? error : NULL, Finish, d->queue) && ok;
-    /* clFinish() may succeed after a command has failed. */
-    for (size_t i = 0; ok && i < list->count; i++)
-        ok = !events[i] || OCL_TRY(d, error, WaitForEvents, 1, &events[i]);
-    ok = ok && (!seconds || read_times(list, events, seconds, error));
+    bool ok = run_with_events(list, events, seconds, error);
     for (size_t i = 0; i < list->count; i++)
         if (events[i])
             d->cl.ReleaseEvent(events[i]);

@@ -151,7 +151,6 @@ bool ocl_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spi
                     required[0], required[1], required[2], given[0], given[1], given[2]);
     for (int axis = 0; axis < 3; axis++)
         p->local[axis] = given[axis];
-    pipeline->counts_items = !given[0];
     return true;
 }
 

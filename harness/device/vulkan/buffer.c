@@ -3,7 +3,7 @@
 
 #include "device/vulkan/vk.h"
 
-enum { STAGING_MIN = 1 << 20, STAGING_MAX = 16 << 20 };
+enum { SMALL_STAGING_BYTES = 1 << 20 };
 
 /* Vulkan orders memory types so that the first match has the fewest other properties. */
 static int find_memory_type(const vk_device *d, uint32_t allowed, VkMemoryPropertyFlags wanted)
@@ -42,10 +42,12 @@ static bool allocate(vk_device *d, vk_buffer *b, uint64_t bytes, dev_memory memo
         return fail(error, ERROR_DEVICE, "the driver has no memory type for a buffer");
     VkMemoryAllocateInfo request = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = type};
-    return VK_TRY(&d->vk, error, AllocateMemory, d->device, &request, NULL, &b->memory) &&
-           VK_TRY(&d->vk, error, BindBufferMemory, d->device, b->buffer, b->memory, 0) &&
-           (memory == DEV_MEMORY_LOCAL ||
-            VK_TRY(&d->vk, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped));
+    if (!VK_TRY(&d->vk, error, AllocateMemory, d->device, &request, NULL, &b->memory))
+        return false;
+    if (!VK_TRY(&d->vk, error, BindBufferMemory, d->device, b->buffer, b->memory, 0))
+        return false;
+    return memory == DEV_MEMORY_LOCAL ||
+           VK_TRY(&d->vk, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
 }
 
 void vk_buffer_release(vk_device *d, vk_buffer *buffer)
@@ -68,12 +70,13 @@ void vk_buffer_free(dev_buffer *buffer)
 
 static bool reserve_staging(vk_device *d, uint64_t bytes, GError **error)
 {
-    uint64_t wanted = bytes <= STAGING_MIN ? STAGING_MIN : STAGING_MAX;
+    uint64_t wanted = bytes <= SMALL_STAGING_BYTES ? SMALL_STAGING_BYTES : VULKAN_TRANSFER_BYTES;
     if (d->staging_bytes >= wanted)
         return true;
     vk_buffer_release(d, &d->staging);
-    d->staging_bytes = allocate(d, &d->staging, wanted, DEV_MEMORY_HOST, error) ? wanted : 0;
-    return d->staging_bytes;
+    bool ok = allocate(d, &d->staging, wanted, DEV_MEMORY_HOST, error);
+    d->staging_bytes = ok ? wanted : 0;
+    return ok;
 }
 
 static bool copy_now(vk_device *d, VkBuffer from, VkBuffer to, VkBufferCopy region, GError **error)
@@ -81,7 +84,9 @@ static bool copy_now(vk_device *d, VkBuffer from, VkBuffer to, VkBufferCopy regi
     if (!vk_commands_begin(d, d->transfer, error))
         return false;
     d->vk.CmdCopyBuffer(d->transfer, from, to, 1, &region);
-    return vk_commands_end(d, d->transfer, error) && vk_commands_run(d, d->transfer, error);
+    if (!vk_commands_end(d, d->transfer, error))
+        return false;
+    return vk_commands_run(d, d->transfer, error);
 }
 
 bool vk_write(dev_span to, const void *from, GError **error)
@@ -94,13 +99,8 @@ bool vk_write(dev_span to, const void *from, GError **error)
     }
     if (!reserve_staging(d, to.bytes, error))
         return false;
-    for (uint64_t done = 0; done < to.bytes; done += d->staging_bytes) {
-        VkBufferCopy chunk = {.dstOffset = to.offset + done, .size = MIN(to.bytes - done, d->staging_bytes)};
-        memcpy(d->staging.mapped, (const char *)from + done, chunk.size);
-        if (!copy_now(d, d->staging.buffer, b->buffer, chunk, error))
-            return false;
-    }
-    return true;
+    memcpy(d->staging.mapped, from, to.bytes);
+    return copy_now(d, d->staging.buffer, b->buffer, (VkBufferCopy){.dstOffset = to.offset, .size = to.bytes}, error);
 }
 
 bool vk_read(dev_span from, void *to, GError **error)
@@ -113,11 +113,8 @@ bool vk_read(dev_span from, void *to, GError **error)
     }
     if (!reserve_staging(d, from.bytes, error))
         return false;
-    for (uint64_t done = 0; done < from.bytes; done += d->staging_bytes) {
-        VkBufferCopy chunk = {.srcOffset = from.offset + done, .size = MIN(from.bytes - done, d->staging_bytes)};
-        if (!copy_now(d, b->buffer, d->staging.buffer, chunk, error))
-            return false;
-        memcpy((char *)to + done, d->staging.mapped, chunk.size);
-    }
+    if (!copy_now(d, b->buffer, d->staging.buffer, (VkBufferCopy){.srcOffset = from.offset, .size = from.bytes}, error))
+        return false;
+    memcpy(to, d->staging.mapped, from.bytes);
     return true;
 }

@@ -158,7 +158,8 @@ static void describe_subgroups(vk_description *about, const more_properties *mor
         info->features |= DEV_SUBGROUP_CLUSTERS;
     if (more->sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT)
         info->features |= DEV_SUBGROUP_SIZE_CONTROL;
-    uint32_t size = info->limits.subgroup_size = more->subgroups.subgroupSize;
+    uint32_t size = more->subgroups.subgroupSize;
+    info->limits.subgroup_size = size;
     info->limits.subgroup_min = more->sizes.minSubgroupSize ? more->sizes.minSubgroupSize : size;
     info->limits.subgroup_max = more->sizes.maxSubgroupSize ? more->sizes.maxSubgroupSize : size;
     about->workgroup_subgroups = more->sizes.maxComputeWorkgroupSubgroups;

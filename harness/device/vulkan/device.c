@@ -49,10 +49,15 @@ static bool open_device(dev_device *device, GError **error)
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = d->about.family};
-    return create_device(d, physical, error) &&
-           VK_TRY(&d->vk, error, CreateFence, d->device, &fence, NULL, &d->fence) &&
-           VK_TRY(&d->vk, error, CreateCommandPool, d->device, &pool, NULL, &d->pool) &&
-           vk_commands_new(d, &d->transfer, error) && vk_cache_open(d, error);
+    if (!create_device(d, physical, error))
+        return false;
+    if (!VK_TRY(&d->vk, error, CreateFence, d->device, &fence, NULL, &d->fence))
+        return false;
+    if (!VK_TRY(&d->vk, error, CreateCommandPool, d->device, &pool, NULL, &d->pool))
+        return false;
+    if (!vk_commands_new(d, &d->transfer, error))
+        return false;
+    return vk_cache_open(d, error);
 }
 
 static void close_device(dev_device *device)
@@ -140,6 +145,7 @@ const dev_backend dev_vulkan = {
     .buffer_size = sizeof(vk_buffer),
     .pipeline_size = sizeof(vk_pipeline),
     .list_size = sizeof(vk_list),
+    .transfer_bytes = VULKAN_TRANSFER_BYTES,
     .stages_params = true,
     .enumerate = enumerate,
     .open = open_device,

@@ -20,9 +20,9 @@ static const struct {
 
 bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error)
 {
-    g_autofree char *complaint = g_steal_pointer(&vk->complaint);
-    if (complaint)
-        return fail(error, ERROR_DEVICE, "Vulkan validation: %s", g_strdelimit(complaint, "\n", ' '));
+    g_autofree char *message = g_steal_pointer(&vk->layer_error);
+    if (message)
+        return fail(error, ERROR_DEVICE, "Vulkan validation: %s", g_strdelimit(message, "\n", ' '));
     if (result >= VK_SUCCESS)
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(failures); i++)
@@ -31,13 +31,13 @@ bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error
     return fail(error, ERROR_DEVICE, "%s failed with VkResult %d", call, result);
 }
 
-static VKAPI_ATTR VkBool32 VKAPI_CALL note_complaint(VkDebugUtilsMessageSeverityFlagBitsEXT severity G_GNUC_UNUSED,
-                                                     VkDebugUtilsMessageTypeFlagsEXT types G_GNUC_UNUSED,
-                                                     const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
+static VKAPI_ATTR VkBool32 VKAPI_CALL note_layer_error(VkDebugUtilsMessageSeverityFlagBitsEXT severity G_GNUC_UNUSED,
+                                                       VkDebugUtilsMessageTypeFlagsEXT types G_GNUC_UNUSED,
+                                                       const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
 {
     vk_instance *vk = user;
-    if (!vk->complaint)
-        vk->complaint = g_strdup(data->pMessage);
+    if (!vk->layer_error)
+        vk->layer_error = g_strdup(data->pMessage);
     return VK_FALSE;
 }
 
@@ -49,7 +49,7 @@ static bool listen_to_layer(vk_instance *vk, GError **error)
                                                .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT |
                                                               VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                                                               VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
-                                               .pfnUserCallback = note_complaint,
+                                               .pfnUserCallback = note_layer_error,
                                                .pUserData = vk};
     return VK_TRY(vk, error, CreateDebugUtilsMessengerEXT, vk->instance, &info, NULL, &vk->messenger);
 }
@@ -130,8 +130,9 @@ bool vk_instance_open(vk_instance *vk, GError **error)
     bool validate = dev_validating();
     void *loader = library_open((const char *[]){"libvulkan.so.1", NULL}, "libvulkan1", error);
     PFN_vkGetInstanceProcAddr find;
-    if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error) ||
-        !create_instance(vk, find, validate, error))
+    if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error))
+        return false;
+    if (!create_instance(vk, find, validate, error))
         return false;
     find_devices(vk);
     return !validate || listen_to_layer(vk, error);
@@ -143,5 +144,5 @@ void vk_instance_close(vk_instance *vk)
         vk->DestroyDebugUtilsMessengerEXT(vk->instance, vk->messenger, NULL);
     if (vk->instance)
         vk->DestroyInstance(vk->instance, NULL);
-    g_free(vk->complaint);
+    g_free(vk->layer_error);
 }

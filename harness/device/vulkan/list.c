@@ -24,9 +24,11 @@ static bool create_pools(vk_device *d, const dev_list *list, GError **error)
                                      .queryCount = dev_timestamp_count(list)};
     l->sets = g_new0(VkDescriptorSet, sets);
     l->ticks = g_new0(uint64_t, queries.queryCount);
-    return vk_commands_new(d, &l->commands, error) &&
-           VK_TRY(&d->vk, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors) &&
-           (!d->about.timestamp_bits || VK_TRY(&d->vk, error, CreateQueryPool, d->device, &queries, NULL, &l->queries));
+    if (!vk_commands_new(d, &l->commands, error))
+        return false;
+    if (!VK_TRY(&d->vk, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors))
+        return false;
+    return !d->about.timestamp_bits || VK_TRY(&d->vk, error, CreateQueryPool, d->device, &queries, NULL, &l->queries);
 }
 
 static bool write_set(const recorder *r, const dev_command *command, VkDescriptorSet *set, GError **error)
@@ -125,7 +127,7 @@ static void record_head(const recorder *r, const dev_list *list)
         r->d->vk.CmdResetQueryPool(r->l->commands, r->l->queries, 0, dev_timestamp_count(list));
     if (params->buffer) {
         VkBufferCopy all = {.size = params->buffer->bytes};
-        r->d->vk.CmdCopyBuffer(r->l->commands, vk_handle(params->inbox), vk_handle(params->buffer), 1, &all);
+        r->d->vk.CmdCopyBuffer(r->l->commands, vk_handle(params->staging), vk_handle(params->buffer), 1, &all);
         vk_barrier(r->d, r->l->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     }
     record_timestamp(r, 0);
@@ -156,7 +158,9 @@ bool vk_list_record(dev_list *list, GError **error)
     recorder r = {.d = list->device->native, .l = list->native};
     if (!r.l->ticks && !create_pools(r.d, list, error))
         return false;
-    if ((list->rebound && !write_sets(&r, list, error)) || !vk_commands_begin(r.d, r.l->commands, error))
+    if (list->rebound && !write_sets(&r, list, error))
+        return false;
+    if (!vk_commands_begin(r.d, r.l->commands, error))
         return false;
     record_head(&r, list);
     record_commands(&r, list);

@@ -80,8 +80,9 @@ static bool create_layouts(vk_device *d, const dev_pipeline *pipeline, GError **
                                          .pSetLayouts = &p->set_layout,
                                          .pushConstantRangeCount = push.size > 0,
                                          .pPushConstantRanges = &push};
-    return VK_TRY(&d->vk, error, CreateDescriptorSetLayout, d->device, &set, NULL, &p->set_layout) &&
-           VK_TRY(&d->vk, error, CreatePipelineLayout, d->device, &layout, NULL, &p->layout);
+    if (!VK_TRY(&d->vk, error, CreateDescriptorSetLayout, d->device, &set, NULL, &p->set_layout))
+        return false;
+    return VK_TRY(&d->vk, error, CreatePipelineLayout, d->device, &layout, NULL, &p->layout);
 }
 
 static bool fills_subgroups(const vk_device *d, uint32_t width, uint32_t required_size)
@@ -107,8 +108,9 @@ static bool create_pipeline(vk_device *d, const dev_pipeline *pipeline, const de
                                         .layout = p->layout};
     if (fills_subgroups(d, pipeline->interface.local[0], program->subgroup_size))
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-    bool ok = VK_TRY(&d->vk, error, CreateShaderModule, d->device, &code, NULL, &info.stage.module) &&
-              VK_TRY(&d->vk, error, CreateComputePipelines, d->device, d->cache, 1, &info, NULL, &p->pipeline);
+    bool ok = VK_TRY(&d->vk, error, CreateShaderModule, d->device, &code, NULL, &info.stage.module);
+    if (ok)
+        ok = VK_TRY(&d->vk, error, CreateComputePipelines, d->device, d->cache, 1, &info, NULL, &p->pipeline);
     d->vk.DestroyShaderModule(d->device, info.stage.module, NULL);
     return ok;
 }
@@ -121,7 +123,9 @@ bool vk_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spir
     if (program->subgroup_size && invocations > (uint64_t)program->subgroup_size * d->about.workgroup_subgroups)
         return fail(error, ERROR_UNSUPPORTED, "a workgroup of %s holds at most %u subgroups", pipeline->device->info.id,
                     d->about.workgroup_subgroups);
-    return create_layouts(d, pipeline, error) && create_pipeline(d, pipeline, program, module, error);
+    if (!create_layouts(d, pipeline, error))
+        return false;
+    return create_pipeline(d, pipeline, program, module, error);
 }
 
 void vk_pipeline_free(dev_pipeline *pipeline)

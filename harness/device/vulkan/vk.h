@@ -56,7 +56,7 @@ typedef struct {
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     uint32_t layer_version;                     /* of Vulkan, as the validation layer knows it; 0 without the layer */
-    char *complaint;                            /* the validation layer's first message since the last vk_check() */
+    char *layer_error;                          /* the validation layer's first message since the last vk_check() */
     VkPhysicalDevice physical[DEV_MAX_DEVICES]; /* those with Vulkan 1.1 and a compute queue */
     uint32_t n_physical;
 } vk_instance;
@@ -150,6 +150,7 @@ bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error);
 void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after);
 
 /* buffer.c */
+enum { VULKAN_TRANSFER_BYTES = 16 << 20 };
 bool vk_buffer_new(dev_buffer *buffer, GError **error);
 void vk_buffer_free(dev_buffer *buffer);
 void vk_buffer_release(vk_device *d, vk_buffer *buffer);

@@ -3,8 +3,6 @@
 
 #include "device/webgpu/wg.h"
 
-enum { CHUNK = 8 << 20 };
-
 bool wg_buffer_new(dev_buffer *buffer, GError **error)
 {
     wg_device *d = buffer->device->native;
@@ -27,13 +25,8 @@ void wg_buffer_free(dev_buffer *buffer)
 bool wg_write(dev_span to, const void *from, GError **error)
 {
     wg_device *d = to.buffer->device->native;
-    for (uint64_t done = 0; done < to.bytes; done += CHUNK) {
-        d->wg.QueueWriteBuffer(d->queue, wg_handle(to.buffer), to.offset + done, (const char *)from + done,
-                               MIN(to.bytes - done, CHUNK));
-        if (!wg_submit(d, d->wg.DeviceCreateCommandEncoder(d->device, NULL), error))
-            return false;
-    }
-    return true;
+    d->wg.QueueWriteBuffer(d->queue, wg_handle(to.buffer), to.offset, from, to.bytes);
+    return wg_submit(d, d->wg.DeviceCreateCommandEncoder(d->device, NULL), error);
 }
 
 static void on_mapped(WGPUMapAsyncStatus status, WGPUStringView message G_GNUC_UNUSED, void *mapped,
@@ -42,8 +35,13 @@ static void on_mapped(WGPUMapAsyncStatus status, WGPUStringView message G_GNUC_U
     *(bool *)mapped = status == WGPUMapAsyncStatus_Success;
 }
 
-static bool read_chunk(wg_device *d, dev_span from, void *to, GError **error)
+bool wg_read(dev_span from, void *to, GError **error)
 {
+    wg_device *d = from.buffer->device->native;
+    WGPUBufferDescriptor staging = {.usage = WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst,
+                                    .size = WEBGPU_TRANSFER_BYTES};
+    if (!d->staging)
+        d->staging = d->wg.DeviceCreateBuffer(d->device, &staging);
     WGPUCommandEncoder encoder = d->wg.DeviceCreateCommandEncoder(d->device, NULL);
     d->wg.CommandEncoderCopyBufferToBuffer(encoder, wg_handle(from.buffer), from.offset, d->staging, 0, from.bytes);
     if (!wg_submit(d, encoder, error))
@@ -57,18 +55,7 @@ static bool read_chunk(wg_device *d, dev_span from, void *to, GError **error)
         memcpy(to, d->wg.BufferGetConstMappedRange(d->staging, 0, from.bytes), from.bytes);
         d->wg.BufferUnmap(d->staging);
     }
-    return wg_check(d, ERROR_DEVICE, error) && (mapped || fail(error, ERROR_DEVICE, "a buffer cannot be mapped"));
-}
-
-bool wg_read(dev_span from, void *to, GError **error)
-{
-    wg_device *d = from.buffer->device->native;
-    WGPUBufferDescriptor staging = {.usage = WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst, .size = CHUNK};
-    if (!d->staging)
-        d->staging = d->wg.DeviceCreateBuffer(d->device, &staging);
-    for (uint64_t done = 0; done < from.bytes; done += CHUNK)
-        if (!read_chunk(d, (dev_span){from.buffer, from.offset + done, MIN(from.bytes - done, CHUNK)},
-                        (char *)to + done, error))
-            return false;
-    return true;
+    if (!wg_check(d, ERROR_DEVICE, error))
+        return false;
+    return mapped || fail(error, ERROR_DEVICE, "a buffer cannot be mapped");
 }

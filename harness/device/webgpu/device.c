@@ -16,13 +16,13 @@ static bool enumerate(GArray *infos, GError **error)
 }
 
 /* wgpu puts a heading and the name of the call above the cause. */
-static void complain(wg_device *d, error_code code, WGPUStringView message)
+static void note_error(wg_device *d, error_code code, WGPUStringView message)
 {
-    if (d->complaint)
+    if (d->first_error)
         return;
     g_autofree char *text = g_strndup(message.data ? message.data : "", message.length);
     char *call = strstr(text, "In wgpu"), *cause = call ? strchr(call, '\n') : NULL;
-    error_set(&d->complaint, code, "%s", g_strstrip(cause ? cause : text));
+    error_set(&d->first_error, code, "%s", g_strstrip(cause ? cause : text));
 }
 
 /* With these two set, wgpu reports errors in place of a panic. */
@@ -30,26 +30,26 @@ static void complain(wg_device *d, error_code code, WGPUStringView message)
 static void on_error(const WGPUDevice *device G_GNUC_UNUSED, WGPUErrorType type, WGPUStringView message, void *d,
                      void *unused G_GNUC_UNUSED)
 {
-    complain(d,
-             type == WGPUErrorType_Validation    ? ERROR_INPUT
-             : type == WGPUErrorType_OutOfMemory ? ERROR_UNSUPPORTED
-                                                 : ERROR_DEVICE,
-             message);
+    note_error(d,
+               type == WGPUErrorType_Validation    ? ERROR_INPUT
+               : type == WGPUErrorType_OutOfMemory ? ERROR_UNSUPPORTED
+                                                   : ERROR_DEVICE,
+               message);
 }
 
 static void on_loss(const WGPUDevice *device G_GNUC_UNUSED, WGPUDeviceLostReason reason G_GNUC_UNUSED,
                     WGPUStringView message, void *d, void *unused G_GNUC_UNUSED)
 {
-    complain(d, ERROR_DEVICE, message);
+    note_error(d, ERROR_DEVICE, message);
 }
 
 bool wg_check(wg_device *d, error_code blame, GError **error)
 {
-    if (!d->complaint)
+    if (!d->first_error)
         return true;
-    if (error_is(d->complaint, ERROR_INPUT))
-        d->complaint->code = blame;
-    g_propagate_error(error, g_steal_pointer(&d->complaint));
+    if (error_is(d->first_error, ERROR_INPUT))
+        d->first_error->code = blame;
+    g_propagate_error(error, g_steal_pointer(&d->first_error));
     return false;
 }
 
@@ -59,7 +59,7 @@ static void on_device(WGPURequestDeviceStatus status, WGPUDevice device, WGPUStr
     wg_device *d = user;
     d->device = device;
     if (status != WGPURequestDeviceStatus_Success)
-        complain(d, ERROR_DEVICE, message);
+        note_error(d, ERROR_DEVICE, message);
 }
 
 static void request_device(wg_device *d, WGPUAdapter adapter)
@@ -103,14 +103,14 @@ static void close_device(dev_device *device)
     if (d->device)
         d->wg.DeviceRelease(d->device);
     wg_instance_close(&d->wg);
-    g_clear_error(&d->complaint);
+    g_clear_error(&d->first_error);
 }
 
 bool wg_submit(wg_device *d, WGPUCommandEncoder encoder, GError **error)
 {
     WGPUCommandBuffer commands = d->wg.CommandEncoderFinish(encoder, NULL);
     d->wg.CommandEncoderRelease(encoder);
-    if (!d->complaint) { /* submitting invalid commands is a panic */
+    if (!d->first_error) { /* submitting invalid commands is a panic */
         d->wg.QueueSubmit(d->queue, 1, &commands);
         d->wg.DevicePoll(d->device, true, NULL);
     }
@@ -123,6 +123,7 @@ const dev_backend dev_webgpu = {
     .buffer_size = sizeof(WGPUBuffer),
     .pipeline_size = sizeof(wg_pipeline),
     .list_size = sizeof(wg_list),
+    .transfer_bytes = WEBGPU_TRANSFER_BYTES,
     .enumerate = enumerate,
     .open = open_device,
     .close = close_device,

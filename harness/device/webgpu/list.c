@@ -44,16 +44,17 @@ static bool writes_to(const dev_command *command, const dev_buffer *buffer)
     return false;
 }
 
-static bool add_detour(wg_command *c, const dev_command *command, size_t slot, GError **error)
+static bool add_temporary(wg_command *c, const dev_command *command, size_t slot, GError **error)
 {
     dev_span span = command->spans[slot];
-    c->detours[slot] = dev_buffer_new(span.buffer->device, span.bytes, DEV_MEMORY_LOCAL, error);
-    return c->detours[slot];
+    c->temporaries[slot] = dev_buffer_new(span.buffer->device, span.bytes, DEV_MEMORY_LOCAL, error);
+    return c->temporaries[slot];
 }
 
 static dev_span span_in_use(const wg_command *c, const dev_command *command, size_t slot)
 {
-    return c->detours[slot] ? (dev_span){c->detours[slot], 0, command->spans[slot].bytes} : command->spans[slot];
+    return c->temporaries[slot] ? (dev_span){.buffer = c->temporaries[slot], .bytes = command->spans[slot].bytes}
+                                : command->spans[slot];
 }
 
 static bool prepare_dispatch(wg_device *d, wg_command *c, const dev_command *command, GError **error)
@@ -62,8 +63,8 @@ static bool prepare_dispatch(wg_device *d, wg_command *c, const dev_command *com
     WGPUBindGroupEntry entries[WEBGPU_MAX_ENTRIES];
     for (size_t i = 0; i < p->n_entries; i++) {
         size_t slot = p->entries[i].slot;
-        if (p->entries[i].type == WGPUBufferBindingType_ReadOnlyStorage &&
-            writes_to(command, command->spans[slot].buffer) && !add_detour(c, command, slot, error))
+        bool read_only = p->entries[i].type == WGPUBufferBindingType_ReadOnlyStorage;
+        if (read_only && writes_to(command, command->spans[slot].buffer) && !add_temporary(c, command, slot, error))
             return false;
         dev_span span = span_in_use(c, command, slot);
         entries[i] = (WGPUBindGroupEntry){.binding = p->entries[i].binding,
@@ -76,12 +77,12 @@ static bool prepare_dispatch(wg_device *d, wg_command *c, const dev_command *com
     return wg_check(d, ERROR_DEVICE, error);
 }
 
-/* WebGPU lets no command read a buffer in one way and write it in another, so such a read takes a detour. */
+/* WebGPU lets no command read a buffer in one way and write it in another, so such a read is of a copy. */
 static bool prepare(wg_device *d, wg_command *c, const dev_command *command, GError **error)
 {
     if (command->action == DEV_DISPATCH)
         return prepare_dispatch(d, c, command, error);
-    return command->spans[0].buffer != command->spans[1].buffer || add_detour(c, command, 0, error);
+    return command->spans[0].buffer != command->spans[1].buffer || add_temporary(c, command, 0, error);
 }
 
 static void release_commands(const dev_list *list)
@@ -92,7 +93,7 @@ static void release_commands(const dev_list *list)
         if (l->commands[i].group)
             d->wg.BindGroupRelease(l->commands[i].group);
         for (int slot = 0; slot < DEV_MAX_BINDINGS; slot++)
-            dev_buffer_free(l->commands[i].detours[slot]);
+            dev_buffer_free(l->commands[i].temporaries[slot]);
     }
     g_free(l->commands);
 }
@@ -151,25 +152,18 @@ static void encode_dispatch(encoding *e, const wg_command *c, const dev_command 
     wg->ComputePassEncoderDispatchWorkgroups(e->pass, command->groups[0], command->groups[1], command->groups[2]);
 }
 
-static void encode_copy(encoding *e, const wg_command *c, const dev_command *command)
-{
-    copy(e, span_in_use(c, command, 0), command->spans[1]);
-}
-
-static void encode_clear(encoding *e, const wg_command *c G_GNUC_UNUSED, const dev_command *command)
-{
-    dev_span span = command->spans[0];
-    e->d->wg.CommandEncoderClearBuffer(outside_pass(e), wg_handle(span.buffer), span.offset, span.bytes);
-}
-
 static void encode_command(encoding *e, const wg_command *c, const dev_command *command)
 {
-    static void (*const encode[])(encoding *, const wg_command *, const dev_command *) = {
-        [DEV_DISPATCH] = encode_dispatch, [DEV_COPY] = encode_copy, [DEV_CLEAR] = encode_clear};
     for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
-        if (c->detours[slot])
+        if (c->temporaries[slot])
             copy(e, command->spans[slot], span_in_use(c, command, slot));
-    encode[command->action](e, c, command);
+    dev_span first = span_in_use(c, command, 0);
+    if (command->action == DEV_DISPATCH)
+        encode_dispatch(e, c, command);
+    else if (command->action == DEV_COPY)
+        copy(e, first, command->spans[1]);
+    else
+        e->d->wg.CommandEncoderClearBuffer(outside_pass(e), wg_handle(first.buffer), first.offset, first.bytes);
 }
 
 static void encode_timestamp(encoding *e, size_t index)
@@ -187,7 +181,8 @@ static bool read_times(dev_list *list, double *seconds, GError **error)
         d->wg.CommandEncoderResolveQuerySet(encoder, l->queries[set], 0, queries_in_set(list, set), wg_handle(l->ticks),
                                             set * QUERIES_PER_SET * sizeof(uint64_t));
     g_autofree uint64_t *ticks = g_malloc(l->ticks->bytes);
-    if (!wg_submit(d, encoder, error) || !wg_read((dev_span){l->ticks, 0, l->ticks->bytes}, ticks, error))
+    if (!wg_submit(d, encoder, error) ||
+        !dev_read((dev_span){.buffer = l->ticks, .bytes = l->ticks->bytes}, ticks, error))
         return false;
     *seconds = dev_store_times(list, ticks, 64, 1e-9 * d->wg.QueueGetTimestampPeriod(d->queue));
     return true;
@@ -209,5 +204,7 @@ bool wg_list_run(dev_list *list, double *seconds, GError **error)
     }
     if (seconds)
         encode_timestamp(&e, dev_timestamp_count(list) - 1);
-    return wg_submit(e.d, outside_pass(&e), error) && (!seconds || read_times(list, seconds, error));
+    if (!wg_submit(e.d, outside_pass(&e), error))
+        return false;
+    return !seconds || read_times(list, seconds, error);
 }

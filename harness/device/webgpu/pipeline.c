@@ -1,22 +1,16 @@
 /* Pipelines, and the changes that make Vulkan's SPIR-V fit WebGPU's rules. */
 #include "device/webgpu/wg.h"
 
-static void add_entry(wg_pipeline *p, uint32_t binding, uint32_t slot, WGPUBufferBindingType type)
-{
-    p->entries[p->n_entries].binding = binding;
-    p->entries[p->n_entries].slot = slot;
-    p->entries[p->n_entries++].type = type;
-}
-
 static void lay_out_wgsl(const dev_pipeline *pipeline)
 {
+    wg_pipeline *p = pipeline->native;
     static const WGPUBufferBindingType types[] = {[DEV_SLOT_READ] = WGPUBufferBindingType_ReadOnlyStorage,
                                                   [DEV_SLOT_WRITE] = WGPUBufferBindingType_Storage,
                                                   [DEV_SLOT_PARAMS_STORAGE] = WGPUBufferBindingType_ReadOnlyStorage,
                                                   [DEV_SLOT_PARAMS_UNIFORM] = WGPUBufferBindingType_Uniform};
     for (size_t i = 0; i < pipeline->n_slots; i++)
         if (pipeline->slots[i] != DEV_SLOT_UNUSED)
-            add_entry(pipeline->native, i, i, types[pipeline->slots[i]]);
+            p->entries[p->n_entries++] = (wg_entry){.binding = i, .slot = i, .type = types[pipeline->slots[i]]};
 }
 
 /* One buffer may not be both read-only and writable in a dispatch, so all become writable. Two variables may not share
@@ -39,8 +33,8 @@ static bool lay_out_spirv(const dev_pipeline *pipeline, spirv_module *module, GE
         taken[resource->binding] = true;
         spirv_rebind(module, resource->id, binding);
         bool uniform = resource->kind == DEV_SLOT_PARAMS_UNIFORM;
-        add_entry(p, binding, resource->binding,
-                  uniform ? WGPUBufferBindingType_Uniform : WGPUBufferBindingType_Storage);
+        WGPUBufferBindingType type = uniform ? WGPUBufferBindingType_Uniform : WGPUBufferBindingType_Storage;
+        p->entries[p->n_entries++] = (wg_entry){.binding = binding, .slot = resource->binding, .type = type};
     }
     return true;
 }
@@ -81,7 +75,7 @@ static void create_pipeline(const wg_device *d, const dev_pipeline *pipeline, WG
     wg_pipeline *p = pipeline->native;
     WGPUComputePipelineDescriptor wanted = {.layout = create_layout(d, pipeline),
                                             .compute = {.module = shader, .entryPoint = {entry, WGPU_STRLEN}}};
-    if (!d->complaint)
+    if (!d->first_error)
         p->pipeline = d->wg.DeviceCreateComputePipeline(d->device, &wanted);
     d->wg.PipelineLayoutRelease(wanted.layout);
 }
@@ -98,7 +92,7 @@ bool wg_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spir
     else if (!lay_out_spirv(pipeline, module, error))
         return false;
     WGPUShaderModule shader = create_shader(d, program, module);
-    if (!d->complaint)
+    if (!d->first_error)
         create_pipeline(d, pipeline, shader, program->entry);
     d->wg.ShaderModuleRelease(shader);
     if (wg_check(d, module ? ERROR_UNSUPPORTED : ERROR_INPUT, error))

@@ -36,24 +36,26 @@ typedef struct {
     WGPUDevice device;
     WGPUQueue queue;
     WGPUBuffer staging;
-    GError *complaint; /* the first error since the last wg_check() */
+    GError *first_error; /* the first error since the last wg_check() */
 } wg_device;
 
 enum { WEBGPU_MAX_ENTRIES = 2 * DEV_MAX_BINDINGS };
 
 typedef struct {
+    uint32_t binding, slot; /* a buffer that is declared twice has two bindings */
+    WGPUBufferBindingType type;
+} wg_entry;
+
+typedef struct {
     WGPUBindGroupLayout layout;
     WGPUComputePipeline pipeline;
-    struct {
-        uint32_t binding, slot; /* a buffer that is declared twice has two bindings */
-        WGPUBufferBindingType type;
-    } entries[WEBGPU_MAX_ENTRIES];
+    wg_entry entries[WEBGPU_MAX_ENTRIES];
     size_t n_entries;
 } wg_pipeline;
 
 typedef struct {
     WGPUBindGroup group;
-    dev_buffer *detours[DEV_MAX_BINDINGS]; /* by span: a copy to use in its place, made just before the command */
+    dev_buffer *temporaries[DEV_MAX_BINDINGS]; /* by span: a copy to use in its place, made just before the command */
 } wg_command;
 
 typedef struct {
@@ -83,6 +85,7 @@ bool wg_check(wg_device *d, error_code blame, GError **error);
 bool wg_submit(wg_device *d, WGPUCommandEncoder encoder, GError **error);
 
 /* buffer.c */
+enum { WEBGPU_TRANSFER_BYTES = 8 << 20 };
 bool wg_buffer_new(dev_buffer *buffer, GError **error);
 void wg_buffer_free(dev_buffer *buffer);
 bool wg_write(dev_span to, const void *from, GError **error);

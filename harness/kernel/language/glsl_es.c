@@ -35,35 +35,44 @@ static bool check_demands(const outline *source, const dev_info *device, GError 
     return true;
 }
 
-static dev_resource *find_block(const dev_interface *shader, const char *name)
-{
-    for (guint i = 0; i < shader->resources->len; i++)
-        if (g_array_index(shader->resources, dev_resource, i).name == name)
-            return &g_array_index(shader->resources, dev_resource, i);
-    return NULL;
-}
-
 /* `instance` is what stands between the block's closing brace and the semicolon. */
-static void describe_block(const outline_item *item, const GArray *instance, dev_interface *shader)
+static void describe_block(const outline *source, const outline_item *item, const GArray *instance,
+                           dev_resource *resource)
 {
-    dev_resource *resource = find_block(shader, token_at(item->head, (gssize)item->head->len - 1)->text);
-    if (!resource) {
-        shader->partial = true;
-        return;
-    }
     if (resource->kind == DEV_SLOT_WRITE &&
         (token_occurs(item->head, "readonly") || token_occurs(item->body, "readonly")))
         resource->kind = DEV_SLOT_READ;
     resource->write_only = token_occurs(item->head, "writeonly");
-    if (instance->len == 1)
+    if (instance->len)
         resource->name = token_at(instance, 0)->text;
-    /* With other members than the text shows, some were removed or lie in structs, so the block's size is not known. */
-    uint32_t declared = 0;
-    for (gssize at = 0; at < item->body->len; at++)
-        declared += token_is(token_at(item->body, at), "; ,");
-    if (declared < resource->block.members)
+    /* Mesa overlooks the use of some blocks. */
+    resource->used |= instance->len && outline_uses(source, resource->name);
+    uint32_t members = 0;
+    for (gssize at = 0; at < item->body->len; at++) {
+        const token *next = token_at(item->body, at + 1);
+        members += token_is(next, "; ,");
+        if (!instance->len && token_is(next, "; , ["))
+            resource->used |=
+                token_at(item->body, at)->kind == TOKEN_WORD && outline_uses(source, token_at(item->body, at)->text);
+    }
+    /* If the driver has other members than the text shows, some were removed or lie in structs. */
+    if (members < resource->block.members)
         resource->block = (dev_block){0};
-    resource->block.open |= declared != resource->block.members;
+    resource->block.open |= members != resource->block.members;
+}
+
+/* Returns whether the text shows it. */
+static bool find_block(const outline *source, dev_resource *resource)
+{
+    for (guint i = 0; i + 1 < source->items->len; i++) {
+        const outline_item *item = source->items->pdata[i], *next = source->items->pdata[i + 1];
+        if (item->kind == OUTLINE_BLOCK && token_at(item->head, (gssize)item->head->len - 1)->text == resource->name) {
+            describe_block(source, item, next->head, resource);
+            return true;
+        }
+    }
+    resource->block = (dev_block){.open = true};
+    return false;
 }
 
 static int uniform_index(const pass *p, const char *name)
@@ -88,7 +97,9 @@ static void read_uniforms(const pass *p, const GArray *head, GPtrArray *declared
 {
     for (gssize end = 0; end < head->len; end++) {
         end = token_find_outside(head, end, ",");
-        add_uniform(p, token_at(head, end - 1)->text, token_occurs(head, "float"), declared, shader);
+        const token *name = token_at(head, end - 1);
+        shader->partial |= name->kind != TOKEN_WORD;
+        add_uniform(p, name->text, token_occurs(head, "float"), declared, shader);
     }
 }
 
@@ -119,15 +130,20 @@ static bool reflect(const program_request *request, const outline *source, dev_i
     shader->partial =
         !source->entry || token_occurs(source->directives, KEYWORDS) || token_occurs(source->conditional, KEYWORDS);
     shader->push = (dev_resource){.used = true, .block.words = request->pass->uniforms.count};
-    for (guint i = 0; i + 1 < source->items->len; i++) {
-        const outline_item *item = source->items->pdata[i], *next = source->items->pdata[i + 1];
+    int removed_blocks = 0;
+    for (guint i = 0; i < source->items->len; i++) {
+        const outline_item *item = source->items->pdata[i];
         if (!token_occurs(item->head, KEYWORDS))
             continue;
         if (item->kind == OUTLINE_BLOCK)
-            describe_block(item, next->head, shader);
+            removed_blocks++;
         else
             read_uniforms(request->pass, item->head, declared, shader);
     }
+    for (guint i = 0; i < shader->resources->len; i++)
+        if (find_block(source, &g_array_index(shader->resources, dev_resource, i)))
+            removed_blocks--;
+    shader->partial |= removed_blocks > 0;
     return check_uniforms(request, declared, shader, error);
 }
 

@@ -111,7 +111,7 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
     bool used = understood && outline_uses(source, name);
     if (used && token_occurs(space, "workgroup"))
         shader->shared_bytes += (uint64_t)measure(source, type).words * 4;
-    if (find_attribute(head, "binding") < 0)
+    if (!token_occurs(head, "binding"))
         return;
 
     int64_t group = outline_argument(source, head, find_attribute(head, "group"));
@@ -123,7 +123,7 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
     dev_resource resource = {.name = name, .set = group, .binding = slot, .used = used, .block = measure(source, type)};
     if (token_occurs(space, "uniform"))
         resource.kind = DEV_SLOT_PARAMS_UNIFORM;
-    else if (token_occurs(space, "storage"))
+    else if (space->len)
         resource.kind = token_occurs(space, "read_write") ? DEV_SLOT_WRITE : DEV_SLOT_READ;
     g_array_append_val(shader->resources, resource);
 }
@@ -175,6 +175,8 @@ static bool reflect(const program_request *request, const outline *source, dev_i
             g_ptr_array_add(shader->entries, (char *)item->name);
         if (token_occurs(item->head, "var"))
             read_variable(source, item, shader);
+        if (item->kind == OUTLINE_VALUE && token_occurs(item->body, "var")) /* a semicolon is missing */
+            shader->partial = true;
         shader->features |= features_of(source, item);
     }
     if (!source->broken && dev_interface_find_entry(shader, request->pass->entry))

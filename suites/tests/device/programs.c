@@ -204,6 +204,10 @@ START_TEST(opencl_c_runs_or_is_refused)
     dev_command command = {.spans = {rig_counting(device, 16)}, .groups = {5, 3}};
     const uint32_t *y = dispatch(device, p, RIG_WITH_WORDS(command, bits_of(2.5F)));
     ck_assert(y[0] == bits_of(2.5F) && y[14] == bits_of(2.5F) && y[15] == 15);
+    p.local[0] = 2;
+    command.spans[0] = rig_counting(device, 32);
+    y = dispatch(device, p, RIG_WITH_WORDS(command, bits_of(1.5F)));
+    ck_assert(y[29] == bits_of(1.5F) && y[30] == 30);
     p.local[0] = dev_describe(device)->limits.local[0] + 1;
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_UNSUPPORTED, "past the device's");
     static const char *const cases[][2] = {

@@ -88,7 +88,7 @@ static const struct {
     int language;
     const char *manifest_edit[2], *source_edit[2], *message;
     error_code code;
-} quarrels[] = {
+} disagreements[] = {
     {GLSL, {"x, y", "y, x"}, {0}, "k.ini:5: y is binding 0, but k.comp declares it (X) read-only"},
     {GLSL, {"x, y", "x, -, y"}, {0}, "k.ini:5: k.comp uses binding 1 (Y), to which nothing is bound"},
     {GLSL, {"x, y", "x, y, params"}, {0}, "k.ini:5: params is binding 2, but k.comp has no such buffer"},
@@ -118,6 +118,23 @@ static const struct {
     {OPENCL, {"local = 1", "local = 2"}, {0}, "k.ini:8: local is 2 x 1 x 1"},
     {OPENCL, {0}, {"uint n", "ulong n"}, "k.ini:3: k.cl: the argument 'ulong n'"},
     {OPENCL, {0}, {"const uint n", "__local float *room, uint n"}, "k.ini:3: k.cl: room is a __local argument"},
+    {OPENCL,
+     {"-1.0", "-1"},
+     {"float sign)", "\n#ifdef ASSAY_OPENCL\nfloat sign\n#endif\n)"},
+     "k.ini:6: '-1' is an integer"},
+    {OPENCL,
+     {0},
+     {"float sign)", "float sign, __global float *late)"},
+     "k.ini:3: k.cl: the pointer late follows a scalar"},
+    {ES,
+     {0},
+     {"uniform highp uint n;", "layout(binding = 0) uniform U { uint n; };"},
+     "k.ini:7: k.comp: unknown uniform 'n'"},
+    {ES,
+     {"y\nparams = cols, -1.0\nuniforms = n, factor", "y, params\nparams = -1.0, cols"},
+     {"uniform highp uint n; uniform float factor;",
+      "layout(std140, binding = 2) uniform U { uint n; float factor; };"},
+     "k.ini:6: 'cols' is an integer, but k.comp reads word 2 of that buffer"},
     {ES, {"x, y", "y, x"}, {0}, "k.ini:5: y is binding 0, but k.comp declares it (X) read-only"},
     {ES, {"x, y", "x, -, y"}, {0}, "k.ini:5: k.comp uses binding 1 (y)"},
     {ES, {"n, factor", "m, factor"}, {0}, "k.ini:7: k.comp: unknown uniform 'm'"},
@@ -139,14 +156,14 @@ static const struct {
      ERROR_UNSUPPORTED},
 };
 
-START_TEST(a_disagreement_is_caught_before_the_driver)
+START_TEST(a_disagreement_is_caught_before_a_launch)
 {
     launcher *l = fixture_launcher(_i);
     fixture_device(l)->features &= ~DEV_F64;
-    for (size_t i = 0; i < G_N_ELEMENTS(quarrels); i++)
-        if (quarrels[i].language == _i) {
-            const kernel *k = load(_i, quarrels[i].manifest_edit, quarrels[i].source_edit);
-            ASSERT_CONTAINS(fixture_failure(l, k, "rows=1,cols=1", quarrels[i].code), quarrels[i].message);
+    for (size_t i = 0; i < G_N_ELEMENTS(disagreements); i++)
+        if (disagreements[i].language == _i) {
+            const kernel *k = load(_i, disagreements[i].manifest_edit, disagreements[i].source_edit);
+            ASSERT_CONTAINS(fixture_failure(l, k, "rows=1,cols=1", disagreements[i].code), disagreements[i].message);
         }
 }
 
@@ -157,6 +174,8 @@ static const struct {
 } disguises[] = {
     {GLSL, {"void main() {", "#define START \\\n /* a \\\n b */ \\\n void main() {\nSTART"}},
     {GLSL, {"void main", "layout(binding = 5) buffer Idle { float idle[]; };\nvoid main"}},
+    {GLSL, {"void main", "shared float never_used[1 << 20];\nvoid main"}},
+    {ES, {"uint n;", "uint n[2];"}},
     {OPENCL,
      {"__kernel", "#define PASTE(a, b) a##b\n#define NAME PASTE(fl, ip)\n__kernel void NAME(__global float *x, "
                   "__global float *y, uint n, float s) { y[get_global_id(0)] = -x[get_global_id(0)]; }\n"
@@ -180,6 +199,24 @@ START_TEST(a_sound_kernel_is_never_refused)
     for (size_t i = 0; i < G_N_ELEMENTS(disguises); i++)
         if (disguises[i].language == _i)
             ASSERT_PASSES(l, load(_i, UNCHANGED, disguises[i].edit), "rows=3,cols=5");
+}
+
+/* Debian 12's SPIRV-Cross is older than cooperative matrices. */
+START_TEST(a_shader_with_new_types_is_reflected)
+{
+    test_require_recent_shaderc();
+    launcher *l = fixture_launcher(DEV_VULKAN);
+    fixture_device(l)->features = (fixture_device(l)->features | DEV_F16 | DEV_SUBGROUPS) & ~DEV_COOPERATIVE_MATRIX;
+    const char *const edit[] = {"void main() {",
+                                "#extension GL_KHR_cooperative_matrix : require\n"
+                                "#extension GL_KHR_memory_scope_semantics : require\n"
+                                "#define TILE coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>\n"
+                                "void main() { coopMatStore(TILE(1), y, 0, 16, gl_CooperativeMatrixLayoutRowMajor);"};
+    ASSERT_CONTAINS(fixture_failure(l, load(GLSL, UNCHANGED, edit), "rows=1,cols=1", ERROR_UNSUPPORTED),
+                    "lacks cooperative_matrix");
+    ASSERT_CONTAINS(
+        fixture_failure(l, load(GLSL, (const char *[]){"x, y", "y, x"}, edit), "rows=1,cols=1", ERROR_INPUT),
+        "k.ini:5: y is binding 0");
 }
 
 START_TEST(spirv_runs_whole_and_is_refused_cut_short)
@@ -249,8 +286,9 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_kernel_that_agrees_runs, 0, TEST_APIS);
     tcase_add_loop_test(tests, a_compile_error_has_its_file_and_line, 0, TEST_APIS);
-    tcase_add_loop_test(tests, a_disagreement_is_caught_before_the_driver, 0, TEST_APIS);
+    tcase_add_loop_test(tests, a_disagreement_is_caught_before_a_launch, 0, TEST_APIS);
     tcase_add_loop_test(tests, a_sound_kernel_is_never_refused, 0, TEST_APIS);
+    tcase_add_test(tests, a_shader_with_new_types_is_reflected);
     tcase_add_test(tests, spirv_runs_whole_and_is_refused_cut_short);
     tcase_add_test(tests, an_old_compiler_leaves_out_what_it_cannot_express);
     tcase_add_test(tests, the_systems_compiler_serves_without_the_extras);
