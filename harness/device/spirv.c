@@ -1,15 +1,33 @@
+#define SPV_ENABLE_UTILITY_CODE
 #include "device/spirv.h"
 
 #include <string.h>
 
+/* The header has only an inline definition. */
+extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
+
 enum { MAX_BOUND = 1 << 22 }; /* SPIR-V's universal limit */
 
-static bool check_lengths(const spirv_module *module, GError **error)
+/* The largest of the ids that an instruction defines, describes or enters, and of its type. */
+static uint32_t own_id(const uint32_t *at)
+{
+    SpvOp op = spirv_op(at);
+    bool has_result, has_type;
+    SpvHasResultAndType(op, &has_result, &has_type);
+    bool describes = op == SpvOpName || op == SpvOpMemberName || op == SpvOpDecorate || op == SpvOpMemberDecorate;
+    uint32_t first = has_result || describes ? spirv_word(at, 1) : 0;
+    uint32_t second = has_type || op == SpvOpEntryPoint ? spirv_word(at, 2) : 0;
+    return MAX(first, second);
+}
+
+/* SPIRV-Cross trusts ids, and indexes its tables with them. */
+static bool check_instructions(const spirv_module *module, GError **error)
 {
     SpvOp last = SpvOpNop;
     SPIRV_EACH(at, module) {
         size_t place = at - module->words;
-        if (!spirv_length(at) || spirv_length(at) > module->count - place)
+        if (!spirv_length(at) || spirv_length(at) > module->count - place ||
+            own_id(at) >= module->words[SPIRV_BOUND_WORD])
             return fail(error, ERROR_INPUT, "the SPIR-V is damaged at word %zu", place);
         last = spirv_op(at);
     }
@@ -47,7 +65,7 @@ spirv_module *spirv_read(const dev_program *program, GError **error)
     if (program->size % 4 || module->count < SPIRV_HEADER_WORDS || module->words[0] != SpvMagicNumber ||
         module->words[SPIRV_BOUND_WORD] > MAX_BOUND)
         return fail_null(error, ERROR_INPUT, "the code is not SPIR-V");
-    if (!check_lengths(module, error))
+    if (!check_instructions(module, error))
         return NULL;
     SPIRV_EACH(at, module) {
         if (is_entry(at, program->entry))

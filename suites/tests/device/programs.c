@@ -1,6 +1,7 @@
 /* What each API takes as a program, and what it refuses. */
 #include <math.h>
 
+#include "device/spirv.h"
 #include "rig.h"
 
 static const int spirv_apis[] = {DEV_VULKAN, DEV_GLES, DEV_WEBGPU};
@@ -106,6 +107,12 @@ START_TEST(spirv_that_disagrees_is_refused)
     ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "entry point 'mai'");
     for (p = pushed, p.size -= 2; p.size > 2; p.size -= 2)
         ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "SPIR-V");
+
+    p = pushed;
+    g_autofree uint32_t *words = g_memdup2(p.data, p.size);
+    words[SPIRV_BOUND_WORD] /= 2;
+    p.data = words;
+    ASSERT_PROGRAM_REFUSED(device, p, ERROR_INPUT, "damaged at word");
 
     const dev_program one = {.slots = {DEV_SLOT_WRITE}, .n_slots = 1};
     ASSERT_PROGRAM_REFUSED(
