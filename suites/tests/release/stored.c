@@ -2,8 +2,18 @@
 
 static GPtrArray *documents;
 
+/* Points a loader's variable at a driver, if the system has it. */
+static void choose_driver(const char *variable, const char *pattern)
+{
+    test_output found = test_shell("ls %s", pattern);
+    if (found.status == 0)
+        g_setenv(variable, g_strdelimit(g_strchomp((char *)found.out), "\n", ':'), false);
+}
+
 void stored_copy(void)
 {
+    choose_driver("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/lvp_icd*.json");
+    choose_driver("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd");
     const char *folder = test_source("suites/release");
     ASSERT_EXIT(test_shell("cp -r %s/own %s/written .", folder, folder), 0);
     g_setenv("XDG_CACHE_HOME", test_scratch("cache"), true);

@@ -5,7 +5,8 @@
 
 #include "support.h"
 
-/* Copies own/ and written/ into the scratch folder, and gives assay an empty cache there. */
+/* Copies own/ and written/ into the scratch folder, and gives assay an empty cache there. On a machine with a GPU it
+ * also leaves only Lavapipe and PoCL in sight, as the release had them. */
 void stored_copy(void);
 
 /* These last as long as the test. */
