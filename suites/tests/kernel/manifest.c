@@ -1,4 +1,5 @@
 /* Reading manifests, with no device. */
+#include "kernel/manifest.h"
 #include "fixture.h"
 
 static const char PLAIN[] = "[kernel]\n"
@@ -194,7 +195,11 @@ static void assert_exports(const kernel *k)
     REQUIRE(manifest, error);
     g_autoptr(kernel) again = kernel_load(manifest, &error);
     REQUIRE(again, error);
-    ck_assert_str_eq(again->hash, k->hash);
+    if (k->manifest->portable) /* It leaves as a native kernel, which from then on keeps its hash. */
+        assert_exports(again);
+    else
+        ck_assert_str_eq(again->hash, k->hash);
+    ck_assert(again->language == k->language && again->contract.named == k->contract.named);
     ck_assert_str_eq(again->name, k->name);
     for (size_t i = 0; i < again->files->len; i++) {
         const char *name = g_array_index(again->files, kernel_file, i).name;

@@ -1,8 +1,8 @@
 /* Which mutants a source gives. No driver runs. */
 #include <string.h>
 
+#include "kernel/variant.h"
 #include "mutate/mechanical.h"
-#include "mutate/variant.h"
 #include "op/shape.h"
 #include "support.h"
 
@@ -21,11 +21,11 @@ static kernel *load(const char *name, const char *source, const char *keys)
 static GPtrArray *mutants_of(const kernel *k)
 {
     const dev_info device = {.limits = {.groups = {9, 9, 9}, .local = {64, 64, 64}, .local_total = 64}};
-    g_autoptr(GArray) variants = mutate_variants_new();
+    g_autoptr(GArray) variants = kernel_variants_new();
     for (int cols = 1; cols <= 2; cols++) {
         op_shape shape;
         ck_assert(op_shape_make(&shape, k->contract.op, NULL, "rows=1,cols=%d", cols));
-        mutate_variants_add(variants, k, &device, &shape);
+        kernel_variants_add(variants, k, &device, &shape);
     }
     return mutate_mechanical(k, variants);
 }
