@@ -230,9 +230,11 @@ START_TEST(every_built_in_kernel_loads_and_exports)
             assert_exports(k);
         }
     }
-    /* So no folder is misnamed. */
-    test_output manifests = test_shell("find '%s' -name '*.ini' | wc -l", test_source("kernels"));
-    ck_assert_uint_eq(count, g_ascii_strtoull(manifests.out, NULL, 10));
+    /* So no folder is misnamed. A portable manifest gives two kernels. */
+    test_output expected =
+        test_shell("cd '%s' && { find . -name '*.ini'; grep -rlxF --include='*.ini' '[portable]' .; } | wc -l",
+                   test_source("kernels"));
+    ck_assert_uint_eq(count, g_ascii_strtoull(expected.out, NULL, 10));
 }
 
 void test_register(TCase *tests)
