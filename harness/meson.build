@@ -1,4 +1,4 @@
-foreach part : ['base', 'op', 'device', 'kernel', 'report', 'judge', 'check', 'model/load', 'model/text', 'model', 'bench',
-                'mutate', 'cli']
+foreach part : ['base', 'op', 'device', 'kernel', 'result', 'report', 'judge', 'plan', 'check', 'model/load',
+                'model/text', 'model', 'bench', 'mutate', 'cli']
   subdir(part)
 endforeach

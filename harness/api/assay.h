@@ -7,8 +7,8 @@
  *     fputs(assay_report(session), stdout);
  *     assay_free(session);
  *
- * Callbacks run on the calling thread, so a crash in one is the caller's. A session belongs to one thread at a time.
- * The library prints nothing. Build with `pkg-config --cflags --libs assay`. */
+ * Callbacks run on the calling thread unless the option "isolate" or "worker" is set. A session belongs to one thread
+ * at a time. The library prints nothing. Build with `pkg-config --cflags --libs assay`. */
 #ifndef ASSAY_H
 #define ASSAY_H
 
@@ -23,7 +23,7 @@ extern "C" {
 
 /* The same as the exit status of the assay command. */
 typedef enum {
-    ASSAY_HELD = 0,       /* the call succeeded; of a check, every case passed or was skipped */
+    ASSAY_HELD = 0,       /* the call succeeded; of a run, no case failed unexpectedly */
     ASSAY_FAILED = 1,     /* a kernel was wrong or imprecise, or could not run a case */
     ASSAY_BAD_USAGE = 2,  /* assay_report() says what is wrong */
     ASSAY_NOTHING_RAN = 3 /* no case was judged */
@@ -71,13 +71,32 @@ ASSAY_API void assay_free(assay_session *session);
 ASSAY_API assay_status assay_register(assay_session *session, const char *op, const char *name,
                                       const char *declarations, assay_callback *callback, void *user);
 
-/* Sets an option of `assay check`: "suite", "shape", "cases", "seed", "case", "json" or "junit". NULL resets it. */
+/* Sets an option, as the assay command takes it. NULL resets it. A flag's value is "true" or "false".
+ *     shape, seed, json                      of assay_check() and assay_bench()
+ *     suite, cases, case, junit              of assay_check()
+ *     baseline, update-baseline, skips, flakes, shard
+ *     time, csv                              of assay_bench()
+ * These make a crash or a hang in a callback the result of one case:
+ *     isolate = true                         callbacks run in workers that are forked from the caller
+ *     worker = COMMAND                       they run in workers that are started anew: see assay_serve()
+ *     jobs, timeout, resume                  need one of those two */
 ASSAY_API assay_status assay_set(assay_session *session, const char *option, const char *value);
 
 /* Runs the cases on every kernel, and shrinks each kernel's first failure. */
 ASSAY_API assay_status assay_check(assay_session *session);
 
-/* The last check's report, or the error, as lines of text. It lasts until the next call on the session. */
+/* Checks each kernel at each of its op's default shapes, or at those of the option "shape", which may be a sweep. Those
+ * that pass are timed by the host's clock, on operands that no cache holds, with all that the callback does. */
+ASSAY_API assay_status assay_bench(assay_session *session);
+
+/* For a program that cannot fork, because it has started threads or CUDA. Its option "worker" names a command, often
+ * the program itself, that registers the same kernels in the same order and then calls this: if (assay_serve(session))
+ *         return 0;
+ * In a worker it runs callbacks until the check or benchmark ends, and returns 1. Anywhere else it returns 0 at once.
+ */
+ASSAY_API int assay_serve(assay_session *session);
+
+/* The last run's report, or the error, as lines of text. It lasts until the next call on the session. */
 ASSAY_API const char *assay_report(const assay_session *session);
 
 ASSAY_API const char *assay_version(void);

@@ -2,11 +2,16 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+#include "config.h"
 #include "op/shape.h"
+
+/* No two copies of an operand share a cache line. */
+enum { COPY_ALIGNMENT = 256 };
 
 struct assay_call {
     const op_shape *shape;
-    guarded_buffer *images;
+    guarded_buffer *buffers;
     GError *error; /* the first name that the op lacks */
 };
 
@@ -18,16 +23,16 @@ static GError **first_error(assay_call *call)
 static assay_operand operand_at(const assay_call *call, int index)
 {
     op_extent extent = op_shape_extent(call->shape, index);
-    const guarded_buffer *image = &call->images[index];
+    const guarded_buffer *buffer = &call->buffers[index];
     return (assay_operand){
-        .data = guarded_row(image, &extent, 0),
+        .data = guarded_row(buffer, &extent, 0),
         .type = ref_type_names[extent.type],
         .rows = extent.rows,
         .cols = extent.cols,
         .row_bytes = extent.row_bytes,
         .stride_bytes = extent.stride_bytes,
-        .guarded = image->bytes,
-        .guarded_bytes = image->size,
+        .guarded = buffer->bytes,
+        .guarded_bytes = buffer->size,
     };
 }
 
@@ -58,11 +63,11 @@ float assay_get_real(assay_call *call, const char *name)
     return index < 0 ? 0 : (float)op_real(call->shape, index);
 }
 
-static bool run_callback(const test_subject *self, const op_shape *shape, guarded_buffer *images,
+static bool run_callback(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
                          uint32_t poison G_GNUC_UNUSED, GError **error)
 {
-    const api_kernel *k = self->what;
-    assay_call call = {shape, images};
+    const api_kernel *k = s->self;
+    assay_call call = {.shape = shape, .buffers = buffers};
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         assay_operand cleared = k->contract.zeroed >> o & 1 ? operand_at(&call, o) : (assay_operand){0};
         for (size_t r = 0; r < cleared.rows; r++)
@@ -78,10 +83,98 @@ static bool run_callback(const test_subject *self, const op_shape *shape, guarde
     return status == ASSAY_HELD || fail(error, ERROR_DEVICE, "the callback returned %d", (int)status);
 }
 
-test_subject api_kernel_subject(const api_kernel *k)
+static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id)
 {
-    /* Nothing is known of the engine's arithmetic, so it gets the weakest promises. */
-    return (test_subject){.contract = &k->contract, .arith = &ref_arith_shader, .run = run_callback, .what = k};
+    return g_strdup_printf("assay_set(session, \"case\", \"%s\")", case_id);
+}
+
+/* An operand's copies in host memory, one after another. */
+typedef struct {
+    uint8_t *memory;
+    uint64_t bytes, stride;
+} host_copies;
+
+static void *copy_operand(const test_subject *s G_GNUC_UNUSED, const void *pattern, uint64_t pattern_bytes,
+                          uint64_t bytes, size_t count, GError **error)
+{
+    host_copies copies = {.bytes = bytes, .stride = round_up(bytes, COPY_ALIGNMENT)};
+    copies.memory = memory_new(count, copies.stride, "cold copies", error);
+    if (!copies.memory)
+        return NULL;
+    for (size_t copy = 0; copy < count; copy++)
+        for (uint64_t at = 0; at < bytes; at += pattern_bytes)
+            memcpy(copies.memory + copy * copies.stride + at, pattern, MIN(pattern_bytes, bytes - at));
+    return g_memdup2(&copies, sizeof copies);
+}
+
+static void free_copies(void *copies)
+{
+    g_free(((host_copies *)copies)->memory);
+    g_free(copies);
+}
+
+typedef struct {
+    workload base;
+    test_subject subject;
+    const op_shape *shape;
+    const host_copies *copies[OP_MAX_OPERANDS];
+} callback_workload;
+
+static bool run_batch(workload *self, workload_batch batch, workload_time *time, GError **error)
+{
+    const callback_workload *w = (const callback_workload *)self;
+    workload_time start = workload_now();
+    for (size_t i = 0; i < batch.runs; i++) {
+        guarded_buffer buffers[OP_MAX_OPERANDS];
+        size_t copy = (batch.first + i) % batch.copies;
+        for (int o = 0; o < OP_MAX_OPERANDS && w->copies[o]; o++)
+            buffers[o] = (guarded_buffer){.bytes = w->copies[o]->memory + copy * w->copies[o]->stride,
+                                          .size = w->copies[o]->bytes};
+        if (!run_callback(&w->subject, w->shape, buffers, 0, error))
+            return false;
+    }
+    *time = workload_since(start);
+    return true;
+}
+
+static workload *time_runs(const test_subject *s, const op_shape *shape, void *const *copies,
+                           GError **error G_GNUC_UNUSED)
+{
+    callback_workload *w = g_new(callback_workload, 1);
+    *w = (callback_workload){
+        .base = {.run = run_batch, .free = (void (*)(workload *))g_free}, .subject = *s, .shape = shape};
+    for (size_t o = 0; o < op_count_operands(shape->op); o++)
+        w->copies[o] = copies[o];
+    return &w->base;
+}
+
+test_subject api_kernel_subject(const api_kernel *k, const char *device, unsigned number)
+{
+    static const subject_type type = {
+        .replay = replay,
+        .run = run_callback,
+        .copy = copy_operand,
+        .free_copies = free_copies,
+        .time = time_runs,
+    };
+    return (test_subject){
+        .type = &type,
+        .name = k->name,
+        .is_users = true,
+        .contract = &k->contract,
+        .arith = &ref_arith_shader, /* nothing is known of the engine's arithmetic, so it gets the weakest promises */
+        .device = api_device(device),
+        .self = k,
+        .number = number,
+    };
+}
+
+document_device api_device(const char *name)
+{
+    document_device device = {
+        .api = "callback", .info = {.id = "host", .driver = "libassay", .driver_version = "libassay " ASSAY_VERSION}};
+    g_strlcpy(device.info.name, name ? name : "", sizeof device.info.name);
+    return device;
 }
 
 static bool ignore_operands(op_contract *contract, const char *names, GError **error)
@@ -115,7 +208,7 @@ api_kernel *api_kernel_new(const char *op, const char *name, const char *declara
     if (!op || !name || !run)
         return fail_null(error, ERROR_INPUT, "a kernel needs an op, a name and a callback");
     g_autoptr(api_kernel) k = g_new(api_kernel, 1);
-    *k = (api_kernel){{op_find(op, error)}, g_strdup(name), run, user};
+    *k = (api_kernel){.contract.op = op_find(op, error), .name = g_strdup(name), .run = run, .user = user};
     if (!k->contract.op)
         return NULL;
     g_auto(GStrv) lines = g_strsplit_set(declarations ? declarations : "", "\n;", -1);

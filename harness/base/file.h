@@ -8,6 +8,12 @@
 /* The contents, with a NUL after them. `size` may be NULL. Errors name the path. */
 char *file_read(const char *path, size_t *size, GError **error);
 
+/* The same, except that "-" is standard input. */
+static inline char *file_read_input(const char *path, size_t *size, GError **error)
+{
+    return file_read(g_str_equal(path, "-") ? "/dev/stdin" : path, size, error);
+}
+
 /* A read-only mapping of a regular file. */
 GBytes *file_map(const char *path, GError **error);
 

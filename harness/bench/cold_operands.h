@@ -1,23 +1,20 @@
-/* A shape's operands on a device, in enough copies to stay cold, shared by all the kernels that are timed on them. */
+/* A shape's operands in enough copies to stay cold, shared by all the subjects that are timed on them. */
 #pragma once
 
 #include "bench/sampler.h"
-#include "kernel/launch.h"
+#include "judge/subject.h"
 
-typedef struct stage stage;
+typedef struct cold_operands cold_operands;
 
-/* The launcher, the data and `flush` (see rotation_new()) must outlive the stage. */
-stage *stage_new(launcher *l, const op_data *data, dev_list *flush);
-void stage_free(stage *s);
+/* The data and `flush` (see rotation_new()) must outlive them. */
+cold_operands *cold_operands_new(const subject_type *type, const op_data *data, workload *flush);
+void cold_operands_free(cold_operands *cold);
 
-rotation *stage_rotation(const stage *s);
+rotation *cold_operands_rotation(const cold_operands *cold);
 
-/* One kernel's view of a stage. */
-typedef struct stage_role stage_role;
+/* A subject's runs on them. It makes the copies that no earlier subject needed, such as its own layout of the weights.
+ */
+workload *cold_operands_workload(cold_operands *cold, const test_subject *s, GError **error);
 
-/* Uploads what the kernel needs and no earlier one did, such as its own layout of the weights. */
-stage_role *stage_cast(stage *s, const kernel *k, GError **error);
-void stage_role_free(stage_role *role);
-
-/* A series that is not yet prepared. The role must outlive it. */
-series stage_series(const stage_role *role, bool cold);
+/* A flush of the host's caches, for subjects whose operands lie in host memory. */
+workload *cold_host_flush_new(GError **error);

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "bench/measure.h"
+#include "bench/periodic_case.h"
 #include "bench/sweep.h"
+#include "judge/kernel_subject.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -32,89 +35,110 @@ static bool add_ops_of_kernel(GPtrArray *ops, const char *spec, GError **error)
     return found;
 }
 
-static GPtrArray *choose_ops(const agenda *a, GError **error)
+static GPtrArray *choose_ops(const job_request *request, GError **error)
 {
-    g_autoptr(GPtrArray) ops = op_find_all(a->ops, error);
+    g_autoptr(GPtrArray) ops = op_find_all(request->ops, error);
     if (!ops)
         return NULL;
+    for (guint i = 0; request->subjects && i < request->subjects->len; i++)
+        add_once(ops, g_array_index(request->subjects, test_subject, i).contract->op);
     /* Beside a manifest, a built-in name means a kernel for the same op. */
     for (int builtin = 0; builtin < 2 && !ops->len; builtin++)
-        for (char **spec = a->kernels; spec && *spec; spec++)
+        for (char **spec = request->kernels; spec && *spec; spec++)
             if ((builtin || strstr(*spec, ".ini")) && !add_ops_of_kernel(ops, *spec, error))
                 return NULL;
-    for (const char *const *name = core_ops; !a->ops && !a->kernels && *name; name++)
+    for (const char *const *name = core_ops; !request->ops && !request->kernels && !request->subjects && *name; name++)
         add_once(ops, op_find(*name, NULL));
     return g_steal_pointer(&ops);
 }
 
-static void add_kernel(const agenda *a, bench_job *job, const kernel *k, bool as_given)
+plan_job *timing_job_new(const job_request *request, const op_shape *shape)
 {
-    const kernel *tuned = as_given || !a->tuning ? NULL : tuning_variant(a->tuning, &job->shape, k);
-    g_ptr_array_add(job->kernels, kernel_copy(tuned ? tuned : k));
+    plan_job *job = job_new();
+    op_case c = periodic_case_choose(shape, request->seed);
+    job_add_step(job, &action_time, &c, 0);
+    job->settings = request->settings;
+    return job;
 }
 
-static bool add_named(const agenda *a, bench_job *job, GError **error)
+void timing_job_add_kernel(const job_request *request, plan_job *job, const kernel *k)
 {
-    for (char **spec = a->kernels; *spec; spec++) {
+    job_add_subject(job, subject_of_kernel(k, request->device));
+}
+
+static void add_kernel(const job_request *request, plan_job *job, const kernel *k, bool as_given)
+{
+    const kernel *tuned =
+        as_given || !request->tuning ? NULL : tuning_variant(request->tuning, timing_job_shape(job), k);
+    timing_job_add_kernel(request, job, tuned ? tuned : k);
+}
+
+static bool add_named(const job_request *request, plan_job *job, GError **error)
+{
+    for (char **spec = request->kernels; *spec; spec++) {
         g_autoptr(GPtrArray) found = kernel_find(*spec, NULL, error);
         if (!found)
             return false;
         for (size_t i = 0; i < found->len; i++) {
             const kernel *k = found->pdata[i];
-            if (k->contract.op == job->shape.op && kernel_speaks(k, a->device->api))
-                add_kernel(a, job, k, strchr(*spec, '='));
+            if (k->contract.op == timing_job_shape(job)->op && kernel_speaks(k, request->device->api))
+                add_kernel(request, job, k, strchr(*spec, '='));
         }
     }
     return true;
 }
 
-static void add_builtins(const agenda *a, bench_job *job)
+static void add_builtins(const job_request *request, plan_job *job)
 {
-    g_autoptr(GPtrArray) candidates = kernel_candidates(a->device, &job->shape);
-    const kernel *best = a->tuning && !a->all_kernels ? tuning_best(a->tuning, &job->shape, NULL) : NULL;
+    g_autoptr(GPtrArray) candidates = kernel_candidates(request->device, timing_job_shape(job));
+    const kernel *best =
+        request->tuning && !request->all_kernels ? tuning_best(request->tuning, timing_job_shape(job), NULL) : NULL;
     if (best)
-        add_kernel(a, job, best, true);
-    for (size_t i = 0; i < candidates->len && (a->all_kernels || !job->kernels->len); i++)
-        add_kernel(a, job, candidates->pdata[i], false);
+        add_kernel(request, job, best, true);
+    for (size_t i = 0; i < candidates->len && (request->all_kernels || !job->subjects->len); i++)
+        add_kernel(request, job, candidates->pdata[i], false);
 
     /* If none takes the shape, each says why. */
-    const GPtrArray *builtins = kernel_builtins(job->shape.op);
+    const GPtrArray *builtins = kernel_builtins(timing_job_shape(job)->op);
     for (size_t i = 0; !candidates->len && i < builtins->len; i++)
-        if (kernel_speaks(builtins->pdata[i], a->device->api))
-            add_kernel(a, job, builtins->pdata[i], true);
+        if (kernel_speaks(builtins->pdata[i], request->device->api))
+            add_kernel(request, job, builtins->pdata[i], true);
 }
 
-bench_job *agenda_job(const agenda *a, const op_shape *shape, GError **error)
+bool timing_job_add_subjects(const job_request *request, plan_job *job, GError **error)
 {
-    g_autoptr(bench_job) job = bench_job_new(shape);
-    if (!a->kernels)
-        add_builtins(a, job);
-    else if (!add_named(a, job, error))
-        return NULL;
-    return job->kernels->len ? g_steal_pointer(&job) : NULL;
-}
-
-static bool add_job(const agenda *a, const op_shape *shape, GQueue *jobs, GError **error)
-{
-    GError *cause = NULL;
-    bench_job *job = agenda_job(a, shape, &cause);
-    if (cause)
-        g_propagate_error(error, cause);
-    if (!job)
-        return !cause;
-    if (!a->shapes && a->device->kind == DEV_SOFTWARE && op_shape_work(shape) > SOFTWARE_WORK)
-        job->skip = g_strdup("slow on a software device; --shape times it all the same");
-    g_queue_push_tail(jobs, job);
+    if (request->kernels)
+        return add_named(request, job, error);
+    if (!request->subjects)
+        add_builtins(request, job);
+    for (guint i = 0; request->subjects && i < request->subjects->len; i++) {
+        const test_subject *s = &g_array_index(request->subjects, test_subject, i);
+        if (s->contract->op == timing_job_shape(job)->op)
+            job_add_subject(job, *s);
+    }
     return true;
 }
 
-static bool add_default_shapes(const agenda *a, const op_def *op, GQueue *jobs, GError **error)
+static bool add_job(const job_request *request, const op_shape *shape, test_plan *plan, GError **error)
+{
+    g_autoptr(plan_job) job = timing_job_new(request, shape);
+    if (!timing_job_add_subjects(request, job, error))
+        return false;
+    bool is_software_driver = !request->subjects && request->device->kind == DEV_SOFTWARE;
+    if (!request->shapes && is_software_driver && op_shape_work(shape) > SOFTWARE_WORK)
+        job->refusal = g_strdup("slow on a software device; --shape times it all the same");
+    if (job->subjects->len)
+        plan_add(plan, g_steal_pointer(&job));
+    return true;
+}
+
+static bool add_default_shapes(const job_request *request, const op_def *op, test_plan *plan, GError **error)
 {
     if (!op->bench || !*op->bench)
         return fail(error, ERROR_INPUT, "%s has no default shape to time: give --shape", op->name);
     for (const char *const *text = op->bench; *text; text++) {
         op_shape shape;
-        if (!op_shape_make(&shape, op, error, "%s", *text) || !add_job(a, &shape, jobs, error))
+        if (!op_shape_make(&shape, op, error, "%s", *text) || !add_job(request, &shape, plan, error))
             return false;
     }
     return true;
@@ -124,7 +148,7 @@ static bool add_default_shapes(const agenda *a, const op_def *op, GQueue *jobs, 
 static bool complete_shape(op_shape *shape, GError **error)
 {
     const op_def *op = shape->op;
-    op_shape usual = {op};
+    op_shape usual = {.op = op};
     if (op->bench && *op->bench && !op_shape_read(&usual, *op->bench, error))
         return false;
     for (int v = 0; v < (int)op_count_variables(op); v++)
@@ -133,16 +157,17 @@ static bool complete_shape(op_shape *shape, GError **error)
     return op_shape_finish(shape, error);
 }
 
-static bool add_shape(const agenda *a, const GPtrArray *ops, const char *text, GQueue *jobs, GError **error)
+static bool add_shape(const job_request *request, const GPtrArray *ops, const char *text, test_plan *plan,
+                      GError **error)
 {
     g_autoptr(GError) first_refusal = NULL;
     size_t takers = 0;
     for (size_t i = 0; i < ops->len; i++) {
-        op_shape shape = {ops->pdata[i]};
+        op_shape shape = {.op = ops->pdata[i]};
         if (!op_shape_read(&shape, text, first_refusal ? NULL : &first_refusal))
             continue;
         takers++;
-        if (!complete_shape(&shape, error) || !add_job(a, &shape, jobs, error))
+        if (!complete_shape(&shape, error) || !add_job(request, &shape, plan, error))
             return false;
     }
     if (!takers)
@@ -150,55 +175,55 @@ static bool add_shape(const agenda *a, const GPtrArray *ops, const char *text, G
     return takers;
 }
 
-static bool uses_kernel(const GQueue *jobs, const GPtrArray *meant)
+static bool uses_kernel(const test_plan *plan, const GPtrArray *meant)
 {
-    for (const GList *link = jobs->head; link; link = link->next) {
-        const bench_job *job = link->data;
+    for (guint index = 0; index < plan->len; index++) {
+        const plan_job *job = plan->pdata[index];
         for (size_t i = 0; i < meant->len; i++)
-            for (size_t j = 0; j < job->kernels->len; j++)
-                if (tuning_same_family(meant->pdata[i], job->kernels->pdata[j]))
+            for (size_t j = 0; j < job->subjects->len; j++)
+                if (tuning_same_family(meant->pdata[i], job_subject(job, j)->kernel))
                     return true;
     }
     return false;
 }
 
 /* A kernel that was asked for must not drop out unseen. */
-static bool all_kernels_used(const agenda *a, const GQueue *jobs, GError **error)
+static bool all_kernels_used(const job_request *request, const test_plan *plan, GError **error)
 {
-    for (char **spec = a->kernels; spec && *spec; spec++) {
+    for (char **spec = request->kernels; spec && *spec; spec++) {
         g_autoptr(GPtrArray) meant = kernel_find(*spec, NULL, error);
         if (!meant)
             return false;
-        if (uses_kernel(jobs, meant))
+        if (uses_kernel(plan, meant))
             continue;
         for (size_t i = 0; i < meant->len; i++) {
             const kernel *k = meant->pdata[i];
-            if (kernel_speaks(k, a->device->api))
+            if (kernel_speaks(k, request->device->api))
                 return fail(error, ERROR_INPUT, "%s is a kernel for %s, which --op and --shape leave out", *spec,
                             k->contract.op->name);
         }
         return fail(error, ERROR_UNSUPPORTED, "%s is in a language that %s does not take: choose another --device",
-                    *spec, a->device->id);
+                    *spec, request->device->id);
     }
     return true;
 }
 
-bool agenda_fill(const agenda *a, GQueue *jobs, GError **error)
+bool job_list_fill(const job_request *request, test_plan *plan, GError **error)
 {
-    g_autoptr(GPtrArray) ops = choose_ops(a, error);
+    g_autoptr(GPtrArray) ops = choose_ops(request, error);
     if (!ops)
         return false;
-    for (size_t i = 0; !a->shapes && i < ops->len; i++)
-        if (!add_default_shapes(a, ops->pdata[i], jobs, error))
+    for (size_t i = 0; !request->shapes && i < ops->len; i++)
+        if (!add_default_shapes(request, ops->pdata[i], plan, error))
             return false;
-    for (char **sweep = a->shapes; sweep && *sweep; sweep++) {
+    for (char **sweep = request->shapes; sweep && *sweep; sweep++) {
         g_auto(GStrv) texts = sweep_expand(*sweep, error);
         if (!texts)
             return false;
         for (char **text = texts; *text; text++)
-            if (!add_shape(a, ops, *text, jobs, error))
+            if (!add_shape(request, ops, *text, plan, error))
                 return false;
     }
-    return all_kernels_used(a, jobs, error) &&
-           (jobs->length || fail(error, ERROR_UNSUPPORTED, "there is no kernel to time on %s", a->device->id));
+    return all_kernels_used(request, plan, error) &&
+           (plan->len || fail(error, ERROR_UNSUPPORTED, "there is no kernel to time on %s", request->device->id));
 }

@@ -1,20 +1,33 @@
-/* What --op, --kernel and --shape come to: the jobs of a benchmark. Loads no driver. */
+/* What --op, --kernel and --shape come to: the jobs of a benchmark. Each times some subjects at one shape. */
 #pragma once
 
-#include "bench/runner.h"
 #include "kernel/tuning.h"
+#include "plan/plan.h"
 
 typedef struct {
-    const dev_info *device;
     /* NULL-ended, or NULL. Without ops: those of the kernels, or the five core ops; a shape then keeps only the ops
      * that have its variables. A shape may be a sweep, and takes what it omits from the op's first default shape. */
     char **ops, **kernels, **shapes;
-    bool all_kernels;     /* without `kernels`: every built-in one that takes a shape, not just the preferred one */
-    const tuning *tuning; /* optional: settings for the kernels that are given none */
-} agenda;
+    const GArray *subjects; /* of test_subject, in place of `ops` and `kernels` */
+    bool all_kernels;       /* without `kernels`: every built-in one that takes a shape, not just the preferred one */
+    const tuning *tuning;   /* optional: settings for the kernels that are given none */
+    const dev_info *device;
+    uint64_t seed;
+    task_settings settings; /* of every job */
+} job_request;
 
-/* Adds bench_job to a queue. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED if no kernel is for the device. */
-bool agenda_fill(const agenda *a, GQueue *jobs, GError **error);
+/* Adds to a plan. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED if no kernel is for the device. */
+bool job_list_fill(const job_request *request, test_plan *plan, GError **error);
 
-/* One job, with the kernels that the agenda means for a shape. NULL, with no error, if there are none. */
-bench_job *agenda_job(const agenda *a, const op_shape *shape, GError **error);
+/* A job with no subject yet. Its `number` is for tuning_record()'s `loose`. */
+plan_job *timing_job_new(const job_request *request, const op_shape *shape);
+
+void timing_job_add_kernel(const job_request *request, plan_job *job, const kernel *k);
+
+/* Adds the subjects that the request means for the job's shape. There may be none. */
+bool timing_job_add_subjects(const job_request *request, plan_job *job, GError **error);
+
+static inline const op_shape *timing_job_shape(const plan_job *job)
+{
+    return &job_listed_step(job, 0)->c.shape;
+}

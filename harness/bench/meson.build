@@ -1,2 +1,2 @@
-sources += files('job_list.c', 'ceiling.c', 'profile.c', 'periodic_case.c', 'result.c', 'rig.c', 'ring.c', 'runner.c', 'sampler.c',
-  'search.c', 'cold_operands.c', 'stats.c', 'sweep.c', 'tokens.c')
+sources += files('bench.c', 'benchmark.c', 'ceiling.c', 'cold_operands.c', 'figures.c', 'job_list.c', 'measure.c',
+  'model_tests.c', 'periodic_case.c', 'profile.c', 'sampler.c', 'search.c', 'stats.c', 'sweep.c', 'tokens.c', 'tune.c')

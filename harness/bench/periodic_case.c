@@ -20,7 +20,7 @@ struct periodic_case {
 
 op_case periodic_case_choose(const op_shape *shape, uint64_t seed)
 {
-    return (op_case){*shape, op_usual_recipe(shape->op), seed};
+    return (op_case){.shape = *shape, .recipe = op_usual_recipe(shape->op), .seed = seed};
 }
 
 /* Sets *part to the shape of one period, and returns its length or 0. */
@@ -64,10 +64,16 @@ periodic_case *periodic_case_new(const op_case *c, GError **error)
     if (!memory_suffices(trial_footprint(&c->shape), "checking this shape", error))
         return NULL;
     g_autoptr(periodic_case) p = g_new0(periodic_case, 1);
-    op_case part = p->origin = *c;
-    if (!(p->period = choose_period(&c->shape, &part.shape)))
-        return (p->data = op_data_generate(c, error)) ? g_steal_pointer(&p) : NULL;
-    if (!(p->one_period = op_data_generate(&part, error)) || !(p->data = op_data_new(&c->shape, error)))
+    op_case part = *c;
+    p->origin = *c;
+    p->period = choose_period(&c->shape, &part.shape);
+    if (!p->period) {
+        p->data = op_data_generate(c, error);
+        return p->data ? g_steal_pointer(&p) : NULL;
+    }
+    p->one_period = op_data_generate(&part, error);
+    p->data = p->one_period ? op_data_new(&c->shape, error) : NULL;
+    if (!p->data)
         return NULL;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
@@ -109,7 +115,8 @@ static op_expected *ask_oracle(const periodic_case *p, const test_subject *subje
         const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
         if (!part->out[o])
             continue;
-        if (!(expected->out[o] = memory_new(whole->rows * whole->cols, sizeof(ref_value), "the oracle", error)))
+        expected->out[o] = memory_new(whole->rows * whole->cols, sizeof(ref_value), "the oracle", error);
+        if (!expected->out[o])
             return NULL;
         tile(expected->out[o], whole->rows, whole->cols * sizeof(ref_value), part->out[o], one->rows,
              one->cols * sizeof(ref_value));
@@ -127,7 +134,8 @@ static bool try_own_data(periodic_case *p, const test_subject *subject, test_ver
 {
     if (!p->expected || !judged_alike(&p->expected_of, subject->contract)) {
         op_expected_free(p->expected);
-        if (!(p->expected = ask_oracle(p, subject, error)))
+        p->expected = ask_oracle(p, subject, error);
+        if (!p->expected)
             return false;
         p->expected_of = *subject->contract;
         p->expected_of.where = NULL;
@@ -142,18 +150,18 @@ static bool try_own_data(periodic_case *p, const test_subject *subject, test_ver
     return true;
 }
 
-bool periodic_case_check(periodic_case *p, const kernel *k, launcher *l, test_verdict *verdict, GError **error)
+bool periodic_case_check(periodic_case *p, const test_subject *subject, test_verdict *verdict, GError **error)
 {
-    const test_subject subject = subject_on_launcher(k, l);
-    if (!try_own_data(p, &subject, verdict, error))
+    if (!try_own_data(p, subject, verdict, error))
         return false;
     /* Over a long enough sum, the bounds can hide random values. The exact recipes still tell. */
     const op_def *op = p->origin.shape.op;
     for (int r = 0; verdict->status == STATUS_SKIP && r < (int)op_count_recipes(op); r++) {
         if (op->recipes[r].simple || !(op->recipes[r].step || op->recipes[r].witness))
             continue;
-        g_autoptr(periodic_case) exact = periodic_case_new(&(op_case){p->origin.shape, r, p->origin.seed}, error);
-        if (!exact || !try_own_data(exact, &subject, verdict, error))
+        g_autoptr(periodic_case) exact =
+            periodic_case_new(&(op_case){.shape = p->origin.shape, .recipe = r, .seed = p->origin.seed}, error);
+        if (!exact || !try_own_data(exact, subject, verdict, error))
             return false;
     }
     return true;

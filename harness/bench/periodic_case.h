@@ -24,5 +24,5 @@ const op_data *periodic_case_data(const periodic_case *p);
 /* In slices of the op's `split`; 0 if nothing repeats. */
 size_t periodic_case_period(const periodic_case *p);
 
-/* As trial_run(). The oracle runs again only for a kernel that declares other roundings than the last. */
-bool periodic_case_check(periodic_case *p, const kernel *k, launcher *l, test_verdict *verdict, GError **error);
+/* As trial_run(). The oracle runs again only for a subject that declares other roundings than the last. */
+bool periodic_case_check(periodic_case *p, const test_subject *subject, test_verdict *verdict, GError **error);

@@ -1,17 +1,10 @@
 #include "bench/profile.h"
 
 #include "op/shape.h"
-#include "report/document.h"
 
 /* The fastest of a few passes is kept, as the least disturbed. */
 enum { PASSES = 5 };
 static const double ENOUGH_SECONDS = 0.25;
-
-typedef struct {
-    const model_place *place;
-    size_t count;
-    double seconds, bytes, flops;
-} part;
 
 static double total_of(const GArray *timings)
 {
@@ -38,42 +31,38 @@ static GArray *fastest_pass(model_session *session, const model_request *pass, G
     return g_steal_pointer(&best);
 }
 
-static part *find_part(GArray *parts, const model_place *place)
+static result_node *find_node(result_model *model, const model_place *place)
 {
-    for (part *p = (part *)parts->data; p < (part *)parts->data + parts->len; p++)
-        if (p->place->kernel == place->kernel && g_str_equal(p->place->name, place->name))
-            return p;
-    g_array_append_vals(parts, &(part){place}, 1);
-    return &g_array_index(parts, part, parts->len - 1);
+    for (result_node *node = model->profile; node < model->profile + model->n_profile; node++)
+        if (g_str_equal(node->node, place->name) && g_str_equal(node->op, place->shape.op->name) &&
+            g_str_equal(node->kernel, place->kernel->name))
+            return node;
+    result_node *node = &model->profile[model->n_profile++];
+    *node = (result_node){
+        .node = g_strdup(place->name), .op = g_strdup(place->shape.op->name), .kernel = g_strdup(place->kernel->name)};
+    return node;
 }
 
-static int dearest_first(const void *first, const void *second)
+static int slowest_first(const void *first, const void *second)
 {
-    double a = ((const part *)first)->seconds, b = ((const part *)second)->seconds;
+    double a = ((const result_node *)first)->seconds, b = ((const result_node *)second)->seconds;
     return (a < b) - (a > b);
 }
 
-static json_t *summarise(const GArray *timings)
+static void summarise(const GArray *timings, result_model *model)
 {
-    g_autoptr(GArray) parts = g_array_sized_new(false, false, sizeof(part), 1);
+    model->profile = g_new(result_node, timings->len);
+    model->profile_seconds = total_of(timings);
     for (size_t i = 0; i < timings->len; i++) {
         const model_timing *timing = &g_array_index(timings, model_timing, i);
-        part *p = find_part(parts, &timing->place);
-        p->count++;
-        p->seconds += timing->seconds;
-        p->bytes += op_shape_bytes(&timing->place.shape);
-        p->flops += op_shape_flops(&timing->place.shape);
+        result_node *node = find_node(model, &timing->place);
+        node->count++;
+        node->seconds += timing->seconds;
+        node->share = node->seconds / model->profile_seconds;
+        node->bytes += (uint64_t)op_shape_bytes(&timing->place.shape);
+        node->flops += (uint64_t)op_shape_flops(&timing->place.shape);
     }
-    g_array_sort(parts, dearest_first);
-    json_t *profile = json_array();
-    double total = total_of(timings);
-    for (const part *p = (part *)parts->data; p < (part *)parts->data + parts->len; p++)
-        json_array_append_new(
-            profile, json_pack("{ss ss so sI so so sI sI}", "node", p->place->name, "op", p->place->shape.op->name,
-                               "kernel", document_text(p->place->kernel->name), "count", (json_int_t)p->count,
-                               "seconds", document_number(p->seconds), "share", document_number(p->seconds / total),
-                               "bytes", (json_int_t)p->bytes, "flops", (json_int_t)p->flops));
-    return profile;
+    qsort(model->profile, model->n_profile, sizeof *model->profile, slowest_first);
 }
 
 static void add_track(json_t *trace, const GArray *timings, const char *name)
@@ -89,19 +78,17 @@ static void add_track(json_t *trace, const GArray *timings, const char *name)
         json_array_append_new(trace, json_pack("{ss ss ss si sI sf sf s{si so ss}}", "ph", "X", "name", t->place.name,
                                                "cat", t->place.shape.op->name, "pid", 1, "tid", track, "ts",
                                                start / 1e3, "dur", (end - start) / 1e3, "args", "layer", t->place.layer,
-                                               "kernel", document_text(t->place.kernel->name), "shape", shape));
+                                               "kernel", json_of_text(t->place.kernel->name), "shape", shape));
     }
 }
 
-bool profile_pass(model_session *session, const model_request *pass, const char *name, json_t *result, json_t *trace,
-                  GError **error)
+bool profile_pass(model_session *session, const model_request *pass, test_result *r, json_t *trace, GError **error)
 {
     g_autoptr(GArray) timings = fastest_pass(session, pass, error);
     if (!timings)
         return false;
-    json_object_set_new(result, "profile", summarise(timings));
-    json_object_set_new(result, "profile_seconds", document_number(total_of(timings)));
+    summarise(timings, &r->model);
     if (trace)
-        add_track(trace, timings, name);
+        add_track(trace, timings, r->case_id);
     return true;
 }

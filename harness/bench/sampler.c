@@ -1,7 +1,6 @@
 #include "bench/sampler.h"
 
 #include <math.h>
-#include <time.h>
 
 /* The fewest rounds: for any figure, for a 95% interval, and to call a median stable. */
 enum { ROUNDS_FOR_FIGURE = 3, ROUNDS_FOR_INTERVAL = 6, ROUNDS_FOR_STABLE = 10 };
@@ -17,20 +16,13 @@ static const double SLOW_RUN = 0.25;
 struct rotation {
     size_t copies, next;
     double traffic, moved;
-    dev_list *flush;
+    workload *flush;
     double used_at[]; /* by copy: `moved` when its last use began */
 };
 
-static double read_clock(clockid_t clock)
+static double now(void)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-double bench_now(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
+    return workload_now().seconds;
 }
 
 static void rotation_use(rotation *r, size_t first, size_t runs)
@@ -42,7 +34,7 @@ static void rotation_use(rotation *r, size_t first, size_t runs)
     r->next = (first + runs) % r->copies;
 }
 
-rotation *rotation_new(size_t copies, double traffic, dev_list *flush)
+rotation *rotation_new(size_t copies, double traffic, workload *flush)
 {
     rotation *r = g_malloc(sizeof *r + copies * sizeof *r->used_at);
     *r = (rotation){.copies = copies, .traffic = traffic, .flush = flush};
@@ -68,47 +60,26 @@ static bool rotation_cool(rotation *r, size_t first, size_t runs, GError **error
     if (cold || !r->flush)
         return true;
     r->moved += COLD_BYTES;
-    return dev_list_run(r->flush, NULL, error);
+    return r->flush->run(r->flush, (workload_batch){.runs = 1, .copies = 1}, &(workload_time){0}, error);
 }
 
-static dev_list *record(const series *s, size_t first, size_t runs, GError **error)
+/* Gives the time of one run. */
+static bool run(const series *s, size_t first, size_t runs, workload_time *each, GError **error)
 {
-    g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
-    for (size_t i = first; i < first + runs; i++)
-        if (!s->plan(s->context, s->rotation ? i % s->rotation->copies : 0, commands, error))
-            return NULL;
-    return dev_list_new(s->device, (dev_command *)commands->data, commands->len, false, error);
-}
-
-static bool has_clock(const series *s)
-{
-    return dev_describe(s->device)->features & DEV_TIMESTAMPS;
-}
-
-/* Of one run. */
-typedef struct {
-    double seconds, cpu_seconds;
-} sample;
-
-static bool run(const series *s, dev_list *list, size_t first, size_t runs, sample *each, GError **error)
-{
-    double start = bench_now(), cpu_start = read_clock(CLOCK_PROCESS_CPUTIME_ID), seconds = 0;
-    if (!dev_list_run(list, has_clock(s) ? &seconds : NULL, error))
+    const workload_batch batch = {.first = first, .runs = runs, .copies = s->rotation ? s->rotation->copies : 1};
+    if (!s->work->run(s->work, batch, each, error))
         return false;
-    if (!has_clock(s))
-        seconds = bench_now() - start;
     if (s->rotation)
         rotation_use(s->rotation, first, runs);
-    *each = (sample){seconds / (double)runs, (read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_start) / (double)runs};
+    each->seconds /= (double)runs;
+    each->cpu_seconds /= (double)runs;
     return true;
 }
 
 static bool probe(series *s, size_t runs, GError **error)
 {
-    size_t first = s->rotation ? s->rotation->next : 0;
-    g_autoptr(dev_list) list = record(s, first, runs, error);
-    sample each = {0};
-    bool ok = list && run(s, list, first, runs, &each, error);
+    workload_time each = {0};
+    bool ok = run(s, s->rotation ? s->rotation->next : 0, runs, &each, error);
     s->estimate = each.seconds;
     return ok;
 }
@@ -120,20 +91,24 @@ static size_t runs_for(double aim, double estimate)
 
 bool series_prepare(series *s, GError **error)
 {
-    double aim = s->aim ? s->aim : has_clock(s) ? DEVICE_CLOCK_AIM : HOST_CLOCK_AIM;
-    /* The first run may compile, and a lone short one is mostly the clock's cost. */
-    if (!probe(s, 1, error) || (s->estimate < SLOW_RUN && !probe(s, 1, error)) ||
-        (s->estimate < aim / 8 && !probe(s, runs_for(aim / 8, s->estimate), error)))
+    double aim = s->aim;
+    if (aim == 0)
+        aim = s->device->features & DEV_TIMESTAMPS ? DEVICE_CLOCK_AIM : HOST_CLOCK_AIM;
+    if (!probe(s, 1, error))
+        return false;
+    /* The first run may compile. */
+    if (s->estimate < SLOW_RUN && !probe(s, 1, error))
+        return false;
+    /* A lone short run is mostly the clock's cost. */
+    if (s->estimate < aim / 8 && !probe(s, runs_for(aim / 8, s->estimate), error))
         return false;
     s->runs = runs_for(aim, s->estimate);
-    size_t windows = 1;
+    s->windows = 1;
     if (s->rotation) {
         size_t copies = s->rotation->copies, laps = rotation_needs_flush(s->rotation) ? 1 : MAX(s->runs / copies, 1);
-        windows = MAX(copies / s->runs, 1);
-        s->runs = laps * copies / windows;
+        s->windows = MAX(copies / s->runs, 1);
+        s->runs = laps * copies / s->windows;
     }
-    s->lists = g_ptr_array_new_with_free_func((GDestroyNotify)dev_list_free);
-    g_ptr_array_set_size(s->lists, (int)windows);
     s->samples = g_array_new(false, false, sizeof(double));
     s->cpu_samples = g_array_new(false, false, sizeof(double));
     return true;
@@ -141,25 +116,23 @@ bool series_prepare(series *s, GError **error)
 
 void series_clear(series *s)
 {
-    g_clear_pointer(&s->lists, g_ptr_array_unref);
     g_clear_pointer(&s->samples, g_array_unref);
     g_clear_pointer(&s->cpu_samples, g_array_unref);
 }
 
 /* Takes the first window that starts at or after the copy whose turn it is. */
-static bool take_sample(series *s, sample *each, GError **error)
+static bool take_sample(series *s, workload_time *each, GError **error)
 {
-    size_t windows = s->lists->len, window = 0, first = 0, runs = s->runs;
+    size_t windows = s->windows, window = 0, first = 0, runs = s->runs;
     if (windows > 1) {
         size_t copies = s->rotation->copies;
         window = (s->rotation->next * windows + copies - 1) / copies % windows;
         first = window * copies / windows;
         runs = (window + 1) * copies / windows - first;
     }
-    if (!s->lists->pdata[window] && !(s->lists->pdata[window] = record(s, first, runs, error)))
+    if (s->rotation && !rotation_cool(s->rotation, first, runs, error))
         return false;
-    return (!s->rotation || rotation_cool(s->rotation, first, runs, error)) &&
-           run(s, s->lists->pdata[window], first, runs, each, error);
+    return run(s, first, runs, each, error);
 }
 
 /* Every other round goes backwards, so that no series always follows the same one. */
@@ -168,13 +141,13 @@ static bool take_round(series *all, size_t count, bool keep, GError **error)
     bool backwards = all->samples->len % 2;
     for (size_t i = 0; i < count; i++) {
         series *s = &all[backwards ? count - 1 - i : i];
-        sample each = {0};
+        workload_time each = {0};
         if (!take_sample(s, &each, error))
             return false;
         if (!keep)
             continue;
         if (each.seconds <= 0)
-            return fail(error, ERROR_UNSUPPORTED, "the clock of %s stood still", dev_describe(s->device)->id);
+            return fail(error, ERROR_UNSUPPORTED, "the clock of %s stood still", s->device->id);
         g_array_append_val(s->samples, each.seconds);
         g_array_append_val(s->cpu_samples, each.cpu_seconds);
     }
@@ -186,7 +159,7 @@ static bool warm_up(series *all, size_t count, double seconds, GError **error)
     double one_round = 0;
     for (size_t i = 0; i < count; i++)
         one_round += all[i].estimate;
-    for (double start = bench_now(); one_round < WARM_UP && bench_now() - start < MIN(WARM_UP, seconds);)
+    for (double start = now(); one_round < WARM_UP && now() - start < MIN(WARM_UP, seconds);)
         if (!take_round(all, count, false, error))
             return false;
     return true;
@@ -194,16 +167,13 @@ static bool warm_up(series *all, size_t count, double seconds, GError **error)
 
 static bool wake_up(series *all, size_t count, GError **error)
 {
-    static const dev_device *awake;
-    static double since;
-    if (!count || dev_describe(all->device)->kind == DEV_SOFTWARE ||
-        (awake == all->device && bench_now() - since < GPU_STAYS_AWAKE))
+    static double awake_until; /* a process times one device */
+    if (!count || all->device->kind == DEV_SOFTWARE || now() < awake_until)
         return true;
-    for (double start = bench_now(); bench_now() - start < GPU_WAKE_UP;)
+    for (double start = now(); now() - start < GPU_WAKE_UP;)
         if (!take_round(all, count, false, error))
             return false;
-    awake = all->device;
-    since = bench_now();
+    awake_until = now() + GPU_STAYS_AWAKE;
     return true;
 }
 
@@ -221,11 +191,11 @@ bool series_sample(series *all, size_t count, double seconds, GError **error)
 {
     if (!wake_up(all, count, error) || !warm_up(all, count, seconds, error))
         return false;
-    double start = bench_now();
+    double start = now();
     for (size_t rounds = 1, next_look = ROUNDS_FOR_STABLE;; rounds++) {
         if (!take_round(all, count, true, error))
             return false;
-        double spent = (bench_now() - start) / seconds;
+        double spent = (now() - start) / seconds;
         if ((spent >= 1 && rounds >= ROUNDS_FOR_INTERVAL) || (spent >= 4 && rounds >= ROUNDS_FOR_FIGURE))
             return true;
         if (spent < 0.2 || rounds < next_look)
@@ -239,6 +209,11 @@ bool series_sample(series *all, size_t count, double seconds, GError **error)
 stats series_stats(const series *s)
 {
     return stats_of((double *)s->samples->data, s->samples->len);
+}
+
+stats series_cpu_stats(const series *s)
+{
+    return stats_of((double *)s->cpu_samples->data, s->cpu_samples->len);
 }
 
 stats series_ratio(const series *a, const series *b)

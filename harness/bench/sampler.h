@@ -1,9 +1,8 @@
-/* Times pieces of work in turns, until their medians are stable. A sample is one list of many runs, each of which
- * waits for the last. */
+/* Times pieces of work in turns, until their medians are stable. A sample is one batch of many runs. */
 #pragma once
 
 #include "bench/stats.h"
-#include "device/device.h"
+#include "judge/workload.h"
 
 /* An operand is cold once this much other data has moved since its last use. */
 #define COLD_BYTES (512.0 * 1024 * 1024)
@@ -15,26 +14,24 @@ typedef struct rotation rotation;
 
 /* A run on one copy moves `traffic` bytes. `flush` touches COLD_BYTES of other data; it is run, untimed, whenever
  * taking turns would not be enough. NULL if it always is. */
-rotation *rotation_new(size_t copies, double traffic, dev_list *flush);
+rotation *rotation_new(size_t copies, double traffic, workload *flush);
 void rotation_free(rotation *r);
 
 /* Whether its copies are too few or too small to stay cold without flushing. */
 bool rotation_needs_flush(const rotation *r);
 
 typedef struct {
-    dev_device *device;
-    /* Appends the commands of one run on a copy. */
-    bool (*plan)(const void *context, size_t copy, GArray *commands, GError **error);
-    const void *context;
+    const dev_info *device;
+    workload *work;
     rotation *rotation; /* NULL: hot, always on copy 0 */
     double aim;         /* seconds for a sample; default: just long enough to hide the clock's own cost */
     bool follows;       /* sampling does not go on for its sake */
 
     size_t runs;         /* in a sample, about */
     double estimate;     /* of one run */
-    GPtrArray *lists;    /* by window of the rotation, recorded when first needed */
+    size_t windows;      /* the parts into which a lap of the rotation falls, each one sample */
     GArray *samples;     /* of double: seconds for one run, by round */
-    GArray *cpu_samples; /* the same in this process's CPU time, which other processes disturb far less */
+    GArray *cpu_samples; /* the same in this process's CPU time */
 } series;
 
 /* Warms the work up and sizes its samples. */
@@ -42,12 +39,10 @@ bool series_prepare(series *s, GError **error);
 void series_clear(series *s);
 
 stats series_stats(const series *s);
+stats series_cpu_stats(const series *s);
 
 /* Of a's samples over b's, round by round. */
 stats series_ratio(const series *a, const series *b);
 
 /* Samples prepared series in rounds. Ends when every median is known to 0.5%, or after about `seconds`. */
 bool series_sample(series *all, size_t count, double seconds, GError **error);
-
-/* A monotonic clock, in seconds. */
-double bench_now(void);

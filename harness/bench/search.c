@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-#include "report/document.h"
-
 enum { BATCH = 32 };
 
-/* A variant must beat the one in hand by this much, or noise would lead the search. */
+/* A variant must beat the best so far by this much, or noise would lead the search. */
 static const double GAIN = 0.005;
 
 typedef struct {
@@ -21,15 +19,16 @@ typedef struct {
     GQueue waiting;
     size_t next_axis;
     bool begun;
-} family;
+} kernel_family;
 
 struct search {
+    const job_request *request;
     op_shape shape;
-    family *families;
+    kernel_family *families;
     size_t count, current;
     bool final_made;
     GHashTable *queued; /* the hashes of all variants so far */
-    json_t *results;    /* by hash */
+    GPtrArray *results; /* the latest of each that has run */
 };
 
 static void axis_clear(void *a)
@@ -37,16 +36,16 @@ static void axis_clear(void *a)
     g_array_unref(((axis *)a)->choices);
 }
 
-static void add_axis(family *f, const search_options *options, const char *name, GArray *choices)
+static void add_axis(kernel_family *f, const search_options *options, const char *name, GArray *choices)
 {
     for (const char *const *pinned = options->pinned; pinned && *pinned; pinned++)
         if (g_ascii_strcasecmp(*pinned, name) == 0)
             return;
     if (choices->len > 1)
-        g_array_append_vals(f->axes, &(axis){name, g_array_ref(choices)}, 1);
+        g_array_append_vals(f->axes, &(axis){.name = name, .choices = g_array_ref(choices)}, 1);
 }
 
-static void find_axes(family *f, const search_options *options)
+static void find_axes(kernel_family *f, const search_options *options)
 {
     f->axes = g_array_new(false, false, sizeof(axis));
     g_array_set_clear_func(f->axes, axis_clear);
@@ -54,7 +53,7 @@ static void find_axes(family *f, const search_options *options)
         const kernel_tunable *tunable = &g_array_index(f->start->tunables, kernel_tunable, i);
         add_axis(f, options, tunable->name, tunable->choices);
     }
-    const dev_info *device = options->device;
+    const dev_info *device = options->request->device;
     if (!(f->start->features & DEV_SUBGROUPS) || f->start->subgroup_size ||
         !(device->features & DEV_SUBGROUP_SIZE_CONTROL))
         return;
@@ -65,7 +64,7 @@ static void find_axes(family *f, const search_options *options)
 }
 
 /* Queues the variants of `from` along `count` axes. */
-static void add_variants(search *s, family *f, const kernel *from, const axis *axes, size_t count)
+static void add_variants(search *s, kernel_family *f, const kernel *from, const axis *axes, size_t count)
 {
     if (!count) {
         if (g_hash_table_add(s->queued, g_strdup(from->hash)))
@@ -79,14 +78,20 @@ static void add_variants(search *s, family *f, const kernel *from, const axis *a
     }
 }
 
-search *search_new(const bench_job *start, const search_options *options)
+search *search_new(const plan_job *start, const search_options *options)
 {
     search *s = g_new(search, 1);
-    *s = (search){start->shape, g_new0(family, start->kernels->len), start->kernels->len,
-                  .queued = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .results = json_object()};
+    *s = (search){
+        .request = options->request,
+        .shape = *timing_job_shape(start),
+        .families = g_new0(kernel_family, start->subjects->len),
+        .count = start->subjects->len,
+        .queued = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .results = result_array_new(),
+    };
     for (size_t i = 0; i < s->count; i++) {
-        family *f = &s->families[i];
-        f->start = kernel_copy(start->kernels->pdata[i]);
+        kernel_family *f = &s->families[i];
+        f->start = kernel_copy(job_subject(start, i)->kernel);
         g_hash_table_add(s->queued, g_strdup(f->start->hash));
         find_axes(f, options);
         double variants = 1;
@@ -102,7 +107,7 @@ void search_free(search *s)
 {
     if (!s)
         return;
-    for (family *f = s->families; f < s->families + s->count; f++) {
+    for (kernel_family *f = s->families; f < s->families + s->count; f++) {
         g_queue_clear_full(&f->waiting, (GDestroyNotify)kernel_free);
         g_array_unref(f->axes);
         kernel_free(f->best);
@@ -110,61 +115,74 @@ void search_free(search *s)
     }
     g_free(s->families);
     g_hash_table_unref(s->queued);
-    json_decref(s->results);
+    g_ptr_array_unref(s->results);
     g_free(s);
 }
 
-static const kernel *in_hand(const family *f)
+static const kernel *best_so_far(const kernel_family *f)
 {
     return f->best ? f->best : f->start;
 }
 
-static double seconds_of(const search *s, const kernel *k)
+static test_result **result_slot(const search *s, const kernel *k)
 {
-    double seconds = k ? document_get_number(json_object_get(s->results, k->hash), "seconds") : NAN;
-    return seconds > 0 ? seconds : INFINITY;
+    for (guint i = 0; k && i < s->results->len; i++)
+        if (g_str_equal(((const test_result *)s->results->pdata[i])->kernel_hash, k->hash))
+            return (test_result **)&s->results->pdata[i];
+    return NULL;
 }
 
-/* The kernel in hand runs in every job, so that a change in the device's speed between jobs decides nothing. */
-static void fill_job(search *s, family *f, bench_job *job)
+static double time_of(const test_result *r)
+{
+    return r->timing.seconds.value > 0 ? r->timing.seconds.value : INFINITY;
+}
+
+static double seconds_of(const search *s, const kernel *k)
+{
+    test_result **slot = result_slot(s, k);
+    return slot ? time_of(*slot) : INFINITY;
+}
+
+/* The best so far runs in every job, so that a change in the device's speed between jobs decides nothing. */
+static void fill_job(search *s, kernel_family *f, plan_job *job)
 {
     for (size_t tried = 0; !f->waiting.length && tried < f->axes->len; tried++)
-        add_variants(s, f, in_hand(f), &g_array_index(f->axes, axis, f->next_axis++ % f->axes->len), 1);
+        add_variants(s, f, best_so_far(f), &g_array_index(f->axes, axis, f->next_axis++ % f->axes->len), 1);
     if (!f->begun || (f->best && f->waiting.length))
-        g_ptr_array_add(job->kernels, kernel_copy(in_hand(f)));
-    while (f->waiting.length && job->kernels->len < BATCH)
-        g_ptr_array_add(job->kernels, g_queue_pop_head(&f->waiting));
+        timing_job_add_kernel(s->request, job, best_so_far(f));
+    while (f->waiting.length && job->subjects->len < BATCH) {
+        g_autoptr(kernel) variant = g_queue_pop_head(&f->waiting);
+        timing_job_add_kernel(s->request, job, variant);
+    }
     f->begun = true;
 }
 
-static void fill_final(const search *s, bench_job *job)
+static void fill_final(const search *s, plan_job *job)
 {
-    for (const family *f = s->families; f < s->families + s->count; f++) {
+    for (const kernel_family *f = s->families; f < s->families + s->count; f++) {
         if (isfinite(seconds_of(s, f->start)))
-            g_ptr_array_add(job->kernels, kernel_copy(f->start));
+            timing_job_add_kernel(s->request, job, f->start);
         if (f->best && !g_str_equal(f->best->hash, f->start->hash))
-            g_ptr_array_add(job->kernels, kernel_copy(f->best));
+            timing_job_add_kernel(s->request, job, f->best);
     }
-    if (job->kernels->len == 1)
-        g_ptr_array_set_size(job->kernels, 0);
 }
 
-bench_job *search_next(search *s)
+plan_job *search_next(search *s)
 {
-    g_autoptr(bench_job) job = bench_job_new(&s->shape);
-    job->forgiving = true;
+    g_autoptr(plan_job) job = timing_job_new(s->request, &s->shape);
+    job->settings.if_rejected = STATUS_SKIP; /* some settings may not compile */
     for (; s->current < s->count; s->current++) {
         fill_job(s, &s->families[s->current], job);
-        if (job->kernels->len)
+        if (job->subjects->len)
             return g_steal_pointer(&job);
     }
     if (!s->final_made)
         fill_final(s, job);
     s->final_made = true;
-    return job->kernels->len ? g_steal_pointer(&job) : NULL;
+    return job->subjects->len > 1 ? g_steal_pointer(&job) : NULL;
 }
 
-static void challenge(const search *s, family *f, const kernel *k, double gain)
+static void challenge(const search *s, kernel_family *f, const kernel *k, double gain)
 {
     if (!isfinite(seconds_of(s, f->best)))
         g_clear_pointer(&f->best, kernel_free);
@@ -174,42 +192,43 @@ static void challenge(const search *s, family *f, const kernel *k, double gain)
     f->best = kernel_copy(k);
 }
 
-void search_take(search *s, const bench_job *job, json_t *results)
+static void keep_latest(search *s, const kernel *k, test_result *r)
 {
-    for (size_t i = 0; i < job->kernels->len; i++) {
-        json_t *result = json_array_get(results, i);
-        /* These are against the first of one job, which means nothing among all. */
-        for (const char *const *key = (const char *const[]){"versus", "ratio", "ratio_low", "ratio_high", NULL}; *key;
-             key++)
-            json_object_del(result, *key);
-        json_object_set(s->results, ((kernel *)job->kernels->pdata[i])->hash, result);
+    /* A ratio is against the first of one job, which means nothing among all. */
+    g_clear_pointer(&r->timing.versus, g_free);
+    r->timing.ratio = (interval){0};
+    test_result **slot = result_slot(s, k);
+    if (slot) {
+        result_unref(*slot);
+        *slot = result_ref(r);
+    } else {
+        g_ptr_array_add(s->results, result_ref(r));
     }
-    for (size_t i = 0; !s->final_made && i < job->kernels->len; i++)
-        challenge(s, &s->families[s->current], job->kernels->pdata[i], GAIN);
-    for (family *f = s->families; s->final_made && f < s->families + s->count; f++)
+}
+
+void search_take(search *s, const plan_job *job, const GPtrArray *results)
+{
+    for (size_t i = 0; i < job->subjects->len; i++)
+        keep_latest(s, job_subject(job, i)->kernel, results->pdata[i]);
+    for (size_t i = 0; !s->final_made && i < job->subjects->len; i++)
+        challenge(s, &s->families[s->current], job_subject(job, i)->kernel, GAIN);
+    for (kernel_family *f = s->families; s->final_made && f < s->families + s->count; f++)
         challenge(s, f, f->start, 0);
 }
 
 static int faster_first(const void *first, const void *second)
 {
-    double a = document_get_number(*(json_t *const *)first, "seconds");
-    double b = document_get_number(*(json_t *const *)second, "seconds");
-    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a > b) - (a < b);
+    double a = time_of(*(test_result *const *)first), b = time_of(*(test_result *const *)second);
+    return (a > b) - (a < b);
 }
 
-json_t *search_results(const search *s)
+GPtrArray *search_results(const search *s)
 {
-    for (const family *f = s->families; f < s->families + s->count; f++)
+    for (const kernel_family *f = s->families; f < s->families + s->count; f++)
         if (f->best)
-            json_object_set_new(json_object_get(s->results, f->best->hash), "winner", json_true());
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    for (void *at = json_object_iter(s->results); at; at = json_object_iter_next(s->results, at))
-        g_ptr_array_add(all, json_object_iter_value(at));
-    g_ptr_array_sort(all, faster_first);
-    json_t *sorted = json_array();
-    for (size_t i = 0; i < all->len; i++)
-        json_array_append(sorted, all->pdata[i]);
-    return sorted;
+            (*result_slot(s, f->best))->timing.winner = true;
+    g_ptr_array_sort(s->results, faster_first);
+    return g_ptr_array_ref(s->results);
 }
 
 const kernel *search_winner(const search *s, size_t index, double *seconds)

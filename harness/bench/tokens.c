@@ -1,10 +1,10 @@
 #include "bench/tokens.h"
 
 #include "base/memory.h"
+#include "bench/figures.h"
+#include "bench/measure.h"
 #include "bench/periodic_case.h"
 #include "bench/profile.h"
-#include "bench/result.h"
-#include "judge/trial.h"
 #include "op/shape.h"
 
 /* In op_shape_work()'s units: a few seconds of the oracle's. */
@@ -25,7 +25,8 @@ static model_request pass_at(const model_plan *plan, const tokens_test *test, si
 {
     size_t count = test->decode ? 1 : MIN(test->tokens - done, model_plan_summary(plan)->batch);
     bool gives = test->decode || done + count == test->tokens;
-    return (model_request){NULL, count, test->depth + done, gives ? test->output : MODEL_NOTHING};
+    return (model_request){
+        .n_tokens = count, .pos = test->depth + done, .output = gives ? test->output : MODEL_NOTHING};
 }
 
 static bool has_kernel(const GArray *uses, const kernel *k)
@@ -79,34 +80,38 @@ static bool shorten(op_shape *shape, const kernel *k, const dev_info *device)
     return shortened;
 }
 
-static int dearest_first(const void *first, const void *second, void *unused G_GNUC_UNUSED)
+static int costliest_first(const void *first, const void *second)
 {
-    double a = periodic_case_work(&((const bench_job *)first)->shape),
-           b = periodic_case_work(&((const bench_job *)second)->shape);
+    double a = periodic_case_work(timing_job_shape(*(plan_job *const *)first));
+    double b = periodic_case_work(timing_job_shape(*(plan_job *const *)second));
     return (a < b) - (a > b);
 }
 
-void tokens_check_jobs(const GArray *uses, const dev_info *device, GQueue *jobs, size_t *shortened)
+size_t tokens_plan_checks(const GArray *uses, const job_request *request, test_plan *plan)
 {
-    *shortened = 0;
+    size_t shortened = 0;
     for (size_t i = 0; i < uses->len; i++) {
         const model_use *use = &g_array_index(uses, model_use, i);
-        bench_job *job = bench_job_new(&use->shape);
-        *shortened += shorten(&job->shape, use->kernel, device);
-        g_ptr_array_add(job->kernels, kernel_copy(use->kernel));
-        g_queue_push_tail(jobs, job);
+        op_shape shape = use->shape;
+        shortened += shorten(&shape, use->kernel, request->device);
+        plan_job *job = plan_add(plan, timing_job_new(request, &shape));
+        timing_job_add_kernel(request, job, use->kernel);
+        job_listed_step(job, 0)->action = &action_qualify;
     }
-    g_queue_sort(jobs, dearest_first, NULL);
+    g_ptr_array_sort(plan, costliest_first);
+    return shortened;
 }
 
 static bool run_once(const tokens_run *run, const tokens_test *test, const int32_t *tokens, void *output,
                      GError **error)
 {
     size_t step = test->decode ? 1 : test->tokens;
-    for (size_t done = 0; done < test->tokens; done += step)
-        if (!model_session_eval(run->session, &(model_request){tokens + done, step, test->depth + done, test->output},
-                                output, error))
+    for (size_t done = 0; done < test->tokens; done += step) {
+        const model_request request = {
+            .tokens = tokens + done, .n_tokens = step, .pos = test->depth + done, .output = test->output};
+        if (!model_session_eval(run->session, &request, output, error))
             return false;
+    }
     return true;
 }
 
@@ -115,29 +120,26 @@ static bool warm_up(const tokens_run *run, const tokens_test *test, const int32_
 {
     if (!test->decode)
         return run_once(run, test, tokens, output, error);
-    tokens_test first = {true, 1, test->depth, test->output}, last = first;
+    tokens_test first = {.decode = true, .tokens = 1, .depth = test->depth, .output = test->output}, last = first;
     last.depth += test->tokens - 1;
     return run_once(run, &last, tokens, output, error) && run_once(run, &first, tokens, output, error);
 }
 
-static void set_rates(json_t *result, const tokens_test *test, const double *seconds, size_t repeats)
+static void set_rates(test_result *r, const tokens_test *test, const double *seconds, size_t repeats)
 {
-    stats s = stats_of(seconds, repeats);
-    json_t *rates = json_array();
-    double sum = 0;
+    figures_set_seconds(&r->timing, stats_of(seconds, repeats));
+    result_model *model = &r->model;
+    model->tokens_per_s = (double)test->tokens / r->timing.seconds.value;
+    model->repeats = g_new(double, repeats);
+    model->n_repeats = repeats;
     for (size_t i = 0; i < repeats; i++) {
-        sum += (double)test->tokens / seconds[i];
-        json_array_append_new(rates, json_real((double)test->tokens / seconds[i]));
+        model->repeats[i] = (double)test->tokens / seconds[i];
+        model->mean_tokens_per_s += model->repeats[i] / (double)repeats;
     }
-    result_set_interval(result, "seconds", &s);
-    json_object_update_new(result,
-                           json_pack("{sf sf so}", "tokens_per_s", (double)test->tokens / s.median, "mean_tokens_per_s",
-                                     sum / (double)repeats, "repeats_tokens_per_s", rates));
-    result_warn_of_samples(result, &s);
 }
 
 /* Decoding is bound by what a token reads. */
-static bool set_bandwidth(const tokens_run *run, const model_request *typical, json_t *result, GError **error)
+static bool set_bandwidth(const tokens_run *run, const model_request *typical, test_result *r, GError **error)
 {
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(model_use));
     if (!model_plan_uses(run->plan, typical, uses, error))
@@ -145,36 +147,36 @@ static bool set_bandwidth(const tokens_run *run, const model_request *typical, j
     double bytes = 0;
     for (const model_use *use = (model_use *)uses->data; use < (model_use *)uses->data + uses->len; use++)
         bytes += op_shape_bytes(&use->shape) * (double)use->n_nodes;
-    double rate = bytes * json_number_value(json_object_get(result, "tokens_per_s"));
-    json_object_update_new(result, json_pack("{sI sf}", "token_bytes", (json_int_t)bytes, "gb_per_s", rate / 1e9));
-    if (run->read_ceiling > 0)
-        json_object_set_new(result, "read_share", json_real(rate / run->read_ceiling));
+    r->model.token_bytes = (uint64_t)bytes;
+    r->timing.gb_per_s = bytes * r->model.tokens_per_s / 1e9;
+    if (run->ceilings.read_gb_per_s > 0)
+        r->timing.read_share = r->timing.gb_per_s / run->ceilings.read_gb_per_s;
     return true;
 }
 
-bool tokens_measure(const tokens_run *run, const tokens_test *test, json_t *result, GError **error)
+bool tokens_measure(const tokens_run *run, const tokens_test *test, test_result *r, GError **error)
 {
     g_autofree int32_t *tokens = memory_new(test->tokens, sizeof *tokens, "the tokens", error);
     g_autofree float *output = tokens ? memory_new(run->vocab, sizeof *output, "the logits", error) : NULL;
     if (!output)
         return false;
     g_autofree double *seconds = g_new(double, run->repeats);
-    rng r = rng_stream(run->seed, "tokens");
-    for (unsigned repeat = 0; repeat < run->repeats; repeat++) {
+    rng draws = rng_stream(run->seed, "tokens");
+    for (size_t repeat = 0; repeat < run->repeats; repeat++) {
         for (size_t i = 0; i < test->tokens; i++)
-            tokens[i] = (int32_t)rng_below(&r, run->vocab);
+            tokens[i] = (int32_t)rng_below(&draws, run->vocab);
         if (!repeat && !warm_up(run, test, tokens, output, error))
             return false;
-        double start = bench_now();
+        double start = workload_now().seconds;
         if (!run_once(run, test, tokens, output, error))
             return false;
-        seconds[repeat] = bench_now() - start;
+        seconds[repeat] = workload_now().seconds - start;
     }
-    set_rates(result, test, seconds, run->repeats);
+    set_rates(r, test, seconds, run->repeats);
 
     model_request typical = pass_at(run->plan, test, test->decode ? test->tokens / 2 : 0);
     typical.tokens = tokens;
-    g_autofree char *name = tokens_test_name(test);
-    return (!test->decode || set_bandwidth(run, &typical, result, error)) &&
-           (!run->profile || profile_pass(run->session, &typical, name, result, run->trace, error));
+    if (test->decode && !set_bandwidth(run, &typical, r, error))
+        return false;
+    return !run->profile || profile_pass(run->session, &typical, r, run->trace, error);
 }

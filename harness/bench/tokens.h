@@ -19,20 +19,20 @@ char *tokens_test_name(const tokens_test *test);
  * of any other kernel that comes between. With `last_only`, those of its last request alone. */
 bool tokens_test_uses(model_plan *plan, const tokens_test *test, bool last_only, GArray *uses, GError **error);
 
-/* A job for each use, the dearest first, for checking. Where the oracle would take minutes, the shape has fewer
- * tokens; *shortened counts those. */
-void tokens_check_jobs(const GArray *uses, const dev_info *device, GQueue *jobs, size_t *shortened);
+/* Plans a job that checks each use, the costliest first. Where the oracle would take minutes, the shape has fewer
+ * tokens; it returns how many those are. */
+size_t tokens_plan_checks(const GArray *uses, const job_request *request, test_plan *plan);
 
 typedef struct {
     model_plan *plan;
     model_session *session;
     size_t vocab;
-    unsigned repeats;
+    size_t repeats;
     uint64_t seed;
-    double read_ceiling; /* bytes a second, or NaN */
+    ceilings ceilings;
     bool profile;
     json_t *trace; /* NULL, or an array that gets each profile as trace events */
 } tokens_run;
 
 /* Warms a test up, times it, and sets the figures of a result. The cache must be filled to the test's depth. */
-bool tokens_measure(const tokens_run *run, const tokens_test *test, json_t *result, GError **error);
+bool tokens_measure(const tokens_run *run, const tokens_test *test, test_result *r, GError **error);

@@ -34,9 +34,12 @@ static void entry_free(void *data)
 check_baseline *check_baseline_new(void)
 {
     check_baseline *b = g_new(check_baseline, 1);
-    *b = (check_baseline){g_ptr_array_new_with_free_func(entry_free), g_ptr_array_new(),
-                          g_hash_table_new(g_str_hash, g_str_equal),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *b = (check_baseline){
+        .entries = g_ptr_array_new_with_free_func(entry_free),
+        .patterns = g_ptr_array_new(),
+        .tests = g_hash_table_new(g_str_hash, g_str_equal),
+        .ran = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
     return b;
 }
 
@@ -58,7 +61,7 @@ static entry *add(check_baseline *b, expectation kind, const char *text, GError 
     if (cause)
         return fail_null(error, ERROR_INPUT, "%s", cause->message);
     entry *e = g_new(entry, 1);
-    *e = (entry){kind, g_strdup(text), pattern};
+    *e = (entry){.kind = kind, .text = g_strdup(text), .pattern = pattern};
     g_ptr_array_add(b->entries, e);
     if (pattern)
         g_ptr_array_add(b->patterns, e);
@@ -83,7 +86,9 @@ static bool read_line(check_baseline *b, char *line, int list_of, GError **error
         return list_of >= 0 || add(b, COMMENT, line, error);
     if (list_of >= 0) {
         entry *e = add(b, list_of, line, error);
-        return e && (e->foreign = true);
+        if (e)
+            e->foreign = true;
+        return e != NULL;
     }
     char *comma = strrchr(line, ',');
     comma = comma ? comma : strpbrk(line, ";\t");
@@ -116,9 +121,14 @@ bool check_baseline_read(check_baseline *baseline, const char *path, GError **er
     return read_lines(baseline, path, -1, error);
 }
 
-bool check_baseline_read_patterns(check_baseline *baseline, const char *path, const char *status, GError **error)
+bool check_baseline_read_skips(check_baseline *baseline, const char *path, GError **error)
 {
-    return read_lines(baseline, path, text_choose("status", status, expectation_names, NULL), error);
+    return read_lines(baseline, path, SKIP, error);
+}
+
+bool check_baseline_read_flakes(check_baseline *baseline, const char *path, GError **error)
+{
+    return read_lines(baseline, path, FLAKE, error);
 }
 
 static bool matches(const check_baseline *b, expectation kind, const char *name)
@@ -131,122 +141,127 @@ static bool matches(const check_baseline *b, expectation kind, const char *name)
     return false;
 }
 
-bool check_baseline_skips(const check_baseline *baseline, const json_t *result)
+bool check_baseline_skips(const check_baseline *baseline, const test_result *r)
 {
-    g_autofree char *name = document_test_name(result);
+    g_autofree char *name = result_test_name(r);
     return matches(baseline, SKIP, name);
 }
 
-static expectation kind_of(const json_t *result)
+static expectation kind_of(const test_result *r)
 {
-    const char *status = document_get_text(result, "status");
-    int kind = text_choose("status", status, expectation_names, NULL);
-    return kind < 0 ? FAIL : kind;
+    /* Any other status is FAIL, which is 0. */
+    static const expectation kinds[STATUS_UNKNOWN + 1] = {
+        [STATUS_PASS] = PASS, [STATUS_CRASH] = CRASH, [STATUS_TIMEOUT] = TIMEOUT, [STATUS_SKIP] = SKIP};
+    return kinds[r->status];
 }
 
-void check_baseline_judge(check_baseline *b, json_t *result)
+static test_outcome outcome_of(const check_baseline *b, const test_result *r, const char *name)
 {
-    g_hash_table_add(b->ran, g_strconcat("op ", document_get_text(result, "op"), NULL));
-    g_hash_table_add(b->ran, g_strconcat("kernel ", document_get_text(result, "kernel"), NULL));
-    g_autofree char *name = document_test_name(result);
+    if (matches(b, FLAKE, name))
+        return status_failed(r->status) ? OUTCOME_FLAKE : OUTCOME_NONE;
+    const entry *e = g_hash_table_lookup(b->tests, name);
+    if (!e || e->kind == PASS || matches(b, SKIP, name))
+        return OUTCOME_NONE;
+    if (kind_of(r) == e->kind)
+        return OUTCOME_KNOWN;
+    if (r->status == STATUS_PASS)
+        return OUTCOME_UNEXPECTED_PASS;
+    return r->status == STATUS_SKIP ? OUTCOME_UNEXPECTED_SKIP : OUTCOME_UNEXPECTED_STATUS;
+}
+
+bool check_baseline_expects(const check_baseline *baseline, const test_result *failure)
+{
+    g_autofree char *name = result_test_name(failure);
+    test_outcome outcome = outcome_of(baseline, failure, name);
+    return outcome == OUTCOME_KNOWN || outcome == OUTCOME_FLAKE;
+}
+
+void check_baseline_judge(check_baseline *b, test_result *r)
+{
+    g_hash_table_add(b->ran, g_strconcat("op ", r->op, NULL));
+    g_hash_table_add(b->ran, g_strconcat("kernel ", r->kernel, NULL));
+    g_autofree char *name = result_test_name(r);
     entry *e = g_hash_table_lookup(b->tests, name);
-    expectation got = kind_of(result), expected = e ? e->kind : PASS;
     if (e)
         e->seen = true;
-    const char *outcome = NULL;
-    if (matches(b, FLAKE, name))
-        outcome = got <= TIMEOUT ? "flake" : NULL;
-    else if (expected != PASS && !matches(b, SKIP, name))
-        outcome = got == expected ? "known"
-                  : got == PASS   ? "unexpected_pass"
-                  : got == SKIP   ? "unexpected_skip"
-                                  : "unexpected_status";
-    json_object_del(result, "outcome");
-    if (outcome)
-        json_object_set_new(result, "outcome", json_string(outcome));
+    r->outcome = outcome_of(b, r, name);
 }
 
-static bool is_narrowed(const json_t *document, const char *by)
+static bool has_run(const check_baseline *b, const char *what, const char *name)
 {
-    return json_is_true(json_object_get(json_object_get(document, "narrowed"), by));
+    g_autofree char *key = g_strconcat(what, " ", name, NULL);
+    return g_hash_table_contains(b->ran, key);
 }
 
-static bool is_left_out(const check_baseline *b, const json_t *document, const char *by, const char *name)
+/* The result that stands for a test with none. A name that is not DEVICE/KERNEL/CASE is all case. */
+static test_result *missing_result(const char *test)
 {
-    g_autofree char *key = g_strconcat(by, " ", name, NULL);
-    return is_narrowed(document, by) && !g_hash_table_contains(b->ran, key);
+    g_auto(GStrv) parts = g_strsplit(test, "/", 3);
+    bool whole = g_strv_length(parts) == 3;
+    test_result *r = result_new();
+    r->device = g_strdup(whole ? parts[0] : "");
+    r->kernel = g_strdup(whole ? parts[1] : "");
+    r->case_id = g_strdup(whole ? parts[2] : test);
+    r->op = g_strndup(r->case_id, strcspn(r->case_id, ":"));
+    result_conclude(r, STATUS_MISSING, "the baseline names this test, and the run has no result for it");
+    return r;
 }
 
 /* A name that is not DEVICE/KERNEL/CASE can have no result in any run, so it is always meant. */
-static bool was_meant(const check_baseline *b, const json_t *document, const char *test)
+static bool was_meant(const check_baseline *b, const result_document *d, const char *test)
 {
-    if (is_narrowed(document, "case") || json_is_false(json_object_get(document, "complete")))
+    if (d->narrowed.cases || !d->complete || d->shard.count)
         return false;
-    g_auto(GStrv) parts = g_strsplit(test, "/", 3);
-    if (g_strv_length(parts) < 3)
+    g_autoptr(test_result) r = missing_result(test);
+    if (g_str_equal(r->case_id, test))
         return true;
-    bool on_device = false;
-    size_t i;
-    json_t *device;
-    json_array_foreach(json_object_get(document, "devices"), i, device)
-        on_device |= g_str_equal(document_get_text(device, "id"), parts[0]);
-    parts[2][strcspn(parts[2], ":")] = '\0';
-    return on_device && !is_left_out(b, document, "kernel", parts[1]) && !is_left_out(b, document, "op", parts[2]);
+    return document_find_device(d, r->device) && (!d->narrowed.kernels || has_run(b, "kernel", r->kernel)) &&
+           (!d->narrowed.ops || has_run(b, "op", r->op));
 }
 
-static bool is_missing(const check_baseline *b, const json_t *document, const entry *e)
+static bool is_missing(const check_baseline *b, const result_document *d, const entry *e)
 {
-    return e->kind <= TIMEOUT && !e->seen && !json_object_get(document, "shard") && was_meant(b, document, e->text);
+    return e->kind <= TIMEOUT && !e->seen && was_meant(b, d, e->text);
 }
 
-json_t *check_baseline_missing(const check_baseline *b, const json_t *document)
+GPtrArray *check_baseline_missing(const check_baseline *b, const result_document *d)
 {
-    json_t *missing = json_array();
+    GPtrArray *missing = result_array_new();
     for (guint i = 0; i < b->entries->len; i++) {
         const entry *e = b->entries->pdata[i];
-        if (!is_missing(b, document, e) || g_hash_table_lookup(b->tests, e->text) != e)
-            continue;
-        g_auto(GStrv) parts = g_strsplit(e->text, "/", 3);
-        bool whole = g_strv_length(parts) == 3;
-        const char *id = whole ? parts[2] : e->text;
-        g_autofree char *op = g_strndup(id, strcspn(id, ":"));
-        json_array_append_new(missing,
-                              json_pack("{so so so so ss ss}", "case", document_text(id), "op", document_text(op),
-                                        "kernel", document_text(whole ? parts[1] : ""), "device",
-                                        document_text(whole ? parts[0] : ""), "status", "missing", "message",
-                                        "the baseline names this test, and the run has no result for it"));
+        if (is_missing(b, d, e) && g_hash_table_lookup(b->tests, e->text) == e)
+            g_ptr_array_add(missing, missing_result(e->text));
     }
     return missing;
 }
 
-static void expect(check_baseline *b, json_t *result)
+static void expect(check_baseline *b, test_result *r)
 {
-    check_baseline_judge(b, result);
-    g_autofree char *name = document_test_name(result);
-    entry *e = g_hash_table_lookup(b->tests, name);
-    expectation got = kind_of(result);
+    check_baseline_judge(b, r);
+    g_autofree char *name = result_test_name(r);
     if (matches(b, FLAKE, name) || matches(b, SKIP, name))
         return;
-    bool flaky = json_is_true(json_object_get(result, "flaky")), steady_failure = got <= TIMEOUT && !flaky;
+    entry *e = g_hash_table_lookup(b->tests, name);
+    bool steady_failure = status_failed(r->status) && !r->flaky;
     if (e)
-        e->kind = steady_failure ? got : PASS;
+        e->kind = steady_failure ? kind_of(r) : PASS;
     else if (steady_failure)
-        add(b, got, name, NULL)->seen = true;
-    if (flaky) {
+        add(b, kind_of(r), name, NULL)->seen = true;
+    if (r->flaky) {
         g_autofree char *escaped = g_regex_escape_string(name, -1), *pattern = g_strconcat("^", escaped, "$", NULL);
         add(b, FLAKE, pattern, NULL);
     }
 }
 
-bool check_baseline_update(check_baseline *b, const json_t *document, document_results results, const char *path,
+bool check_baseline_update(check_baseline *b, const result_document *d, result_stream results, const char *path,
                            GError **error)
 {
-    for (json_t *result; (result = document_next(&results)); json_decref(result))
-        expect(b, result);
+    RESULT_EACH(r, results)
+        expect(b, r);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < b->entries->len; i++) {
         entry *e = b->entries->pdata[i];
-        if (is_missing(b, document, e))
+        if (is_missing(b, d, e))
             e->kind = PASS;
         if (e->kind == COMMENT)
             g_string_append_printf(text, "%s\n", e->text);

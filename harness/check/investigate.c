@@ -1,113 +1,178 @@
-/* What follows a kernel's first failure: its smallest case, and a folder to hand to a driver team. */
-#include "base/text.h"
-#include "check/pool.h"
+#include "check/investigate.h"
+
 #include "check/repro.h"
-#include "check/run.h"
 #include "check/shrink.h"
+#include "judge/guarded_operands.h"
+#include "judge/trial.h"
 
-static const double CRASH_SHRINK_SECONDS = 20;
+static const double LONGEST_SHRINK = 20;
 
-/* One task in a worker of its own. */
-typedef struct {
-    check_worker worker;
-    const check_lane *lane;
-    json_t *task, *reply;
-    pool_outcome outcome;
-} errand;
-
-static json_t *hand_over(void *context, unsigned worker G_GNUC_UNUSED)
+static int fails_here(void *subject, const op_case *c)
 {
-    return g_steal_pointer(&((errand *)context)->task);
+    test_verdict verdict;
+    if (!trial_run_case(subject, c, NULL, &verdict, NULL) || verdict.status == STATUS_SKIP)
+        return -1;
+    return status_failed(verdict.status);
 }
 
-static json_t *work(void *context, const json_t *task)
+static bool shrink(const plan_task *task, action_state *state G_GNUC_UNUSED, GPtrArray *results, GError **error)
 {
-    return check_worker_do(&((errand *)context)->worker, task);
-}
-
-static void leave(void *context)
-{
-    check_worker_leave(&((errand *)context)->worker);
-}
-
-static bool take_reply(void *context, const json_t *task G_GNUC_UNUSED, pool_outcome outcome, json_t *reply,
-                       const char *cause G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-    errand *e = context;
-    e->outcome = outcome;
-    e->reply = json_incref(reply);
+    const test_subject *s = task->subjects;
+    const check_shrinker shrinker = {
+        .contract = s->contract, .fails = fails_here, .context = (void *)s, .seconds = task->settings.seconds};
+    op_case c = task->step.c;
+    g_autofree char *condition = check_shrink(&shrinker, &c);
+    test_verdict verdict;
+    if (!trial_run_case(s, &c, NULL, &verdict, error))
+        return false;
+    task_add_verdict(results, s, &c, &verdict)->condition = g_steal_pointer(&condition);
     return true;
 }
 
-/* The reply, or NULL. The task gets `key`, if there is one. */
-static json_t *run_errand(errand *e, const op_case *c, const char *key, json_t *value)
+static bool write_repro(const plan_task *task, action_state *state G_GNUC_UNUSED, GPtrArray *results, GError **error)
 {
-    e->task = check_task(e->worker.plan, e->lane, c);
-    if (key)
-        json_object_set_new(e->task, key, value);
-    e->outcome = POOL_TIMED_OUT;
-    pool_run(&(pool_params){1, e->worker.timeout, e, hand_over, work, leave, take_reply}, NULL);
-    g_clear_pointer(&e->task, json_decref);
-    return g_steal_pointer(&e->reply);
+    const test_subject *s = task->subjects;
+    const op_case *c = &task->step.c;
+    g_auto(dense_outputs) got = {0};
+    const trial_options options = {.repeats = task->step.repeats, .keep = got.of};
+    test_verdict verdict;
+    g_autoptr(op_data) data = op_data_generate(c, error);
+    if (!data || !trial_run(s, data, &c->shape.op->recipes[c->recipe], &options, &verdict, error))
+        return false;
+    task_add_verdict(results, s, c, &verdict)->repro = g_strdup(task->settings.folder);
+    const check_repro repro = {.subject = s, .data = data, .origin = c, .got = got.of, .verdict = &verdict};
+    return check_repro_write(&repro, task->settings.folder, error);
+}
+
+static bool replay(const plan_task *task, action_state *state G_GNUC_UNUSED, GPtrArray *results, GError **error)
+{
+    op_case origin;
+    g_autofree char *manifest = NULL;
+    g_autoptr(op_data) data = check_repro_read(task->settings.folder, &origin, &manifest, error);
+    if (!data)
+        return false;
+    const op_recipe *recipe = origin.recipe < 0 ? NULL : &origin.shape.op->recipes[origin.recipe];
+    test_verdict verdict;
+    if (!trial_run(task->subjects, data, recipe, &(trial_options){.repeats = task->step.repeats}, &verdict, error))
+        return false;
+    task_add_verdict(results, task->subjects, &task->step.c, &verdict);
+    return true;
+}
+
+const plan_action action_shrink = {.name = "shrink", .run = shrink};
+const plan_action action_write_repro = {.name = "write_repro", .run = write_repro};
+const plan_action action_replay = {.name = "replay", .run = replay, .distrusts_damage = true};
+
+/* One test at a time on a job's subject, each in a new worker. */
+typedef struct {
+    pool_options workers;
+    const plan_job *job;
+    test_result *result; /* of the last, or NULL if it was interrupted */
+    bool lost;           /* its worker died or hung */
+} lone_test;
+
+static void lone_test_clear(lone_test *test)
+{
+    g_clear_pointer(&test->result, result_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lone_test, lone_test_clear)
+
+static bool keep_result(void *context, const finished_test *done, GError **error G_GNUC_UNUSED)
+{
+    lone_test *test = context;
+    test->result = result_ref(done->results->pdata[0]);
+    test->lost = done->lost;
+    return true;
+}
+
+static bool run_alone(lone_test *test, const plan_action *action, const op_case *c, const char *folder, GError **error)
+{
+    g_autoptr(test_plan) plan = plan_new();
+    plan_job *job = plan_add(plan, job_new());
+    job_add_subject(job, *job_subject(test->job, 0));
+    job_add_step(job, action, c, test->job->random.repeats);
+    double timeout = test->workers.timeout;
+    job->settings = (task_settings){
+        .if_rejected = folder ? STATUS_PASS : test->job->settings.if_rejected,
+        .seconds = timeout > 0 ? MIN(timeout / 2, LONGEST_SHRINK) : LONGEST_SHRINK,
+        .folder = g_strdup(folder),
+    };
+    lone_test_clear(test);
+    const plan_runner runner = {
+        .workers = test->workers,
+        .actions = (const plan_action *const[]){action, NULL},
+        .context = test,
+        .take = keep_result,
+    };
+    return plan_run(plan, &runner, error);
 }
 
 static int crashes(void *context, const op_case *c)
 {
-    errand *e = context;
-    g_autoptr(json_t) reply = run_errand(e, c, NULL, NULL);
-    const char *status = document_get_text(reply, "status");
-    return e->outcome == POOL_CRASHED || g_str_equal(status, "crash") ? 1 : g_str_equal(status, "pass") ? 0 : -1;
+    lone_test *test = context;
+    if (!run_alone(test, &action_judge, c, NULL, NULL) || !test->result)
+        return -1;
+    return test->result->status == STATUS_CRASH ? 1 : test->result->status == STATUS_PASS ? 0 : -1;
 }
 
 /* Each try may take its worker with it, so the search runs here. */
-static json_t *shrink_crash(errand *e, op_case c)
+static test_result *shrink_crash(lone_test *test, op_case c)
 {
-    g_autofree char *condition =
-        check_shrink(&(check_shrinker){e->lane->contract, crashes, e, CRASH_SHRINK_SECONDS}, &c);
-    g_autofree char *id = op_case_id(&c);
-    return json_pack("{s{ss ss} ss*}", "shrunk", "case", id, "status", "crash", "condition", condition);
+    const test_subject *s = job_subject(test->job, 0);
+    const check_shrinker shrinker = {
+        .contract = s->contract, .fails = crashes, .context = test, .seconds = LONGEST_SHRINK};
+    char *condition = check_shrink(&shrinker, &c);
+    test_result *smallest = subject_result(s, &c);
+    smallest->status = STATUS_CRASH;
+    smallest->condition = condition;
+    smallest->replay = s->type->replay(s, smallest->case_id);
+    return smallest;
 }
 
-static bool write_repro(errand *e, const op_case *c, const json_t *result, test_status status, const char *folder,
-                        GError **error)
+/* NULL if the failure did not come again. */
+static test_result *shrink_in_worker(lone_test *test, op_case c)
 {
-    g_autoptr(json_t) reply =
-        status == STATUS_CRASH || status == STATUS_TIMEOUT ? NULL : run_errand(e, c, "repro", json_string(folder));
-    if (reply)
-        return !json_object_get(reply, "error") || fail(error, ERROR_INPUT, "%s", document_get_text(reply, "error"));
+    run_alone(test, &action_shrink, &c, NULL, NULL);
+    bool failed = test->result && !test->lost && status_failed(test->result->status);
+    return failed ? result_ref(test->result) : NULL;
+}
+
+/* A case that takes its worker with it is written from here, with no outputs. */
+static bool save(lone_test *test, const op_case *c, const test_result *failure, const char *folder, GError **error)
+{
+    if (failure->status != STATUS_CRASH && failure->status != STATUS_TIMEOUT) {
+        if (!run_alone(test, &action_write_repro, c, folder, error))
+            return false;
+        if (test->result && test->result->repro)
+            return true;
+    }
     test_verdict verdict = {0};
-    verdict_conclude(&verdict, status, GATE_NONE, "%s", document_get_text(result, "message"));
+    verdict_conclude(&verdict, failure->status, GATE_NONE, "%s", failure->message ? failure->message : "");
     g_autoptr(op_data) data = op_data_generate(c, error);
-    return data &&
-           check_repro_write(&(check_repro){e->lane->kernel, e->lane->device, data, c, NULL, &verdict}, folder, error);
+    const check_repro repro = {.subject = job_subject(test->job, 0), .data = data, .origin = c, .verdict = &verdict};
+    return data && check_repro_write(&repro, folder, error);
 }
 
-bool check_investigate(const check_run_params *params, const check_lane *lane, size_t index, const char *folder,
-                       GError **error)
+bool investigate(const investigation *how, const plan_job *job, test_result *failure, GError **error)
 {
-    g_autoptr(json_t) result = check_journal_get(params->journal, index);
-    test_status status = text_choose("status", document_get_text(result, "status"), status_names, NULL);
-    errand e = {params->worker, lane};
+    g_auto(lone_test) test = {.workers = how->workers, .job = job};
+    test.workers.jobs = 1;
     op_case c;
-    if (!op_case_parse(&c, document_get_text(result, "case"), error))
+    if (!op_case_parse(&c, failure->case_id, error))
         return false;
 
     /* A failure that comes and goes cannot steer a search, and a hang would cost a timeout for each step. */
-    if (params->shrink && status != STATUS_TIMEOUT && !json_is_true(json_object_get(result, "flaky"))) {
-        g_autoptr(json_t) found =
-            status == STATUS_CRASH ? shrink_crash(&e, c) : run_errand(&e, &c, "shrink", json_true());
-        json_t *shrunk = json_object_get(found, "shrunk");
-        if (shrunk && op_case_parse(&c, document_get_text(shrunk, "case"), NULL)) {
-            g_autofree char *replay =
-                check_replay_command(lane->kernel, lane->device, document_get_text(shrunk, "case"));
-            json_object_set_new(shrunk, "replay", document_text(replay));
-            json_object_update(result, found);
-        }
+    if (how->shrink && failure->status != STATUS_TIMEOUT && !failure->flaky && !failure->shrunk) {
+        bool kills_worker = failure->status == STATUS_CRASH && !how->workers.in_process;
+        failure->shrunk = kills_worker ? shrink_crash(&test, c) : shrink_in_worker(&test, c);
+        if (failure->shrunk)
+            failure->condition = g_steal_pointer(&failure->shrunk->condition);
     }
-    if (folder && !pool_interrupted()) {
-        if (!write_repro(&e, &c, result, status, folder, error))
-            return false;
-        json_object_set_new(result, "repro", document_text(folder));
-    }
-    return check_journal_put(params->journal, result, error);
+    if (!how->repro || pool_interrupted())
+        return true;
+    if (failure->shrunk && !op_case_parse(&c, failure->shrunk->case_id, error))
+        return false;
+    g_free(failure->repro);
+    failure->repro = g_strdup(how->repro);
+    return save(&test, &c, failure, how->repro, error);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "report/document.h"
+#include "result/result_json.h"
 
 typedef struct {
     off_t offset;
@@ -34,7 +34,7 @@ static bool append(check_journal *j, const json_t *line, place *where, GError **
     if (done < size)
         return fail(error, ERROR_INPUT, "cannot write %s: %s", j->path ? j->path : "a temporary file",
                     g_strerror(cause));
-    *where = (place){j->end, size};
+    *where = (place){.offset = j->end, .size = size};
     j->end += (off_t)size;
     return true;
 }
@@ -65,11 +65,11 @@ static bool take_up(check_journal *j, const char *identity, GError **error)
         return true;
     size_t size = 0;
     g_autoptr(json_t) header = read_line(stream, &size);
-    bool foreign = header && !g_str_equal(document_get_text(header, "run"), identity);
+    bool foreign = header && g_strcmp0(json_string_value(json_object_get(header, "run")), identity) != 0;
     j->end = header ? (off_t)size : 0;
     for (json_t *result; header && !foreign && (result = read_line(stream, &size)); json_decref(result)) {
         if (index_of(result) < j->count)
-            j->places[index_of(result)] = (place){j->end, size};
+            j->places[index_of(result)] = (place){.offset = j->end, .size = size};
         j->end += (off_t)size;
     }
     fclose(stream);
@@ -81,7 +81,8 @@ check_journal *check_journal_open(const char *path, const char *identity, uint64
                                   GError **error)
 {
     g_autoptr(check_journal) j = g_new(check_journal, 1);
-    *j = (check_journal){g_strdup(path), -1, 0, count, memory_new(count, sizeof(place), "this many cases", error)};
+    *j = (check_journal){.path = g_strdup(path), .fd = -1, .count = count};
+    j->places = memory_new(count, sizeof(place), "this many cases", error);
     if (!j->places || (path && resume && !take_up(j, identity, error)))
         return NULL;
     g_autofree char *temporary = g_build_filename(g_get_tmp_dir(), "assay-XXXXXX", NULL);
@@ -91,7 +92,9 @@ check_journal *check_journal_open(const char *path, const char *identity, uint64
     if (!path)
         unlink(temporary);
     g_autoptr(json_t) header = json_pack("{ss sI}", "run", identity, "seed", (json_int_t)seed);
-    return j->end > 0 || append(j, header, &(place){0}, error) ? g_steal_pointer(&j) : NULL;
+    if (j->end == 0 && !append(j, header, &(place){0}, error))
+        return NULL;
+    return g_steal_pointer(&j);
 }
 
 bool check_journal_seed(const char *path, uint64_t *seed)
@@ -106,9 +109,10 @@ bool check_journal_seed(const char *path, uint64_t *seed)
     return header != NULL;
 }
 
-bool check_journal_put(check_journal *journal, const json_t *result, GError **error)
+bool check_journal_put(check_journal *journal, const test_result *r, GError **error)
 {
-    return append(journal, result, &journal->places[index_of(result)], error);
+    g_autoptr(json_t) line = result_to_json(r);
+    return append(journal, line, &journal->places[r->index], error);
 }
 
 bool check_journal_has(const check_journal *journal, size_t index)
@@ -116,12 +120,23 @@ bool check_journal_has(const check_journal *journal, size_t index)
     return journal->places[index].size > 0;
 }
 
-json_t *check_journal_get(const check_journal *journal, size_t index)
+test_result *check_journal_get(const check_journal *journal, size_t index)
 {
     place where = journal->places[index];
     g_autofree char *line = g_malloc(where.size);
     bool whole = line && pread(journal->fd, line, where.size, where.offset) == (ssize_t)where.size;
-    return whole ? json_loadb(line, where.size, 0, NULL) : NULL;
+    g_autoptr(json_t) json = whole ? json_loadb(line, where.size, 0, NULL) : NULL;
+    return json ? result_from_json(json) : NULL;
+}
+
+static test_result *get_result(void *journal, size_t index)
+{
+    return check_journal_get(journal, index);
+}
+
+result_stream check_journal_results(const check_journal *journal)
+{
+    return (result_stream){.get = get_result, .context = (void *)journal, .count = journal->count};
 }
 
 void check_journal_discard(check_journal *journal)

@@ -1,10 +1,7 @@
 /* A run's results, kept on disk as they come: memory stays flat, and a run that is cut short can be resumed. */
 #pragma once
 
-#include <jansson.h>
-#include <stdint.h>
-
-#include "base/error.h"
+#include "result/result.h"
 
 typedef struct check_journal check_journal;
 
@@ -17,12 +14,14 @@ check_journal *check_journal_open(const char *path, const char *identity, uint64
 bool check_journal_seed(const char *path, uint64_t *seed);
 
 /* A later result replaces an earlier one of the same `index`. */
-bool check_journal_put(check_journal *journal, const json_t *result, GError **error);
+bool check_journal_put(check_journal *journal, const test_result *r, GError **error);
 
 bool check_journal_has(const check_journal *journal, size_t index);
 
 /* NULL if that test has no result. */
-json_t *check_journal_get(const check_journal *journal, size_t index);
+test_result *check_journal_get(const check_journal *journal, size_t index);
+
+result_stream check_journal_results(const check_journal *journal);
 
 /* Removes the file, once its results are safe elsewhere. */
 void check_journal_discard(check_journal *journal);

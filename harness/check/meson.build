@@ -1,5 +1,5 @@
-sources += files('baseline.c', 'discover.c', 'investigate.c', 'journal.c', 'lane.c', 'plan.c',
-  'pool.c', 'repro.c', 'run.c', 'shrink.c', 'suite.c', 'worker.c')
+sources += files('baseline.c', 'cases.c', 'check.c', 'check_plan.c', 'conclusion.c', 'investigate.c', 'journal.c',
+  'merge.c', 'repro.c', 'selection.c', 'shrink.c', 'suite.c')
 
 foreach name : ['smoke', 'full', 'driver']
   text = fs.read(meson.project_source_root() / 'suites' / name + '.ini')

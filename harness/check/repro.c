@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "op/npy.h"
+#include "op/oracle.h"
 #include "op/shape.h"
-#include "report/document.h"
+#include "result/document.h"
 
 static const char INDEX[] = "case.json", KERNEL_FOLDER[] = "kernel";
 
@@ -33,69 +33,82 @@ static bool write_expected(const char *folder, const op_data *data, int o, const
 static bool write_arrays(const check_repro *r, const char *folder, GError **error)
 {
     const op_data *data = r->data;
-    g_autoptr(op_expected) expected =
-        op_oracle(data, kernel_arith(r->device->api), &r->kernel->contract, r->got, error);
+    g_autoptr(op_expected) expected = op_oracle(data, r->subject->arith, r->subject->contract, r->got, error);
     for (int o = 0; expected && o < (int)op_count_operands(data->shape.op); o++) {
         g_autofree char *input = array_path(folder, data->shape.op, o, "");
         g_autofree char *output = array_path(folder, data->shape.op, o, ".got");
-        if ((data->bytes[o] && op_shape_reads(&data->shape, o) &&
-             !npy_write(input, &data->extent[o], data->bytes[o], error)) ||
-            (r->got && r->got[o] && !npy_write(output, &data->extent[o], r->got[o], error)) ||
-            (expected->out[o] && !write_expected(folder, data, o, expected->out[o], error)))
+        bool is_read = data->bytes[o] && op_shape_reads(&data->shape, o);
+        if (is_read && !npy_write(input, &data->extent[o], data->bytes[o], error))
+            return false;
+        if (r->got && r->got[o] && !npy_write(output, &data->extent[o], r->got[o], error))
+            return false;
+        if (expected->out[o] && !write_expected(folder, data, o, expected->out[o], error))
             return false;
     }
     return expected != NULL;
 }
 
-static bool write_index(const check_repro *r, const char *folder, const char *manifest, GError **error)
+static bool write_readme(const test_result *r, const dev_info *device, const char *folder, GError **error)
 {
-    const op_shape *shape = &r->data->shape;
-    g_autofree char *shape_text = op_shape_text(shape, ',');
-    g_autofree char *id = r->origin ? op_case_id(r->origin) : g_strdup("");
-    g_autofree char *command = g_strdup_printf("assay check --replay . --device %s", dev_api_names[r->device->api]);
-    g_autofree char *manifest_name = g_path_get_basename(manifest);
-    const char *settings = strchr(r->kernel->name, ':');
-    g_autofree char *spec = g_strconcat(KERNEL_FOLDER, "/", manifest_name, settings, NULL);
-
-    json_t *result = document_result(id, shape->op, r->kernel, r->device);
-    json_object_update_new(result, check_verdict_json(r->verdict, shape));
-    json_object_update_new(
-        result, json_pack("{ss so ss}", "shape", shape_text, "manifest", document_text(spec), "replay", command));
-    g_autoptr(json_t) document = document_new("check", command, r->origin ? r->origin->seed : 0);
-    json_array_append_new(json_object_get(document, "devices"), document_device(r->device));
-    json_array_append_new(json_object_get(document, "results"), result);
-
     g_autofree char *text = g_strdup_printf(
         "Kernel %s of %s (%s) is %s:\n  %s\n\nDevice: %s\nDriver: %s %s\n\nTo replay it, from this folder:\n  %s\n\n"
         "%s/ holds the kernel. NAME.npy is an input, as dense rows (blocks as bytes, bf16 as uint16).\n"
         "NAME.expected.npy and NAME.bound.npy are the oracle's, and NAME.got.npy is what the device wrote.\n",
-        r->kernel->name, shape->op->name, shape_text, status_names[r->verdict->status], r->verdict->message,
-        r->device->name, r->device->driver, r->device->driver_version, command, KERNEL_FOLDER);
-    g_autofree char *readme = g_build_filename(folder, "README.txt", NULL);
+        r->kernel, r->op, r->shape, status_names[r->status], r->message ? r->message : "", device->name, device->driver,
+        device->driver_version, r->replay, KERNEL_FOLDER);
+    g_autofree char *path = g_build_filename(folder, "README.txt", NULL);
+    return file_write(path, text, strlen(text), error);
+}
+
+static bool write_index(const check_repro *repro, const char *folder, const char *manifest, GError **error)
+{
+    const test_subject *s = repro->subject;
+    g_autoptr(test_result) r = subject_result(s, repro->origin);
+    if (!repro->origin)
+        *r->case_id = '\0';
+    verdict_to_result(repro->verdict, &repro->data->shape, r);
+    r->shape = op_shape_text(&repro->data->shape, ',');
+    r->replay = g_strdup_printf("assay check --replay . --device %s", s->device.api);
+    g_autofree char *manifest_name = g_path_get_basename(manifest);
+    r->manifest = g_strconcat(KERNEL_FOLDER, "/", manifest_name, strchr(s->name, ':'), NULL);
+
+    g_autoptr(result_document) d = document_new("check", r->replay, repro->origin ? repro->origin->seed : 0);
+    document_add_device(d, s->device);
+    g_ptr_array_add(d->results, result_ref(r));
     g_autofree char *index = g_build_filename(folder, INDEX, NULL);
-    return file_write(readme, text, strlen(text), error) && document_write(document, NULL, NULL, index, error);
+    return write_readme(r, &s->device.info, folder, error) &&
+           document_write(d, result_stream_of(d->results), index, error);
 }
 
 bool check_repro_write(const check_repro *repro, const char *folder, GError **error)
 {
     g_autofree char *kernel_folder = g_build_filename(folder, KERNEL_FOLDER, NULL);
     g_autofree char *manifest =
-        file_make_folder(kernel_folder, error) ? kernel_export(repro->kernel, kernel_folder, error) : NULL;
+        file_make_folder(kernel_folder, error) ? kernel_export(repro->subject->kernel, kernel_folder, error) : NULL;
     return manifest && write_arrays(repro, folder, error) && write_index(repro, folder, manifest, error);
+}
+
+static bool read_origin(const test_result *r, op_case *origin, GError **error)
+{
+    *origin = (op_case){.recipe = -1};
+    const op_def *op = op_find(r->op, error);
+    if (!op)
+        return false;
+    if (*r->case_id)
+        return op_case_parse(origin, r->case_id, error);
+    return op_shape_make(&origin->shape, op, error, "%s", r->shape ? r->shape : "");
 }
 
 op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, GError **error)
 {
     g_autofree char *index = g_build_filename(folder, INDEX, NULL);
-    g_autoptr(json_t) document = document_read(index, error);
-    if (!document)
+    g_autoptr(result_document) d = document_read(index, error);
+    if (!d)
         return NULL;
-    const json_t *result = json_array_get(json_object_get(document, "results"), 0);
-    const char *id = document_get_text(result, "case");
-    const op_def *op = op_find(document_get_text(result, "op"), error);
-    *origin = (op_case){.recipe = -1};
-    if (!op || !(*id ? op_case_parse(origin, id, error)
-                     : op_shape_make(&origin->shape, op, error, "%s", document_get_text(result, "shape")))) {
+    const test_result *r = d->results->len ? d->results->pdata[0] : NULL;
+    if (!r || !r->manifest)
+        return fail_null(error, ERROR_INPUT, "%s names no case and no manifest", index);
+    if (!read_origin(r, origin, error)) {
         g_prefix_error(error, "%s: ", index);
         return NULL;
     }
@@ -105,14 +118,6 @@ op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, 
         if (path && !npy_read(path, &data->extent[o], data->bytes[o], error))
             return NULL;
     }
-    *manifest = data ? g_build_filename(folder, document_get_text(result, "manifest"), NULL) : NULL;
+    *manifest = data ? g_build_filename(folder, r->manifest, NULL) : NULL;
     return g_steal_pointer(&data);
-}
-
-char *check_replay_command(const kernel *k, const dev_info *device, const char *case_id)
-{
-    if (!k)
-        return g_strdup_printf("assay check --device cpu --case %s", case_id);
-    g_autofree char *spec = text_shell_word(k->spec);
-    return g_strdup_printf("assay check --device %s --kernel %s --case %s", device->id, spec, case_id);
 }

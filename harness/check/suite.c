@@ -183,6 +183,15 @@ static bool read_suite(check_suite *suite, const char *name, const char *folder,
 
 check_suite *check_suite_load(const char *name, GError **error)
 {
+    if (!name)
+        name = "full";
     g_autoptr(check_suite) suite = check_suite_new();
     return read_suite(suite, name, NULL, 0, error) ? g_steal_pointer(&suite) : NULL;
+}
+
+double check_suite_timeout(const check_suite *suite, double given, double usual)
+{
+    if (given >= 0)
+        return given;
+    return suite->timeout > 0 ? suite->timeout : usual;
 }

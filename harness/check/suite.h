@@ -15,7 +15,7 @@ typedef struct {
     GPtrArray *ops;   /* of op_def, for `fixed` and `cases`; NULL: all but the probes */
     bool fixed;       /* each op's own list */
     GArray *listed;   /* of check_listed */
-    bool as_listed;   /* a listed shape is not bent: a kernel that does not take it has no such test */
+    bool as_listed;   /* a kernel that does not take a listed shape has no such test, and gets no nearer one */
     int64_t cases;    /* random ones, or CHECK_OPS_OWN_COUNT */
     double budget;    /* of work, for a random case */
     unsigned repeats; /* further runs of each case */
@@ -27,8 +27,11 @@ typedef struct {
     double timeout; /* 0 if it does not say */
 } check_suite;
 
-/* "smoke", "full", "driver" or a file. */
+/* "smoke", "full", "driver" or a file. NULL means "full". */
 check_suite *check_suite_load(const char *name, GError **error);
+
+/* Seconds for one case: `given` unless it is negative, else the suite's own, else `usual`. */
+double check_suite_timeout(const check_suite *suite, double given, double usual);
 
 /* A suite with no group yet, and a new group that runs nothing. */
 check_suite *check_suite_new(void);

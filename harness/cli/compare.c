@@ -1,72 +1,53 @@
-/* assay compare */
 #include <string.h>
 
 #include "base/text.h"
 #include "cli/cli.h"
 #include "report/change.h"
-#include "report/comparison.h"
+#include "report/comparison_text.h"
 
-static char *threshold_option;
-static gboolean markdown;
-
-static bool read_threshold(double *threshold, GError **error)
+static bool read_threshold(const char *text, double *threshold, GError **error)
 {
-    if (!threshold_option)
-        return true;
-    g_autofree char *number =
-        g_strndup(threshold_option, strlen(threshold_option) - g_str_has_suffix(threshold_option, "%"));
+    g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
     if (!text_real("--threshold", number, threshold, error))
         return false;
     *threshold /= 100;
     return *threshold >= 0 || fail(error, ERROR_INPUT, "--threshold is a percentage, and cannot be negative");
 }
 
-static cli_exit run(char **operands, GError **error)
+static cli_exit run(cli *c, GError **error)
 {
+    const char *percent = NULL;
+    bool markdown = false;
+    const cli_option table[] = {
+        {"--threshold PERCENT", "Exit 1 if a case is slower by more than this (default 5)", .text = &percent},
+        {"--markdown", "Write for a pull request", .flag = &markdown},
+        {0},
+    };
+    cli_add_options(c, table);
     double threshold = CHANGE_THRESHOLD;
-    g_autoptr(json_t) before = read_threshold(&threshold, error) ? results_read(operands[0], error) : NULL;
-    g_autoptr(json_t) after = before ? results_read(operands[1], error) : NULL;
-    if (!after)
+    if (!cli_parse(c, error) || (percent && !read_threshold(percent, &threshold, error)))
         return cli_error();
-    if (results_kind_of(before) != results_kind_of(after)) {
-        error_set(error, ERROR_INPUT, "%s is from `assay %s` and %s from `assay %s`, which do not compare", operands[0],
-                  document_get_text(before, "command"), operands[1], document_get_text(after, "command"));
+    g_autoptr(comparison) compared = comparison_new(c->operands[0], c->operands[1], threshold, error);
+    if (!compared)
         return cli_error();
-    }
-
-    g_autoptr(json_t) compared =
-        document_new("compare", cli_command_line(), json_integer_value(json_object_get(after, "seed")));
-    json_object_set(compared, "devices", json_object_get(after, "devices"));
-    json_object_set(compared, "old_devices", json_object_get(before, "devices"));
-    comparison_make(before, after, threshold, compared);
-    g_autoptr(GString) text = g_string_new(NULL);
-    comparison_write(text, before, after, compared, markdown);
-    fputs(text->str, cli_out());
-    if (cli_json_option && !document_write(compared, NULL, NULL, cli_json_option, error))
+    g_autofree char *text = comparison_describe(compared, markdown);
+    cli_print(c, "%s", text);
+    if (!comparison_write_json(compared, c->out.command_line, c->out.json, error))
         return cli_error();
-
-    document_summary summary = {0};
-    const json_t *results = json_object_get(compared, "results");
-    for (size_t i = 0; i < json_array_size(results); i++)
-        document_count(&summary, json_array_get(results, i));
-    if (!summary.fail && !summary.pass)
-        cli_note("the two files have no case that ran in both");
-    return cli_outcome(summary.fail, summary.pass);
+    if (cli_outcome(compared->counts) == EXIT_NOTHING_RAN)
+        cli_note(c, "the two files have no case that ran in both");
+    return cli_outcome(compared->counts);
 }
 
 const cli_command cli_compare = {
-    .name = "compare",
-    .operands = "OLD NEW",
-    .summary = "Show what changed between two results of `bench`, or of `check`",
-    .example = "assay compare main.json branch.json --markdown --threshold 3",
-    .min_operands = 2,
-    .max_operands = 2,
-    .options =
-        (const GOptionEntry[]){
-            {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &threshold_option,
-             "Exit 1 if a case is slower by more than this (default 5)", "PERCENT"},
-            {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Write for a pull request", NULL},
-            {0},
+    .usage =
+        {
+            .name = "compare",
+            .operands = "OLD NEW",
+            .summary = "Show what changed between two results of `bench`, or of `check`",
+            .example = "assay compare main.json branch.json --markdown --threshold 3",
+            .min_operands = 2,
+            .max_operands = 2,
         },
     .run = run,
 };

@@ -1,51 +1,52 @@
-/* The standard streams: results on output; notes and progress on error. */
+#include "cli/console.h"
+
+#include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "cli/cli.h"
+#include "plan/pool.h"
 
 static bool progress_shown;
 
-FILE *cli_out(void)
-{
-    static FILE *sink;
-    if (g_strcmp0(cli_json_option, "-") != 0)
-        return stdout;
-    if (!sink)
-        sink = fopencookie(NULL, "w", (cookie_io_functions_t){0});
-    return sink;
-}
-
-char *cli_read_input(const char *path, size_t *size, GError **error)
-{
-    return file_read(g_str_equal(path, "-") ? "/dev/stdin" : path, size, error);
-}
-
-void cli_note(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *line = g_strdup_vprintf(format, args);
-    va_end(args);
-    cli_progress(NULL);
-    fflush(stdout);
-    fprintf(stderr, "assay: %s\n", line);
-}
-
-void cli_progress(const char *format, ...)
+void console_wipe_progress(void)
 {
     if (progress_shown)
         fputs("\r\033[K", stderr);
-    progress_shown = format && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    progress_shown = false;
+}
+
+static void show_progress(const char *line)
+{
+    progress_shown = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     if (!progress_shown)
         return;
-    va_list args;
-    va_start(args, format);
-    g_autofree char *line = g_strdup_vprintf(format, args);
-    va_end(args);
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    fflush(stdout);
     fprintf(stderr, "%.*s", size.ws_col ? size.ws_col - 1 : 79, line);
+}
+
+void console_show(void *context, report_channel channel, const char *text)
+{
+    const cli *c = context;
+    console_wipe_progress();
+    if (channel == REPORT_RESULTS && !c->quiet)
+        fputs(text, stdout);
+    fflush(stdout);
+    if (channel == REPORT_NOTE)
+        fprintf(stderr, "assay: %s\n", text);
+    if (channel == REPORT_PROGRESS)
+        show_progress(text);
+}
+
+void cli_end_if_interrupted(const cli *c, const char *note)
+{
+    if (!pool_interrupted())
+        return;
+    console_wipe_progress();
+    if (note)
+        cli_note(c, "%s", note);
+    fflush(stdout);
+    signal(pool_interrupted(), SIG_DFL);
+    pool_pass_on_signal();
 }

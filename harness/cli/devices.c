@@ -1,54 +1,54 @@
+#include "plan/devices.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "report/document.h"
+#include "result/document.h"
 
-static void print_device(FILE *out, const dev_info *d)
+static void print_device(const cli *c, const dev_info *d)
 {
     const dev_limits *l = &d->limits;
-    fprintf(out, "%-10s%s (%s)\n", d->id, d->name, dev_kind_names[d->kind]);
-    fprintf(out, "          driver    %s, %s\n", d->driver, d->driver_version);
-    fprintf(out, "          memory    %s, up to %s a binding, %s shared in a workgroup of up to %u\n",
-            text_bytes((double)l->memory_bytes).text, text_bytes((double)l->binding_bytes).text,
-            text_bytes(l->shared_bytes).text, l->local_total);
+    cli_print(c, "%-10s%s (%s)\n", d->id, d->name, dev_kind_names[d->kind]);
+    cli_print(c, "          driver    %s, %s\n", d->driver, d->driver_version);
+    cli_print(c, "          memory    %s, up to %s a binding, %s shared in a workgroup of up to %u\n",
+              text_bytes((double)l->memory_bytes).text, text_bytes((double)l->binding_bytes).text,
+              text_bytes(l->shared_bytes).text, l->local_total);
     if (l->subgroup_min != l->subgroup_max)
-        fprintf(out, "          subgroup  %u (%u to %u)\n", l->subgroup_size, l->subgroup_min, l->subgroup_max);
+        cli_print(c, "          subgroup  %u (%u to %u)\n", l->subgroup_size, l->subgroup_min, l->subgroup_max);
     else if (l->subgroup_size)
-        fprintf(out, "          subgroup  %u\n", l->subgroup_size);
+        cli_print(c, "          subgroup  %u\n", l->subgroup_size);
     if (l->matrix_size)
-        fprintf(out, "          matrices  %u x %u x %u\n", l->matrix_size, l->matrix_size, l->matrix_size);
+        cli_print(c, "          matrices  %u x %u x %u\n", l->matrix_size, l->matrix_size, l->matrix_size);
     if (l->loop_iterations)
-        fprintf(out, "          loops     stop after %u iterations in all\n", l->loop_iterations);
-    fputs("          features ", out);
+        cli_print(c, "          loops     stop after %u iterations in all\n", l->loop_iterations);
+    cli_print(c, "          features ");
     for (int i = 0; dev_feature_names[i]; i++)
         if (d->features >> i & 1)
-            fprintf(out, " %s", dev_feature_names[i]);
-    fputs(d->features ? "\n" : " none\n", out);
+            cli_print(c, " %s", dev_feature_names[i]);
+    cli_print(c, "%s\n", d->features ? "" : " none");
 }
 
-static cli_exit run(char **operands G_GNUC_UNUSED, GError **error)
+static cli_exit run(cli *c, GError **error)
 {
-    g_autofree cli_device_set *chosen = g_new(cli_device_set, 1);
-    if (!cli_choose_devices(chosen, true, error))
+    g_autofree device_set *chosen = cli_parse(c, error) ? devices_choose(c->device, error) : NULL;
+    if (!chosen)
         return cli_error();
-    g_autoptr(json_t) document = document_new("devices", cli_command_line(), 0);
-    json_t *devices = json_object_get(document, "devices");
-    for (size_t i = 0; i < chosen->count; i++) {
-        print_device(cli_out(), &chosen->devices[i]);
-        json_array_append_new(devices, document_device(&chosen->devices[i]));
-    }
-    if (chosen->cpu) {
-        fputs("cpu       the oracle\n", cli_out());
-        json_array_append_new(devices, document_device(NULL));
-    }
+    for (size_t i = 0; i < chosen->count; i++)
+        print_device(c, &chosen->devices[i]);
+    if (chosen->cpu)
+        cli_print(c, "cpu       the oracle\n");
     for (int api = 0; api < DEV_API_COUNT; api++)
         if (*chosen->missing[api])
-            cli_note("no %s device: %s", dev_api_names[api], chosen->missing[api]);
-    return !cli_json_option || document_write(document, NULL, NULL, cli_json_option, error) ? EXIT_HELD : cli_error();
+            cli_note(c, "no %s device: %s", dev_api_names[api], chosen->missing[api]);
+    g_autoptr(result_document) d = document_new("devices", c->out.command_line, 0);
+    document_add_devices(d, chosen->devices, chosen->count, chosen->cpu);
+    return document_write(d, result_stream_of(d->results), c->out.json, error) ? EXIT_HELD : cli_error();
 }
 
 const cli_command cli_devices = {
-    .name = "devices",
-    .summary = "Show the devices, with their drivers, limits and features",
-    .example = "assay devices --device vulkan",
+    .usage =
+        {
+            .name = "devices",
+            .summary = "Show the devices, with their drivers, limits and features",
+            .example = "assay devices --device vulkan",
+        },
     .run = run,
 };

@@ -2,8 +2,7 @@
 commands = ['devices', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
             'merge', 'report']
 
-cli_sources = files('choose.c', 'console.c', 'gate.c', 'main.c', 'model.c', 'model_report.c', 'select.c', 'timing.c',
-  'timing_model.c')
+cli_sources = files('console.c', 'main.c', 'options.c', 'shared.c')
 command_list = ''
 foreach command : commands
   cli_sources += files(command + '.c')

@@ -47,12 +47,14 @@ bool guarded_operands_allocate(guarded_operands *s, GError **error)
         const op_extent *extent = &s->data->extent[o];
         uint64_t guard =
             MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes, GUARD_BYTES - WHOLE_VECTOR);
-        uint64_t lead = MAX(s->subject->alignment, LEAST_GUARD);
+        uint64_t lead = MAX(s->subject->device.info.limits.offset_alignment, LEAST_GUARD);
         uint64_t size = round_up(lead + op_extent_end(extent) + guard, WHOLE_VECTOR);
-        s->before[o] = (guarded_buffer){memory_new(size, 1, "a guarded operand", error), size, lead};
+        s->before[o] = (guarded_buffer){
+            .bytes = memory_new(size, 1, "a guarded operand", error), .size = size, .bound_from = lead};
         if (!s->before[o].bytes)
             return false;
-        s->after[o] = (guarded_buffer){memory_new(size, 1, "a guarded operand", error), size, lead};
+        s->after[o] = (guarded_buffer){
+            .bytes = memory_new(size, 1, "a guarded operand", error), .size = size, .bound_from = lead};
         if (!s->after[o].bytes)
             return false;
     }
@@ -82,14 +84,15 @@ void guarded_operands_set(guarded_operands *s, uint32_t poison)
     }
 }
 
-/* Copies the outputs out, and restores their rows so that nothing but damage is left in the images. */
+/* Copies the outputs out, and restores their rows so that nothing but damage is left in the buffers. */
 static bool take_outputs(guarded_operands *s, dense_outputs *out, GError **error)
 {
     for (int o = 0; o < s->count; o++) {
         const op_extent *extent = &s->data->extent[o];
         if (!is_output(s, o))
             continue;
-        if (!(out->of[o] = memory_new(extent->rows * extent->row_bytes, 1, "an output", error)))
+        out->of[o] = memory_new(extent->rows * extent->row_bytes, 1, "an output", error);
+        if (!out->of[o])
             return false;
         for (uint64_t r = 0; r < extent->rows; r++) {
             memcpy(out->of[o] + r * extent->row_bytes, guarded_row(&s->after[o], extent, r), extent->row_bytes);
@@ -134,7 +137,7 @@ bool guarded_operands_run(guarded_operands *s, uint32_t poison, dense_outputs *o
                           GError **error)
 {
     guarded_operands_set(s, poison);
-    if (!s->subject->run(s->subject, &s->data->shape, s->after, poison, error) || !take_outputs(s, out, error))
+    if (!s->subject->type->run(s->subject, &s->data->shape, s->after, poison, error) || !take_outputs(s, out, error))
         return false;
     for (int o = 0; o < s->count; o++)
         find_damage(s, o, verdict);

@@ -1,9 +1,9 @@
 /* The integrity gate: operands between guard zones of poison, and what a run has done to them. */
 #pragma once
 
-#include "judge/trial.h"
+#include "judge/subject.h"
 
-/* One run's operands. An output that overwrites an input has no image of its own. Start with the first three set. */
+/* One run's operands. An output that overwrites an input has no buffer of its own. Start with the first three set. */
 typedef struct {
     const test_subject *subject;
     const op_data *data;
@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dense_outputs, dense_outputs_clear)
 /* Lays the inputs out afresh, with poison all around them. */
 void guarded_operands_set(guarded_operands *s, uint32_t poison);
 
-/* Sets the stage and runs the subject. A write to anything but the outputs' rows goes into the verdict. */
+/* Lays the inputs out and runs the subject. A write to anything but the outputs' rows goes into the verdict. */
 bool guarded_operands_run(guarded_operands *s, uint32_t poison, dense_outputs *out, test_verdict *verdict,
                           GError **error);
 

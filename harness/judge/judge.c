@@ -47,8 +47,8 @@ static double error_of(double got, double want)
 
 static void count_ulp(test_verdict *v, tally *t, double ulp)
 {
-    int bin = ulp <= 0.5 ? 0 : ulp > 0x1p20 ? DOCUMENT_ULP_BINS : (int)ceil(log2(ulp)) + 1;
-    v->histogram[MIN(bin, DOCUMENT_ULP_BINS - 1)]++;
+    int bin = ulp <= 0.5 ? 0 : ulp > 0x1p20 ? ULP_BINS : (int)ceil(log2(ulp)) + 1;
+    v->histogram[MIN(bin, ULP_BINS - 1)]++;
     v->max_ulp = MAX(v->max_ulp, ulp);
     t->ulp_sum += ulp;
 }

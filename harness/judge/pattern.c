@@ -89,9 +89,9 @@ static char *describe_values(const wrong_output *d, uint64_t count)
 static void draw_map(const wrong_output *d, test_verdict *v)
 {
     uint64_t rows = d->extent->rows, cols = d->extent->cols;
-    uint64_t wrong[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS] = {0}, all[DOCUMENT_MAP_ROWS][DOCUMENT_MAP_COLS] = {0};
-    v->map_rows = (unsigned)MIN(rows, DOCUMENT_MAP_ROWS);
-    v->map_cols = (unsigned)MIN(cols, DOCUMENT_MAP_COLS);
+    uint64_t wrong[MAP_ROWS][MAP_COLS] = {0}, all[MAP_ROWS][MAP_COLS] = {0};
+    v->map_rows = (unsigned)MIN(rows, MAP_ROWS);
+    v->map_cols = (unsigned)MIN(cols, MAP_COLS);
     for (uint64_t r = 0; r < rows; r++)
         for (uint64_t c = 0; c < cols; c++) {
             uint64_t y = r * v->map_rows / rows, x = c * v->map_cols / cols;

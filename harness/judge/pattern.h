@@ -1,7 +1,7 @@
 /* Says where an output is wrong, in words and as a map. */
 #pragma once
 
-#include "judge/judge.h"
+#include "judge/verdict.h"
 
 typedef struct {
     const op_operand *operand;

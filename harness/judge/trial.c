@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "judge/guarded_operands.h"
+#include "judge/judge.h"
 #include "op/shape.h"
 
 /* As an f32, and in halves as f16 or bf16, the first is a NaN and the second is huge: 0 * stale shows only under
@@ -55,9 +56,10 @@ static bool run_gates(guarded_operands *s, const op_recipe *recipe, const trial_
         if (may_differ && !verdict->wrong && !judge_later_run(s, &later, recipe, options->expected, verdict, error))
             return false;
     }
-    if (status_failed(verdict->status) && s->subject->excuse) {
+    bool may_be_excused = options->excuses_only_noise ? verdict->gate == GATE_NOISE : status_failed(verdict->status);
+    if (may_be_excused && s->subject->type->excuse) {
         guarded_operands_set(s, poison[0]);
-        s->subject->excuse(s->subject, shape, s->after, verdict);
+        s->subject->type->excuse(s->subject, shape, s->after, verdict);
     }
     for (int o = 0; options->keep && o < s->count; o++)
         options->keep[o] = g_steal_pointer(&first.of[o]);
@@ -92,7 +94,7 @@ bool trial_run(const test_subject *subject, const op_data *data, const op_recipe
                test_verdict *verdict, GError **error)
 {
     *verdict = (test_verdict){.gates = 1U << GATE_INTEGRITY};
-    g_auto(guarded_operands) s = {subject, data, (int)op_count_operands(data->shape.op)};
+    g_auto(guarded_operands) s = {.subject = subject, .data = data, .count = (int)op_count_operands(data->shape.op)};
     GError *cause = NULL;
     return run_gates(&s, recipe, options ? options : &(trial_options){0}, verdict, &cause) ||
            conclude_from(cause, verdict, error);

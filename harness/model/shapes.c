@@ -2,7 +2,7 @@
 
 #include "model/plan.h"
 
-bool model_list_shapes(check_group *group, const model_file *file, const dev_info *device, GError **error)
+static bool list_shapes(check_group *group, const model_file *file, const dev_info *device, GError **error)
 {
     g_autoptr(model_plan) plan = model_plan_new(file, device, &(model_options){0}, error);
     if (!plan)
@@ -19,4 +19,20 @@ bool model_list_shapes(check_group *group, const model_file *file, const dev_inf
     for (guint i = 0; i < uses->len; i++)
         check_group_add_shape(group, &g_array_index(uses, model_use, i).shape);
     return true;
+}
+
+check_suite *model_suite(const char *path, const device_set *devices, GError **error)
+{
+    g_autoptr(model_file) file = model_file_open(path, error);
+    if (!file)
+        return NULL;
+    g_autoptr(check_suite) suite = check_suite_new();
+    check_group *group = check_suite_add(suite);
+    group->as_listed = true;
+    for (size_t d = 0; d < devices->count; d++)
+        if (!list_shapes(group, file, &devices->devices[d], error))
+            return NULL;
+    if (devices->cpu && !list_shapes(group, file, NULL, error))
+        return NULL;
+    return g_steal_pointer(&suite);
 }

@@ -1,9 +1,8 @@
-/* A model's shapes, as the cases of a check. */
+/* A model's shapes, as the suite of a check. */
 #pragma once
 
 #include "check/suite.h"
-#include "device/device.h"
-#include "model/load/model_file.h"
+#include "plan/devices.h"
 
-/* Lists the shapes of a late decode step and of a short prompt, as planned for a device; NULL is the oracle. */
-bool model_list_shapes(check_group *group, const model_file *file, const dev_info *device, GError **error);
+/* Lists the shapes of a late decode step and of a short prompt, as planned for each device. */
+check_suite *model_suite(const char *path, const device_set *devices, GError **error);

@@ -4,6 +4,9 @@
 
 #include "base/file.h"
 #include "check/repro.h"
+#include "judge/judge.h"
+#include "judge/kernel_subject.h"
+#include "judge/trial.h"
 #include "op/npy.h"
 #include "op/shape.h"
 
@@ -56,7 +59,7 @@ static void append_trial(const model_verifier *v, const model_step *step, GStrin
         g_string_append(text, "; alone it passes, so suspect a race or damaged memory");
 }
 
-static bool report(model_verifier *v, const model_step *step, GError **error)
+static bool report_bad_node(model_verifier *v, const model_step *step, GError **error)
 {
     const verdict_element *e = &v->verdict.worst;
     uint64_t cols = step->data->extent[e->operand].cols;
@@ -73,8 +76,8 @@ static bool report(model_verifier *v, const model_step *step, GError **error)
     append_trial(v, step, text);
 
     g_autoptr(GError) cause = NULL;
-    const check_repro repro = {
-        step->place.kernel, dev_describe(launcher_device(v->launcher)), step->data, NULL, step->outputs, &v->verdict};
+    const test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);
+    const check_repro repro = {.subject = &subject, .data = step->data, .got = step->outputs, .verdict = &v->verdict};
     v->saved = v->repro && check_repro_write(&repro, v->repro, &cause);
     if (cause)
         g_string_append_printf(text, "; it could not be saved: %s", cause->message);
@@ -96,7 +99,7 @@ bool model_verify(void *context, const model_step *step, GError **error)
     v->verdict = (test_verdict){0};
     judge_outputs(step->data, expected, step->outputs, NULL, contract, &v->verdict);
     if (status_failed(v->verdict.status))
-        return report(v, step, error);
+        return report_bad_node(v, step, error);
     if (v->verdict.status == STATUS_SKIP) {
         tally(&v->vacuous, step);
     } else {

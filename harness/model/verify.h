@@ -1,7 +1,7 @@
 /* Judges each node of a running model on the inputs that the device really gave it, so that errors do not pile up. */
 #pragma once
 
-#include "judge/judge.h"
+#include "judge/verdict.h"
 #include "model/session.h"
 
 typedef struct {

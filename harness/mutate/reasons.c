@@ -36,7 +36,8 @@ static void entry_free(void *data)
 
 static bool read_reason(reader *r, const char *line, GError **error)
 {
-    static const char *const fates[] = {"equivalent", "unseen", "unreached", NULL};
+    const char *const fates[] = {fate_names[FATE_EQUIVALENT], fate_names[FATE_UNSEEN], fate_names[FATE_UNREACHED],
+                                 NULL};
     g_auto(GStrv) parts = g_strsplit(line, ":", 2);
     if (!r->heading || !parts[1] || !*g_strstrip(parts[1]))
         return fail(error, ERROR_INPUT, "expected [OP/KERNEL], then 'equivalent: REASON', then indented mutants");
@@ -44,10 +45,12 @@ static bool read_reason(reader *r, const char *line, GError **error)
     if (fate < 0)
         return false;
     r->open = g_new(entry, 1);
-    *r->open = (entry){{fates[fate], g_strdup(parts[1])},
-                       g_strsplit_set(r->heading, "[], ", -1),
-                       g_ptr_array_new_with_free_func(g_free),
-                       r->builtin};
+    *r->open = (entry){
+        .reason = {.fate = FATE_EQUIVALENT + fate, .text = g_strdup(parts[1])},
+        .kernels = g_strsplit_set(r->heading, "[], ", -1),
+        .mutants = g_ptr_array_new_with_free_func(g_free),
+        .builtin = r->builtin,
+    };
     g_ptr_array_add(r->entries, r->open);
     return true;
 }
@@ -68,7 +71,7 @@ static bool read_line(reader *r, char *line, GError **error)
 static bool read_file(GPtrArray *entries, const char *path, GError **error)
 {
     g_auto(GStrv) lines = mutate_read_lines(path, REASONS, error);
-    reader r = {entries, .builtin = !path};
+    reader r = {.entries = entries, .builtin = !path};
     for (int i = 0; lines && lines[i]; i++)
         if (!read_line(&r, lines[i], error)) {
             g_prefix_error(error, "%s:%d: ", path ? path : REASONS, i + 1);

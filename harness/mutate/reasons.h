@@ -1,10 +1,10 @@
 /* Why certain mutants survive. docs/mutation.md has the format. */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "mutate/target.h"
 
 typedef struct {
-    const char *fate; /* "equivalent", "unseen" or "unreached" */
+    mutant_fate fate; /* equivalent, unseen or unreached */
     char *text;
 } mutate_reason;
 

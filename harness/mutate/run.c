@@ -1,268 +1,214 @@
 #include "mutate/run.h"
 
-#include "check/pool.h"
+#include "judge/kernel_subject.h"
+#include "mutate/actions.h"
 #include "mutate/tolerance_rule.h"
-#include "mutate/worker.h"
-#include "report/document.h"
+#include "plan/run.h"
 
 /* Most mutants fail sooner than this, and are spared the optimiser. */
-enum { CASES_BEFORE_COMPARING = 24 };
-
-/* One worker's process, and the mutant that it is busy with. */
-typedef struct {
-    const dev_info *device;
-    int home;  /* a new one makes a new process */
-    bool used; /* by an earlier mutant */
-    guint target, mutant, step, passes;
-    unsigned objections;
-    json_t *result; /* so far; NULL while it has no mutant */
-} seat;
+enum { CASES_BEFORE_COMPARING = 25 };
 
 typedef struct {
-    const mutate_params *params;
-    mutate_worker *worker;
-    guint target, item; /* the next step or mutant to hand out */
+    test_plan *plan;
+    const reporter *out;
+    const char *counted; /* what `done` counts */
     size_t done, total;
-    seat seats[POOL_MAX_JOBS];
-} runner;
+} mutate_pass;
 
-static mutate_target *target_at(const runner *r, size_t index)
+static const plan_step *step_at(const mutate_target *t, size_t index)
 {
-    return r->params->targets->pdata[index];
+    return &g_array_index(t->steps, plan_step, index);
 }
 
-static bool is_pending(const mutate_target *t, guint index)
+static bool has_open_outcome(const mutate_target *t)
 {
-    return !json_object_get(t->results, ((const mutant *)t->mutants->pdata[index])->name);
+    for (guint i = 0; i < t->outcomes->len; i++)
+        if (!mutate_outcome_at(t, i)->settled)
+            return true;
+    return false;
 }
 
-static size_t count_pending(const mutate_target *t)
+static void show_progress(mutate_pass *pass, const mutate_target *t)
 {
-    return t->mutants->len - json_object_size(t->results);
+    pass->done++;
+    report(pass->out, REPORT_PROGRESS, "%zu/%zu %s  %s/%s", pass->done, pass->total, pass->counted,
+           t->kernel->contract.op->name, t->kernel->name);
 }
 
-static void renew(seat *s)
+/* The number tells the subjects of two targets apart, which may have the same kernel. */
+static plan_job *add_job(test_plan *plan, mutate_target *t, const kernel *k, unsigned target_number)
 {
-    s->home++;
-    s->used = false;
+    test_subject s = subject_of_kernel(k, t->device);
+    s.self = t;
+    s.number = target_number;
+    plan_job *job = plan_add(plan, job_new());
+    job_add_subject(job, s);
+    job_share_steps(job, t->steps);
+    job->owner = t;
+    return job;
 }
 
-static json_t *new_task(runner *r, unsigned worker, guint target, guint step)
+/* A crash or a hang fails every rule. */
+static uint32_t objections_in(const GPtrArray *results)
 {
-    seat *s = &r->seats[worker];
-    if (s->device != target_at(r, target)->device)
-        renew(s);
-    s->device = target_at(r, target)->device;
-    return json_pack("{si si si si}", "seat", worker, "home", s->home, "target", target, "step", step);
+    uint32_t objections = results->len == RULE_COUNT ? 0 : ALL_RULES;
+    for (guint rule = 0; rule < results->len; rule++)
+        if (((const test_result *)results->pdata[rule])->status != STATUS_PASS)
+            objections |= 1U << rule;
+    return objections;
 }
 
-static void report_progress(runner *r, const mutate_target *t, bool unmutated)
+static bool take_unmutated(void *context, const finished_test *done, GError **error)
 {
-    r->done++;
-    if (r->params->progress)
-        r->params->progress(t, unmutated, r->done, r->total);
-}
-
-static json_t *next_unmutated(void *context, unsigned worker)
-{
-    runner *r = context;
-    for (; r->target < r->params->targets->len; r->target++, r->item = 0)
-        if (count_pending(target_at(r, r->target)) && r->item < target_at(r, r->target)->steps->len)
-            return new_task(r, worker, r->target, r->item++);
-    return NULL;
-}
-
-static const char *status_of(pool_outcome outcome, const json_t *reply)
-{
-    return outcome == POOL_DONE ? document_get_text(reply, "status") : outcome == POOL_CRASHED ? "crash" : "timeout";
-}
-
-static int integer_in(const json_t *object, const char *key)
-{
-    return (int)json_integer_value(json_object_get(object, key));
-}
-
-static bool finish_unmutated(void *context, const json_t *task, pool_outcome outcome, json_t *reply, const char *cause,
-                             GError **error)
-{
-    runner *r = context;
-    const mutate_target *t = target_at(r, integer_in(task, "target"));
-    mutate_step *step = mutate_step_at(t, integer_in(task, "step"));
-    const char *status = status_of(outcome, reply), *message = cause ? cause : document_get_text(reply, "message");
-    report_progress(r, t, true);
-    if (json_object_get(reply, "objections"))
-        step->trusted = ALL_RULES & ~integer_in(reply, "objections");
-    else if (g_str_equal(status, "pass"))
-        step->trusted = 1;
-    else if (g_str_equal(status, "invalid"))
-        return fail(error, ERROR_INPUT, "%s", message);
-    else if (!g_str_equal(status, "skip")) {
-        g_autofree char *id = op_case_id(&step->c);
+    const mutate_target *t = done->job->owner;
+    const test_result *r = done->results->pdata[0];
+    show_progress(context, t);
+    if (done->results->len == RULE_COUNT)
+        *mutate_trust_at(t, done->test) = ALL_RULES & ~objections_in(done->results);
+    else if (!status_failed(r->status))
+        *mutate_trust_at(t, done->test) = r->status == STATUS_PASS;
+    else
         return fail(error, ERROR_WRONG, "the unmutated %s must pass first, but on %s its status for %s is %s: %s",
-                    t->kernel->spec, t->device->id, id, status, message);
-    }
+                    t->kernel->spec, t->device->id, r->case_id, status_names[r->status], r->message);
     return true;
 }
 
-/* Moves to the first step from `from` that can still tell something. False if there is none. */
-static bool seek(seat *s, const mutate_target *t, guint from)
+static void plan_unmutated(mutate_pass *pass, mutate_target *t, unsigned target_number)
 {
-    bool caught = json_object_get(s->result, "caught_by");
-    for (s->step = from; s->step < t->steps->len; s->step++) {
-        const mutate_step *step = mutate_step_at(t, s->step);
-        if (step->for_rivals ? step->trusted & ~s->objections : step->trusted && !caught)
-            return true;
-    }
-    return false;
-}
-
-static void start_mutant(seat *s, const mutate_target *t)
-{
-    json_decref(s->result);
-    s->result = json_pack("{ss}", "fate", "survived");
-    s->objections = s->passes = 0;
-    seek(s, t, 0);
-}
-
-static bool take_mutant(runner *r, seat *s)
-{
-    for (; r->target < r->params->targets->len; r->target++, r->item = 0)
-        for (const mutate_target *t = target_at(r, r->target); r->item < t->mutants->len; r->item++)
-            if (is_pending(t, r->item)) {
-                s->target = r->target;
-                s->mutant = r->item++;
-                start_mutant(s, t);
-                return true;
-            }
-    return false;
-}
-
-static json_t *next_mutant(void *context, unsigned worker)
-{
-    runner *r = context;
-    seat *s = &r->seats[worker];
-    if (!s->result && !take_mutant(r, s))
-        return NULL;
-    const mutate_target *t = target_at(r, s->target);
-    bool last_case = !mutate_step_at(t, s->step)->for_rivals && mutate_step_at(t, s->step + 1)->for_rivals;
-    bool compare = s->passes == CASES_BEFORE_COMPARING || (s->passes < CASES_BEFORE_COMPARING && last_case);
-    json_t *task = new_task(r, worker, s->target, s->step);
-    json_object_update_new(task, json_pack("{si sb sb}", "mutant", s->mutant, "control", s->used, "compare",
-                                           compare && !mutate_step_at(t, s->step)->for_rivals));
-    return task;
-}
-
-static void settle(runner *r, seat *s)
-{
-    const mutate_target *t = target_at(r, s->target);
-    json_object_set_new(t->results, ((const mutant *)t->mutants->pdata[s->mutant])->name, g_steal_pointer(&s->result));
-    report_progress(r, t, false);
-}
-
-static void settle_as(runner *r, seat *s, const char *fate, const char *message)
-{
-    json_decref(s->result);
-    s->result = json_pack("{ss so}", "fate", fate, "message", document_text(message));
-    settle(r, s);
-}
-
-static void note_failure(seat *s, const mutate_step *step, const json_t *reply, const char *status, const char *message)
-{
-    if (step->for_rivals) {
-        s->objections |= json_object_get(reply, "objections") ? integer_in(reply, "objections") : ALL_RULES;
+    if (!t->device)
         return;
+    plan_job *job = add_job(pass->plan, t, t->kernel, target_number);
+    for (guint i = 0; i < t->cases->len; i++) {
+        const plan_step *listed = &g_array_index(t->cases, plan_step, i);
+        job_add_step(job, &action_mutant_gates, &listed->c, listed->repeats);
     }
-    g_autofree char *id = op_case_id(&step->c);
-    const char *gate = document_get_text(reply, "gate");
-    json_object_update_new(s->result, json_pack("{ss ss ss so}", "fate", "caught", "caught_by", *gate ? gate : status,
-                                                "case", id, "message", document_text(message)));
+    for (guint i = 0; i < t->shapes->len; i++)
+        job_add_step(job, &action_mutant_rules, &g_array_index(t->shapes, op_case, i), 0);
+    g_array_set_size(t->trusted, t->steps->len);
+    pass->total += t->steps->len;
 }
 
-static bool finish_mutant(void *context, const json_t *task, pool_outcome outcome, json_t *reply, const char *cause,
-                          GError **error G_GNUC_UNUSED)
+/* Keeps the steps that the unmutated kernel passed, and adds the comparison of code. False if no case is left. */
+static bool keep_trusted_steps(mutate_target *t)
 {
-    runner *r = context;
-    seat *s = &r->seats[integer_in(task, "seat")];
-    const mutate_target *t = target_at(r, s->target);
-    const char *status = status_of(outcome, reply), *message = cause ? cause : document_get_text(reply, "message");
-    bool broke = outcome != POOL_DONE || g_str_equal(status, "crash"), was_used = s->used;
-    if (broke || json_is_true(json_object_get(reply, "tainted"))) {
-        renew(s);
-        if (was_used) {
-            start_mutant(s, t);
-            return true;
+    size_t cases = 0;
+    for (guint i = t->steps->len; i-- > 0;) {
+        if (*mutate_trust_at(t, i)) {
+            cases += step_at(t, i)->action == &action_mutant_gates;
+        } else {
+            g_array_remove_index(t->steps, i);
+            g_array_remove_index(t->trusted, i);
         }
     }
-
-    s->passes++;
-    if (g_str_equal(status, "invalid") || g_str_equal(status, "skip")) {
-        settle_as(r, s, "invalid", message);
-    } else if (json_is_true(json_object_get(reply, "same_code"))) {
-        settle_as(r, s, "equivalent", "its optimised code is the unmutated kernel's");
-    } else {
-        if (!g_str_equal(status, "pass"))
-            note_failure(s, mutate_step_at(t, s->step), reply, status, message);
-        if (seek(s, t, s->step + 1))
-            return true;
-        json_t *rules = json_object();
-        for (int rule = 0; rule < RULE_COUNT; rule++)
-            json_object_set_new(rules, tolerance_rule_names[rule], json_boolean(s->objections >> rule & 1));
-        json_object_set_new(s->result, "rules", rules);
-        settle(r, s);
-    }
-    s->used = !broke;
+    if (cases == 0)
+        return false;
+    plan_step comparison = {.action = &action_mutant_differs, .c = step_at(t, 0)->c};
+    g_array_insert_val(t->steps, MIN(cases, CASES_BEFORE_COMPARING), comparison);
+    g_array_insert_vals(t->trusted, MIN(cases, CASES_BEFORE_COMPARING), &(uint32_t){1}, 1);
     return true;
 }
 
-static json_t *work(void *context, const json_t *task)
+static plan_job *start_mutant(test_plan *plan, mutate_target *t, size_t index, unsigned target_number)
 {
-    return mutate_worker_do(((runner *)context)->worker, task);
+    g_autoptr(kernel) mutated = mutant_apply(t->mutants->pdata[index], t->kernel);
+    plan_job *job = add_job(plan, t, mutated, target_number);
+    job->number = index;
+    job->serial = true;
+    job->settings.if_rejected = STATUS_SKIP;
+    mutant_outcome_clear(mutate_outcome_at(t, index));
+    *mutate_outcome_at(t, index) = (mutant_outcome){.fate = FATE_SURVIVED, .met_rules = true, .job = job};
+    return job;
 }
 
-static void leave(void *context)
+static void settle_early(mutant_outcome *outcome, mutant_fate fate, const char *message)
 {
-    g_clear_pointer(&((runner *)context)->worker, mutate_worker_free);
+    mutant_outcome_clear(outcome);
+    *outcome = (mutant_outcome){.settled = true, .fate = fate, .message = g_strdup(message)};
 }
 
-static bool passes_a_case(const mutate_target *t)
+static void plan_mutants(mutate_pass *pass, mutate_target *t, unsigned target_number)
 {
-    for (guint i = 0; i < t->steps->len; i++)
-        if (!mutate_step_at(t, i)->for_rivals && mutate_step_at(t, i)->trusted)
-            return true;
-    return false;
-}
-
-static void skip_all(mutate_target *t, const char *reason)
-{
-    for (guint i = 0; i < t->mutants->len; i++)
-        if (is_pending(t, i))
-            json_object_set_new(t->results, ((const mutant *)t->mutants->pdata[i])->name,
-                                json_pack("{ss so}", "fate", "skipped", "message", document_text(reason)));
-}
-
-bool mutate_run(const mutate_params *params, GError **error)
-{
-    g_autoptr(mutate_worker) worker = mutate_worker_new(params->targets);
-    g_autofree runner *r = g_new(runner, 1);
-    *r = (runner){params, worker};
-    for (guint i = 0; i < params->targets->len; i++)
-        r->total += count_pending(target_at(r, i)) ? target_at(r, i)->steps->len : 0;
-    if (!pool_run(&(pool_params){params->jobs, params->timeout, r, next_unmutated, work, leave, finish_unmutated},
-                  error))
-        return false;
-    if (pool_interrupted())
-        return true;
-
-    *r = (runner){params, worker};
-    for (guint i = 0; i < params->targets->len; i++) {
-        mutate_target *t = target_at(r, i);
-        if (!passes_a_case(t))
-            skip_all(t, t->device ? "the unmutated kernel can be judged on none of the cases" : t->refusal);
-        r->total += count_pending(t);
+    bool has_cases = keep_trusted_steps(t);
+    for (guint i = 0; i < t->outcomes->len; i++) {
+        if (mutate_outcome_at(t, i)->settled)
+            continue;
+        if (has_cases)
+            start_mutant(pass->plan, t, i, target_number);
+        else
+            settle_early(mutate_outcome_at(t, i), FATE_SKIPPED,
+                         t->device ? "the unmutated kernel can be judged on none of the cases" : t->refusal);
+        pass->total += has_cases;
     }
-    bool ok =
-        pool_run(&(pool_params){params->jobs, params->timeout, r, next_mutant, work, leave, finish_mutant}, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(r->seats); i++)
-        json_decref(r->seats[i].result);
-    return ok;
+}
+
+/* Whether a step can still tell something about the job's mutant. */
+static bool is_telling(void *context G_GNUC_UNUSED, const plan_job *job, size_t test)
+{
+    const mutate_target *t = job->owner;
+    const mutant_outcome *outcome = mutate_outcome_at(t, job->number);
+    if (outcome->job != job)
+        return false;
+    if (step_at(t, test)->action == &action_mutant_rules)
+        return *mutate_trust_at(t, test) & ~outcome->objections;
+    return outcome->fate != FATE_CAUGHT;
+}
+
+static void note_finding(mutant_outcome *outcome, const finished_test *done)
+{
+    const test_result *r = done->results->pdata[0];
+    bool compared = done->step.action == &action_mutant_differs;
+    if (r->status == STATUS_SKIP) {
+        settle_early(outcome, compared ? FATE_EQUIVALENT : FATE_INVALID, r->message);
+    } else if (done->step.action == &action_mutant_rules) {
+        outcome->objections |= objections_in(done->results);
+    } else if (r->status != STATUS_PASS && !compared) {
+        outcome->fate = FATE_CAUGHT;
+        outcome->caught_by = g_strdup(r->gate ? gate_names[r->gate] : status_names[r->status]);
+        outcome->case_id = g_strdup(r->case_id);
+        outcome->message = g_strdup(r->message);
+    }
+}
+
+static bool take_mutant(void *context, const finished_test *done, GError **error G_GNUC_UNUSED)
+{
+    mutate_pass *pass = context;
+    const plan_job *job = done->job;
+    mutate_target *t = job->owner;
+    test_status status = ((const test_result *)done->results->pdata[0])->status;
+    if ((status == STATUS_CRASH || status == STATUS_TIMEOUT) && done->reused) {
+        start_mutant(pass->plan, t, job->number, job_subject(job, 0)->number)->fresh = true;
+        return true;
+    }
+    mutant_outcome *outcome = mutate_outcome_at(t, job->number);
+    note_finding(outcome, done);
+    for (size_t later = done->test + 1; later < t->steps->len; later++)
+        if (is_telling(pass, job, later))
+            return true;
+    outcome->settled = true;
+    show_progress(pass, t);
+    return true;
+}
+
+static bool run_pass(const GPtrArray *targets, void (*plan_target)(mutate_pass *, mutate_target *, unsigned),
+                     mutate_pass pass, plan_runner runner, GError **error)
+{
+    g_autoptr(test_plan) plan = plan_new();
+    pass.plan = plan;
+    for (guint i = 0; i < targets->len; i++)
+        if (has_open_outcome(targets->pdata[i]))
+            plan_target(&pass, targets->pdata[i], i);
+    runner.actions =
+        (const plan_action *const[]){&action_mutant_gates, &action_mutant_rules, &action_mutant_differs, NULL};
+    runner.context = &pass;
+    return plan_run(plan, &runner, error);
+}
+
+bool mutate_run_targets(const GPtrArray *targets, pool_options workers, const reporter *out, GError **error)
+{
+    const plan_runner unmutated = {.workers = workers, .take = take_unmutated};
+    if (!run_pass(targets, plan_unmutated, (mutate_pass){.out = out, .counted = "unmutated runs"}, unmutated, error))
+        return false;
+    const plan_runner mutated = {.workers = workers, .wants = is_telling, .take = take_mutant};
+    return pool_interrupted() ||
+           run_pass(targets, plan_mutants, (mutate_pass){.out = out, .counted = "mutants"}, mutated, error);
 }

@@ -1,21 +1,11 @@
-/* Takes mutants through their targets' steps, in workers.
- *
- * A worker serves one mutant after another, so an earlier one may have written over its memory. A failure there
- * counts only if the unmutated kernel then passes the same step in the same process. If that does not pass, or the
- * worker dies or hangs, the mutant starts again in a fresh process, whose word is final. */
+/* Takes mutants through their targets' cases, and then through the tolerance rules. A worker serves one mutant after
+ * another. If it dies or hangs on a later one, that mutant starts again in a new process, whose word is final. */
 #pragma once
 
 #include "mutate/target.h"
+#include "plan/pool.h"
+#include "result/reporter.h"
 
-typedef struct {
-    GPtrArray *targets; /* of mutate_target */
-    unsigned jobs;
-    double timeout; /* for one step */
-    /* Optional: told after each step of an unmutated kernel, and after each mutant. */
-    void (*progress)(const mutate_target *target, bool unmutated, size_t done, size_t total);
-} mutate_params;
-
-/* Runs the mutants that have no entry in their target's `results`, and gives them one. It has `fate` ("caught",
- * "survived", "equivalent", "invalid" or "skipped"), and where they apply `caught_by`, `case`, `message` and `rules`.
- * Fails with ERROR_WRONG if an unmutated kernel does not pass. True also if it was interrupted (pool_interrupted()). */
-bool mutate_run(const mutate_params *params, GError **error);
+/* Settles each outcome of an array of mutate_target that is not yet settled. Fails with ERROR_WRONG if an unmutated
+ * kernel does not pass. True also if a signal has cut the run short (see pool_interrupted()). */
+bool mutate_run_targets(const GPtrArray *targets, pool_options workers, const reporter *out, GError **error);

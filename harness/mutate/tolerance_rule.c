@@ -52,7 +52,7 @@ op_data *tolerance_rule_data(const op_shape *shape, uint64_t seed, GError **erro
 
 /* Each operand lies between two sentinels. All that is no input holds floats from [-1, 1]. */
 typedef struct {
-    guarded_buffer images[OP_MAX_OPERANDS];
+    guarded_buffer buffers[OP_MAX_OPERANDS];
     uint8_t *owned[OP_MAX_OPERANDS], *outputs[OP_MAX_OPERANDS];
     float filler[OP_MAX_OPERANDS][FILLER_FLOATS];
 } tensors;
@@ -67,28 +67,20 @@ static void tensors_free(tensors *t)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tensors, tensors_free)
 
-static uint8_t *first_row(const guarded_buffer *image, const op_extent *extent)
-{
-    return image->bytes + image->bound_from + extent->offset_bytes;
-}
-
 static bool lay_out(tensors *t, const test_subject *subject, const op_data *data, int o, GError **error)
 {
-    op_extent extent = data->extent[o], one_row = extent;
-    uint64_t lead = MAX(subject->alignment, SENTINEL_BYTES);
-    uint64_t size = (lead + op_extent_end(&extent) + SENTINEL_BYTES + WHOLE_VECTOR - 1) / WHOLE_VECTOR * WHOLE_VECTOR;
-    if (!(t->owned[o] = memory_new(size, 1, "an operand", error)))
+    op_extent extent = data->extent[o];
+    uint64_t lead = MAX(subject->device.info.limits.offset_alignment, SENTINEL_BYTES);
+    uint64_t size = round_up(lead + op_extent_end(&extent) + SENTINEL_BYTES, WHOLE_VECTOR);
+    t->owned[o] = memory_new(size, 1, "an operand", error);
+    if (!t->owned[o])
         return false;
-    t->images[o] = (guarded_buffer){t->owned[o], size, lead};
+    t->buffers[o] = (guarded_buffer){.bytes = t->owned[o], .size = size, .bound_from = lead};
     op_draw_fill((op_draw){0}, REF_F32, FILLER_FLOATS, &(rng){o}, (uint8_t *)t->filler[o]);
     for (uint64_t at = 0; at < size; at += sizeof t->filler[o])
         memcpy(t->owned[o] + at, t->filler[o], MIN(sizeof t->filler[o], size - at));
-    one_row.rows = 1;
-    for (uint64_t r = 0; data->bytes[o] && r < extent.rows; r++) {
-        uint8_t *row = first_row(&t->images[o], &extent) + r * extent.stride_bytes;
-        memcpy(row, data->bytes[o] + r * extent.row_bytes, extent.row_bytes);
-        op_layout_apply(subject->contract->layout[o], &one_row, row);
-    }
+    if (data->bytes[o])
+        op_rows_scatter(subject->contract->layout[o], &extent, data->bytes[o], t->owned[o] + lead);
     return true;
 }
 
@@ -102,9 +94,8 @@ static bool is_filler(const tensors *t, int o, uint64_t from, uint64_t to)
 static bool take_output(tensors *t, const op_extent *extent, int o, GError **error)
 {
     t->outputs[o] = memory_new(extent->rows * extent->row_bytes, 1, "an output", error);
-    for (uint64_t r = 0; t->outputs[o] && r < extent->rows; r++)
-        memcpy(t->outputs[o] + r * extent->row_bytes, first_row(&t->images[o], extent) + r * extent->stride_bytes,
-               extent->row_bytes);
+    if (t->outputs[o])
+        op_rows_gather(extent, t->buffers[o].bytes + t->buffers[o].bound_from, t->outputs[o]);
     return t->outputs[o] != NULL;
 }
 
@@ -123,8 +114,8 @@ static unsigned compare(const op_def *op, const op_extent *extent, const uint8_t
         squared_error += (got - want) * (got - want);
         squares += got * got;
     }
-    return (unsigned)(special || squared_error > nmse_limit(op) * squares) << RULE_BACKEND_OPS | (unsigned)far
-                                                                                                     << RULE_ALLCLOSE;
+    bool too_noisy = special || squared_error > nmse_limit(op) * squares;
+    return (too_noisy ? 1U << RULE_BACKEND_OPS : 0) | (far ? 1U << RULE_ALLCLOSE : 0);
 }
 
 bool tolerance_rule_judge(const test_subject *subject, const op_data *data, const op_expected *expected,
@@ -138,15 +129,15 @@ bool tolerance_rule_judge(const test_subject *subject, const op_data *data, cons
         if (!in_place[o] && !lay_out(t, subject, data, o, error))
             return false;
     for (int o = 0; o < count; o++)
-        t->images[o] = t->images[in_place[o] ? in_place[o] - 1 : o];
-    if (!subject->run(subject, &data->shape, t->images, 0, error))
+        t->buffers[o] = t->buffers[in_place[o] ? in_place[o] - 1 : o];
+    if (!subject->type->run(subject, &data->shape, t->buffers, 0, error))
         return false;
 
     *objections = 0;
     for (int o = 0; o < count; o++) {
-        const guarded_buffer *image = &t->images[o];
-        if (t->owned[o] && !(is_filler(t, o, 0, image->bound_from) &&
-                             is_filler(t, o, image->bound_from + op_extent_end(&data->extent[o]), image->size)))
+        const guarded_buffer *buffer = &t->buffers[o];
+        if (t->owned[o] && !(is_filler(t, o, 0, buffer->bound_from) &&
+                             is_filler(t, o, buffer->bound_from + op_extent_end(&data->extent[o]), buffer->size)))
             *objections |= 1U << RULE_BACKEND_OPS;
         if (op->operands[o].role != OP_IN && !take_output(t, &data->extent[o], o, error))
             return false;

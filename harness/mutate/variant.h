@@ -3,8 +3,5 @@
 
 #include "kernel/variant.h"
 
-#define mutate_variants_new kernel_variants_new
-#define mutate_variants_add kernel_variants_add
-
 /* A digest of all the variants' optimised SPIR-V. NULL unless the kernel is GLSL and spirv-opt is on the PATH. */
 char *mutate_variants_digest(const GArray *variants, const kernel *k, const dev_info *device);

@@ -5,7 +5,6 @@
 #include "op/case.h"
 #include "op/pick.h"
 #include "op/shape.h"
-#include "report/document.h"
 #include "report/figures.h"
 
 enum { WIDTH = 560, HEIGHT = 300, KEY_LINE = 16, OCTAVES = 40, MOST_FAILURES = 60 };
@@ -13,18 +12,17 @@ enum { WIDTH = 560, HEIGHT = 300, KEY_LINE = 16, OCTAVES = 40, MOST_FAILURES = 6
 static const char RED[] = "'#c62828'";
 
 /* Those with a declared rounding are off by far more, and so are drawn apart. */
-static bool is_drawn(const json_t *result, const char *op, bool rounds)
+static bool is_drawn(const test_result *r, const char *op, bool rounds)
 {
-    return g_str_equal(document_get_text(result, "op"), op) && !json_object_get(result, "rounds") == !rounds &&
-           json_object_get(result, "ulp_histogram");
+    return g_str_equal(r->op, op) && !r->rounds == !rounds && r->accuracy.detailed;
 }
 
 bool figure_has_errors(const collection *c, const char *op)
 {
     for (size_t d = 0; d < c->devices->len; d++) {
-        g_autoptr(json_t) results = collection_filter(((collected_device *)c->devices->pdata[d])->checked, "op", op);
-        for (size_t i = 0; i < json_array_size(results); i++)
-            if (document_get_number(json_array_get(results, i), "max_ulp") > 0.5)
+        g_autoptr(GPtrArray) results = collection_filter(collection_device(c, d)->checked, op, NULL);
+        for (size_t i = 0; i < results->len; i++)
+            if (((const test_result *)results->pdata[i])->accuracy.max_ulp > 0.5)
                 return true;
     }
     return false;
@@ -53,16 +51,18 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
     plot_say(p, "set grid ytics lt 1 lc rgb '#e8ebee'\nset xrange [-0.6:15.6]\nset yrange [2e-6:1]");
 
     /* Bars stand side by side, so all are counted before any is placed. */
-    g_autofree double(*shares)[DOCUMENT_ULP_BINS] = g_malloc0_n(2 * (size_t)c->devices->len, sizeof *shares);
+    g_autofree double(*shares)[ULP_BINS] = g_malloc0_n(2 * (size_t)c->devices->len, sizeof *shares);
     g_autofree double *totals = g_new0(double, 2 * (size_t)c->devices->len);
     size_t bars = 0, placed = 0;
     for (size_t s = 0; s < 2 * (size_t)c->devices->len; s++) {
-        const json_t *results = ((collected_device *)c->devices->pdata[s / 2])->checked;
-        for (size_t i = 0; i < json_array_size(results); i++) {
-            const json_t *result = json_array_get(results, i), *histogram = json_object_get(result, "ulp_histogram");
-            for (size_t bin = 0, bins = is_drawn(result, op, s % 2) ? DOCUMENT_ULP_BINS : 0; bin < bins; bin++) {
-                shares[s][bin] += json_number_value(json_array_get(histogram, bin));
-                totals[s] += json_number_value(json_array_get(histogram, bin));
+        const GPtrArray *results = collection_device(c, s / 2)->checked;
+        for (size_t i = 0; i < results->len; i++) {
+            const test_result *r = results->pdata[i];
+            if (!is_drawn(r, op, s % 2))
+                continue;
+            for (size_t bin = 0; bin < ULP_BINS; bin++) {
+                shares[s][bin] += (double)r->accuracy.histogram[bin];
+                totals[s] += (double)r->accuracy.histogram[bin];
             }
         }
         bars += totals[s] > 0;
@@ -70,10 +70,11 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
     for (size_t s = 0; s < 2 * (size_t)c->devices->len; s++) {
         if (!(totals[s] > 0))
             continue;
-        double width = 0.8 / (double)bars, shift = width * ((double)placed++ + 0.5) - 0.4;
+        double width = 0.8 / (double)bars, shift = width * ((double)placed + 0.5) - 0.4;
+        placed++;
         plot_series(p, series_title(p, c->devices->pdata[s / 2], s % 2), "with impulses lw %.1f lc rgb %s",
                     MIN(28 * width, 16), plot_colour(s % 2 ? c->devices->len + s / 2 : s / 2));
-        for (size_t bin = 0; bin < DOCUMENT_ULP_BINS; bin++)
+        for (size_t bin = 0; bin < ULP_BINS; bin++)
             if (shares[s][bin] > 0)
                 plot_row(p, "%g %g", (double)bin + shift, MAX(shares[s][bin] / totals[s], 3e-6));
     }
@@ -81,10 +82,10 @@ plot *figure_ulp_histogram(const collection *c, const char *op)
 }
 
 /* Values of other recipes lie octaves apart, and exact ones have no error at all. */
-static bool has_usual_values(const json_t *result, const char *recipe)
+static bool has_usual_values(const test_result *r, const char *recipe)
 {
     g_autofree char *field = g_strdup_printf(":%s:", recipe);
-    return strstr(document_get_text(result, "case"), field);
+    return strstr(r->case_id, field);
 }
 
 static const char *usual_recipe(const char *op)
@@ -97,9 +98,8 @@ typedef struct {
     double length[OCTAVES], value[OCTAVES];
 } envelope;
 
-static void raise_envelope(envelope *e, const json_t *result, const char *key)
+static void raise_envelope(envelope *e, double length, double value)
 {
-    double length = document_get_number(result, "length"), value = document_get_number(result, key);
     if (!(length >= 1 && length < exp2(OCTAVES) && isfinite(value)))
         return;
     int octave = ilogb(length);
@@ -121,13 +121,14 @@ static void draw_failures(plot *p, const collection *c, const char *op)
     plot_series(p, plot_text(p, "failures, with any values"), "with points pt 2 ps 0.8 lw 1.5 lc rgb %s", RED);
     size_t drawn = 0;
     for (size_t d = 0; d < c->devices->len; d++) {
-        g_autoptr(json_t) results = collection_filter(((collected_device *)c->devices->pdata[d])->checked, "op", op);
-        for (size_t i = 0; i < json_array_size(results); i++) {
-            const json_t *result = json_array_get(results, i);
-            double length = document_get_number(result, "length"), error = document_get_number(result, "max_error");
-            if (!g_str_equal(document_get_text(result, "status"), "pass") && length >= 1 && isfinite(length) &&
-                error > 0 && drawn++ < MOST_FAILURES)
-                plot_row(p, "%g %g", length, CLAMP(error, 1e-12, 100));
+        g_autoptr(GPtrArray) results = collection_filter(collection_device(c, d)->checked, op, NULL);
+        for (size_t i = 0; i < results->len; i++) {
+            const test_result *r = results->pdata[i];
+            if (r->status == STATUS_PASS || !r->accuracy.length || !(r->accuracy.max_error > 0) ||
+                drawn == MOST_FAILURES)
+                continue;
+            plot_row(p, "%g %g", (double)r->accuracy.length, CLAMP(r->accuracy.max_error, 1e-12, 100));
+            drawn++;
         }
     }
 }
@@ -143,13 +144,12 @@ plot *figure_error_by_length(const collection *c, const char *op)
     for (size_t s = 0; s < 2 * (size_t)c->devices->len; s++) {
         const collected_device *d = c->devices->pdata[s / 2];
         envelope errors = {0};
-        for (size_t i = 0; i < json_array_size(d->checked); i++) {
-            const json_t *result = json_array_get(d->checked, i);
-            if (!is_drawn(result, op, s % 2) || !g_str_equal(document_get_text(result, "status"), "pass") ||
-                !has_usual_values(result, recipe))
+        for (size_t i = 0; i < d->checked->len; i++) {
+            const test_result *r = d->checked->pdata[i];
+            if (!is_drawn(r, op, s % 2) || r->status != STATUS_PASS || !has_usual_values(r, recipe))
                 continue;
-            raise_envelope(&errors, result, "max_error");
-            raise_envelope(&bounds[s % 2], result, "max_bound");
+            raise_envelope(&errors, (double)r->accuracy.length, r->accuracy.max_error);
+            raise_envelope(&bounds[s % 2], (double)r->accuracy.length, r->accuracy.max_bound);
         }
         plot_series(p, series_title(p, d, s % 2), "with linespoints pt %d ps 0.5 lc rgb %s", plot_mark(s / 2),
                     plot_colour(s % 2 ? c->devices->len + s / 2 : s / 2));
@@ -165,12 +165,11 @@ plot *figure_error_by_length(const collection *c, const char *op)
 }
 
 /* The output's true size, if this release knows the case; else the map's own. */
-static void find_size(const json_t *result, double *rows, double *cols)
+static void find_size(const test_result *r, double *rows, double *cols)
 {
     op_case c;
-    const char *name = document_get_text(json_object_get(result, "worst"), "operand");
-    int operand =
-        op_case_parse(&c, document_get_text(result, "case"), NULL) ? op_find_operand(c.shape.op, name, NULL) : -1;
+    const char *name = r->accuracy.worst.operand;
+    int operand = name && op_case_parse(&c, r->case_id, NULL) ? op_find_operand(c.shape.op, name, NULL) : -1;
     if (operand < 0)
         return;
     op_extent extent = op_shape_extent(&c.shape, operand);
@@ -184,19 +183,18 @@ static void label_ends(plot *p, char axis, double size)
              floor(3 * size / 4), size - 1);
 }
 
-plot *figure_failure_map(const json_t *result)
+plot *figure_failure_map(const test_result *r)
 {
-    const json_t *map = json_object_get(result, "map");
-    const char *top = json_string_value(json_array_get(map, 0));
-    size_t high = MIN(json_array_size(map), DOCUMENT_MAP_ROWS), wide = top ? MIN(strlen(top), DOCUMENT_MAP_COLS) : 0;
+    char **map = r->accuracy.map;
+    const char *operand = r->accuracy.worst.operand;
+    size_t high = MIN(g_strv_length(map), MAP_ROWS), wide = high ? MIN(strlen(map[0]), MAP_COLS) : 0;
     double rows = (double)high, cols = (double)wide;
     plot *p = plot_new(WIDTH, high > 1 ? 280 : 160);
     if (!wide)
         return p;
-    find_size(result, &rows, &cols);
-    plot_say(p, "set title %s font ',13'",
-             plot_text(p, "where %s is wrong", document_get_text(json_object_get(result, "worst"), "operand")));
-    plot_say(p, "set x2label %s font ',10' offset 0,0.3", plot_text(p, "%s", document_get_text(result, "case")));
+    find_size(r, &rows, &cols);
+    plot_say(p, "set title %s font ',13'", plot_text(p, "where %s is wrong", operand ? operand : "it"));
+    plot_say(p, "set x2label %s font ',10' offset 0,0.3", plot_text(p, "%s", r->case_id));
     plot_say(p, "unset grid\nset border 15\nset xrange [-0.5:%f]\nset yrange [%f:-0.5]", cols - 0.5, rows - 0.5);
     label_ends(p, 'x', cols);
     label_ends(p, 'y', rows);
@@ -206,9 +204,9 @@ plot *figure_failure_map(const json_t *result)
     plot_series(p, NULL, "matrix using (($1 + 0.5) * %g - 0.5):(($2 + 0.5) * %g - 0.5):3 with image",
                 cols / 2 / (double)wide, rows / 2 / (double)high);
     for (size_t y = 0; y < 2 * high; y++) {
-        const char *digits = json_string_value(json_array_get(map, y / 2));
+        const char *digits = map[y / 2];
         g_autoptr(GString) row = g_string_new(NULL);
-        for (size_t x = 0, length = digits ? strlen(digits) : 0; x < 2 * wide; x++)
+        for (size_t x = 0, length = strlen(digits); x < 2 * wide; x++)
             g_string_append_printf(row, "%c ", x / 2 < length && g_ascii_isdigit(digits[x / 2]) ? digits[x / 2] : '0');
         plot_row(p, "%s", row->str);
     }

@@ -1,20 +1,20 @@
 /* The results of several documents, sorted by the device that they ran on. */
 #pragma once
 
-#include "report/document.h"
+#include "result/document.h"
 
 /* Two documents' devices are one if their API, name and driver agree, whatever their IDs. */
 typedef struct {
-    const json_t *info;
-    char *label;             /* short, and unlike the others */
-    json_t *checked, *timed; /* arrays of results */
-    json_t *ceilings;        /* the best that any document measured; empty if none did */
+    const document_device *described;
+    char *label;                /* short, and unlike the others */
+    GPtrArray *checked, *timed; /* of test_result */
+    ceilings ceilings;          /* the best that any document measured */
 } collected_device;
 
 typedef struct {
-    GPtrArray *documents; /* of json_t */
-    GPtrArray *devices;   /* of collected_device */
-    GPtrArray *ops;       /* the names of those that were checked, as they first came */
+    GPtrArray *documents;
+    GPtrArray *devices; /* of collected_device */
+    GPtrArray *ops;     /* the names of those that were checked, as they first came */
 } collection;
 
 /* `paths` is NULL-ended. A file that is not from `check` or `bench` is ERROR_INPUT. */
@@ -22,5 +22,17 @@ collection *collection_read(char **paths, GError **error);
 void collection_free(collection *c);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(collection, collection_free)
 
-/* The results whose field `key` is `value`, as a new array. */
-json_t *collection_filter(const json_t *results, const char *key, const char *value);
+static inline const collected_device *collection_device(const collection *c, size_t index)
+{
+    return c->devices->pdata[index];
+}
+
+/* The results of an op and, unless it is NULL, of one of its kernels. */
+GPtrArray *collection_filter(const GPtrArray *results, const char *op, const char *kernel_name);
+
+typedef struct {
+    result_counts counts;
+    double max_ulp, bound_used; /* of those that pass */
+} tally;
+
+tally collection_tally(const GPtrArray *results);

@@ -8,7 +8,7 @@
 bool figure_has_errors(const collection *c, const char *op);
 plot *figure_ulp_histogram(const collection *c, const char *op);
 plot *figure_error_by_length(const collection *c, const char *op);
-plot *figure_failure_map(const json_t *result);
+plot *figure_failure_map(const test_result *r);
 
 /* speed.c */
 plot *figure_roofline(const collected_device *device);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/document.h"
+#include "result/document.h"
 
 /* A known failure is written as skipped, so that a CI server and the exit status agree. */
-bool junit_write(const json_t *document, document_results results, const char *path, GError **error);
+bool junit_write(const result_document *d, result_stream results, const char *path, GError **error);

@@ -1,8 +1,9 @@
 /* The page's frame: its style, its summary and its sources. */
-#include <math.h>
+#include "report/page.h"
+
 #include <string.h>
 
-#include "report/escape.h"
+#include "base/file.h"
 #include "report/sections.h"
 #include "report/text_table.h"
 
@@ -38,64 +39,6 @@ static const char HEAD[] =
     "summary{cursor:pointer;color:#59636e}\n"
     "</style>\n";
 
-void page_put(page *p, const char *markup, ...)
-{
-    va_list args;
-    va_start(args, markup);
-    for (const char *at; (at = strstr(markup, "%s")); markup = at + 2) {
-        g_string_append_len(p->html, markup, at - markup);
-        escape_html(p->html, va_arg(args, const char *));
-    }
-    va_end(args);
-    g_string_append(p->html, markup);
-}
-
-static char *file_name(const page *p, const char *kind, const char *subject)
-{
-    enum { LONGEST = 80 };
-    g_autoptr(GString) stem = g_string_new(kind);
-    bool gap = true;
-    for (const char *at = subject; *at && stem->len < LONGEST; at++) {
-        bool kept = g_ascii_isalnum(*at) || *at == '_';
-        if (kept)
-            g_string_append_printf(stem, "%s%c", gap ? "-" : "", g_ascii_tolower(*at));
-        gap = !kept;
-    }
-    char *name = g_strconcat(stem->str, ".svg", NULL);
-    for (int copy = 2; g_hash_table_contains(p->figures, name); copy++) {
-        g_free(name);
-        name = g_strdup_printf("%s-%d.svg", stem->str, copy);
-    }
-    return name;
-}
-
-void page_figure(page *p, plot *figure, const char *kind, const char *subject)
-{
-    g_autoptr(plot) owned = figure;
-    g_autoptr(GError) error = NULL;
-    char *svg = plot_is_empty(figure) ? NULL : plot_draw(figure, &error);
-    if (error && !p->note)
-        p->note = g_strdup_printf("figures are missing: %s", error->message);
-    if (!svg)
-        return;
-    g_string_append(p->html, svg);
-    g_hash_table_insert(p->figures, file_name(p, kind, subject), svg);
-}
-
-tally tally_of(const json_t *results)
-{
-    tally t = {0};
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i);
-        document_count(&t.count, result);
-        if (!g_str_equal(document_get_text(result, "status"), "pass"))
-            continue;
-        t.max_ulp = fmax(t.max_ulp, document_get_number(result, "max_ulp"));
-        t.bound_used = fmax(t.bound_used, document_get_number(result, "bound_used"));
-    }
-    return t;
-}
-
 static void put_chip(page *p, const char *style, size_t count, const char *what)
 {
     if (count)
@@ -104,13 +47,15 @@ static void put_chip(page *p, const char *style, size_t count, const char *what)
 
 static void put_summary(page *p, const collection *c)
 {
-    document_summary all = {0};
+    result_counts all = {0};
     size_t timed = 0;
     for (size_t i = 0; i < c->devices->len; i++) {
         const collected_device *d = c->devices->pdata[i];
-        document_summary checks = tally_of(d->checked).count, times = tally_of(d->timed).count;
-        all = (document_summary){all.pass + checks.pass, all.fail + checks.fail + times.fail,
-                                 all.skip + checks.skip + times.skip, all.known + checks.known};
+        result_counts checks = collection_tally(d->checked).counts, times = collection_tally(d->timed).counts;
+        all.pass += checks.pass;
+        all.fail += checks.fail + times.fail;
+        all.skip += checks.skip + times.skip;
+        all.known += checks.known;
         timed += times.pass;
     }
     page_put(p, "<h1>assay report</h1>\n<p>");
@@ -130,14 +75,18 @@ static void section_sources(page *p, const collection *c)
     for (size_t i = 0; i < c->devices->len; i++) {
         const collected_device *d = c->devices->pdata[i];
         text_table_add(devices, "%s", d->label);
-        for (const char *const *key = (const char *const[]){"name", "driver", "driver_version", "kind", NULL}; *key;
-             key++)
-            text_table_add(devices, "%s", document_get_text(d->info, *key));
+        text_table_add(devices, "%s", d->described->info.name);
+        text_table_add(devices, "%s", d->described->info.driver);
+        text_table_add(devices, "%s", d->described->info.driver_version);
+        text_table_add(devices, "%s", d->described->has_kind ? dev_kind_names[d->described->info.kind] : "");
     }
     g_autoptr(text_table) runs = text_table_new((const char *const[]){">date", "assay", "command", NULL});
-    for (size_t i = 0; i < c->documents->len; i++)
-        for (const char *const *key = (const char *const[]){"date", "version", "command_line", NULL}; *key; key++)
-            text_table_add(runs, "%s", document_get_text(c->documents->pdata[i], *key));
+    for (size_t i = 0; i < c->documents->len; i++) {
+        const result_document *d = c->documents->pdata[i];
+        text_table_add(runs, "%s", d->date);
+        text_table_add(runs, "%s", d->version);
+        text_table_add(runs, "%s", d->command_line ? d->command_line : "");
+    }
     text_table_html(p->html, devices);
     text_table_html(p->html, runs);
 }
@@ -156,13 +105,14 @@ static const struct {
 page *page_new(const collection *c)
 {
     page *p = g_new(page, 1);
-    *p = (page){g_string_new(HEAD), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *p = (page){.html = g_string_new(HEAD), .figures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(GString) body = g_string_new(NULL);
     put_summary(p, c);
     page_put(p, "<nav>");
     GString *top = p->html;
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        g_autoptr(GString) section = p->html = g_string_new(NULL);
+        g_autoptr(GString) section = g_string_new(NULL);
+        p->html = section;
         sections[i].write(p, c);
         p->html = top;
         if (!section->len)
@@ -183,4 +133,18 @@ void page_free(page *p)
     g_hash_table_unref(p->figures);
     g_free(p->note);
     g_free(p);
+}
+
+bool page_write_figures(const page *p, const char *folder, GError **error)
+{
+    if (!file_make_folder(folder, error))
+        return false;
+    GHashTableIter figures;
+    g_hash_table_iter_init(&figures, p->figures);
+    for (void *name, *svg; g_hash_table_iter_next(&figures, &name, &svg);) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!file_write(path, svg, strlen(svg), error))
+            return false;
+    }
+    return true;
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "report/collection.h"
-
-typedef struct {
-    GString *html;
-    GHashTable *figures; /* SVG by file name, such as "roofline-vulkan-llvmpipe.svg" */
-    char *note;          /* why figures are missing, or NULL */
-} page;
+#include "report/html.h"
 
 page *page_new(const collection *c);
 void page_free(page *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(page, page_free)
+
+/* Writes each figure into a folder, as SVG. */
+bool page_write_figures(const page *p, const char *folder, GError **error);

@@ -1,25 +1,21 @@
 #include "report/pairing.h"
 
-#include "report/document.h"
-
 /* What must agree, from the strictest. */
 typedef enum { BY_DEVICE, BY_KERNEL, BY_CASE } closeness;
 
-static char *key_of(const json_t *result, bool by_shape, closeness level)
+static char *key_of(const test_result *r, bool by_shape, closeness level)
 {
-    const char *shape = by_shape ? document_get_text(result, "shape") : "";
-    return g_strjoin("\n", document_get_text(result, "op"), *shape ? shape : document_get_text(result, "case"),
-                     level <= BY_KERNEL ? document_get_text(result, "kernel") : "",
-                     level <= BY_DEVICE ? document_get_text(result, "device") : "", NULL);
+    return g_strjoin("\n", r->op, by_shape && r->shape ? r->shape : r->case_id, level <= BY_KERNEL ? r->kernel : "",
+                     level <= BY_DEVICE ? r->device : "", NULL);
 }
 
-static void find_cases_of_several_kernels(const json_t *results, bool by_shape, GHashTable *found)
+static void find_cases_of_several_kernels(const GPtrArray *results, bool by_shape, GHashTable *found)
 {
     g_autoptr(GHashTable) kernel_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i);
-        char *key = key_of(result, by_shape, BY_CASE);
-        const char *name = document_get_text(result, "kernel"), *other = g_hash_table_lookup(kernel_of, key);
+    for (size_t i = 0; i < results->len; i++) {
+        const test_result *r = results->pdata[i];
+        char *key = key_of(r, by_shape, BY_CASE);
+        const char *name = r->kernel, *other = g_hash_table_lookup(kernel_of, key);
         if (other && !g_str_equal(other, name))
             g_hash_table_add(found, g_strdup(key));
         g_hash_table_insert(kernel_of, key, (void *)name);
@@ -36,8 +32,10 @@ static void pair_up(GArray *pairs, GPtrArray *spare, bool by_shape, closeness le
         if (!key || g_hash_table_contains(barred, key))
             continue;
         GQueue *queue = g_hash_table_lookup(waiting, key);
-        if (!queue)
-            g_hash_table_insert(waiting, g_steal_pointer(&key), queue = g_queue_new());
+        if (!queue) {
+            queue = g_queue_new();
+            g_hash_table_insert(waiting, g_steal_pointer(&key), queue);
+        }
         g_queue_push_tail(queue, &spare->pdata[i]);
     }
     for (size_t i = 0; i < pairs->len; i++) {
@@ -50,14 +48,13 @@ static void pair_up(GArray *pairs, GPtrArray *spare, bool by_shape, closeness le
     }
 }
 
-GArray *pairing_find(const json_t *before, const json_t *after, bool by_shape)
+GArray *pairing_find(const GPtrArray *before, const GPtrArray *after, bool by_shape)
 {
     GArray *pairs = g_array_new(false, false, sizeof(pairing));
     g_autoptr(GPtrArray) spare = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(after); i++)
-        g_array_append_vals(pairs, &(pairing){.after = json_array_get(after, i)}, 1);
-    for (size_t i = 0; i < json_array_size(before); i++)
-        g_ptr_array_add(spare, json_array_get(before, i));
+    for (size_t i = 0; i < after->len; i++)
+        g_array_append_vals(pairs, &(pairing){.after = after->pdata[i]}, 1);
+    g_ptr_array_extend(spare, (GPtrArray *)before, NULL, NULL);
 
     g_autoptr(GHashTable) barred = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     find_cases_of_several_kernels(before, by_shape, barred);

@@ -26,20 +26,32 @@ static bool same_series(const point *a, const point *b)
     return g_str_equal(a->op, b->op) && g_str_equal(a->kernel, b->kernel);
 }
 
-/* x is `over` / `under`, and y is `rate`. */
-static GArray *gather(const collected_device *d, const char *over, const char *under, const char *rate, frame *f)
+static point on_roofline(const result_timing *t)
+{
+    return (point){.x = (double)t->flops / (double)t->bytes, .y = t->gflop_per_s};
+}
+
+static point by_bandwidth(const result_timing *t)
+{
+    return (point){.x = (double)t->bytes, .y = t->gb_per_s};
+}
+
+static GArray *gather(const collected_device *d, point (*place)(const result_timing *t), frame *f)
 {
     GArray *points = g_array_new(false, false, sizeof(point));
-    *f = (frame){INFINITY, 0, INFINITY, 0};
-    for (size_t i = 0; i < json_array_size(d->timed); i++) {
-        const json_t *result = json_array_get(d->timed, i);
-        point at = {document_get_number(result, over) / (under ? document_get_number(result, under) : 1),
-                    document_get_number(result, rate), document_get_text(result, "op"),
-                    document_get_text(result, "kernel")};
-        if (!(at.x > 1e-20 && at.x < 1e20 && at.y > 1e-20 && at.y < 1e20) || json_object_get(result, "tokens"))
+    *f = (frame){.left = INFINITY, .low = INFINITY};
+    for (size_t i = 0; i < d->timed->len; i++) {
+        const test_result *r = d->timed->pdata[i];
+        point at = place(&r->timing);
+        at.op = r->op;
+        at.kernel = r->kernel;
+        if (!(at.x > 1e-20 && at.x < 1e20 && at.y > 1e-20 && at.y < 1e20) || r->model.name)
             continue;
         g_array_append_val(points, at);
-        *f = (frame){MIN(f->left, at.x), MAX(f->right, at.x), MIN(f->low, at.y), MAX(f->high, at.y)};
+        *f = (frame){.left = MIN(f->left, at.x),
+                     .right = MAX(f->right, at.x),
+                     .low = MIN(f->low, at.y),
+                     .high = MAX(f->high, at.y)};
     }
     return points;
 }
@@ -92,13 +104,16 @@ static void start_ceiling(plot *p)
 plot *figure_roofline(const collected_device *device)
 {
     frame f;
-    g_autoptr(GArray) points = gather(device, "flops", "bytes", "gflop_per_s", &f);
+    g_autoptr(GArray) points = gather(device, on_roofline, &f);
     plot *p = draw_points(points, "points");
-    double read = document_get_number(device->ceilings, "read_gb_per_s");
-    double flops = document_get_number(device->ceilings, "f32_gflop_per_s"), ridge = flops / read;
+    double read = device->ceilings.read_gb_per_s;
+    double flops = device->ceilings.f32_gflop_per_s, ridge = flops / read;
     if (!points->len)
         return p;
-    f = (frame){fmin(f.left, ridge) / 2, fmax(f.right, ridge) * 4, f.low / 2, fmax(f.high, flops) * 3};
+    f = (frame){.left = fmin(f.left, ridge) / 2,
+                .right = fmax(f.right, ridge) * 4,
+                .low = f.low / 2,
+                .high = fmax(f.high, flops) * 3};
     plot_say(p, "set title %s font ',13'", plot_text(p, "Roofline of %s", device->label));
     plot_say(p, "set logscale xy\nset format x '%%g'\nset xlabel 'flops for each byte'\nset ylabel 'GFLOP/s, cold'");
     plot_say(p, "set xrange [%g:%g]\nset yrange [%g:%g]", f.left, f.right, fmin(f.low, f.left * read), f.high);
@@ -117,13 +132,13 @@ plot *figure_roofline(const collected_device *device)
 plot *figure_bandwidth(const collected_device *device)
 {
     frame f;
-    g_autoptr(GArray) points = gather(device, "bytes", NULL, "gb_per_s", &f);
+    g_autoptr(GArray) points = gather(device, by_bandwidth, &f);
     plot *p = draw_points(points, "linespoints");
-    double read = document_get_number(device->ceilings, "read_gb_per_s");
-    double dispatch = document_get_number(device->ceilings, "dispatch_seconds");
+    double read = device->ceilings.read_gb_per_s;
+    double dispatch = device->ceilings.dispatch_seconds;
     if (!points->len)
         return p;
-    f = (frame){f.left / 2, f.right * 2, 0, fmax(f.high, read) * 1.12};
+    f = (frame){.left = f.left / 2, .right = f.right * 2, .high = fmax(f.high, read) * 1.12};
     plot_say(p, "set title %s font ',13'", plot_text(p, "Bandwidth of %s", device->label));
     plot_say(p, "set logscale x %d\nset format x '%%.0b %%BB'\nset xlabel 'bytes moved'\nset ylabel 'GB/s, cold'",
              f.right / f.left > 1e4   ? 16

@@ -1,142 +1,161 @@
 #include "report/verdicts.h"
 
-#include <string.h>
+#include <math.h>
 
-enum { LISTED_FAILURES = 3, LISTED_REASONS = 3 };
+enum { LISTED_FAILURES = 4, LISTED_REASONS = 3 };
 
 static void add_line(GString *text, const char *label, const char *value)
 {
-    if (*value)
+    if (value && *value)
         g_string_append_printf(text, "  %-10s%s\n", label, value);
 }
 
-static void add_finding(GString *text, const json_t *result)
+static void add_finding(GString *text, const result_accuracy *accuracy)
 {
-    add_line(text, "where", document_get_text(result, "pattern"));
-    const json_t *worst = json_object_get(result, "worst");
-    if (worst)
-        g_string_append_printf(text, "  %-10s%s[%.0f]: got %.9g, expected %.9g, %.3g ULP off, bound %.3g\n", "worst",
-                               document_get_text(worst, "operand"), document_get_number(worst, "index"),
-                               document_get_number(worst, "got"), document_get_number(worst, "expected"),
-                               document_get_number(worst, "ulp"), document_get_number(worst, "bound"));
+    const result_element *worst = &accuracy->worst;
+    add_line(text, "where", accuracy->pattern);
+    if (worst->operand)
+        g_string_append_printf(
+            text, "  %-10s%s[%" G_GUINT64_FORMAT "]: got %.9g, expected %.9g, %.3g ULP off, bound %.3g\n", "worst",
+            worst->operand, worst->index, worst->got, worst->expected, worst->ulp, worst->bound);
 }
 
-char *verdicts_describe(const json_t *result)
+static const char *headline_of(const test_result *r)
 {
-    const char *outcome = document_get_text(result, "outcome"), *gate = document_get_text(result, "gate");
-    const char *status = document_get_text(result, "status");
-    g_autofree char *headline = g_strdelimit(g_ascii_strup(*outcome ? outcome : status, -1), "_", ' ');
+    return r->outcome ? outcome_names[r->outcome] : status_names[r->status];
+}
+
+char *verdicts_describe(const test_result *r)
+{
+    g_autofree char *headline = g_strdelimit(g_ascii_strup(headline_of(r), -1), "_", ' ');
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s  %s, kernel %s on %s\n", headline, document_get_text(result, "case"),
-                    document_get_text(result, "kernel"), document_get_text(result, "device"));
-    if (*outcome)
+    g_string_printf(text, "%s  %s, kernel %s on %s\n", headline, r->case_id, r->kernel, r->device);
+    if (r->outcome)
         g_string_append_printf(text, "  %-10sits status is %s, which the baseline does not expect\n", "baseline",
-                               status);
-    if (g_str_equal(status, "pass"))
+                               status_names[r->status]);
+    if (r->status == STATUS_PASS)
         return g_string_free(text, false);
-    add_line(text, *gate ? gate : "cause", document_get_text(result, "message"));
-    add_finding(text, result);
-    add_line(text, "declared", document_get_text(result, "rounds"));
-    add_line(text, "flaky", json_is_true(json_object_get(result, "flaky")) ? "a rerun passed" : "");
-    add_line(text, "replay", document_get_text(result, "replay"));
-    const json_t *shrunk = json_object_get(result, "shrunk");
-    add_line(text, "fails", document_get_text(result, "condition"));
-    if (shrunk && !g_str_equal(document_get_text(shrunk, "case"), document_get_text(result, "case"))) {
-        add_line(text, "smallest", document_get_text(shrunk, "case"));
-        add_finding(text, shrunk);
-        add_line(text, "replay", document_get_text(shrunk, "replay"));
+    add_line(text, r->gate ? gate_names[r->gate] : "cause", r->message);
+    add_finding(text, &r->accuracy);
+    add_line(text, "declared", r->rounds);
+    add_line(text, "flaky", r->flaky ? "a rerun passed" : NULL);
+    add_line(text, "replay", r->replay);
+    add_line(text, "fails", r->condition);
+    if (r->shrunk && !g_str_equal(r->shrunk->case_id, r->case_id)) {
+        add_line(text, "smallest", r->shrunk->case_id);
+        add_finding(text, &r->shrunk->accuracy);
+        add_line(text, "replay", r->shrunk->replay);
     }
-    add_line(text, "repro", document_get_text(result, "repro"));
+    add_line(text, "repro", r->repro);
     return g_string_free(text, false);
 }
 
 /* The results of one kernel on one device. */
 typedef struct {
-    json_t *first;
-    document_summary summary;
+    test_result *first;
+    result_counts counts;
     double max_ulp, bound_used;
-    json_t *notes;    /* a count for each reason to skip, and each thing that a passing result says */
-    json_t *failures; /* the first few, and one that was shrunk at their head */
+    GPtrArray *notes;        /* each reason to skip, and each thing that a passing result says, as they first came */
+    GHashTable *note_counts; /* by those texts */
+    GPtrArray *failures;     /* the first few, and one that was shrunk at their head */
 } row;
 
 static void row_free(void *data)
 {
     row *r = data;
-    json_decref(r->first);
-    json_decref(r->notes);
-    json_decref(r->failures);
+    result_unref(r->first);
+    g_hash_table_unref(r->note_counts);
+    g_ptr_array_unref(r->notes);
+    g_ptr_array_unref(r->failures);
     g_free(r);
 }
 
-static bool same(const json_t *a, const json_t *b, const char *key)
-{
-    return g_str_equal(document_get_text(a, key), document_get_text(b, key));
-}
-
-static row *row_for(GPtrArray *rows, json_t *result)
+static row *row_for(GPtrArray *rows, test_result *result)
 {
     for (guint i = rows->len; i-- > 0;) {
-        row *r = rows->pdata[i];
-        if (same(r->first, result, "op") && same(r->first, result, "kernel") && same(r->first, result, "device"))
-            return r;
+        const test_result *first = ((row *)rows->pdata[i])->first;
+        if (g_str_equal(first->op, result->op) && g_str_equal(first->kernel, result->kernel) &&
+            g_str_equal(first->device, result->device))
+            return rows->pdata[i];
     }
     row *r = g_new(row, 1);
-    *r =
-        (row){json_incref(result), .max_ulp = NAN, .bound_used = NAN, .notes = json_object(), .failures = json_array()};
+    *r = (row){
+        .first = result_ref(result),
+        .max_ulp = NAN,
+        .bound_used = NAN,
+        .notes = g_ptr_array_new_with_free_func(g_free),
+        .note_counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .failures = result_array_new(),
+    };
     g_ptr_array_add(rows, r);
     return r;
 }
 
-static void add_to_row(row *r, json_t *result)
+static size_t note_count(const row *r, const char *note)
 {
-    document_count(&r->summary, result);
-    r->max_ulp = fmax(r->max_ulp, document_get_number(result, "max_ulp"));
-    r->bound_used = fmax(r->bound_used, document_get_number(result, "bound_used"));
-    const char *message = document_get_text(result, "message"), *outcome = document_get_text(result, "outcome");
-    if (document_fails_run(result)) {
-        if (json_object_get(result, "shrunk") || json_object_get(result, "repro"))
-            json_array_insert(r->failures, 0, result);
-        else if (json_array_size(r->failures) <= LISTED_FAILURES)
-            json_array_append(r->failures, result);
-    } else if (*message) {
-        bool skipped = g_str_equal(document_get_text(result, "status"), "skip");
-        g_autofree char *note = g_strconcat(skipped ? "skip" : outcome, skipped || *outcome ? ": " : "", message, NULL);
-        json_object_set_new(r->notes, note, json_integer(json_integer_value(json_object_get(r->notes, note)) + 1));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(r->note_counts, note));
+}
+
+static void add_note(row *r, const test_result *result)
+{
+    const char *kind = result->status == STATUS_SKIP ? "skip" : outcome_names[result->outcome];
+    char *note = g_strconcat(kind, *kind ? ": " : "", result->message, NULL);
+    size_t count = note_count(r, note);
+    if (count == 0)
+        g_ptr_array_add(r->notes, g_strdup(note));
+    g_hash_table_insert(r->note_counts, note, GSIZE_TO_POINTER(count + 1));
+}
+
+static void add_to_row(row *r, test_result *result)
+{
+    result_count(&r->counts, result);
+    if (result->accuracy.judged) {
+        r->max_ulp = fmax(r->max_ulp, result->accuracy.max_ulp);
+        r->bound_used = fmax(r->bound_used, result->accuracy.bound_used);
+    }
+    if (!result_fails_run(result)) {
+        if (result->message)
+            add_note(r, result);
+    } else if (result->shrunk || result->repro) {
+        g_ptr_array_insert(r->failures, 0, result_ref(result));
+    } else if (r->failures->len < LISTED_FAILURES) {
+        g_ptr_array_add(r->failures, result_ref(result));
     }
 }
 
 static void print_row(GString *text, const row *r)
 {
-    const char *rounds = document_get_text(r->first, "rounds");
-    g_string_append_printf(text, "  %-18s %-18s %6zu %5zu %5zu", document_get_text(r->first, "op"),
-                           document_get_text(r->first, "kernel"), r->summary.pass, r->summary.fail + r->summary.known,
-                           r->summary.skip);
+    g_string_append_printf(text, "  %-18s %-18s %6zu %5zu %5zu", r->first->op, r->first->kernel, r->counts.pass,
+                           r->counts.fail + r->counts.known, r->counts.skip);
     if (!isnan(r->max_ulp))
         g_string_append_printf(text, " %10.3g %10.3g", r->max_ulp, r->bound_used);
-    g_string_append_printf(text, "%s%s\n", *rounds ? "  rounds " : "", rounds);
-    const char *note;
-    json_t *count;
+    if (r->first->rounds)
+        g_string_append_printf(text, "  rounds %s", r->first->rounds);
+    g_string_append_c(text, '\n');
     size_t skips = 0;
-    json_object_foreach(r->notes, note, count)
-        if (!g_str_has_prefix(note, "skip") || ++skips <= LISTED_REASONS)
-            g_string_append_printf(text, "      %3d x %s\n", (int)json_integer_value(count), note);
+    for (guint i = 0; i < r->notes->len; i++) {
+        const char *note = r->notes->pdata[i];
+        bool is_skip = g_str_has_prefix(note, "skip");
+        skips += is_skip;
+        if (!is_skip || skips <= LISTED_REASONS)
+            g_string_append_printf(text, "      %3zu x %s\n", note_count(r, note), note);
+    }
     if (skips > LISTED_REASONS)
         g_string_append_printf(text, "            and %zu more reasons to skip, which --json gives\n",
                                skips - LISTED_REASONS);
 }
 
-static void print_device(GString *text, const json_t *device, const GPtrArray *rows)
+static void print_device(GString *text, const dev_info *device, const GPtrArray *rows)
 {
-    const char *id = document_get_text(device, "id");
     bool headed = false;
     for (guint i = 0; i < rows->len; i++) {
         const row *r = rows->pdata[i];
-        if (!g_str_equal(document_get_text(r->first, "device"), id))
+        if (!g_str_equal(r->first->device, device->id))
             continue;
         if (!headed)
-            g_string_append_printf(text, "%s  %s, %s\n  %-18s %-18s %6s %5s %5s %10s %10s\n", id,
-                                   document_get_text(device, "name"), document_get_text(device, "driver_version"), "op",
-                                   "kernel", "pass", "fail", "skip", "max ULP", "bound used");
+            g_string_append_printf(text, "%s  %s, %s\n  %-18s %-18s %6s %5s %5s %10s %10s\n", device->id, device->name,
+                                   device->driver_version, "op", "kernel", "pass", "fail", "skip", "max ULP",
+                                   "bound used");
         headed = true;
         print_row(text, r);
     }
@@ -145,39 +164,36 @@ static void print_device(GString *text, const json_t *device, const GPtrArray *r
 
 static void print_failures(GString *text, const row *r)
 {
-    size_t shown = MIN(json_array_size(r->failures), LISTED_FAILURES + 1);
-    for (size_t i = 0; i < shown; i++) {
-        const json_t *result = json_array_get(r->failures, i);
-        const char *outcome = document_get_text(result, "outcome");
-        g_autofree char *account = i == 0
-                                       ? verdicts_describe(result)
-                                       : g_strdup_printf("  %-10s%s (%s)\n", "also", document_get_text(result, "case"),
-                                                         *outcome ? outcome : document_get_text(result, "status"));
-        g_string_append(text, account);
+    size_t shown = MIN(r->failures->len, LISTED_FAILURES);
+    if (shown == 0)
+        return;
+    g_autofree char *account = verdicts_describe(r->failures->pdata[0]);
+    g_string_append(text, account);
+    for (size_t i = 1; i < shown; i++) {
+        const test_result *other = r->failures->pdata[i];
+        g_string_append_printf(text, "  %-10s%s (%s)\n", "also", other->case_id, headline_of(other));
     }
-    if (r->summary.fail > shown)
-        g_string_append_printf(text, "  %-10s%zu more\n", "also", r->summary.fail - shown);
-    g_string_append(text, shown ? "\n" : "");
+    if (r->counts.fail > shown)
+        g_string_append_printf(text, "  %-10s%zu more\n", "also", r->counts.fail - shown);
+    g_string_append_c(text, '\n');
 }
 
-char *verdicts_summarize(const json_t *document, document_results results, document_summary *summary)
+char *verdicts_summarize(const result_document *d, result_stream results, result_counts *counts)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(row_free);
-    *summary = (document_summary){0};
-    for (json_t *result; (result = document_next(&results)); json_decref(result)) {
-        document_count(summary, result);
-        add_to_row(row_for(rows, result), result);
+    *counts = (result_counts){0};
+    RESULT_EACH(r, results) {
+        result_count(counts, r);
+        add_to_row(row_for(rows, r), r);
     }
     GString *text = g_string_new(NULL);
-    size_t i;
-    json_t *device;
-    json_array_foreach(json_object_get(document, "devices"), i, device)
-        print_device(text, device, rows);
-    for (i = 0; i < rows->len; i++)
+    for (guint i = 0; i < d->devices->len; i++)
+        print_device(text, &document_device_at(d, i)->info, rows);
+    for (guint i = 0; i < rows->len; i++)
         print_failures(text, rows->pdata[i]);
-    g_string_append_printf(text, "%zu passed, %zu failed, %zu skipped", summary->pass, summary->fail, summary->skip);
-    if (summary->known)
-        g_string_append_printf(text, ", %zu known to fail", summary->known);
+    g_string_append_printf(text, "%zu passed, %zu failed, %zu skipped", counts->pass, counts->fail, counts->skip);
+    if (counts->known)
+        g_string_append_printf(text, ", %zu known to fail", counts->known);
     g_string_append_c(text, '\n');
     return g_string_free(text, false);
 }

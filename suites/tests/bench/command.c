@@ -1,7 +1,7 @@
 /* assay bench and assay tune, on real drivers. No test depends on how long anything took. */
 #include <math.h>
 
-#include "report/document.h"
+#include "json_fields.h"
 #include "support.h"
 
 #define SHAPE "--shape hidden=256,n_used=4,n_tokens=2"
@@ -15,7 +15,7 @@ static json_t *run(int status, const char *arguments, test_output *output)
     if (output)
         *output = ran;
     g_autoptr(GError) error = NULL;
-    json_t *document = document_read(test_scratch("out.json"), &error);
+    json_t *document = document_read_json(test_scratch("out.json"), &error);
     REQUIRE(document, error);
     return document;
 }
@@ -32,26 +32,25 @@ static size_t count_results(const json_t *document)
     return json_array_size(json_object_get(document, "results"));
 }
 
-#define ASSERT_FIELD(result, key, text) ck_assert_str_eq(document_get_text(result, key), text)
+#define ASSERT_FIELD(result, key, text) ck_assert_str_eq(json_text(result, key), text)
 
 START_TEST(each_api_gives_ceilings_and_figures_that_agree)
 {
     g_autofree char *arguments = g_strdup_printf("bench -d %s " SHAPE, test_api(_i));
     g_autoptr(json_t) document = run(0, arguments, NULL);
-    const json_t *ceilings = json_object_get(json_array_get(json_object_get(document, "devices"), 0), "ceilings");
+    const json_t *best = json_object_get(json_array_get(json_object_get(document, "devices"), 0), "ceilings");
     const json_t *result = result_at(document, 0);
-    double seconds = document_get_number(result, "seconds"), bytes = 4 * (256 * 4 * 2 + 4 * 2 + 256 * 2);
-    double read = 1e9 * document_get_number(ceilings, "read_gb_per_s");
+    double seconds = json_number(result, "seconds"), bytes = 4 * (256 * 4 * 2 + 4 * 2 + 256 * 2);
+    double read = 1e9 * json_number(best, "read_gb_per_s");
     ck_assert_uint_eq(count_results(document), 1);
     ASSERT_FIELD(result, "case", "moe_combine:hidden=256:n_used=4:n_tokens=2:uniform:1");
-    ck_assert(document_get_number(result, "bytes") == bytes && document_get_number(result, "hot_seconds") > 0);
-    ck_assert(document_get_number(result, "seconds_low") <= seconds &&
-              seconds <= document_get_number(result, "seconds_high"));
-    ck_assert_double_eq_tol(document_get_number(result, "gb_per_s") * 1e9 * seconds, bytes, 1e-3);
-    ck_assert(document_get_number(ceilings, "f32_gflop_per_s") > 0);
-    double floor = fmax(fmax(bytes / read, document_get_number(ceilings, "dispatch_seconds")),
-                        document_get_number(result, "flops") / document_get_number(ceilings, "f32_gflop_per_s") / 1e9);
-    ck_assert_double_eq_tol(document_get_number(result, "roofline_share") * seconds / floor, 1, 1e-6);
+    ck_assert(json_number(result, "bytes") == bytes && json_number(result, "hot_seconds") > 0);
+    ck_assert(json_number(result, "seconds_low") <= seconds && seconds <= json_number(result, "seconds_high"));
+    ck_assert_double_eq_tol(json_number(result, "gb_per_s") * 1e9 * seconds, bytes, 1e-3);
+    ck_assert(json_number(best, "f32_gflop_per_s") > 0);
+    double floor = fmax(fmax(bytes / read, json_number(best, "dispatch_seconds")),
+                        json_number(result, "flops") / json_number(best, "f32_gflop_per_s") / 1e9);
+    ck_assert_double_eq_tol(json_number(result, "roofline_share") * seconds / floor, 1, 1e-6);
 }
 
 START_TEST(a_wrong_kernel_gets_no_time_and_the_others_do)
@@ -63,16 +62,16 @@ START_TEST(a_wrong_kernel_gets_no_time_and_the_others_do)
     ASSERT_FIELD(wrong, "status", "wrong");
     ck_assert(!json_object_get(wrong, "seconds") && !json_object_get(wrong, "hot_seconds"));
     ASSERT_FIELD(second, "versus", "once");
-    ck_assert(document_get_number(second, "ratio") > 0 && json_object_get(second, "change"));
-    ASSERT_CONTAINS(output.out, document_get_text(wrong, "replay"));
-    ASSERT_EXIT(test_shell("%s", document_get_text(wrong, "replay")), 1);
+    ck_assert(json_number(second, "ratio") > 0 && json_object_get(second, "change"));
+    ASSERT_CONTAINS(output.out, json_text(wrong, "replay"));
+    ASSERT_EXIT(test_shell("%s", json_text(wrong, "replay")), 1);
 }
 
 START_TEST(a_crash_is_one_kernels_result)
 {
     g_autoptr(json_t) document = run(1, "bench -d opencl --kernel opencl.ini:FAULT=1 --kernel opencl.ini " SHAPE, NULL);
     ASSERT_FIELD(result_at(document, 0), "status", "crash");
-    ck_assert(document_get_number(result_at(document, 1), "seconds") > 0);
+    ck_assert(json_number(result_at(document, 1), "seconds") > 0);
 }
 
 START_TEST(a_sweep_goes_to_csv_with_names_as_text)
@@ -88,7 +87,7 @@ START_TEST(a_sweep_goes_to_csv_with_names_as_text)
     ck_assert(g_str_has_prefix(lines[0], "case,op,shape,kernel,device,device_name,status,seconds,"));
     ASSERT_CONTAINS(lines[3], ",\"hidden=128,n_used=2,n_tokens=1\",\"'=cmd \"\"x\"\"\",opencl:");
     ASSERT_FIELD(result_at(document, 1), "status", "skip");
-    ASSERT_CONTAINS(document_get_text(result_at(document, 1), "message"), "accumulate");
+    ASSERT_CONTAINS(json_text(result_at(document, 1), "message"), "accumulate");
 }
 
 START_TEST(tune_stores_a_variant_that_passes_and_bench_takes_it)
@@ -120,14 +119,14 @@ START_TEST(a_model_gives_rates_a_profile_and_a_trace)
         const json_t *result = result_at(document, i), *profile = json_object_get(result, "profile");
         ASSERT_FIELD(result, "case", names[i]);
         ASSERT_FIELD(result, "weights", "q4_0");
-        ck_assert_double_eq_tol(document_get_number(result, "tokens_per_s") * document_get_number(result, "seconds"),
-                                i % 2 ? 3 : 5, 1e-6);
+        ck_assert_double_eq_tol(json_number(result, "tokens_per_s") * json_number(result, "seconds"), i % 2 ? 3 : 5,
+                                1e-6);
         ck_assert(json_array_size(json_object_get(result, "repeats_tokens_per_s")) == 2);
-        ck_assert(document_get_number(result, "device_bytes") > 0);
+        ck_assert(json_number(result, "device_bytes") > 0);
         double shares = 0;
         for (size_t part = 0; part < json_array_size(profile); part++) {
-            shares += document_get_number(json_array_get(profile, part), "share");
-            nodes += (size_t)document_get_number(json_array_get(profile, part), "count");
+            shares += json_number(json_array_get(profile, part), "share");
+            nodes += (size_t)json_number(json_array_get(profile, part), "count");
         }
         ck_assert_double_eq_tol(shares, 1, 1e-6);
     }
@@ -151,7 +150,7 @@ START_TEST(a_models_shapes_can_be_timed_one_by_one)
 {
     g_autoptr(json_t) document = run(0, "bench -d opencl --model synth:tiny -p 0 -n 4 --depth 7 --op attention", NULL);
     ASSERT_FIELD(result_at(document, 0), "op", "attention");
-    ASSERT_CONTAINS(document_get_text(result_at(document, 0), "shape"), "n_kv=11");
+    ASSERT_CONTAINS(json_text(result_at(document, 0), "shape"), "n_kv=11");
 }
 
 static const struct {

@@ -3,11 +3,12 @@
 
 #include "base/file.h"
 #include "bench/periodic_case.h"
+#include "bench/sampler.h"
 #include "bench/search.h"
 #include "bench/sweep.h"
+#include "judge/kernel_subject.h"
 #include "kernel/tuning.h"
 #include "op/shape.h"
-#include "report/document.h"
 #include "support.h"
 
 START_TEST(the_interval_has_the_ranks_of_the_binomial_tables)
@@ -93,6 +94,11 @@ static bool clear_word(const void *buffer, size_t copy, GArray *commands, GError
     return true;
 }
 
+static bool clear_last_word(const void *buffer, size_t copy G_GNUC_UNUSED, GArray *commands, GError **error)
+{
+    return clear_word(buffer, COPIES, commands, error);
+}
+
 /* A run clears its copy's word, and the flush clears the word after the last. */
 START_TEST(every_copy_has_its_turn_and_only_too_few_bytes_need_a_flush)
 {
@@ -104,10 +110,10 @@ START_TEST(every_copy_has_its_turn_and_only_too_few_bytes_need_a_flush)
     uint32_t words[COPIES + 1];
     memset(words, 1, sizeof words);
     g_autoptr(dev_buffer) buffer = dev_buffer_new(device, sizeof words, DEV_MEMORY_LOCAL, NULL);
-    g_autoptr(dev_list) flush =
-        dev_list_new(device, &(dev_command){DEV_CLEAR, .spans = {{buffer, 4 * COPIES, 4}}}, 1, false, NULL);
+    g_autoptr(workload) flush = workload_on_device(device, clear_last_word, buffer, NULL);
+    g_autoptr(workload) work = workload_on_device(device, clear_word, buffer, NULL);
     rotation *turns = rotation_new(COPIES, floor(COLD_BYTES / COPIES) + enough, flush);
-    series s = {device, clear_word, buffer, turns, .aim = whole_laps ? 10 : 1e-9};
+    series s = {.device = &info, .work = work, .rotation = turns, .aim = whole_laps ? 10 : 1e-9};
     REQUIRE(series_prepare(&s, &error) && series_sample(&s, 1, 1e-3, &error), error);
 
     REQUIRE(dev_write((dev_span){buffer, 0, sizeof words}, words, &error), error);
@@ -153,11 +159,14 @@ START_TEST(operands_that_repeat_still_show_one_wrong_output)
     ck_assert_uint_eq(periodic_case_period(p), 251);
 
     g_autoptr(kernel) k = load(test_source("suites/tests/bench/kernels/opencl.ini"));
+    test_subject subject = subject_on_launcher(k, l);
     test_verdict verdict;
-    REQUIRE(periodic_case_check(p, k, l, &verdict, &error), error);
+    REQUIRE(periodic_case_check(p, &subject, &verdict, &error), error);
     ck_assert_msg(verdict.status == STATUS_PASS, "%s", verdict.message);
     ck_assert_uint_eq(verdict.elements, 4096 * 1000);
-    REQUIRE(kernel_set(k, "FAULT", 2, &error) && periodic_case_check(p, k, l, &verdict, &error), error);
+    REQUIRE(kernel_set(k, "FAULT", 2, &error), error);
+    subject_set_kernel(&subject, k);
+    REQUIRE(periodic_case_check(p, &subject, &verdict, &error), error);
     ck_assert(verdict.status == STATUS_WRONG && verdict.wrong == 1 && verdict.worst.index == 4096 * 1000 - 1);
 }
 
@@ -179,11 +188,16 @@ static double setting(const kernel *k, int index)
 }
 
 /* The least is at A = 3, B = 1, C = 4, but C = 4 is wrong. `slowdown` is the device's, during this job. */
-static json_t *pretend_to_time(const kernel *k, double slowdown)
+static test_result *pretend_to_time(const kernel *k, double slowdown)
 {
     double seconds = 1 + fabs(setting(k, 0) - 3) + fabs(setting(k, 1) - 1) + fabs(setting(k, 2) - 4);
-    return setting(k, 2) == 4 ? json_pack("{ss}", "status", "wrong")
-                              : json_pack("{ss sf}", "status", "pass", "seconds", seconds * slowdown);
+    test_result *r = result_new();
+    r->kernel_hash = g_strdup(k->hash);
+    if (setting(k, 2) == 4)
+        r->status = STATUS_WRONG;
+    else
+        r->timing.seconds.value = seconds * slowdown;
+    return r;
 }
 
 START_TEST(the_search_finds_the_fastest_variant_that_passes)
@@ -195,20 +209,22 @@ START_TEST(the_search_finds_the_fastest_variant_that_passes)
     } ways[] = {
         {125, NULL, "k:A=3:B=1:C=3", 125, 125}, {124, NULL, "k:A=3:B=1:C=3", 13, 25}, {25, "a", "k:B=1:C=3", 25, 25}};
     op_shape shape = combine_shape(64, 1);
-    g_autoptr(bench_job) start = bench_job_new(&shape);
-    g_ptr_array_add(start->kernels, write_tunable(""));
-    search *s = search_new(
-        start, &(search_options){&(dev_info){0}, ways[_i].exhaustive, (const char *[]){ways[_i].pinned, NULL}});
+    const job_request request = {.device = &(dev_info){0}};
+    g_autoptr(plan_job) start = timing_job_new(&request, &shape);
+    g_autoptr(kernel) k = write_tunable("");
+    timing_job_add_kernel(&request, start, k);
+    search *s =
+        search_new(start, &(search_options){&request, ways[_i].exhaustive, (const char *[]){ways[_i].pinned, NULL}});
     double slowdown = 1, seconds = 0;
-    for (bench_job *job; (job = search_next(s)); bench_job_free(job), slowdown *= 3) {
-        g_autoptr(json_t) results = json_array();
-        for (size_t i = 0; i < job->kernels->len; i++)
-            json_array_append_new(results, pretend_to_time(job->kernels->pdata[i], slowdown));
+    for (plan_job *job; (job = search_next(s)); job_free(job), slowdown *= 3) {
+        g_autoptr(GPtrArray) results = result_array_new();
+        for (size_t i = 0; i < job->subjects->len; i++)
+            g_ptr_array_add(results, pretend_to_time(job_subject(job, i)->kernel, slowdown));
         search_take(s, job, results);
     }
     ck_assert_str_eq(search_winner(s, 0, &seconds)->name, ways[_i].winner);
-    g_autoptr(json_t) all = search_results(s);
-    ck_assert(json_array_size(all) >= ways[_i].fewest && json_array_size(all) <= ways[_i].most);
+    g_autoptr(GPtrArray) all = search_results(s);
+    ck_assert(all->len >= ways[_i].fewest && all->len <= ways[_i].most);
     search_free(s);
 }
 

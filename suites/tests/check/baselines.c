@@ -14,8 +14,8 @@ static void write_baseline(const char *text)
 {
     test_write("known.csv", "");
     g_autoptr(json_t) document = check_json(1, RUN);
-    g_autofree char *bad = document_test_name(result_with(document, "status", "wrong"));
-    g_autofree char *good = document_test_name(result_with(document, "status", "pass"));
+    g_autofree char *bad = json_test_name(result_with(document, "status", "wrong"));
+    g_autofree char *good = json_test_name(result_with(document, "status", "pass"));
     g_autoptr(GString) lines = g_string_new(text);
     g_string_replace(lines, "BAD", bad, 0);
     g_string_replace(lines, "GOOD", good, 0);
@@ -107,7 +107,7 @@ START_TEST(names_stay_text_in_junit)
     json_t *result = result_with(document, "status", "pass");
     json_object_update_new(result, json_pack("{ss ss ss}", "kernel", "=<a b='c'>\"`d`\"&", "status", "wrong", "message",
                                              "]]>\x01\uFFFF</failure>"));
-    ck_assert(document_write(document, NULL, NULL, test_scratch("1.json"), NULL));
+    ck_assert_int_eq(json_dump_file(document, test_scratch("1.json"), 0), 0);
     ASSERT_EXIT(test_shell("assay merge 1.json --junit out.xml"), 1);
     ck_assert_str_eq(test_shell("xmllint --xpath 'string(//testcase/@classname)' out.xml").out,
                      "cpu.add.=<a b='c'>\"`d`\"&\n");

@@ -10,9 +10,9 @@ START_TEST(the_full_suite_passes_on_vulkan_and_opencl)
         size_t i, passed = 0;
         json_t *result;
         json_array_foreach(json_object_get(document, "results"), i, result)
-            passed += g_str_equal(document_get_text(result, "op"), core_ops[op]) &&
-                      g_str_has_prefix(document_get_text(result, "kernel"), "portable") &&
-                      g_str_equal(document_get_text(result, "status"), "pass");
+            passed += g_str_equal(json_text(result, "op"), core_ops[op]) &&
+                      g_str_has_prefix(json_text(result, "kernel"), "portable") &&
+                      g_str_equal(json_text(result, "status"), "pass");
         ck_assert_uint_ge(passed, 200);
     }
 }

@@ -16,9 +16,9 @@ START_TEST(a_failure_is_described_and_shrunk)
     write_faulty_glsl(faults[_i].fault, "");
     g_autoptr(json_t) document = check_json(1, "--kernel k.ini --device vulkan --case gemv:%s:1", faults[_i].id);
     const json_t *result = result_with(document, "status", "wrong");
-    ck_assert_str_eq(document_get_text(result, "pattern"), faults[_i].pattern);
-    ck_assert_str_eq(document_get_text(json_object_get(result, "shrunk"), "case"), faults[_i].smallest);
-    ck_assert_str_eq(document_get_text(result, "condition"), faults[_i].condition);
+    ck_assert_str_eq(json_text(result, "pattern"), faults[_i].pattern);
+    ck_assert_str_eq(json_text(json_object_get(result, "shrunk"), "case"), faults[_i].smallest);
+    ck_assert_str_eq(json_text(result, "condition"), faults[_i].condition);
 }
 
 START_TEST(the_printed_command_replays_the_failure)
@@ -59,7 +59,7 @@ START_TEST(a_foreign_kernel_with_one_constant_altered_shrinks)
     const json_t *shrunk = NULL;
     for (size_t i = 0; !shrunk && i < 10; i++)
         shrunk = json_object_get(json_array_get(json_object_get(document, "results"), i), "shrunk");
-    const char *id = document_get_text(shrunk, "case");
+    const char *id = json_text(shrunk, "case");
     ck_assert_msg(g_regex_match_simple("^gemv_q4_0:m=[1-8]:k=(32|64):", id, 0, 0), "it shrank to '%s'", id);
 }
 

@@ -36,7 +36,7 @@ json_t *check_json(int status, const char *format, ...)
 json_t *read_document(const char *path)
 {
     g_autoptr(GError) error = NULL;
-    json_t *document = document_read(test_scratch(path), &error);
+    json_t *document = document_read_json(test_scratch(path), &error);
     REQUIRE(document, error);
     return document;
 }
@@ -51,7 +51,7 @@ json_t *result_with(const json_t *document, const char *key, const char *value)
     size_t i;
     json_t *result;
     json_array_foreach(json_object_get(document, "results"), i, result)
-        if (g_str_equal(document_get_text(result, key), value))
+        if (g_str_equal(json_text(result, key), value))
             return result;
     ck_abort_msg("no result has %s = %s", key, value);
     return NULL;

@@ -1,7 +1,7 @@
 /* Kernels that are broken on purpose: the f32 GEMVs of this folder, with one of their faults switched on. */
 #pragma once
 
-#include "report/document.h"
+#include "json_fields.h"
 #include "support.h"
 
 /* Writes k.ini and its source into the scratch folder. `extra` is more lines for the manifest. */

@@ -20,8 +20,8 @@ START_TEST(a_fault_fails_its_gate)
     g_autoptr(json_t) document =
         check_json(1, "--kernel k.ini --device vulkan --no-shrink --case gemv:%s:1", faults[_i].id);
     const json_t *result = result_with(document, "status", faults[_i].status);
-    ck_assert_str_eq(document_get_text(result, "gate"), faults[_i].gate);
-    ASSERT_CONTAINS(document_get_text(result, "message"), faults[_i].message);
+    ck_assert_str_eq(json_text(result, "gate"), faults[_i].gate);
+    ASSERT_CONTAINS(json_text(result, "message"), faults[_i].message);
     ck_assert(json_is_false(json_object_get(result, "flaky")));
 }
 
@@ -52,7 +52,7 @@ START_TEST(a_declared_rounding_excuses_no_dropped_term)
     write_faulty_glsl("DROPPED_TERM", "rounds = x:f16, w:f16");
     g_autoptr(json_t) document =
         check_json(1, "--kernel k.ini --device vulkan --no-shrink --case gemv:m=3:k=16384:grid:1");
-    ck_assert_str_eq(document_get_text(result_with(document, "gate", "exact"), "rounds"), "w:f16, x:f16");
+    ck_assert_str_eq(json_text(result_with(document, "gate", "exact"), "rounds"), "w:f16, x:f16");
 }
 
 START_TEST(a_nondeterministic_kernel_has_each_run_judged)
@@ -67,7 +67,7 @@ START_TEST(a_case_that_proves_nothing_is_no_pass)
 {
     write_faulty_glsl("NONE", "rounds = sum:bf16");
     g_autoptr(json_t) document = check_json(3, "--kernel k.ini --device vulkan --case gemv:m=8:k=4096:uniform:1");
-    ASSERT_CONTAINS(document_get_text(result_with(document, "status", "skip"), "message"), "proves nothing");
+    ASSERT_CONTAINS(json_text(result_with(document, "status", "skip"), "message"), "proves nothing");
 }
 
 START_TEST(the_loop_limit_is_not_the_kernels_fault)
@@ -75,7 +75,7 @@ START_TEST(the_loop_limit_is_not_the_kernels_fault)
     write_faulty_glsl("NONE", "");
     g_autoptr(json_t) document =
         check_json(3, "--kernel k.ini --device vulkan:llvmpipe --case gemv:m=2:k=70000:grid:1");
-    ASSERT_CONTAINS(document_get_text(result_with(document, "status", "skip"), "message"), "loop limit");
+    ASSERT_CONTAINS(json_text(result_with(document, "status", "skip"), "message"), "loop limit");
 }
 
 void test_register(TCase *tests)

@@ -12,7 +12,7 @@ static void assert_one_failure(const char *status)
     g_autoptr(json_t) document = read_document("out.json");
     ck_assert_uint_eq(summary_of(document, "pass"), 2);
     ck_assert_uint_eq(summary_of(document, "fail"), 1);
-    ASSERT_CONTAINS(document_get_text(result_with(document, "status", status), "case"), "m=13");
+    ASSERT_CONTAINS(json_text(result_with(document, "status", status), "case"), "m=13");
     ASSERT_EXIT(test_shell("xmllint --noout out.xml"), 0);
     ck_assert_str_eq(test_shell("xmllint --xpath 'count(//testcase/failure)' out.xml").out, "1\n");
 }

@@ -1,6 +1,7 @@
 /* What the tests of kernels share. All that these return lasts as long as the test. */
 #pragma once
 
+#include "judge/kernel_subject.h"
 #include "judge/trial.h"
 #include "op/shape.h"
 #include "support.h"

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "json_fields.h"
 #include "model/score.h"
-#include "report/document.h"
 #include "toy.h"
 
 START_TEST(the_second_half_of_a_chunk_is_scored)
@@ -30,8 +30,8 @@ START_TEST(the_second_half_of_a_chunk_is_scored)
 
 static double figure(const char *key)
 {
-    g_autoptr(json_t) document = document_read(test_scratch("out.json"), NULL);
-    return document_get_number(json_array_get(json_object_get(document, "results"), 0), key);
+    g_autoptr(json_t) document = document_read_json(test_scratch("out.json"), NULL);
+    return json_number(json_array_get(json_object_get(document, "results"), 0), key);
 }
 
 START_TEST(a_device_scores_as_llama_perplexity_does)

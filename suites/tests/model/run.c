@@ -1,8 +1,8 @@
 /* assay run, as a user meets it. */
 #include <string.h>
 
+#include "json_fields.h"
 #include "op/npy.h"
-#include "report/document.h"
 #include "toy.h"
 
 static const char *device_name(int index)
@@ -77,12 +77,12 @@ START_TEST(json_and_a_dump_hold_the_run)
     g_autoptr(GError) error = NULL;
     test_output run = test_shell("assay run synth:tiny -d vulkan -t 0 -n 5 -i ab --dump d --json - >out.json");
     ASSERT_EXIT(run, 0);
-    g_autoptr(json_t) document = document_read(test_scratch("out.json"), &error);
+    g_autoptr(json_t) document = document_read_json(test_scratch("out.json"), &error);
     REQUIRE(document, error);
     const json_t *result = json_array_get(json_object_get(document, "results"), 0);
-    ck_assert_str_eq(document_get_text(result, "status"), "pass");
-    ck_assert(g_str_has_prefix(document_get_text(result, "text"), "ab"));
-    ck_assert_double_gt(document_get_number(result, "decode_tokens_per_s"), 0);
+    ck_assert_str_eq(json_text(result, "status"), "pass");
+    ck_assert(g_str_has_prefix(json_text(result, "text"), "ab"));
+    ck_assert_double_gt(json_number(result, "decode_tokens_per_s"), 0);
 
     enum { VOCAB = 512 };
     float logits[5][VOCAB], last[VOCAB], keys[32];

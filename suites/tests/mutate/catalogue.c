@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "json_fields.h"
 #include "mutate/catalogue.h"
-#include "report/document.h"
 #include "support.h"
 
 START_TEST(the_whole_catalogue_is_caught)
@@ -9,7 +9,7 @@ START_TEST(the_whole_catalogue_is_caught)
     ASSERT_EXIT(test_shell("assay mutate --device vulkan,opencl --json out.json"), 0);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) faults = mutate_catalogue_load(NULL, &error);
-    g_autoptr(json_t) document = faults ? document_read(test_scratch("out.json"), &error) : NULL;
+    g_autoptr(json_t) document = faults ? document_read_json(test_scratch("out.json"), &error) : NULL;
     REQUIRE(document, error);
     const json_t *score = json_array_get(json_object_get(document, "scores"), 0);
     ck_assert_uint_ge(faults->len, 40);

@@ -1,7 +1,7 @@
 /* assay mutate as a user meets it, on small suites. */
 #include <string.h>
 
-#include "report/document.h"
+#include "json_fields.h"
 #include "support.h"
 
 #define MUTATE "assay mutate --suite ./suite.ini --jobs 1 "
@@ -23,11 +23,11 @@ static const char *field(const char *part, const char *key)
 {
     static json_t *document;
     json_decref(document);
-    document = document_read(test_scratch("out.json"), NULL);
+    document = document_read_json(test_scratch("out.json"), NULL);
     const json_t *results = json_object_get(document, "results");
     for (size_t i = 0; i < json_array_size(results); i++)
-        if (strstr(document_get_text(json_array_get(results, i), "mutant"), part))
-            return document_get_text(json_array_get(results, i), key);
+        if (strstr(json_text(json_array_get(results, i), "mutant"), part))
+            return json_text(json_array_get(results, i), key);
     return "no such mutant";
 }
 

@@ -1,5 +1,6 @@
 /* The two other rules, on the oracle with a known blemish. */
 #include "mutate/tolerance_rule.h"
+#include "judge/oracle_subject.h"
 #include "op/shape.h"
 #include "support.h"
 
@@ -29,8 +30,8 @@ static const struct blemish {
 static bool run_blemished(const test_subject *self, const op_shape *shape, guarded_buffer *images, uint32_t poison,
                           GError **error)
 {
-    const struct blemish *b = self->what;
-    bool ok = check_subject_oracle(self->contract).run(self, shape, images, poison, error);
+    const struct blemish *b = self->self;
+    bool ok = subject_of_oracle(shape->op).type->run(self, shape, images, poison, error);
     float *output = (float *)(images[b->operand].bytes + images[b->operand].bound_from);
     for (int i = b->first; i < b->first + b->count; i++)
         output[i] *= b->factor;
@@ -41,10 +42,9 @@ START_TEST(each_rule_has_its_limit)
 {
     const struct blemish *b = &blemishes[_i];
     const op_def *op = op_find(b->op, NULL);
-    const op_contract contract = {op, op_all_variables(op)};
-    test_subject subject = check_subject_oracle(&contract);
-    subject.run = run_blemished;
-    subject.what = b;
+    test_subject subject = subject_of_oracle(op);
+    subject.type = &(subject_type){.run = run_blemished};
+    subject.self = b;
     g_autoptr(GError) error = NULL;
     op_shape shape;
     REQUIRE(op_shape_make(&shape, op, &error, "%s", b->shape), error);

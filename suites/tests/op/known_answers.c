@@ -1,5 +1,6 @@
 /* Small inputs on which other projects went wrong, through all four gates with every built-in kernel that takes them.
  */
+#include "judge/kernel_subject.h"
 #include "judge/trial.h"
 #include "op/ops/rope.h"
 #include "op/shape.h"

@@ -13,7 +13,7 @@ static void assert_changes(const json_t *results, const char *expected)
 {
     g_autoptr(GString) found = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(results); i++)
-        g_string_append_printf(found, "%s%s", i ? ", " : "", document_get_text(json_array_get(results, i), "change"));
+        g_string_append_printf(found, "%s%s", i ? ", " : "", json_text(json_array_get(results, i), "change"));
     ck_assert_str_eq(found->str, expected);
 }
 

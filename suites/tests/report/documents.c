@@ -2,12 +2,13 @@
 
 json_t *made_document(const char *command, const char *device_name, const char *kind)
 {
-    json_t *document = document_new(command, HOSTILE, 1);
-    json_array_append_new(json_object_get(document, "devices"),
+    json_t *made = json_pack("{si ss ss si s[] s[]}", "format", 1, "command", command, "command_line", HOSTILE, "seed",
+                             1, "devices", "results");
+    json_array_append_new(json_object_get(made, "devices"),
                           json_pack("{ss ss ss ss ss ss s{sf sf sf}}", "id", "vulkan:0", "api", "vulkan", "name",
                                     device_name, "driver", "d", "driver_version", "1", "kind", kind, "ceilings",
                                     "read_gb_per_s", 3000.0, "f32_gflop_per_s", 60000.0, "dispatch_seconds", 2e-6));
-    return document;
+    return made;
 }
 
 static json_t *add(json_t *document, const char *id, const char *name, const char *status, json_t *fields)
@@ -41,7 +42,6 @@ json_t *made_verdict(json_t *document, int seed, const char *name, const char *s
 
 void made_save(json_t *document, const char *name)
 {
-    g_autoptr(GError) error = NULL;
-    REQUIRE(document_write(document, NULL, NULL, test_scratch(name), &error), error);
+    ck_assert_int_eq(json_dump_file(document, test_scratch(name), 0), 0);
     json_decref(document);
 }

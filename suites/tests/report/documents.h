@@ -1,7 +1,7 @@
 /* Made-up documents for the tests of `compare` and `report`. */
 #pragma once
 
-#include "report/document.h"
+#include "json_fields.h"
 #include "support.h"
 
 /* A name that would be markup, a formula or a command in each language that results are written in. */

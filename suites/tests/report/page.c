@@ -105,7 +105,8 @@ START_TEST(odd_values_break_nothing)
     g_autoptr(json_t) odd = json_loads(values[_i], JSON_DECODE_ANY, NULL);
     save_hostile_documents();
     for (const char *const *name = (const char *const[]){"check.json", "bench.json", NULL}; *name; name++) {
-        json_t *document = document_read(test_scratch(*name), NULL), *results = json_object_get(document, "results");
+        json_t *document = document_read_json(test_scratch(*name), NULL),
+               *results = json_object_get(document, "results");
         json_t *model = json_array_get(results, json_array_size(results) > 6 ? 6 : 0);
         for (void *at = json_object_iter(model); at; at = json_object_iter_next(model, at)) {
             json_t *copy = json_deep_copy(model);

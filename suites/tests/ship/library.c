@@ -1,7 +1,7 @@
 /* The C API, called as an engine would. */
 #include "api/assay.h"
+#include "json_fields.h"
 #include "reference/format.h"
-#include "report/document.h"
 #include "support.h"
 
 typedef struct {

@@ -1,0 +1,17 @@
+/* Chooses one subject's cases from a suite's group: the listed ones, and how many random ones follow. */
+#pragma once
+
+#include "check/suite.h"
+#include "plan/plan.h"
+
+typedef struct {
+    const check_suite *suite;
+    const GPtrArray *ops; /* of op_def, that were named; optional */
+    const char *shape;    /* pins variables, in place of the suite's listed shapes */
+    const GArray *only;   /* of op_case, in place of the suite */
+    size_t count;         /* if not 0, that many for each subject: up to half listed, the rest random */
+    uint64_t seed;
+} case_choice;
+
+/* The job has its subject. */
+void cases_choose(const case_choice *choice, const check_group *group, plan_job *job);

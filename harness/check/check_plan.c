@@ -1,0 +1,147 @@
+#include "check/check_plan.h"
+
+#include "base/memory.h"
+#include "judge/kernel_subject.h"
+#include "judge/trial.h"
+#include "op/pick.h"
+#include "op/shape.h"
+
+static const test_subject *subject_at(const GArray *subjects, size_t index)
+{
+    return &g_array_index(subjects, test_subject, index);
+}
+
+static void add_job(check_plan *plan, const case_choice *choice, const check_group *group, test_subject s)
+{
+    g_autoptr(plan_job) job = job_new();
+    job_add_subject(job, s);
+    cases_choose(choice, group, job);
+    if (job_count(job) == 0)
+        return;
+    g_autoptr(GError) refusal = NULL;
+    plan_step first;
+    if (!subject_fits(&s, NULL, &refusal) || !job_step(job, 0, &first, &refusal)) {
+        job->refusal = g_strdup(refusal->message);
+        g_array_set_size(job->steps, 0);
+    }
+    /* A built-in kernel is valid, so a driver that rejects it is at fault. */
+    if (s.kernel && !s.is_users)
+        job->settings.if_rejected = STATUS_CRASH;
+    job->number = plan->count;
+    plan->count += job_count(job);
+    plan_add(plan->jobs, g_steal_pointer(&job));
+}
+
+static void add_each_subgroup_size(check_plan *plan, const case_choice *choice, const check_group *group,
+                                   test_subject s)
+{
+    const dev_info *device = &s.device.info;
+    const kernel *k = s.kernel;
+    if (!k || !(k->features & DEV_SUBGROUPS) || k->subgroup_size || !(device->features & DEV_SUBGROUP_SIZE_CONTROL))
+        return;
+    for (uint32_t size = device->limits.subgroup_min; size && size <= device->limits.subgroup_max; size *= 2) {
+        g_autoptr(kernel) variant = kernel_copy(k);
+        kernel_set(variant, "subgroup_size", size, NULL);
+        add_job(plan, choice, group, subject_of_kernel(variant, device));
+    }
+}
+
+/* Adds the jobs of the device that subjects[first] is on, and returns where the next device's subjects start. */
+static size_t add_device(check_plan *plan, const case_choice *choice, const GArray *subjects, size_t first)
+{
+    size_t end = first;
+    while (end < subjects->len &&
+           g_str_equal(subject_at(subjects, end)->device.info.id, subject_at(subjects, first)->device.info.id))
+        end++;
+    const GArray *groups = choice->suite->groups;
+    for (guint g = 0; g < (choice->only ? MIN(groups->len, 1) : groups->len); g++) {
+        const check_group *group = &g_array_index(groups, check_group, g);
+        for (size_t i = first; i < end; i++)
+            (group->each_subgroup_size ? add_each_subgroup_size : add_job)(plan, choice, group,
+                                                                           *subject_at(subjects, i));
+    }
+    return end;
+}
+
+/* A pinned shape must have a meaning for the op, and fit this machine. */
+static bool op_takes_shape(const op_def *op, const char *text, GError **error)
+{
+    op_shape pinned = {.op = op}, whole;
+    if (!op_shape_read(&pinned, text, error))
+        return false;
+    const op_picker picker = {.contract = &(op_contract){.op = op, .named = pinned.given}, .pinned = &pinned};
+    if (op_pick_shape(&picker, &(rng){0}, &whole))
+        return memory_suffices(trial_footprint(&whole), "this shape", error);
+    for (int v = 0; v < (int)op_count_variables(op); v++)
+        if (!(pinned.given >> v & 1) && !op_is_optional(op, v))
+            op_shape_set(&pinned, v, op->variables[v].low);
+    return op_shape_finish(&pinned, error);
+}
+
+static bool has_op(const GArray *subjects, const op_def *op)
+{
+    for (guint i = 0; i < subjects->len; i++)
+        if (subject_at(subjects, i)->contract->op == op)
+            return true;
+    return false;
+}
+
+/* The first op that has the shape's variables decides. */
+static bool some_op_takes_shape(const GArray *subjects, const char *text, GError **error)
+{
+    const op_def *last = NULL;
+    size_t candidates = 0;
+    for (const op_def *const *op = op_table; *op; op++) {
+        if (!has_op(subjects, *op))
+            continue;
+        if (op_shape_read(&(op_shape){.op = *op}, text, NULL))
+            return op_takes_shape(*op, text, error);
+        candidates++;
+        last = *op;
+    }
+    if (candidates == 1)
+        return op_takes_shape(last, text, error);
+    return fail(error, ERROR_INPUT, "no op takes the shape %s (see `assay list OP`)", text);
+}
+
+static void name_plan(check_plan *plan)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint j = 0; j < plan->jobs->len; j++) {
+        const plan_job *job = plan->jobs->pdata[j];
+        const test_subject *s = job_subject(job, 0);
+        const dev_info *device = &s->device.info;
+        size_t count = job_count(job);
+        g_string_append_printf(text, "%s %s %zu %u %s %s %s", s->contract->op->name, s->hash ? s->hash : s->name, count,
+                               job->random.repeats, device->id, device->driver, device->driver_version);
+        /* A job's first and last cases stand for its seed, its shapes and its budget. */
+        plan_step step;
+        for (size_t test = 0; test < count; test += MAX(count - 1, 1))
+            if (job_step(job, test, &step, NULL)) {
+                g_autofree char *id = op_case_id(&step.c);
+                g_string_append(text, id);
+            }
+    }
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    g_strlcpy(plan->id, digest, sizeof plan->id);
+}
+
+check_plan *check_plan_new(const GArray *subjects, const case_choice *choice, GError **error)
+{
+    if (choice->shape && subjects->len && !some_op_takes_shape(subjects, choice->shape, error))
+        return NULL;
+    check_plan *plan = g_new0(check_plan, 1);
+    plan->jobs = plan_new();
+    for (size_t first = 0; first < subjects->len;)
+        first = add_device(plan, choice, subjects, first);
+    name_plan(plan);
+    return plan;
+}
+
+void check_plan_free(check_plan *plan)
+{
+    if (!plan)
+        return;
+    g_ptr_array_unref(plan->jobs);
+    g_free(plan);
+}

@@ -1,0 +1,22 @@
+/* What follows a subject's first failure: its smallest case, and a folder to hand to a driver team. */
+#pragma once
+
+#include "plan/run.h"
+
+/* Shrinks a case for `seconds` at most. Its result is that of the smallest case that fails, with its `condition`. */
+extern const plan_action action_shrink;
+
+/* Judges a case, and writes it into `folder`. */
+extern const plan_action action_write_repro;
+
+/* Judges the operands in `folder`, in place of the case's own. */
+extern const plan_action action_replay;
+
+typedef struct {
+    pool_options workers;
+    bool shrink;
+    const char *repro; /* a folder, or NULL */
+} investigation;
+
+/* Adds what it finds to `failure`, a result of the job. */
+bool investigate(const investigation *how, const plan_job *job, test_result *failure, GError **error);

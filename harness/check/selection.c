@@ -1,0 +1,85 @@
+#include "check/selection.h"
+
+#include "judge/kernel_subject.h"
+#include "judge/oracle_subject.h"
+
+bool selection_has_op(const kernel_selection *selection, const op_def *op)
+{
+    return selection->ops->len == 0 || g_ptr_array_find(selection->ops, op, NULL);
+}
+
+static bool add_named(kernel_selection *selection, const char *spec, GError **error)
+{
+    const GPtrArray *ops = selection->ops;
+    g_autoptr(GPtrArray) found = kernel_find(spec, ops->len == 1 ? ops->pdata[0] : NULL, error);
+    if (!found)
+        return false;
+    guint before = selection->kernels->len;
+    for (guint i = 0; i < found->len; i++) {
+        const kernel *k = found->pdata[i];
+        if (selection_has_op(selection, k->contract.op))
+            g_ptr_array_add(selection->kernels, kernel_copy(k));
+    }
+    return selection->kernels->len > before ||
+           fail(error, ERROR_INPUT, "%s is no kernel of an op that --op names", spec);
+}
+
+bool selection_read(kernel_selection *selection, char **ops, char **kernels, GError **error)
+{
+    *selection = (kernel_selection){
+        .ops = op_find_all(ops, error),
+        .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free),
+        .chosen = g_ptr_array_new(),
+    };
+    if (!selection->ops)
+        return false;
+    for (char **spec = kernels; spec && *spec; spec++)
+        if (!add_named(selection, *spec, error))
+            return false;
+    for (const op_def *const *op = op_table; *op; op++) {
+        if (!selection_has_op(selection, *op))
+            continue;
+        const GPtrArray *candidates = selection->kernels->len ? selection->kernels : kernel_builtins(*op);
+        for (guint i = 0; i < candidates->len; i++)
+            if (((const kernel *)candidates->pdata[i])->contract.op == *op)
+                g_ptr_array_add(selection->chosen, candidates->pdata[i]);
+    }
+    return true;
+}
+
+void selection_clear(kernel_selection *selection)
+{
+    g_clear_pointer(&selection->ops, g_ptr_array_unref);
+    g_clear_pointer(&selection->kernels, g_ptr_array_unref);
+    g_clear_pointer(&selection->chosen, g_ptr_array_unref);
+}
+
+bool selection_meets_a_device(const kernel *k, const device_set *devices)
+{
+    for (size_t d = 0; d < devices->count; d++)
+        if (kernel_speaks(k, devices->devices[d].api))
+            return true;
+    return false;
+}
+
+GArray *selection_subjects(const kernel_selection *selection, const device_set *devices, GError **error)
+{
+    for (guint i = 0; i < selection->kernels->len; i++) {
+        const kernel *k = selection->kernels->pdata[i];
+        if (!k->builtin && !selection_meets_a_device(k, devices))
+            return fail_null(error, ERROR_NO_DEVICE, "none of the devices takes the language of %s", k->spec);
+    }
+    GArray *subjects = g_array_new(false, false, sizeof(test_subject));
+    for (const dev_info *device = devices->devices; device < devices->devices + devices->count; device++)
+        for (guint i = 0; i < selection->chosen->len; i++) {
+            test_subject s = subject_of_kernel(selection->chosen->pdata[i], device);
+            if (kernel_speaks(s.kernel, device->api))
+                g_array_append_val(subjects, s);
+        }
+    for (const op_def *const *op = op_table; devices->cpu && !selection->kernels->len && *op; op++) {
+        test_subject s = subject_of_oracle(*op);
+        if (selection_has_op(selection, *op))
+            g_array_append_val(subjects, s);
+    }
+    return subjects;
+}

@@ -1,0 +1,28 @@
+/* The options that several commands have, and the ends that they have in common. */
+#pragma once
+
+#include "bench/model_tests.h"
+#include "check/conclusion.h"
+#include "cli/cli.h"
+
+/* --seed: a number, or "random", whose choice is printed. NULL gives the fixed default. */
+bool cli_read_seed(const cli *c, const char *text, uint64_t *seed, GError **error);
+
+/* Of `check` and `merge`. */
+void cli_add_conclusion_options(cli *c, conclusion_options *options);
+cli_exit cli_end_check(const cli *c, result_counts counts);
+
+/* Of `run` and `perplexity`. */
+void cli_add_model_options(cli *c, model_setup_options *options);
+
+/* Of `bench` and `tune`, as their command lines give them. */
+typedef struct {
+    bench_options *bench;
+    model_test_options *model;
+    const char *seed;
+    const char *needs_model; /* an option that was given, and means nothing without --model */
+} cli_timing;
+
+void cli_add_timing_options(cli *c, cli_timing *timing, const char *time_help, const char *model_help);
+bool cli_parse_timing(cli *c, cli_timing *timing, GError **error);
+cli_exit cli_end_timing(const cli *c, result_counts counts);

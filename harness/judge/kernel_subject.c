@@ -1,0 +1,221 @@
+#include "judge/kernel_subject.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "judge/ring.h"
+#include "judge/trial.h"
+#include "op/shape.h"
+
+static bool fits(const test_subject *s, const op_shape *shape, GError **error)
+{
+    return shape ? kernel_fits(s->kernel, &s->device.info, shape, GUARD_BYTES, error)
+                 : kernel_runs_on(s->kernel, &s->device.info, error);
+}
+
+static char *replay(const test_subject *s, const char *case_id)
+{
+    g_autofree char *spec = text_shell_word(s->kernel->spec);
+    return g_strdup_printf("assay check --device %s --kernel %s --case %s", s->device.info.id, spec, case_id);
+}
+
+static void *open_device(const test_subject *s, GError **error)
+{
+    return launcher_open(&s->device.info, error);
+}
+
+static dev_device *device_of(void *context)
+{
+    return launcher_device(context);
+}
+
+/* A launch, and the buffers that were made for it. */
+typedef struct {
+    launcher *launcher;
+    launch what;
+    dev_span whole[OP_MAX_OPERANDS];    /* with the leading guard; empty for an operand that shares another's */
+    const ring *rings[OP_MAX_OPERANDS]; /* in their place, when it is timed */
+} placement;
+
+static void placement_free(placement *p)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        dev_buffer_free(p->whole[o].buffer);
+    dev_buffer_free(p->what.scratch.buffer);
+    g_free(p);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(placement, placement_free)
+
+static bool allocate(launcher *l, uint64_t bytes, dev_span *span, GError **error)
+{
+    *span = (dev_span){.buffer = dev_buffer_new(launcher_device(l), bytes, DEV_MEMORY_LOCAL, error), .bytes = bytes};
+    return span->buffer != NULL;
+}
+
+/* It has scratch memory, and no operand yet. */
+static placement *placement_new(const test_subject *s, const op_shape *shape, GError **error)
+{
+    g_autoptr(placement) p = g_new(placement, 1);
+    *p = (placement){.launcher = s->context, .what = {.kernel = s->kernel, .shape = shape}};
+    uint64_t bytes = 0;
+    if (!launch_scratch_bytes(s->kernel, &s->device.info, shape, &bytes, error))
+        return NULL;
+    if (bytes && !allocate(p->launcher, round_up(bytes, sizeof(uint32_t)), &p->what.scratch, error))
+        return NULL;
+    return g_steal_pointer(&p);
+}
+
+static bool poison_scratch(dev_span scratch, uint32_t poison, GError **error)
+{
+    uint64_t count = scratch.bytes / sizeof poison;
+    if (count == 0)
+        return true;
+    g_autofree uint32_t *words = memory_new(count, sizeof poison, "scratch memory", error);
+    if (!words)
+        return false;
+    for (uint64_t i = 0; i < count; i++)
+        words[i] = poison;
+    return dev_write(scratch, words, error);
+}
+
+static placement *upload(const test_subject *s, const op_shape *shape, const guarded_buffer *buffers, uint32_t poison,
+                         GError **error)
+{
+    g_autoptr(placement) p = fits(s, shape, error) ? placement_new(s, shape, error) : NULL;
+    if (!p || !poison_scratch(p->what.scratch, poison, error))
+        return NULL;
+    const uint8_t *in_place = s->contract->in_place;
+    int count = (int)op_count_operands(shape->op);
+    for (int o = 0; o < count; o++) {
+        if (in_place[o])
+            continue;
+        if (!allocate(p->launcher, buffers[o].size, &p->whole[o], error) ||
+            !dev_write(p->whole[o], buffers[o].bytes, error))
+            return NULL;
+    }
+    for (int o = 0; o < count; o++)
+        p->what.operands[o] = (dev_span){
+            .buffer = p->whole[in_place[o] ? in_place[o] - 1 : o].buffer,
+            .offset = buffers[o].bound_from,
+            .bytes = buffers[o].size - buffers[o].bound_from,
+        };
+    return g_steal_pointer(&p);
+}
+
+static bool run(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, uint32_t poison, GError **error)
+{
+    g_autoptr(placement) p = upload(s, shape, buffers, poison, error);
+    g_autoptr(GArray) commands = g_array_new(false, true, sizeof(dev_command));
+    if (!p || !launcher_plan(p->launcher, &p->what, commands, error))
+        return false;
+    if (commands->len > 0) {
+        g_autoptr(dev_list) list =
+            dev_list_new(launcher_device(p->launcher), (dev_command *)commands->data, commands->len, false, error);
+        if (!list || !dev_list_run(list, NULL, error))
+            return false;
+    }
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (p->whole[o].buffer && !dev_read(p->whole[o], buffers[o].bytes, error))
+            return false;
+    return true;
+}
+
+static bool hits_loop_limit(const test_subject *s, const op_shape *shape, const guarded_buffer *buffers)
+{
+    if (!s->device.info.limits.loop_iterations)
+        return false;
+    g_autoptr(placement) p = upload(s, shape, buffers, 0, NULL);
+    bool hit = false;
+    return p && launcher_hits_loop_limit(p->launcher, &p->what, &hit, NULL) && hit;
+}
+
+/* Asks the probe of the device's rounding, and assumes the usual if it cannot run. */
+static bool rounds_to_nearest(const test_subject *s)
+{
+    op_case probe;
+    if (!op_case_parse(&probe, "probe:function=rounding:n=256:probe:1", NULL))
+        return true;
+    g_autoptr(GPtrArray) kernels = kernel_candidates(&s->device.info, &probe.shape);
+    if (kernels->len == 0)
+        return true;
+    test_subject prober = subject_on_launcher(kernels->pdata[0], s->context);
+    test_verdict verdict;
+    if (!trial_run_case(&prober, &probe, NULL, &verdict, NULL) || verdict.status != STATUS_PASS)
+        return true;
+    return verdict.max_ulp <= 0.5;
+}
+
+static void excuse(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, test_verdict *verdict)
+{
+    if (hits_loop_limit(s, shape, buffers)) {
+        verdict->status = STATUS_PASS;
+        verdict_conclude(verdict, STATUS_SKIP, GATE_NONE,
+                         "cannot be judged here: the driver's loop limit stops a shader's loops after %u iterations in "
+                         "all, and this kernel reaches it",
+                         s->device.info.limits.loop_iterations);
+    } else if (verdict->gate == GATE_NOISE && !rounds_to_nearest(s)) {
+        verdict->status = STATUS_PASS;
+        verdict->gates &= ~(1U << GATE_NOISE);
+        verdict_conclude(verdict, STATUS_PASS, GATE_NONE,
+                         "the noise gate does not apply: this device truncates its sums");
+    }
+}
+
+static void *copy_operand(const test_subject *s, const void *pattern, uint64_t pattern_bytes, uint64_t bytes,
+                          size_t count, GError **error)
+{
+    return ring_new(launcher_device(s->context), pattern, pattern_bytes, bytes, count, error);
+}
+
+static bool plan_run_on_copy(const void *context, size_t copy, GArray *commands, GError **error)
+{
+    const placement *p = context;
+    launch what = p->what;
+    for (int o = 0; o < OP_MAX_OPERANDS && p->rings[o]; o++)
+        what.operands[o] = ring_span(p->rings[o], copy);
+    return launcher_plan(p->launcher, &what, commands, error);
+}
+
+static workload *time_runs(const test_subject *s, const op_shape *shape, void *const *copies, GError **error)
+{
+    placement *p = placement_new(s, shape, error);
+    if (!p)
+        return NULL;
+    for (size_t o = 0; o < op_count_operands(shape->op); o++)
+        p->rings[o] = copies[o];
+    return workload_on_device(launcher_device(p->launcher), plan_run_on_copy, p, (GDestroyNotify)placement_free);
+}
+
+test_subject subject_of_kernel(const kernel *k, const dev_info *device)
+{
+    static const subject_type type = {
+        .fits = fits,
+        .replay = replay,
+        .open = open_device,
+        .close = (GDestroyNotify)launcher_free,
+        .device = device_of,
+        .run = run,
+        .excuse = excuse,
+        .copy = copy_operand,
+        .free_copies = (GDestroyNotify)ring_free,
+        .time = time_runs,
+    };
+    test_subject s = {.type = &type, .arith = kernel_arith(device->api), .device = document_device_of(device)};
+    subject_set_kernel(&s, k);
+    return s;
+}
+
+void subject_set_kernel(test_subject *s, const kernel *k)
+{
+    s->kernel = k;
+    s->name = k->name;
+    s->hash = k->hash;
+    s->is_users = !k->builtin;
+    s->contract = &k->contract;
+}
+
+test_subject subject_on_launcher(const kernel *k, launcher *l)
+{
+    test_subject s = subject_of_kernel(k, dev_describe(launcher_device(l)));
+    s.context = l;
+    return s;
+}

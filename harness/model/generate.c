@@ -1,0 +1,203 @@
+#include "model/generate.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/outcome.h"
+#include "model/precheck.h"
+#include "model/text/sampler.h"
+#include "op/npy.h"
+
+typedef struct {
+    size_t tokens;
+    double seconds;
+} lap;
+
+typedef struct {
+    const generate_options *options;
+    model_setup model;
+    uint64_t seed;
+    size_t steps;
+    model_output output;
+    GArray *tokens;  /* of int32_t: the prompt, then what was picked */
+    size_t n_prompt; /* of those that run */
+    sampler *sampler;
+    float *logits; /* one token's; under --dump, first every position's */
+    tokenizer_stream stream;
+    GString *text;
+    lap prefill, decode;
+} generation;
+
+static void generation_clear(generation *g)
+{
+    model_setup_clear(&g->model);
+    g_clear_pointer(&g->tokens, g_array_unref);
+    sampler_free(g->sampler);
+    g_free(g->logits);
+    g_string_free(g->text, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(generation, generation_clear)
+
+static bool encode_prompt(generation *g, GError **error)
+{
+    const char *prompt = g->options->prompt ? g->options->prompt : "";
+    int32_t bos = tokenizer_bos(g->model.tokenizer);
+    g->tokens = tokenizer_encode(g->model.tokenizer, prompt, strlen(prompt), true);
+    if (!g->tokens->len && bos >= 0)
+        g_array_append_val(g->tokens, bos);
+    return g->tokens->len || fail(error, ERROR_INPUT, "this model has no token to start a text: give a prompt with -i");
+}
+
+static model_request request_at(const generation *g, size_t pos)
+{
+    return (model_request){.tokens = &g_array_index(g->tokens, int32_t, pos),
+                           .n_tokens = pos ? 1 : g->n_prompt,
+                           .pos = pos,
+                           .output = g->output};
+}
+
+static bool load(generation *g, GError **error)
+{
+    model_setup *m = &g->model;
+    if (!model_setup_plan(m, g->steps, g->tokens->len, error))
+        return false;
+    g->steps = model_plan_summary(m->plan)->context;
+    g->n_prompt = MIN(g->tokens->len, g->steps);
+    model_request prompt = request_at(g, 0), next = {.n_tokens = 1, .pos = g->n_prompt, .output = g->output};
+    bool decodes = g->n_prompt < g->steps;
+    size_t rows = m->options.dump ? g->steps + 1 : 1;
+    g->logits = memory_new(rows, m->file->config.vocab * sizeof(float), "the logits", error);
+    if (!g->logits || !model_plan_uses(m->plan, &prompt, m->uses, error))
+        return false;
+    if (decodes && !model_sample_decode(m->plan, g->n_prompt, g->output, m->uses, error))
+        return false;
+    if (!model_setup_load(m, error) || !model_session_prepare(m->session, &prompt, error))
+        return false;
+    return !decodes || model_session_prepare(m->session, &next, error);
+}
+
+static void print_from(const generation *g, size_t start)
+{
+    report(g->model.out, REPORT_RESULTS, "%s", g->text->str + start);
+}
+
+static void print_token(generation *g, size_t index)
+{
+    const int32_t *token = &g_array_index(g->tokens, int32_t, index);
+    size_t start = g->text->len;
+    tokenizer_decode(g->model.tokenizer, &g->stream, index ? token[-1] : -1, *token, g->text);
+    print_from(g, start);
+}
+
+/* Runs the prompt, or one later token, and picks the next. */
+static bool step(generation *g, size_t pos, int32_t *next, GError **error)
+{
+    model_request request = request_at(g, pos);
+    size_t vocab = g->model.file->config.vocab;
+    bool keeps = g->output == MODEL_ALL_LOGITS;
+    float *kept = g->logits + (keeps ? (1 + pos) * vocab : 0);
+    gint64 start = g_get_monotonic_time();
+    if (!model_session_eval(g->model.session, &request, g->output == MODEL_ARGMAX ? (void *)next : kept, error))
+        return false;
+    if (keeps)
+        memcpy(g->logits, kept + (request.n_tokens - 1) * vocab, vocab * sizeof(float));
+    if (g->output != MODEL_ARGMAX)
+        *next = sampler_pick(g->sampler, g->logits);
+    lap *l = pos ? &g->decode : &g->prefill;
+    l->tokens += request.n_tokens;
+    l->seconds += 1e-6 * (double)(g_get_monotonic_time() - start);
+    return (*next >= 0 && (size_t)*next < vocab) ||
+           fail(error, ERROR_WRONG, "the device chose token %d, of %zu: --verify finds the node at fault", *next,
+                vocab);
+}
+
+static bool generate(generation *g, GError **error)
+{
+    const model_setup *m = &g->model;
+    if (g->options->temperature > 0 && !g->seed) {
+        g->seed = (uint64_t)g_random_int_range(1, INT32_MAX);
+        report(m->out, REPORT_NOTE, "seed %" G_GUINT64_FORMAT, g->seed);
+    }
+    g->sampler =
+        sampler_new(g->model.file->config.vocab, (float)g->options->temperature, (float)g->options->top_p, g->seed);
+    bool cut = g->tokens->len > g->steps, ok = true;
+    if (cut) {
+        report(m->out, REPORT_NOTE, "the prompt has %u tokens, and only %zu steps run", g->tokens->len, g->steps);
+        g_array_set_size(g->tokens, g->steps + 1);
+    }
+    bool starts = g_array_index(g->tokens, int32_t, 0) == tokenizer_bos(g->model.tokenizer);
+    for (size_t i = starts; i < g->tokens->len; i++)
+        print_token(g, i);
+    for (size_t pos = 0; pos < g->steps; pos = g->tokens->len - 1) {
+        int32_t next = 0;
+        ok = step(g, pos, &next, error);
+        if (!ok || cut || tokenizer_ends_text(g->model.tokenizer, next))
+            break;
+        g_array_append_val(g->tokens, next);
+        print_token(g, g->tokens->len - 1);
+    }
+    size_t end = g->text->len;
+    tokenizer_flush(&g->stream, g->text);
+    print_from(g, end);
+    report(m->out, REPORT_RESULTS, "\n");
+    return ok;
+}
+
+static bool dump_logits(const generation *g, GError **error)
+{
+    size_t count = g->prefill.tokens + g->decode.tokens, vocab = g->model.file->config.vocab;
+    g_autofree char *logits = g_build_filename(g->options->model.dump, "logits.npy", NULL);
+    g_autofree char *tokens = g_build_filename(g->options->model.dump, "tokens.npy", NULL);
+    const op_extent matrix = {.type = REF_F32, .rows = count, .cols = vocab, .row_bytes = vocab * sizeof(float)};
+    const op_extent row = {.type = REF_I32, .rows = 1, .cols = count, .row_bytes = count * sizeof(int32_t)};
+    return npy_write(logits, &matrix, g->logits + vocab, error) && npy_write(tokens, &row, g->tokens->data, error);
+}
+
+static json_t *rate_json(lap l)
+{
+    return l.tokens ? json_of_real((double)l.tokens / l.seconds) : NULL;
+}
+
+static json_t *figures_of(const generation *g)
+{
+    json_t *ids = json_array();
+    for (size_t i = 0; g->tokens && i < g->tokens->len; i++)
+        json_array_append_new(ids, json_integer(g_array_index(g->tokens, int32_t, i)));
+    return json_pack("{so so sI so* so*}", "text", json_of_text(g->text->str), "tokens", ids, "prompt_tokens",
+                     (json_int_t)g->n_prompt, "prefill_tokens_per_s", rate_json(g->prefill), "decode_tokens_per_s",
+                     rate_json(g->decode));
+}
+
+static void tell_speed(const generation *g)
+{
+    const model_setup *m = &g->model;
+    const char *slowed = m->options.verify || m->options.dump ? ", a node at a time" : "";
+    if (g->prefill.tokens > 1)
+        report(m->out, REPORT_NOTE, "prefill: %zu tokens at %.2f tokens/s%s", g->prefill.tokens,
+               (double)g->prefill.tokens / g->prefill.seconds, slowed);
+    if (g->decode.tokens)
+        report(m->out, REPORT_NOTE, "decode: %zu tokens at %.2f tokens/s%s", g->decode.tokens,
+               (double)g->decode.tokens / g->decode.seconds, slowed);
+}
+
+static model_output output_for(const generate_options *options)
+{
+    if (options->model.dump)
+        return MODEL_ALL_LOGITS;
+    return options->temperature > 0 ? MODEL_LOGITS : MODEL_ARGMAX;
+}
+
+bool model_generate(const generate_options *options, const reporter *out, GError **error)
+{
+    g_auto(generation) g = {
+        .options = options,
+        .seed = options->seed,
+        .steps = options->steps,
+        .output = output_for(options),
+        .text = g_string_new(NULL),
+    };
+    bool ready = model_setup_open(&g.model, &options->model, out, error) && encode_prompt(&g, error) && load(&g, error);
+    if (ready && generate(&g, error) && (!options->model.dump || dump_logits(&g, error)))
+        tell_speed(&g);
+    return model_conclude(&g.model, "run", g.seed, figures_of(&g), error);
+}

@@ -1,0 +1,203 @@
+#include "model/setup.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/precheck.h"
+#include "op/shape.h"
+
+static const char DEFAULT_REPRO[] = "assay-repro";
+
+void model_setup_clear(model_setup *m)
+{
+    model_session_free(m->session);
+    launcher_free(m->launcher);
+    model_plan_free(m->plan);
+    tuning_free(m->tuning);
+    g_clear_pointer(&m->uses, g_array_unref);
+    g_clear_pointer(&m->replacements, g_ptr_array_unref);
+    g_clear_pointer(&m->by_spec, g_ptr_array_unref);
+    g_free(m->devices);
+    tokenizer_free(m->tokenizer);
+    model_file_close(m->file);
+}
+
+static bool find_kernels(model_setup *m, GError **error)
+{
+    m->by_spec = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    m->replacements = g_ptr_array_new();
+    for (char **spec = m->options.kernels; spec && *spec; spec++) {
+        GPtrArray *found = kernel_find(*spec, NULL, error);
+        if (!found)
+            return false;
+        g_ptr_array_add(m->by_spec, found);
+        g_ptr_array_extend(m->replacements, found, NULL, NULL);
+    }
+    return true;
+}
+
+/* Whether each --kernel means some kernel that the device runs. */
+static bool runs_all(const model_setup *m, const dev_info *device, GError **error)
+{
+    for (size_t s = 0; s < m->by_spec->len; s++) {
+        const GPtrArray *found = m->by_spec->pdata[s];
+        const kernel *nearest = found->pdata[0];
+        for (size_t i = 1; i < found->len && !kernel_runs_on(nearest, device, NULL); i++)
+            nearest = kernel_speaks(found->pdata[i], device->api) ? found->pdata[i] : nearest;
+        if (!kernel_runs_on(nearest, device, error)) {
+            g_prefix_error(error, "%s cannot run on %s: ", m->options.kernels[s], device->id);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* With no device named, the best one that runs the user's kernels. */
+static bool choose_device(model_setup *m, GError **error)
+{
+    bool search = !m->options.device && m->by_spec->len;
+    m->devices = search ? devices_choose(NULL, error) : devices_choose_one(m->options.device, error);
+    if (!m->devices)
+        return false;
+    if (m->devices->cpu)
+        return !(m->by_spec->len || m->options.verify) ||
+               fail(error, ERROR_INPUT, "%s needs a device: cpu is the oracle, which runs no kernel",
+                    m->options.verify ? "--verify" : "--kernel");
+    m->info = m->devices->devices;
+    for (const dev_info *d = m->info + 1; d < m->devices->devices + m->devices->count; d++)
+        if (runs_all(m, d, NULL) && (d->kind > m->info->kind || !runs_all(m, m->info, NULL)))
+            m->info = d;
+    return runs_all(m, m->info, error);
+}
+
+bool model_setup_open(model_setup *m, const model_setup_options *options, const reporter *out, GError **error)
+{
+    m->options = *options;
+    m->out = out;
+    m->uses = g_array_new(false, false, sizeof(model_use));
+    if (!find_kernels(m, error))
+        return false;
+    if (options->repro && !options->verify)
+        return fail(error, ERROR_INPUT, "--repro saves what --verify finds, and needs it");
+    m->file = model_file_open(options->path, error);
+    m->tokenizer = m->file ? model_file_tokenizer(m->file, options->tokenizer, error) : NULL;
+    if (!m->tokenizer || !choose_device(m, error))
+        return false;
+    return !options->dump || file_make_folder(options->dump, error);
+}
+
+static const kernel *ask_tuning(void *stored, const op_shape *shape, const kernel *like)
+{
+    return tuning_best(stored, shape, like);
+}
+
+bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **error)
+{
+    if (m->info && !m->options.untuned)
+        m->tuning = tuning_load(m->info);
+    const model_options options = {
+        .quantize = m->options.quantize,
+        .cache = m->options.cache,
+        .activations = m->options.activations,
+        .context = context,
+        .past_context = m->options.past_context,
+        .batch = MIN(m->options.batch ? m->options.batch : MODEL_BATCH, at_once),
+        .replacements = m->replacements,
+        .tuned = m->tuning ? ask_tuning : NULL,
+        .tuned_context = m->tuning,
+    };
+    m->plan = model_plan_new(m->file, m->info, &options, error);
+    return m->plan;
+}
+
+/* Gives the reason at the first node that has the kernel's op. */
+static bool explain_idle(const model_setup *m, const char *spec, const GPtrArray *found, GError **error)
+{
+    for (size_t u = 0; u < m->uses->len; u++)
+        for (size_t i = 0; i < found->len; i++) {
+            const model_use *use = &g_array_index(m->uses, model_use, u);
+            const kernel *k = found->pdata[i];
+            g_autoptr(GError) cause = NULL;
+            if (k->contract.op != use->shape.op || !kernel_runs_on(k, m->info, NULL))
+                continue;
+            if (!kernel_fits(k, m->info, &use->shape, 0, &cause) && error_is(cause, ERROR_INPUT))
+                return fail(error, ERROR_INPUT, "%s", cause->message);
+            g_autofree char *shape = op_shape_text(&use->shape, ',');
+            const char *otherwise =
+                use->replaced ? "an earlier --kernel has it" : "other nodes need the weights in another layout";
+            return fail(error, ERROR_UNSUPPORTED, "%s takes no node of %s: at '%s' (%s), %s", spec, m->file->name,
+                        use->name, shape, cause ? cause->message : otherwise);
+        }
+    const op_def *op = ((const kernel *)found->pdata[0])->contract.op;
+    return fail(error, ERROR_UNSUPPORTED, "%s takes no node of %s: this run has no %s%s", spec, m->file->name, op->name,
+                g_str_equal(op->name, "gemv_q4_0") ? " (--quantize q4_0 gives it some)" : "");
+}
+
+static bool all_are_used(const model_setup *m, GError **error)
+{
+    for (size_t s = 0; s < m->by_spec->len; s++) {
+        bool used = false;
+        for (size_t u = 0; u < m->uses->len; u++)
+            used |= g_ptr_array_find(m->by_spec->pdata[s], g_array_index(m->uses, model_use, u).kernel, NULL);
+        if (!used)
+            return explain_idle(m, m->options.kernels[s], m->by_spec->pdata[s], error);
+    }
+    return true;
+}
+
+static void introduce(const model_setup *m)
+{
+    const model_summary *s = model_plan_summary(m->plan);
+    report(m->out, REPORT_NOTE, "%s on %s (%s): %s weights, %s cache, %s activations", m->file->name,
+           m->info ? m->info->id : "cpu", m->info ? m->info->name : "the oracle", ref_type_names[s->weights],
+           ref_type_names[s->cache], s->activations);
+    if (s->context_limit)
+        report(m->out, REPORT_NOTE, "the context is limited to %zu positions, %s", s->context, s->context_limit);
+    if (tokenizer_is_bytes(m->tokenizer))
+        report(m->out, REPORT_NOTE, "the model has no vocabulary, so tokens stand for bytes");
+}
+
+static void tell_checked(const model_setup *m, const char *whose, model_precheck done)
+{
+    if (done.left)
+        report(m->out, REPORT_NOTE, "%s passed at %zu shapes, and %zu went unchecked (`assay check --model` takes all)",
+               whose, done.passed, done.left);
+    else if (done.passed)
+        report(m->out, REPORT_NOTE, "%s passed at all %zu shapes", whose, done.passed);
+}
+
+static bool open_checked(model_setup *m, GError **error)
+{
+    bool checks = !m->options.verify && !m->options.no_check;
+    model_precheck replaced = {0}, builtin = {0};
+    report(m->out, REPORT_PROGRESS, "checking the kernels");
+    if (checks && !model_check_replacements(m->info, m->uses, &replaced, error))
+        return false;
+    tell_checked(m, "--kernel", replaced);
+    m->launcher = launcher_open(m->info, error);
+    if (!m->launcher)
+        return false;
+    if (checks && !model_check_builtins(m->launcher, m->uses, &builtin, error))
+        return false;
+    tell_checked(m, "the built-in kernels", builtin);
+    return true;
+}
+
+bool model_setup_load(model_setup *m, GError **error)
+{
+    if (!all_are_used(m, error) || !model_plan_fits(m->plan, 0, error))
+        return false;
+    introduce(m);
+    if (m->info && !open_checked(m, error))
+        return false;
+    report(m->out, REPORT_PROGRESS, "loading %s", text_bytes((double)model_plan_summary(m->plan)->weight_bytes).text);
+    m->session = model_session_new(m->plan, m->launcher, error);
+    if (!m->session)
+        return false;
+    m->verifier =
+        (model_verifier){.launcher = m->launcher, .repro = m->options.repro ? m->options.repro : DEFAULT_REPRO};
+    if (m->options.dump)
+        model_session_watch(m->session, model_dump, (void *)m->options.dump);
+    if (m->options.verify)
+        model_session_watch(m->session, model_verify, &m->verifier);
+    return true;
+}

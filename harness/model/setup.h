@@ -1,0 +1,53 @@
+/* The way from a model's path to a session on kernels that passed their check. */
+#pragma once
+
+#include "kernel/tuning.h"
+#include "model/verify.h"
+#include "plan/devices.h"
+#include "result/reporter.h"
+
+/* All but `path` may be zero. */
+typedef struct {
+    const char *path, *tokenizer;
+    const char *device; /* as for devices_choose_one(); by default, the best that runs `kernels` */
+    char **kernels;     /* to check, and to use in every node that they can take */
+    ref_type quantize;  /* these four are as in model_options */
+    model_cache cache;
+    model_activations activations;
+    size_t batch;
+    bool past_context;
+    bool untuned, no_check;
+    bool verify;
+    const char *repro; /* the folder for a node that `verify` finds bad */
+    const char *dump;  /* a folder for every node's outputs */
+} model_setup_options;
+
+/* Start from {0}. */
+typedef struct {
+    model_setup_options options;
+    const reporter *out;
+    model_file *file;
+    tokenizer *tokenizer;
+    device_set *devices;
+    const dev_info *info;    /* NULL: the oracle */
+    GPtrArray *by_spec;      /* for each of the options' `kernels`, an array of the kernels that it means */
+    GPtrArray *replacements; /* all of those */
+    tuning *tuning;
+    model_plan *plan;
+    GArray *uses; /* of model_use: the caller adds those of its requests */
+    launcher *launcher;
+    model_session *session;
+    model_verifier verifier;
+} model_setup;
+
+void model_setup_clear(model_setup *m);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(model_setup, model_setup_clear)
+
+/* Opens the files and chooses the device. */
+bool model_setup_open(model_setup *m, const model_setup_options *options, const reporter *out, GError **error);
+
+/* Plans for `context` positions (0: all the model has), of which at most `at_once` come together. */
+bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **error);
+
+/* Says what will run, checks the kernels of `uses` and loads the weights. */
+bool model_setup_load(model_setup *m, GError **error);

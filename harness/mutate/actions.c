@@ -1,0 +1,179 @@
+#include "mutate/actions.h"
+
+#include "judge/kernel_subject.h"
+#include "mutate/target.h"
+#include "mutate/tolerance_rule.h"
+#include "mutate/variant.h"
+
+static const double MOST_KEPT_BYTES = 512 << 20;
+
+/* A step's inputs and the oracle's answer, which serve every mutant. */
+typedef struct {
+    op_data *data;
+    op_expected *expected; /* NULL if it depends on what the kernel chose */
+} step_inputs;
+
+/* What a worker keeps. */
+typedef struct {
+    const kernel *last;          /* the mutant whose pipelines the launcher holds */
+    const mutate_target *target; /* that the rest belongs to */
+    GArray *inputs;              /* of step_inputs, by step */
+    double kept_bytes;
+    char *digest; /* of the unmutated kernel */
+} mutant_cache;
+
+static void step_inputs_clear(void *data)
+{
+    step_inputs *inputs = data;
+    op_data_free(inputs->data);
+    op_expected_free(inputs->expected);
+    *inputs = (step_inputs){0};
+}
+
+static void cache_free(void *data)
+{
+    mutant_cache *cache = data;
+    g_array_unref(cache->inputs);
+    g_free(cache->digest);
+    g_free(cache);
+}
+
+static mutant_cache *cache_for(const test_subject *s, action_state *state)
+{
+    if (!state->data) {
+        mutant_cache *fresh = g_new0(mutant_cache, 1);
+        fresh->inputs = g_array_new(false, true, sizeof(step_inputs));
+        g_array_set_clear_func(fresh->inputs, step_inputs_clear);
+        *state = (action_state){.data = fresh, .free = cache_free};
+    }
+    mutant_cache *cache = state->data;
+    if (cache->target != s->self) {
+        cache->target = s->self;
+        cache->kept_bytes = 0;
+        g_array_set_size(cache->inputs, 0);
+        g_array_set_size(cache->inputs, cache->target->steps->len);
+        g_clear_pointer(&cache->digest, g_free);
+    }
+    if (cache->last && cache->last != s->kernel)
+        launcher_forget(s->context, cache->last);
+    cache->last = s->kernel;
+    return cache;
+}
+
+static bool is_mutant(const test_subject *s)
+{
+    return !g_str_equal(s->hash, ((const mutate_target *)s->self)->kernel->hash);
+}
+
+static bool has_discrete_output(const op_data *data)
+{
+    for (int o = 0; o < (int)op_count_operands(data->shape.op); o++)
+        if (data->shape.op->operands[o].role != OP_IN && data->extent[o].type != REF_F32)
+            return true;
+    return false;
+}
+
+static bool make_inputs(const plan_task *task, step_inputs *inputs, GError **error)
+{
+    const op_case *c = &task->step.c;
+    bool for_rules = task->step.action == &action_mutant_rules;
+    inputs->data = for_rules ? tolerance_rule_data(&c->shape, c->seed, error) : op_data_generate(c, error);
+    if (inputs->data && !has_discrete_output(inputs->data))
+        inputs->expected = op_oracle(inputs->data, task->subjects->arith, task->subjects->contract, NULL, NULL);
+    return inputs->data != NULL;
+}
+
+/* Appends a subject's results on some inputs. */
+typedef bool step_runner(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
+                         GError **error);
+
+static bool run_gates(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
+                      GError **error)
+{
+    const op_case *c = &task->step.c;
+    /* The unmutated kernel passes this case within the driver's loop limit, so a mutant that reaches the limit is at
+     * fault. */
+    const trial_options options = {
+        .repeats = task->step.repeats, .expected = inputs->expected, .excuses_only_noise = is_mutant(s)};
+    test_verdict verdict;
+    if (!trial_run(s, inputs->data, &c->shape.op->recipes[c->recipe], &options, &verdict, error))
+        return false;
+    task_add_verdict(results, s, c, &verdict);
+    return true;
+}
+
+static bool run_rules(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
+                      GError **error)
+{
+    unsigned objections = 0;
+    if (!tolerance_rule_judge(s, inputs->data, inputs->expected, &objections, error))
+        return false;
+    if (is_mutant(task->subjects))
+        objections &= *mutate_trust_at(s->self, task->test);
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        task_add_verdict(results, s, &task->step.c,
+                         &(test_verdict){.status = objections >> rule & 1 ? STATUS_WRONG : STATUS_PASS});
+    return true;
+}
+
+static bool all_pass(const GPtrArray *results)
+{
+    return result_stream_count(result_stream_of(results)).pass == results->len;
+}
+
+static bool worker_is_sound(const plan_task *task, step_runner *run, const step_inputs *inputs, GError **error)
+{
+    test_subject unmutated = *task->subjects;
+    subject_set_kernel(&unmutated, ((const mutate_target *)unmutated.self)->kernel);
+    g_autoptr(GPtrArray) control = result_array_new();
+    return (run(task, &unmutated, inputs, control, NULL) && all_pass(control)) ||
+           fail(error, ERROR_DEVICE, "the unmutated kernel now fails in this worker too");
+}
+
+static bool run_step(const plan_task *task, step_runner *run, action_state *state, GPtrArray *results, GError **error)
+{
+    const test_subject *s = task->subjects;
+    mutant_cache *cache = cache_for(s, state);
+    step_inputs *inputs = &g_array_index(cache->inputs, step_inputs, task->test);
+    bool was_kept = inputs->data != NULL;
+    if (!was_kept && !make_inputs(task, inputs, error))
+        return false;
+    bool ok = run(task, s, inputs, results, error);
+    if (ok && is_mutant(s) && task->reused && !all_pass(results))
+        ok = worker_is_sound(task, run, inputs, error);
+
+    double bytes = was_kept ? 0 : op_oracle_footprint(&task->step.c.shape);
+    if (is_mutant(s) && cache->kept_bytes + bytes <= MOST_KEPT_BYTES)
+        cache->kept_bytes += bytes;
+    else
+        step_inputs_clear(inputs);
+    return ok;
+}
+
+static bool gates(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
+{
+    return run_step(task, run_gates, state, results, error);
+}
+
+static bool rules(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
+{
+    return run_step(task, run_rules, state, results, error);
+}
+
+static bool differs(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
+{
+    mutant_cache *cache = cache_for(task->subjects, state);
+    const mutate_target *t = cache->target;
+    if (!cache->digest)
+        cache->digest = mutate_variants_digest(t->variants, t->kernel, t->device);
+    g_autofree char *digest =
+        cache->digest ? mutate_variants_digest(t->variants, task->subjects->kernel, t->device) : NULL;
+    if (digest && g_str_equal(digest, cache->digest))
+        return fail(error, ERROR_UNSUPPORTED, "its optimised code is the unmutated kernel's");
+    g_ptr_array_add(results, subject_result(task->subjects, &task->step.c));
+    return true;
+}
+
+const plan_action action_mutant_gates = {.name = "mutant_gates", .run = gates};
+const plan_action action_mutant_rules = {.name = "mutant_rules", .run = rules};
+const plan_action action_mutant_differs = {.name = "mutant_differs", .run = differs};

@@ -1,0 +1,141 @@
+#include "plan/devices.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/discover.h"
+
+enum { ALL = DEV_API_COUNT, CPU };
+
+/* One entry of the list. */
+typedef struct {
+    int api;          /* or ALL, or CPU */
+    const char *part; /* of a name, or an index; NULL for every device of the API */
+} device_pattern;
+
+static bool read_pattern(char *text, device_pattern *pattern, GError **error)
+{
+    const char *names[CPU + 2] = {[ALL] = "all", [CPU] = "cpu"};
+    memcpy(names, dev_api_names, DEV_API_COUNT * sizeof *names);
+    char *colon = strchr(text, ':');
+    if (colon)
+        *colon = '\0';
+    pattern->part = colon ? g_strstrip(colon + 1) : NULL;
+    pattern->api = text_choose("device", g_strstrip(text), names, error);
+    return pattern->api >= 0;
+}
+
+static bool covers(device_pattern pattern, int api)
+{
+    return pattern.api == ALL || pattern.api == api;
+}
+
+static bool matches(const dev_info *device, const char *part)
+{
+    guint64 index = 0;
+    /* A number too large for an index is part of a name, as in vulkan:4090. */
+    if (part && g_ascii_string_to_unsigned(part, 10, 0, DEV_MAX_DEVICES, &index, NULL))
+        return device->index == index;
+    return !part || strcasestr(device->name, part) || strcasestr(device->driver, part);
+}
+
+static void add_once(device_set *chosen, const dev_info *device)
+{
+    for (size_t i = 0; i < chosen->count; i++)
+        if (g_str_equal(chosen->devices[i].id, device->id))
+            return;
+    if (chosen->count < DEV_MAX_DEVICES)
+        chosen->devices[chosen->count++] = *device;
+}
+
+/* False if none matches. */
+static bool add_matches(device_set *chosen, const api_survey *survey, const char *part, bool best_alone)
+{
+    const dev_info *best = NULL;
+    for (const dev_info *d = survey->devices; d < survey->devices + survey->count; d++) {
+        if (!matches(d, part))
+            continue;
+        if (!best_alone)
+            add_once(chosen, d);
+        if (!best || d->kind > best->kind)
+            best = d;
+    }
+    if (best)
+        add_once(chosen, best);
+    return best != NULL;
+}
+
+static void explain_missing(const api_survey *surveys, device_pattern pattern, GError **error)
+{
+    bool any = pattern.api == ALL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int api = 0; api < DEV_API_COUNT; api++) {
+        const api_survey *survey = &surveys[api];
+        if (!covers(pattern, api))
+            continue;
+        if (survey->count == 0)
+            g_string_append_printf(text, "%s%s%s%s", text->len ? "; " : "", any ? dev_api_names[api] : "",
+                                   any ? ": " : "", survey->missing);
+        for (const dev_info *d = survey->devices; d < survey->devices + survey->count; d++)
+            g_string_append_printf(text, "%s%s is %s", text->len ? "; " : "", d->id, d->name);
+    }
+    error_set(error, ERROR_NO_DEVICE, "no %s%sdevice%s%s: %s", any ? "" : dev_api_names[pattern.api], any ? "" : " ",
+              pattern.part ? " matches " : "", pattern.part ? pattern.part : "", text->str);
+}
+
+static device_set *choose(const char *choice, bool best_of_each_api, GError **error)
+{
+    g_autofree device_set *chosen = g_new0(device_set, 1);
+    g_auto(GStrv) texts = g_strsplit(choice ? choice : "all", ",", DEV_MAX_DEVICES);
+    device_pattern patterns[DEV_MAX_DEVICES];
+    size_t count = g_strv_length(texts);
+    if (count == 0)
+        return fail_null(error, ERROR_INPUT, "--device is empty");
+    unsigned apis = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!read_pattern(texts[i], &patterns[i], error))
+            return NULL;
+        for (int api = 0; api < DEV_API_COUNT; api++)
+            apis |= (unsigned)covers(patterns[i], api) << api;
+        chosen->cpu |= patterns[i].api == CPU;
+    }
+
+    g_autofree api_survey *surveys = g_new(api_survey, DEV_API_COUNT);
+    if (!discover_devices(apis, surveys, error))
+        return NULL;
+    for (const device_pattern *p = patterns; p < patterns + count; p++) {
+        bool found = p->api == CPU;
+        for (int api = 0; api < DEV_API_COUNT; api++)
+            if (covers(*p, api))
+                found |= add_matches(chosen, &surveys[api], p->part, best_of_each_api && p->api != ALL);
+        if (!found) {
+            explain_missing(surveys, *p, error);
+            return NULL;
+        }
+    }
+    for (int api = 0; api < DEV_API_COUNT; api++)
+        g_strlcpy(chosen->missing[api], surveys[api].missing, sizeof chosen->missing[api]);
+    return g_steal_pointer(&chosen);
+}
+
+device_set *devices_choose(const char *choice, GError **error)
+{
+    return choose(choice, false, error);
+}
+
+device_set *devices_choose_one(const char *choice, GError **error)
+{
+    g_autofree device_set *chosen = choose(choice, true, error);
+    if (!chosen)
+        return NULL;
+    /* A GPU comes before a software driver, and then the order of the APIs decides. */
+    for (size_t i = 1; !choice && i < chosen->count; i++)
+        if (chosen->devices[i].kind > chosen->devices[0].kind)
+            chosen->devices[0] = chosen->devices[i];
+    if (!choice)
+        chosen->count = 1;
+    if (chosen->count + chosen->cpu != 1)
+        return fail_null(error, ERROR_INPUT, "this command runs on one device, and --device %s means %zu", choice,
+                         chosen->count + chosen->cpu);
+    return g_steal_pointer(&chosen);
+}

@@ -1,0 +1,19 @@
+/* What --device means. Drivers are loaded in workers alone, so the caller may still fork afterwards. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+    dev_info devices[DEV_MAX_DEVICES];
+    size_t count;
+    bool cpu;                         /* the oracle was asked for */
+    char missing[DEV_API_COUNT][400]; /* why an API that was searched has no device */
+} device_set;
+
+/* `choice` is a list such as "vulkan:llvmpipe,opencl", or NULL for all devices. One that is named and missing, or none
+ * at all, is ERROR_NO_DEVICE. Free the set with g_free(). */
+device_set *devices_choose(const char *choice, GError **error);
+
+/* For a run on one device: fails if `choice` means several. An API's name means its best device, and NULL the best of
+ * all. */
+device_set *devices_choose_one(const char *choice, GError **error);

@@ -1,0 +1,126 @@
+#include "plan/plan.h"
+
+#include "judge/kernel_subject.h"
+#include "op/pick.h"
+#include "op/shape.h"
+
+enum { DRAWS_WITHIN_LIMITS = 50 };
+
+plan_job *job_new(void)
+{
+    plan_job *job = g_new0(plan_job, 1);
+    job->subjects = g_array_new(false, false, sizeof(test_subject));
+    job->steps = g_array_new(false, false, sizeof(plan_step));
+    job->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+    return job;
+}
+
+void job_free(plan_job *job)
+{
+    if (!job)
+        return;
+    g_array_unref(job->subjects);
+    g_array_unref(job->steps);
+    g_ptr_array_unref(job->kernels);
+    g_free(job->settings.folder);
+    g_free(job->refusal);
+    g_free(job);
+}
+
+void job_add_subject(plan_job *job, test_subject s)
+{
+    if (s.kernel) {
+        kernel *copy = kernel_copy(s.kernel);
+        g_ptr_array_add(job->kernels, copy);
+        subject_set_kernel(&s, copy);
+    }
+    g_array_append_val(job->subjects, s);
+}
+
+void job_add_step(plan_job *job, const plan_action *action, const op_case *c, unsigned repeats)
+{
+    plan_step step = {.action = action, .c = *c, .repeats = repeats};
+    g_array_append_val(job->steps, step);
+}
+
+void job_share_steps(plan_job *job, GArray *steps)
+{
+    g_array_unref(job->steps);
+    job->steps = g_array_ref(steps);
+}
+
+size_t job_count(const plan_job *job)
+{
+    return job->refusal ? 1 : job->steps->len + job->random.count;
+}
+
+rng job_stream(const plan_job *job, const char *label, size_t number)
+{
+    g_autofree char *name = g_strdup_printf("%s %s %zu", job_subject(job, 0)->contract->op->name, label, number);
+    return rng_stream(job->random.seed, name);
+}
+
+uint64_t job_short_seed(rng *r)
+{
+    return rng_below(r, 100000);
+}
+
+bool job_fits(const plan_job *job, const op_shape *shape, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (subject_fits(job_subject(job, 0), shape, &cause) || error_is(cause, ERROR_INPUT))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static bool explain_no_shape(const op_contract *contract, op_shape pinned, GError **error)
+{
+    if (op_shape_finish(&pinned, NULL) && !op_contract_accepts(contract, &pinned, error))
+        return false;
+    return fail(error, ERROR_UNSUPPORTED, "no shape was found that the kernel takes%s%s",
+                contract->where ? ": it needs " : "", contract->where ? contract->where : "");
+}
+
+static bool draw_case(const plan_job *job, size_t number, op_case *c, GError **error)
+{
+    const op_contract *contract = job_subject(job, 0)->contract;
+    const op_picker picker = {.contract = contract, .pinned = &job->random.pinned, .budget = job->random.budget};
+    g_autofree char *label = g_strdup_printf("random %g", job->random.budget);
+    rng r = job_stream(job, label, number);
+    c->recipe = op_pick_recipe(contract->op, &r);
+    c->seed = job_short_seed(&r);
+    for (int draw = 1; draw <= DRAWS_WITHIN_LIMITS; draw++) {
+        if (!op_pick_shape(&picker, &r, &c->shape))
+            return explain_no_shape(contract, job->random.pinned, error);
+        if (job_fits(job, &c->shape, draw == DRAWS_WITHIN_LIMITS ? error : NULL))
+            return true;
+    }
+    return false;
+}
+
+bool job_step(const plan_job *job, size_t test, plan_step *step, GError **error)
+{
+    bool listed = test < job->steps->len;
+    *step = listed ? *job_listed_step(job, test) : (plan_step){0};
+    if (job->refusal)
+        return fail(error, ERROR_UNSUPPORTED, "%s", job->refusal);
+    if (listed)
+        return true;
+    op_case c;
+    if (!draw_case(job, test - job->steps->len, &c, error))
+        return false;
+    *step = (plan_step){.action = &action_judge, .c = c, .repeats = job->random.repeats};
+    return true;
+}
+
+test_plan *plan_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
+}
+
+plan_job *plan_add(test_plan *plan, plan_job *job)
+{
+    g_ptr_array_add(plan, job);
+    return job;
+}

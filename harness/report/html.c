@@ -1,0 +1,50 @@
+#include "report/html.h"
+
+#include <string.h>
+
+#include "report/escape.h"
+
+void page_put(page *p, const char *markup, ...)
+{
+    va_list args;
+    va_start(args, markup);
+    for (const char *at; (at = strstr(markup, "%s")); markup = at + 2) {
+        g_string_append_len(p->html, markup, at - markup);
+        const char *text = va_arg(args, const char *);
+        escape_html(p->html, text ? text : "");
+    }
+    va_end(args);
+    g_string_append(p->html, markup);
+}
+
+static char *file_name(const page *p, const char *kind, const char *subject)
+{
+    enum { LONGEST = 80 };
+    g_autoptr(GString) stem = g_string_new(kind);
+    bool gap = true;
+    for (const char *at = subject; *at && stem->len < LONGEST; at++) {
+        bool kept = g_ascii_isalnum(*at) || *at == '_';
+        if (kept)
+            g_string_append_printf(stem, "%s%c", gap ? "-" : "", g_ascii_tolower(*at));
+        gap = !kept;
+    }
+    char *name = g_strconcat(stem->str, ".svg", NULL);
+    for (int copy = 2; g_hash_table_contains(p->figures, name); copy++) {
+        g_free(name);
+        name = g_strdup_printf("%s-%d.svg", stem->str, copy);
+    }
+    return name;
+}
+
+void page_figure(page *p, plot *figure, const char *kind, const char *subject)
+{
+    g_autoptr(plot) owned = figure;
+    g_autoptr(GError) error = NULL;
+    char *svg = plot_is_empty(figure) ? NULL : plot_draw(figure, &error);
+    if (error && !p->note)
+        p->note = g_strdup_printf("figures are missing: %s", error->message);
+    if (!svg)
+        return;
+    g_string_append(p->html, svg);
+    g_hash_table_insert(p->figures, file_name(p, kind, subject), svg);
+}

@@ -1,0 +1,1 @@
+sources += files('document.c', 'reporter.c', 'result.c', 'result_json.c')
