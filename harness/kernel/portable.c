@@ -27,7 +27,8 @@ const portable_language portable_languages[] = {
 
 char *portable_include(const kernel *k, const char *name)
 {
-    static const char *const twinned[] = {"values.glsl", "weights.glsl", "matmul_step.glsl", "quads.glsl", NULL};
+    static const char *const twinned[] = {"values.glsl",      "narrow.glsl", "weights.glsl",
+                                          "matmul_step.glsl", "quads.glsl",  NULL};
     const portable_language *language = k->manifest->portable ? k->manifest->portable->language : NULL;
     if (!language || !language->c_like)
         return g_strdup(name);

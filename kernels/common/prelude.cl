@@ -1,4 +1,5 @@
 // What OpenCL C calls the things that a portable source names. assay expands these macros, so no compiler sees them.
+// A kernel has its op's name here, so the function convert() takes another.
 #define vec2 float2
 #define vec4 float4
 #define ivec4 int4
@@ -8,14 +9,15 @@
 #define LOWEST -FLT_MAX
 #define MINUS_INFINITY 0xFF800000u
 
-#define lane() (uint) get_local_id(0)
-#define group_index() (uint) get_group_id(0)
-#define global_index() (uint) get_global_id(0)
+// clang-format off
+#define lane() (uint)get_local_id(0)
+#define group_index() (uint)get_group_id(0)
+#define global_index() (uint)get_global_id(0)
+// clang-format on
 #define barrier() barrier(CLK_LOCAL_MEM_FENCE)
 
 #define abs fabs
 #define inversesqrt rsqrt
-#define roundEven rint
 #define floatBitsToUint as_uint
 #define uintBitsToFloat as_float
 #define bitfieldInsert(base, bits, at, count) bitselect(base, bits << at, ((1u << count) - 1u) << at)

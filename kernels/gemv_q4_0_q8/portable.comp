@@ -15,6 +15,7 @@ REDUCTION(group_sum, float, a + b)
 int dot_nibbles(uvec4 nibbles, ivec4 bytes)
 {
     ivec4 sums = ivec4(0);
+#pragma unroll
     for (int bit = 0; bit < 32; bit += 8)
         sums += (ivec4(nibbles >> bit & 15u) - 8) * (bytes << (24 - bit) >> 24);
     return sums.x + sums.y + sums.z + sums.w;

@@ -34,10 +34,13 @@ void main()
         if (is_live(row, c))
             top = max(top, logit(row, c));
     top = group_max(top);
-    for (uint c = lane(); c < p.cols; c += GROUP)
-        if (is_live(row, c))
-            total += weight(row, c, top);
+    uint at = p.y_offset + row * p.y_stride;
+    for (uint c = lane(); c < p.cols; c += GROUP) {
+        float share = is_live(row, c) ? weight(row, c, top) : 0.0;
+        y[at + c] = share;
+        total += share;
+    }
     total = group_sum(total);
     for (uint c = lane(); c < p.cols; c += GROUP)
-        y[p.y_offset + row * p.y_stride + c] = is_live(row, c) ? weight(row, c, top) / total : 0.0;
+        y[at + c] = total == 0.0 ? 0.0 : y[at + c] / total;
 }
