@@ -37,8 +37,10 @@ char *portable_translate(const kernel *k, const char *text)
             g_string_append(twins, contents);
     }
     char *native = g_strdup(text);
-    if (!language->c_like)
+    if (!language->c_like) {
         declare_glsl_params(k, &native);
+        rewrite(&native, RE_NAME "is_spare" RE_PARENTHESES, "\\2");
+    }
     rewrite_expand_macros(&native, is_expanded, twins->str);
     if (language->c_like)
         translate_to_c(k, &native);

@@ -151,6 +151,8 @@ static void respell_as_c(char **text)
     }
     static const char *const rules[][2] = {
         {"^struct (\\w+) " RE_BRACES, "typedef struct \\2 \\1"},
+        /* No workgroup is spare here, and PoCL 3.1 miscompiles barriers that follow a return. */
+        {"^ *if \\(is_spare" RE_PARENTHESES "\\)\\n *(return)?;", "\n"},
         {"^#undef [a-z]\\w+", ""},
         {"^const \\w+ (\\w+) = ([^;]*);", "#define \\1 \\2"},
         {RE_NAME "((?:float|u?int)[234])(?=\\((?!\\d)(?:[^(),]|" RE_PARENTHESES ")*\\))", "convert_\\1"},

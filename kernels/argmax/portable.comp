@@ -16,7 +16,7 @@ REDUCTION(group_best, uvec2, better(a, b))
 void main()
 {
     uint row = group_index();
-    if (row >= p.rows)
+    if (is_spare(row >= p.rows))
         return;
     uvec2 best = uvec2(0);
     for (uint c = lane(); c < p.cols; c += GROUP) {

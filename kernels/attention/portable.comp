@@ -47,17 +47,18 @@ float score(uint key_at, uint quads)
 void main()
 {
     uint t = group_index() / p.n_heads, head = group_index() % p.n_heads;
-    bool spare = t >= p.n_tokens; // it may not return: PoCL 3.1 would miscompile the barriers
+    if (is_spare(t >= p.n_tokens))
+        return;
     uint seen = p.n_kv - p.n_tokens + t + 1u, kv_head = head / (p.n_heads / p.n_kv_heads) * p.head_dim;
     uint quads = (p.head_dim + 3u) / 4u, quad = lane() % quads, teams = GROUP / quads, team = lane() / quads;
     uint width = min(p.head_dim - 4u * quad, 4u);
-    if (team == 0u && !spare) {
+    if (team == 0u) {
         uvec4 at = p.q_offset + t * p.q_stride + head * p.head_dim + columns(quad);
         query[quad] = vec4(q[at.x], q[at.y], q[at.z], q[at.w]) * vec4(1, width > 1u, width > 2u, width > 3u);
     }
 
     Part part = Part(vec4(0), LOWEST / 4.0, 0.0); // with room to subtract from it
-    for (uint start = 0u; start < seen && !spare; start += GROUP) {
+    for (uint start = 0u; start < seen; start += GROUP) {
         uint count = min(seen - start, GROUP);
         barrier();
         if (lane() < count)
@@ -72,7 +73,7 @@ void main()
     parts[lane()] = part;
     barrier();
 
-    if (team == 0u && !spare) {
+    if (team == 0u) {
         for (uint other = 1u; other < min(teams, seen); other++)
             part = merge(part, parts[other * quads + quad]);
         vec4 mean = part.total == 0.0 ? vec4(0) : part.sum / part.total;

@@ -10,7 +10,7 @@ REDUCTION(group_sum, vec4, a + b)
 void main()
 {
     uint row = group_index();
-    if (row >= p.rows)
+    if (is_spare(row >= p.rows))
         return;
     vec4 sums = vec4(0);
     for (uint c = lane(); c < p.cols; c += GROUP) {

@@ -11,7 +11,7 @@ void main()
 {
     uint batches = (p.n_tokens + TOKENS - 1u) / TOKENS;
     uint first_row = group_index() / batches * ROWS, first_token = group_index() % batches * TOKENS;
-    if (first_row >= p.m)
+    if (is_spare(first_row >= p.m))
         return;
     multiply(p.w_offset, first_row, p.x_offset + min(first_token + uvec4(0, 1, 2, 3), p.n_tokens - 1u) * p.x_stride);
     for (uint i = lane(); i < TOKENS * ROWS; i += GROUP) {

@@ -11,7 +11,7 @@ OUTPUT(2, float, y);
 void main()
 {
     uint first_row = group_index() * ROWS, row = first_row + lane();
-    if (first_row >= p.m)
+    if (is_spare(first_row >= p.m))
         return;
     multiply(p.w_offset, first_row, p.x_offset + uvec4(0));
     if (lane() < ROWS && row < p.m)

@@ -24,7 +24,7 @@ int dot_nibbles(uvec4 nibbles, ivec4 bytes)
 void main()
 {
     uint row = group_index();
-    if (row >= p.m)
+    if (is_spare(row >= p.m))
         return;
     float sum = 0.0;
     for (uint b = lane(); b < p.blocks; b += GROUP) {

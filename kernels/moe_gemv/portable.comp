@@ -11,7 +11,7 @@ OUTPUT(3, float, y);
 void main()
 {
     uint tiles = (p.m + ROWS - 1u) / ROWS, slot = group_index() / tiles, token = slot / p.n_used;
-    if (token >= p.n_tokens)
+    if (is_spare(token >= p.n_tokens))
         return;
     uint expert = ids[p.ids_offset + token * p.ids_stride + slot % p.n_used] - p.first;
     if (expert >= p.n_experts) // the same for the whole workgroup

@@ -32,7 +32,7 @@ uint rank_of(uint e)
 void main()
 {
     uint t = group_index(), at = p.scores_offset + t * p.scores_stride;
-    if (t >= p.n_tokens)
+    if (is_spare(t >= p.n_tokens))
         return;
     float top = LOWEST, total = 0.0, kept = 0.0;
     for (uint e = lane(); e < p.n_experts; e += GROUP)

@@ -17,7 +17,7 @@ bool is_nan(uint bits)
 void main()
 {
     uint row = group_index();
-    if (row >= p.rows)
+    if (is_spare(row >= p.rows))
         return;
     uvec2 found = uvec2(0, ~0u); // how many, and the first
     for (uint c = lane(); c < p.cols; c += GROUP)

@@ -10,7 +10,7 @@ REDUCTION(group_sum, float, a + b)
 void main()
 {
     uint row = group_index();
-    if (row >= p.rows)
+    if (is_spare(row >= p.rows))
         return;
     uint at = p.x_offset + row * p.x_stride;
     float squares = 0.0;

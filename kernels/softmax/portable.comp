@@ -27,7 +27,7 @@ float weight(uint row, uint c, float top)
 void main()
 {
     uint row = group_index();
-    if (row >= p.rows)
+    if (is_spare(row >= p.rows))
         return;
     float top = LOWEST, total = 0.0;
     for (uint c = lane(); c < p.cols; c += GROUP)
