@@ -80,7 +80,7 @@ ASSAY_API assay_status assay_register(assay_session *session, const char *op, co
  *     isolate = true                         callbacks run in workers that are forked from the caller
  *     worker = COMMAND                       they run in workers that are started anew: see assay_serve()
  *     jobs, timeout, resume                  need one of those two */
-ASSAY_API assay_status assay_set(assay_session *session, const char *option, const char *value);
+ASSAY_API assay_status assay_set(assay_session *session, const char *name, const char *value);
 
 /* Runs the cases on every kernel, and shrinks each kernel's first failure. */
 ASSAY_API assay_status assay_check(assay_session *session);

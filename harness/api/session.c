@@ -1,4 +1,5 @@
 #include "api/callback.h"
+#include "base/option.h"
 #include "base/text.h"
 #include "bench/bench.h"
 #include "bench/measure.h"
@@ -7,41 +8,52 @@
 #include "config.h"
 #include "plan/worker.h"
 
-typedef enum {
-    SUITE,
-    SHAPE,
-    CASES,
-    SEED,
-    CASE,
-    JSON,
-    JUNIT,
-    BASELINE,
-    UPDATE_BASELINE,
-    SKIPS,
-    FLAKES,
-    SHARD,
-    RESUME,
-    ISOLATE,
-    WORKER,
-    JOBS,
-    TIMEOUT,
-    TIME,
-    CSV,
-    OPTION_COUNT,
-} option;
-static const char *const option_names[] = {"suite",  "shape",    "cases",           "seed",  "case",    "json",
-                                           "junit",  "baseline", "update-baseline", "skips", "flakes",  "shard",
-                                           "resume", "isolate",  "worker",          "jobs",  "timeout", "time",
-                                           "csv",    NULL};
+enum { OPTION_COUNT = 19 };
 
 struct assay_session {
     char *device;
-    GPtrArray *kernels; /* of api_kernel */
-    GArray *subjects;   /* the same, as test_subject */
-    char *options[OPTION_COUNT];
+    GPtrArray *kernels;        /* of api_kernel */
+    GArray *subjects;          /* the same, as test_subject */
+    char *texts[OPTION_COUNT]; /* of the options that are set */
     GString *report;
     bool misused;
 };
+
+/* What the options' texts come to. */
+typedef struct {
+    check_options check;
+    bench_options bench;
+    reporter out;
+    const char *suite, *seed, *shard, *case_id;
+    bool isolate;
+} run_options;
+
+static void list_options(run_options *o, option table[OPTION_COUNT])
+{
+    conclusion_options *conclusion = &o->check.conclusion;
+    const option all[OPTION_COUNT] = {
+        {"suite", .text = &o->suite},
+        {"shape", .text = &o->check.shape},
+        {"cases", .count = &o->check.cases, .low = 1},
+        {"seed", .text = &o->seed},
+        {"case", .text = &o->case_id},
+        {"json", .text = &o->out.json},
+        {"junit", .text = &conclusion->junit},
+        {"baseline", .text = &conclusion->baseline},
+        {"update-baseline", .flag = &conclusion->update_baseline},
+        {"skips", .text = &conclusion->skips},
+        {"flakes", .text = &conclusion->flakes},
+        {"shard", .text = &o->shard},
+        {"resume", .flag = &o->check.resume},
+        {"isolate", .flag = &o->isolate},
+        {"worker", .text = &o->check.workers.program},
+        {"jobs", .count = &o->check.workers.jobs, .low = 1, .high = POOL_MAX_JOBS},
+        {"timeout", .seconds = &o->check.workers.timeout},
+        {"time", .real = &o->bench.time},
+        {"csv", .text = &o->bench.csv},
+    };
+    memcpy(table, all, sizeof all);
+}
 
 const char *assay_version(void)
 {
@@ -63,7 +75,7 @@ void assay_free(assay_session *session)
     if (!session)
         return;
     for (int i = 0; i < OPTION_COUNT; i++)
-        g_free(session->options[i]);
+        g_free(session->texts[i]);
     g_array_unref(session->subjects);
     g_ptr_array_unref(session->kernels);
     g_string_free(session->report, true);
@@ -101,109 +113,63 @@ assay_status assay_register(assay_session *session, const char *op, const char *
     return ASSAY_HELD;
 }
 
-assay_status assay_set(assay_session *session, const char *option_name, const char *value)
+assay_status assay_set(assay_session *session, const char *name, const char *value)
 {
+    option table[OPTION_COUNT];
+    const char *names[OPTION_COUNT + 1] = {0};
+    list_options(&(run_options){0}, table);
+    for (int i = 0; i < OPTION_COUNT; i++)
+        names[i] = table[i].syntax;
     g_autoptr(GError) error = NULL;
-    int index = text_choose("option", option_name ? option_name : "", option_names, &error);
+    int index = text_choose("option", name ? name : "", names, &error);
     if (index < 0)
         return misuse(session, error);
-    g_free(session->options[index]);
-    session->options[index] = g_strdup(value);
+    g_free(session->texts[index]);
+    session->texts[index] = g_strdup(value);
     return ASSAY_HELD;
 }
 
-/* An option that is not set leaves its value as it is. */
-static bool read_flag(const assay_session *session, option which, bool *value, GError **error)
+static bool read_options(const assay_session *session, run_options *o, GError **error)
 {
-    const char *text = session->options[which];
-    return !text || text_boolean(option_names[which], text, value, error);
-}
-
-static bool read_count(const assay_session *session, option which, int64_t high, size_t *value, GError **error)
-{
-    int64_t number = (int64_t)*value;
-    const char *text = session->options[which];
-    if (text && !text_integer(option_names[which], text, 1, high, &number, error))
+    option table[OPTION_COUNT];
+    list_options(o, table);
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (session->texts[i] && !option_set(&table[i], table[i].syntax, session->texts[i], error))
+            return false;
+    pool_options *workers = &o->check.workers;
+    workers->in_process = !o->isolate && !workers->program;
+    if (workers->in_process && (workers->jobs || workers->timeout >= 0 || o->check.resume))
+        return fail(error, ERROR_INPUT, "jobs, timeout and resume need isolate = true, or a worker");
+    if (o->shard && !check_read_shard(o->shard, &o->check.shard, error))
         return false;
-    *value = (size_t)number;
-    return true;
-}
-
-static bool read_seconds(const assay_session *session, option which, double *value, GError **error)
-{
-    const char *text = session->options[which];
-    if (!text)
+    if (g_strcmp0(o->seed, "random") == 0 && check_resume_seed(&o->check, &o->out))
         return true;
-    return text_real(option_names[which], text, value, error) &&
-           (*value >= 0 || fail(error, ERROR_INPUT, "%s cannot be negative", option_names[which]));
+    return text_seed(o->seed, &o->check.seed, error);
 }
 
-/* `unused` ends with OPTION_COUNT. */
-static bool refuse(const assay_session *session, const option *unused, const char *why, GError **error)
+static bool check(const assay_session *session, run_options o, result_counts *counts, GError **error)
 {
-    for (; *unused != OPTION_COUNT; unused++)
-        if (session->options[*unused])
-            return fail(error, ERROR_INPUT, "the option %s %s", option_names[*unused], why);
-    return true;
+    g_autoptr(check_suite) suite = check_suite_load(o.suite, error);
+    char *case_ids[] = {(char *)o.case_id, NULL};
+    o.check.subjects = session->subjects;
+    o.check.host = api_device(session->device);
+    o.check.suite = suite;
+    o.check.case_ids = o.case_id ? case_ids : NULL;
+    return suite && check_run(&o.check, &o.out, counts, error);
 }
 
-static bool read_workers(const assay_session *session, pool_options *workers, GError **error)
+static bool bench(const assay_session *session, run_options o, result_counts *counts, GError **error)
 {
-    bool isolated = session->options[WORKER] != NULL;
-    if (!read_flag(session, ISOLATE, &isolated, error))
-        return false;
-    *workers = (pool_options){.timeout = -1, .program = session->options[WORKER], .in_process = !isolated};
-    if (!isolated)
-        return refuse(session, (option[]){WORKER, JOBS, TIMEOUT, RESUME, OPTION_COUNT}, "needs isolate = true", error);
-    return read_count(session, JOBS, POOL_MAX_JOBS, &workers->jobs, error) &&
-           read_seconds(session, TIMEOUT, &workers->timeout, error);
-}
-
-static bool check(const assay_session *session, const reporter *out, result_counts *counts, GError **error)
-{
-    char *const *given = session->options;
-    g_autoptr(check_suite) suite = check_suite_load(given[SUITE], error);
-    check_options o = {
-        .subjects = session->subjects,
-        .host = api_device(session->device),
-        .suite = suite,
-        .shape = given[SHAPE],
-        .case_ids = given[CASE] ? (char *[]){given[CASE], NULL} : NULL,
-        .conclusion = {.junit = given[JUNIT],
-                       .baseline = given[BASELINE],
-                       .skips = given[SKIPS],
-                       .flakes = given[FLAKES]},
-    };
-    if (!suite || !read_count(session, CASES, INT32_MAX, &o.cases, error) || !text_seed(given[SEED], &o.seed, error))
-        return false;
-    if (!read_workers(session, &o.workers, error) || !read_flag(session, RESUME, &o.resume, error) ||
-        !read_flag(session, UPDATE_BASELINE, &o.conclusion.update_baseline, error))
-        return false;
-    if (given[SHARD] && !check_read_shard(given[SHARD], &o.shard, error))
-        return false;
-    if (g_strcmp0(given[SEED], "random") == 0)
-        check_resume_seed(&o, out);
-    return check_run(&o, out, counts, error);
-}
-
-static bool bench(const assay_session *session, const reporter *out, result_counts *counts, GError **error)
-{
-    char *const *given = session->options;
-    bench_options o = {
-        .subjects = session->subjects,
-        .shapes = given[SHAPE] ? (char *[]){given[SHAPE], NULL} : NULL,
-        .time = BENCH_TIME,
-        .csv = given[CSV],
-    };
     if (session->subjects->len == 0)
         return fail(error, ERROR_UNSUPPORTED, "there is no kernel to time");
-    if (!refuse(session, (option[]){CASE, SHARD, OPTION_COUNT}, "would narrow a check, and cannot narrow a benchmark",
-                error))
-        return false;
-    if (!read_workers(session, &o.workers, error) || !read_seconds(session, TIME, &o.time, error) ||
-        !text_seed(given[SEED], &o.seed, error))
-        return false;
-    return bench_run(&o, &(model_test_options){0}, out, counts, error);
+    if (o.case_id || o.shard)
+        return fail(error, ERROR_INPUT, "case and shard narrow a check, and cannot narrow a benchmark");
+    char *shapes[] = {(char *)o.check.shape, NULL};
+    o.bench.subjects = session->subjects;
+    o.bench.shapes = o.check.shape ? shapes : NULL;
+    o.bench.seed = o.check.seed;
+    o.bench.workers = o.check.workers;
+    return bench_run(&o.bench, &(model_test_options){0}, &o.out, counts, error);
 }
 
 static void keep_results(void *report_text, report_channel channel, const char *text)
@@ -212,21 +178,21 @@ static void keep_results(void *report_text, report_channel channel, const char *
         g_string_append(report_text, text);
 }
 
-typedef bool session_run(const assay_session *session, const reporter *out, result_counts *counts, GError **error);
+typedef bool session_run(const assay_session *session, run_options o, result_counts *counts, GError **error);
 
 static assay_status run_session(assay_session *session, session_run *run)
 {
     if (session->misused)
         return ASSAY_BAD_USAGE;
-    const reporter out = {
-        .command_line = g_get_prgname(),
-        .json = session->options[JSON],
-        .show = keep_results,
-        .context = g_string_truncate(session->report, 0),
+    g_string_truncate(session->report, 0);
+    run_options options = {
+        .check.workers.timeout = -1,
+        .bench.time = BENCH_TIME,
+        .out = {.command_line = g_get_prgname(), .show = keep_results, .context = session->report},
     };
-    result_counts counts;
+    result_counts counts = {0};
     g_autoptr(GError) error = NULL;
-    if (run(session, &out, &counts, &error) && pool_interrupted())
+    if (read_options(session, &options, &error) && run(session, options, &counts, &error) && pool_interrupted())
         error_set(&error, ERROR_UNSUPPORTED, "interrupted");
     pool_pass_on_signal();
     if (error)

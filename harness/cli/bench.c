@@ -5,21 +5,20 @@ static cli_exit run(cli *c, GError **error)
 {
     bench_options options = {.time = BENCH_TIME};
     model_test_options model = {0};
-    cli_timing timing = {.bench = &options, .model = &model};
-    const cli_option of_model[] = {
+    const option table[] = {
+        {"--time SECONDS", "The most to spend sampling a kernel at a shape (default 0.5)", .real = &options.time},
+        {"--untuned", "Ignore what `assay tune` has stored", .flag = &model.setup.untuned},
+        {"--model FILE", "Time a model's tokens a second; with --op OP|all, its kernels at its shapes",
+         .text = &model.setup.path},
+        {0},
+    };
+    const option of_model[] = {
         {"-r, --repeats N", "Of each of the model's tests (default 5)", .count = &model.repeats, .low = 1,
          .high = 100000},
         {"--trace FILE", "Write a pass of each test as a timeline for Perfetto", .text = &model.trace},
         {0},
     };
-    const cli_option table[] = {
-        {"--untuned", "Ignore what `assay tune` has stored", .flag = &model.setup.untuned},
-        {0},
-    };
-    cli_add_timing_options(c, &timing, "The most to spend sampling a kernel at a shape (default 0.5)",
-                           "Time a model's tokens a second; with --op OP|all, its kernels at its shapes");
-    cli_add_watched_options(c, of_model, &timing.needs_model);
-    cli_add_options(c, table);
+    const cli_timing timing = {.bench = &options, .model = &model, .own = table, .own_of_model = of_model};
     result_counts counts;
     if (!cli_parse_timing(c, &timing, error) || !bench_run(&options, &model, &c->out, &counts, error))
         return cli_error();

@@ -9,7 +9,7 @@ typedef struct {
 
 static bool parse(cli *c, check_options *o, given_texts *given, GError **error)
 {
-    const cli_option table[] = {
+    const option table[] = {
         {"--suite SUITE", "The cases: smoke, full (default), driver, or a file", .text = &given->suite},
         {"--op OP", "Only this op; may be repeated", .list = &o->ops},
         {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest; may be repeated", .list = &o->kernels},

@@ -18,7 +18,7 @@ static cli_exit run(cli *c, GError **error)
 {
     const char *percent = NULL;
     bool markdown = false;
-    const cli_option table[] = {
+    const option table[] = {
         {"--threshold PERCENT", "Exit 1 if a case is slower by more than this (default 5)", .text = &percent},
         {"--markdown", "Write for a pull request", .flag = &markdown},
         {0},

@@ -5,7 +5,7 @@ static cli_exit run(cli *c, GError **error)
 {
     mutate_options o = {.workers.timeout = -1};
     const char *suite_name = NULL, *seed = NULL;
-    const cli_option table[] = {
+    const option table[] = {
         {"--op OP", "Only this op; may be repeated", .list = &o.ops},
         {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest; may be repeated", .list = &o.kernels},
         {"--catalogue", "Plant the realistic faults (the default without --kernel)", .flag = &o.catalogue},

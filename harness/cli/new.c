@@ -47,7 +47,7 @@ static bool show(const cli *c, const GArray *files, const char *folder, const ch
 static cli_exit run(cli *c, GError **error)
 {
     const char *language = "glsl", *output = "";
-    const cli_option table[] = {
+    const option table[] = {
         {"--lang LANG", "The language: glsl (default), opencl or wgsl", .text = &language},
         {"-o, --output DIR", "The folder to write in (default: this one)", .text = &output},
         {0},

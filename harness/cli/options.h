@@ -1,33 +1,10 @@
 /* Reads a command line into the variables that a command's options point to. */
 #pragma once
 
-#include <stdint.h>
-
+#include "base/option.h"
 #include "result/reporter.h"
 
-typedef struct {
-    const char *name;
-    unsigned value;
-} cli_choice;
-
-/* An option that is not given leaves its variable as it is. */
-typedef struct {
-    const char *syntax; /* as the help shows it: "--seed N", "-j, --jobs N", "--resume" */
-    const char *help;
-
-    /* One of these. Texts last as long as the `cli`. */
-    bool *flag;
-    const char **text;
-    char ***list;        /* it may be repeated */
-    const char **output; /* a file, where "-" is standard output, which then takes nothing else */
-    double *real;
-    double *seconds;  /* not negative */
-    size_t *count;    /* from `low` to `high`, which by default is INT32_MAX */
-    unsigned *choice; /* the value of one of `choices`, which end with {0} */
-
-    int64_t low, high;
-    const cli_choice *choices;
-} cli_option;
+enum { CLI_MOST_OPTIONS = 48 };
 
 typedef struct {
     const char *name;
@@ -42,26 +19,27 @@ typedef struct {
     const cli_usage *usage;
     char **words; /* from the command's name on */
     bool wants_help;
+    option options[CLI_MOST_OPTIONS];
+    size_t n_options;
 
     /* After cli_parse(). Every command takes --device and --json. */
+    char **values[CLI_MOST_OPTIONS]; /* by option, each time that it is given */
+    gboolean flags[CLI_MOST_OPTIONS];
+    char **arguments; /* the command's name, and then */
     char **operands;
     const char *device;
     reporter out;
     bool quiet; /* standard output takes a file, and no results for people */
-
-    /* The parser's own. */
-    GArray *options;
-    char **arguments;
 } cli;
 
 void cli_clear(cli *c);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli, cli_clear)
 
 /* `options` end with {0}. */
-void cli_add_options(cli *c, const cli_option *options);
-
-/* The same, and *given gets the name of one of them that the command line has, if any. */
-void cli_add_watched_options(cli *c, const cli_option *options, const char **given);
+void cli_add_options(cli *c, const option *options);
 
 /* False on an error, and after it has printed the help. */
 bool cli_parse(cli *c, GError **error);
+
+/* The shortest name of an option from `first` up to `end` that the command line has, or NULL. */
+const char *cli_given_among(const cli *c, size_t first, size_t end);

@@ -4,7 +4,7 @@
 static cli_exit run(cli *c, GError **error)
 {
     perplexity_options o = {.context = 512, .chunks = INT32_MAX};
-    const cli_option table[] = {
+    const option table[] = {
         {"-f, --file FILE", "The text; - is standard input", .text = &o.file},
         {"-c, --context N", "Tokens in a chunk (default 512)", .count = &o.context, .low = PERPLEXITY_LEAST_CONTEXT},
         {"--chunks N", "Score only the first N chunks", .count = &o.chunks, .low = 1},

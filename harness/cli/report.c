@@ -5,7 +5,7 @@
 static cli_exit run(cli *c, GError **error)
 {
     const char *output = NULL, *plots = NULL;
-    const cli_option table[] = {
+    const option table[] = {
         {"-o, --output FILE", "The page (default report.html, or none with --plots)", .text = &output},
         {"--plots DIR", "Write each figure into a folder as SVG", .text = &plots},
         {0},

@@ -6,7 +6,7 @@
 static bool parse(cli *c, generate_options *o, GError **error)
 {
     const char *seed_text = "0", *steps_text = "256";
-    const cli_option table[] = {
+    const option table[] = {
         {"-t, --temperature TEMP", "Of sampling (default 1; 0: greedy)", .real = &o->temperature},
         {"-p, --top-p TOP_P", "Of nucleus sampling (default 0.9)", .real = &o->top_p},
         {"-s, --seed SEED", "Of sampling (default, 0 or random: a new one, which is printed)", .text = &seed_text},

@@ -12,7 +12,7 @@ bool cli_read_seed(const cli *c, const char *text, uint64_t *seed, GError **erro
 
 void cli_add_conclusion_options(cli *c, conclusion_options *options)
 {
-    const cli_option table[] = {
+    const option table[] = {
         {"--junit FILE", "Write the results as JUnit XML", .output = &options->junit},
         {"--baseline FILE", "Known failures, as lines of test,status", .text = &options->baseline},
         {"--update-baseline", "Make the baseline expect this run", .flag = &options->update_baseline},
@@ -30,12 +30,12 @@ cli_exit cli_end_check(const cli *c, result_counts counts)
     return cli_outcome(counts);
 }
 
-static void add_precision_options(cli *c, model_setup_options *options, const char **given)
+static void add_precision_options(cli *c, model_setup_options *options)
 {
-    static const cli_choice weights[] = {{"q4_0", REF_Q4_0}, {"q8_0", REF_Q8_0}, {"i8", REF_I8}, {0}};
-    static const cli_choice caches[] = {{"f32", MODEL_CACHE_F32}, {"f16", MODEL_CACHE_F16}, {0}};
-    static const cli_choice activations[] = {{"f32", MODEL_ACTIVATIONS_F32}, {"q8", MODEL_ACTIVATIONS_Q8}, {0}};
-    const cli_option table[] = {
+    static const option_choice weights[] = {{"q4_0", REF_Q4_0}, {"q8_0", REF_Q8_0}, {"i8", REF_I8}, {0}};
+    static const option_choice caches[] = {{"f32", MODEL_CACHE_F32}, {"f16", MODEL_CACHE_F16}, {0}};
+    static const option_choice activations[] = {{"f32", MODEL_ACTIVATIONS_F32}, {"q8", MODEL_ACTIVATIONS_Q8}, {0}};
+    const option table[] = {
         {"--quantize TYPE", "Store every matrix but the embedding as q4_0, q8_0 or i8", .choice = &options->quantize,
          .choices = weights},
         {"--cache TYPE", "Either f32 or f16 (default: f16 for a quantised file on a GPU, else f32)",
@@ -46,12 +46,12 @@ static void add_precision_options(cli *c, model_setup_options *options, const ch
          .high = 1 << 16},
         {0},
     };
-    cli_add_watched_options(c, table, given);
+    cli_add_options(c, table);
 }
 
 void cli_add_model_options(cli *c, model_setup_options *options)
 {
-    const cli_option table[] = {
+    const option table[] = {
         {"-z, --tokenizer FILE", "The vocabulary (default: the model's own, or tokenizer.bin)",
          .text = &options->tokenizer},
         {"--untuned", "Ignore what `assay tune` has stored", .flag = &options->untuned},
@@ -63,30 +63,28 @@ void cli_add_model_options(cli *c, model_setup_options *options)
         {"--dump DIR", "Save every node's outputs as .npy", .text = &options->dump},
         {0},
     };
-    add_precision_options(c, options, NULL);
+    add_precision_options(c, options);
     cli_add_options(c, table);
 }
 
-void cli_add_timing_options(cli *c, cli_timing *timing, const char *time_help, const char *model_help)
+bool cli_parse_timing(cli *c, const cli_timing *timing, GError **error)
 {
     bench_options *bench = timing->bench;
     model_test_options *model = timing->model;
-    bench->workers.timeout = -1;
-    const cli_option table[] = {
+    const char *seed = NULL;
+    const option table[] = {
         {"--op OP", "An op; may be repeated", .list = &bench->ops},
         {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest, then :SETTING=VALUE; may be repeated",
          .list = &bench->kernels},
         {"--shape SHAPE", "A shape or a sweep, as in m=1024..8192*2,k=64..256+64|4096; may be repeated",
          .list = &bench->shapes},
-        {"--time SECONDS", time_help, .real = &bench->time},
         {"--timeout SECONDS", "When to give a shape up as hung (default 300, and more with a long --time)",
          .seconds = &bench->workers.timeout},
-        {"--seed N|random", "Of the operands' values", .text = &timing->seed},
+        {"--seed N|random", "Of the operands' values", .text = &seed},
         {"--csv FILE", "Write the results as CSV; - is standard output", .output = &bench->csv},
-        {"--model FILE", model_help, .text = &model->setup.path},
         {0},
     };
-    const cli_option of_model[] = {
+    const option of_model[] = {
         {"-p, --prompt N,...", "The model's prompt lengths; 0 for none (default 512)", .text = &model->prompts},
         {"-n, --generate N,...", "Counts of tokens to decode; 0 for none (default 128)", .text = &model->decodes},
         {"--depth N,...", "Positions in the cache beforehand (default 0)", .text = &model->depths},
@@ -94,18 +92,20 @@ void cli_add_timing_options(cli *c, cli_timing *timing, const char *time_help, c
         {0},
     };
     cli_add_options(c, table);
-    cli_add_watched_options(c, of_model, &timing->needs_model);
-    add_precision_options(c, &model->setup, &timing->needs_model);
-}
-
-bool cli_parse_timing(cli *c, cli_timing *timing, GError **error)
-{
+    cli_add_options(c, timing->own);
+    size_t first_of_model = c->n_options;
+    cli_add_options(c, of_model);
+    add_precision_options(c, &model->setup);
+    cli_add_options(c, timing->own_of_model);
+    size_t end_of_model = c->n_options;
+    bench->workers.timeout = -1;
     if (!cli_parse(c, error))
         return false;
-    if (timing->needs_model && !timing->model->setup.path)
-        return fail(error, ERROR_INPUT, "%s needs --model", timing->needs_model);
-    timing->bench->device = c->device;
-    return cli_read_seed(c, timing->seed, &timing->bench->seed, error);
+    const char *stray = model->setup.path ? NULL : cli_given_among(c, first_of_model, end_of_model);
+    if (stray)
+        return fail(error, ERROR_INPUT, "%s needs --model", stray);
+    bench->device = c->device;
+    return cli_read_seed(c, seed, &bench->seed, error);
 }
 
 cli_exit cli_end_timing(const cli *c, result_counts counts)

@@ -15,14 +15,12 @@ cli_exit cli_end_check(const cli *c, result_counts counts);
 /* Of `run` and `perplexity`. */
 void cli_add_model_options(cli *c, model_setup_options *options);
 
-/* Of `bench` and `tune`, as their command lines give them. */
+/* Of `bench` and `tune`. */
 typedef struct {
     bench_options *bench;
     model_test_options *model;
-    const char *seed;
-    const char *needs_model; /* an option that was given, and means nothing without --model */
+    const option *own, *own_of_model; /* the command's own options, and those that need its --model */
 } cli_timing;
 
-void cli_add_timing_options(cli *c, cli_timing *timing, const char *time_help, const char *model_help);
-bool cli_parse_timing(cli *c, cli_timing *timing, GError **error);
+bool cli_parse_timing(cli *c, const cli_timing *timing, GError **error);
 cli_exit cli_end_timing(const cli *c, result_counts counts);

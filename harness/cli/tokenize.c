@@ -33,7 +33,7 @@ static cli_exit run(cli *c, GError **error)
 {
     const char *prompt = NULL, *file = NULL;
     bool no_bos = false;
-    const cli_option table[] = {
+    const option table[] = {
         {"-i, --prompt TEXT", "The text", .text = &prompt},
         {"-f, --file FILE", "Read the text from a file; - is standard input", .text = &file},
         {"--no-bos", "Leave out the token that starts a text", .flag = &no_bos},

@@ -4,16 +4,16 @@
 static cli_exit run(cli *c, GError **error)
 {
     tune_options options = {.bench.time = 0.05, .exhaustive = 32};
-    cli_timing timing = {.bench = &options.bench, .model = &options.model};
-    const cli_option table[] = {
+    const option table[] = {
+        {"--time SECONDS", "The most to spend sampling a kernel at a shape (default 0.05)",
+         .real = &options.bench.time},
         {"--exhaustive N", "Try all of a kernel's variants if it has at most N (default 32)",
          .count = &options.exhaustive, .high = 100000},
         {"--dry-run", "Store nothing", .flag = &options.dry_run},
+        {"--model FILE", "Tune at a model's shapes", .text = &options.model.setup.path},
         {0},
     };
-    cli_add_timing_options(c, &timing, "The most to spend sampling a kernel at a shape (default 0.05)",
-                           "Tune at a model's shapes");
-    cli_add_options(c, table);
+    const cli_timing timing = {.bench = &options.bench, .model = &options.model, .own = table};
     result_counts counts;
     if (!cli_parse_timing(c, &timing, error) || !tune_run(&options, &c->out, &counts, error))
         return cli_error();

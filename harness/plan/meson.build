@@ -1,1 +1,1 @@
-sources += files('devices.c', 'discover.c', 'plan.c', 'pool.c', 'pool_worker.c', 'run.c', 'task.c', 'worker.c')
+sources += files('devices.c', 'plan.c', 'pool.c', 'pool_worker.c', 'run.c', 'task.c', 'worker.c')

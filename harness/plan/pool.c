@@ -74,35 +74,26 @@ bool pool_is_idle(const pool *p, size_t index)
     return !p->workers[index].busy && !p->waiting;
 }
 
-/* Returns the process, or 0. */
-static pid_t fork_worker(const pool *p, const int ends[2], GError **error)
-{
-    fflush(stdout);
-    pid_t parent = getpid(), pid = fork();
-    if (pid < 0)
-        return fail(error, ERROR_NO_DEVICE, "cannot start a worker: %s", g_strerror(errno));
-    if (pid > 0) {
-        setpgid(pid, pid);
-        return pid;
-    }
-    close(ends[0]);
-    for (size_t i = 0; i < pool_size(p); i++)
-        if (p->workers[i].pid)
-            close(p->workers[i].socket);
-    pool_worker_run_forked(p->service, ends[1], parent);
-}
-
 static bool start(pool *p, worker *w, GError **error)
 {
+    const char *program = p->options.program;
+    /* A worker that runs the check itself would start workers without end. */
+    if (program && pool_worker_is_spawned())
+        return fail(error, ERROR_INPUT, "this program was started as a worker, and must serve as one");
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail(error, ERROR_NO_DEVICE, "cannot start a worker: %s", g_strerror(errno));
-    const char *program = p->options.program;
-    pid_t pid = program ? pool_worker_spawn(program, ends[1], error) : fork_worker(p, ends, error);
+    int own[POOL_MAX_JOBS] = {ends[0]};
+    size_t count = 1;
+    for (size_t i = 0; i < pool_size(p); i++)
+        if (p->workers[i].pid)
+            own[count++] = p->workers[i].socket;
+    pid_t pid = pool_worker_start(p->service, program, ends[1], own, count);
+    int cause = errno;
     close(ends[1]);
-    if (!pid) {
+    if (pid < 0) {
         close(ends[0]);
-        return false;
+        return fail(error, ERROR_NO_DEVICE, "cannot start a worker: %s", g_strerror(cause));
     }
     *w = (worker){.pid = pid, .socket = ends[0], .greeted = !program, .input = g_string_new(NULL)};
     return true;

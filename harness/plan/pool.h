@@ -10,7 +10,7 @@ enum { POOL_MAX_JOBS = 256 };
 typedef struct {
     size_t jobs;
     double timeout;      /* seconds for one task */
-    const char *program; /* a command to spawn, for a caller that cannot fork: it has threads, or has started CUDA */
+    const char *program; /* a line of sh to spawn, for a caller that cannot fork: it has threads, or has started CUDA */
     bool in_process;     /* no isolation: one task at a time, on the calling thread */
 } pool_options;
 

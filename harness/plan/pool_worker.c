@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -49,16 +48,32 @@ static void serve(pool_service service, int socket)
         service.leave(service.context);
 }
 
-void pool_worker_run_forked(pool_service service, int socket, pid_t parent)
+pid_t pool_worker_start(pool_service service, const char *command, int socket, const int *others, size_t count)
 {
+    /* A caller with threads may not allocate between fork() and exec(). */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), SOCKET_VARIABLE, G_STRINGIFY(SPAWNED_SOCKET), true);
+    g_autofree char *line = g_strconcat("exec ", command, NULL);
+    fflush(stdout);
+    pid_t parent = getpid(), pid = fork();
     /* A group of its own keeps Ctrl-C from it, and lets the pool end whatever a driver has started. */
-    setpgid(0, 0);
+    if (pid >= 0)
+        setpgid(pid, pid);
+    if (pid != 0)
+        return pid;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(1);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    for (size_t i = 0; i < count; i++)
+        close(others[i]);
+    if (command) {
+        dup2(socket, SPAWNED_SOCKET);
+        fcntl(SPAWNED_SOCKET, F_SETFD, 0);
+        execle("/bin/sh", "sh", "-c", line, NULL, environment);
+        _exit(1);
+    }
     serve(service, socket);
 #ifdef __SANITIZE_ADDRESS__
     if (__lsan_do_recoverable_leak_check())
@@ -67,43 +82,18 @@ void pool_worker_run_forked(pool_service service, int socket, pid_t parent)
     _exit(0); /* exit() would flush and rewind the caller's streams */
 }
 
-pid_t pool_worker_spawn(const char *command, int socket, GError **error)
+bool pool_worker_is_spawned(void)
 {
-    /* A worker that runs the check itself, and does not serve, would start workers without end. */
-    if (g_getenv(SOCKET_VARIABLE))
-        return fail(error, ERROR_INPUT, "this program was started as a worker, and must serve as one");
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) cause = NULL;
-    if (!g_shell_parse_argv(command, NULL, &words, &cause))
-        return fail(error, ERROR_INPUT, "the worker `%s` is no command: %s", command, cause->message);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), SOCKET_VARIABLE, G_STRINGIFY(SPAWNED_SOCKET), true);
-
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, socket, SPAWNED_SOCKET);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    pid_t pid = 0;
-    int failure = posix_spawnp(&pid, words[0], &files, &attributes, words, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    if (failure)
-        return fail(error, ERROR_INPUT, "cannot start the worker `%s`: %s", command, g_strerror(failure));
-    return pid;
+    return g_getenv(SOCKET_VARIABLE) != NULL;
 }
 
 bool pool_worker_run_spawned(pool_service service)
 {
-    const char *number = g_getenv(SOCKET_VARIABLE);
-    if (!number)
+    if (!pool_worker_is_spawned())
         return false;
-    int socket = (int)g_ascii_strtoll(number, NULL, 10);
-    fcntl(socket, F_SETFD, FD_CLOEXEC);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fcntl(SPAWNED_SOCKET, F_SETFD, FD_CLOEXEC);
     g_autoptr(json_t) greeting = json_pack("{si}", "protocol", POOL_PROTOCOL);
-    pool_send_line(socket, greeting);
-    serve(service, socket);
+    pool_send_line(SPAWNED_SOCKET, greeting);
+    serve(service, SPAWNED_SOCKET);
     return true;
 }

@@ -25,10 +25,12 @@ typedef struct {
 
 void pool_send_line(int socket, const json_t *message);
 
-G_NORETURN void pool_worker_run_forked(pool_service service, int socket, pid_t parent);
+/* Forks a worker that has `socket` and none of the `count` others. With a `command`, the worker becomes that line of
+ * sh. Returns the process, or -1 and errno. */
+pid_t pool_worker_start(pool_service service, const char *command, int socket, const int *others, size_t count);
 
-/* Starts a command, split into words as a shell would, with its end of the socket. Returns the process, or 0. */
-pid_t pool_worker_spawn(const char *command, int socket, GError **error);
+/* Whether a pool has spawned this program. */
+bool pool_worker_is_spawned(void);
 
 /* If a pool has spawned this program, serves it until it closes, and returns true. */
 bool pool_worker_run_spawned(pool_service service);

@@ -9,6 +9,9 @@
 typedef enum { SOUND, DROPS_TAIL, CRASHES, HANGS } habit;
 static const char *const habit_names[] = {"sound", "drops_tail", "crashes", "hangs"};
 
+/* The worker is a child of the test, whose program it runs. */
+#define ITSELF "/proc/$PPID/exe"
+
 /* Set after a program has started, as CUDA's state would be, so that a forked worker has it and a spawned one not. */
 static bool started;
 static int calls;
@@ -73,7 +76,7 @@ START_TEST(a_crash_is_one_cases_result_and_is_shrunk)
     bool spawns = _i;
     started = true;
     g_autoptr(assay_session) session =
-        ENGINE(CRASHES, spawns ? "worker" : "isolate", spawns ? "/proc/self/exe" : "true", "cases", "12");
+        ENGINE(CRASHES, spawns ? "worker" : "isolate", spawns ? ITSELF : "true", "cases", "12");
     ck_assert_int_eq(assay_check(session), ASSAY_FAILED);
     const char *text = assay_report(session);
     ASSERT_CONTAINS(text, spawns ? "died of signal 6" : "died of signal 11");
@@ -95,11 +98,11 @@ static const struct {
     habit habit;
     const char *option, *value, *message;
 } mistakes[] = {
-    {SOUND, "worker", "no-such-program", "cannot start the worker `no-such-program`"},
+    {SOUND, "worker", "no-such-program 2>/dev/null", "the worker ended with status 127"},
     {SOUND, "worker", "true", "`true` did not serve as a worker"},
     {SOUND, "worker", "sh -c 'echo hello >&3; sleep 5'", "did not serve as a worker"},
-    {HANGS, "worker", "/proc/self/exe", "the worker has no such kernel: host negate hangs"},
-    {SOUND, "timeout", "5", "timeout needs isolate = true"},
+    {HANGS, "worker", ITSELF, "the worker has no such kernel: host negate hangs"},
+    {SOUND, "timeout", "5", "need isolate = true"},
     {SOUND, "isolate", "maybe", "true or false"},
     {SOUND, "shard", "3/2", "from 1 to 2"},
     {SOUND, "update-baseline", "true", "needs --baseline"},
@@ -149,7 +152,7 @@ START_TEST(shards_merge_into_the_whole)
 /* In this process, in a forked worker and in a spawned one. */
 START_TEST(only_a_callback_that_passes_is_timed)
 {
-    const char *const ways[][2] = {{"isolate", "false"}, {"isolate", "true"}, {"worker", "/proc/self/exe"}};
+    const char *const ways[][2] = {{"isolate", "false"}, {"isolate", "true"}, {"worker", ITSELF}};
     g_autoptr(assay_session) session =
         ENGINE(_i ? CRASHES : DROPS_TAIL, ways[_i][0], ways[_i][1], "shape", "rows=1,cols=99|4096", "time", "0.01",
                "json", test_scratch("out.json"), "csv", test_scratch("out.csv"));
