@@ -51,7 +51,7 @@ static size size_of(const op_shape *shape, int variable)
 {
     const op_variable *v = variable < OP_MAX_VARIABLES ? &shape->op->variables[variable] : &(op_variable){0};
     int64_t step = MAX(v->step, 1);
-    return (size){step, (v->low + step - 1) / step, shape->value[variable] / step};
+    return (size){.step = step, .least = (v->low + step - 1) / step, .now = shape->value[variable] / step};
 }
 
 /* Tries small sizes and those around powers of two in rising order, and then halves the gap that is left. */
@@ -69,7 +69,10 @@ static bool shrink_size(search *s, int variable)
     }
     while (fails - passes > 1) {
         int64_t middle = passes + (fails - passes) / 2;
-        *(adopt(s, with(s, variable, middle * z.step)) ? &fails : &passes) = middle;
+        if (adopt(s, with(s, variable, middle * z.step)))
+            fails = middle;
+        else
+            passes = middle;
     }
     return fails < z.now;
 }
@@ -111,7 +114,8 @@ static samples sample_sizes(search *s, int variable, size z)
         if (outcome < 0)
             continue;
         found.n[found.count] = sizes[i];
-        found.fails[found.count++] = outcome;
+        found.fails[found.count] = outcome;
+        found.count++;
         found.passing += !outcome;
     }
     return found;
@@ -133,6 +137,8 @@ static bool explains(const samples *found, int64_t from, int64_t modulus)
 
 static char *describe_size(search *s, int variable)
 {
+    if (op_kind_of(s->best.shape.op, variable) != OP_SIZE)
+        return NULL;
     size z = size_of(&s->best.shape, variable);
     samples found = sample_sizes(s, variable, z);
     if (!found.passing)
@@ -167,9 +173,7 @@ static char *describe(search *s)
     for (int v = 0; v < OP_ALL_VARIABLES; v++) {
         if (!(s->best.shape.given >> v & 1))
             continue;
-        g_autofree char *condition = op_is_optional(op, v)          ? describe_feature(s, v)
-                                     : op_kind_of(op, v) == OP_SIZE ? describe_size(s, v)
-                                                                    : NULL;
+        g_autofree char *condition = op_is_optional(op, v) ? describe_feature(s, v) : describe_size(s, v);
         if (condition)
             g_string_append_printf(text, "%s%s", text->len ? " and " : "only when ", condition);
     }
@@ -178,9 +182,10 @@ static char *describe(search *s)
 
 char *check_shrink(const check_shrinker *shrinker, op_case *c)
 {
-    search s = {shrinker, g_get_monotonic_time() + (gint64)(shrinker->seconds * G_USEC_PER_SEC), *c};
+    search s = {.shrinker = shrinker, .best = *c};
+    s.deadline = g_get_monotonic_time() + (gint64)(shrinker->seconds * G_USEC_PER_SEC);
     while (shrink_once(&s))
-        ;
+        continue;
     *c = s.best;
     return describe(&s);
 }

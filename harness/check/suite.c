@@ -41,20 +41,28 @@ check_group *check_suite_add(check_suite *suite)
     return &g_array_index(suite->groups, check_group, suite->groups->len - 1);
 }
 
+static void list_shape(check_group *group, const op_def *op, const char *text)
+{
+    check_listed listed = {.op = op, .text = g_strdup(text)};
+    g_array_append_val(group->listed, listed);
+}
+
 void check_group_add_shape(check_group *group, const op_shape *shape)
 {
     g_autofree char *variables = op_shape_text(shape, ',');
     g_autoptr(GString) text = g_string_new(variables);
     size_t chosen = 0;
     for (const op_recipe *r = shape->op->recipes; r < shape->op->recipes + op_count_recipes(shape->op); r++)
-        if (!r->simple && (chosen < 2 || r->step || r->witness || r->noise))
-            g_string_append_printf(text, "%c%s", chosen++ ? ',' : ':', r->name);
+        if (!r->simple && (chosen < 2 || r->step || r->witness || r->noise)) {
+            g_string_append_printf(text, "%c%s", chosen ? ',' : ':', r->name);
+            chosen++;
+        }
     for (guint i = 0; i < group->listed->len; i++) {
         const check_listed *listed = &g_array_index(group->listed, check_listed, i);
         if (listed->op == shape->op && g_str_equal(listed->text, text->str))
             return;
     }
-    g_array_append_val(group->listed, ((check_listed){shape->op, g_strdup(text->str)}));
+    list_shape(group, shape->op, text->str);
 }
 
 void check_suite_free(check_suite *suite)
@@ -79,7 +87,7 @@ bool check_listed_read(const op_def *op, const char *text, op_shape *shape, unsi
     }
     for (size_t r = 0; !names[0] && r < op_count_recipes(op); r++)
         *recipes |= (unsigned)!op->recipes[r].simple << r;
-    *shape = (op_shape){op};
+    *shape = (op_shape){.op = op};
     return op_shape_read(shape, variables, error);
 }
 
@@ -87,7 +95,8 @@ static bool read_ops(check_group *group, const char *value, GError **error)
 {
     g_auto(GStrv) names = ini_list(value);
     g_clear_pointer(&group->ops, g_ptr_array_unref);
-    return (group->ops = op_find_all(names, error)) != NULL;
+    group->ops = op_find_all(names, error);
+    return group->ops != NULL;
 }
 
 static bool read_shapes(check_group *group, const char *value, GError **error)
@@ -105,7 +114,7 @@ static bool read_shapes(check_group *group, const char *value, GError **error)
         unsigned recipes;
         if (!op || !check_listed_read(op, colon + 1, &shape, &recipes, error) || !op_shape_finish(&shape, error))
             return false;
-        g_array_append_val(group->listed, ((check_listed){op, g_strdup(colon + 1)}));
+        list_shape(group, op, colon + 1);
     }
     return true;
 }
@@ -183,10 +192,8 @@ static bool read_suite(check_suite *suite, const char *name, const char *folder,
 
 check_suite *check_suite_load(const char *name, GError **error)
 {
-    if (!name)
-        name = "full";
     g_autoptr(check_suite) suite = check_suite_new();
-    return read_suite(suite, name, NULL, 0, error) ? g_steal_pointer(&suite) : NULL;
+    return read_suite(suite, name ? name : "full", NULL, 0, error) ? g_steal_pointer(&suite) : NULL;
 }
 
 double check_suite_timeout(const check_suite *suite, double given, double usual)

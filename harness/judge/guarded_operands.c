@@ -160,11 +160,12 @@ void guarded_operands_compare(const guarded_operands *s, const dense_outputs *a,
                 continue;
             uint64_t place =
                 extent->offset_bytes + at / extent->row_bytes * extent->stride_bytes + at % extent->row_bytes;
-            if (size <= 4 && memcmp(a->of[o] + at, (const uint8_t *)&words[0] + place % 4, size) == 0 &&
-                memcmp(b->of[o] + at, (const uint8_t *)&words[1] + place % 4, size) == 0)
-                unwritten++;
-            else if (unsteady++ == 0)
+            bool is_poison = size <= 4 && memcmp(a->of[o] + at, (const uint8_t *)&words[0] + place % 4, size) == 0 &&
+                             memcmp(b->of[o] + at, (const uint8_t *)&words[1] + place % 4, size) == 0;
+            if (!is_poison && unsteady == 0)
                 first = at / size;
+            unwritten += is_poison;
+            unsteady += !is_poison;
         }
         const char *name = s->data->shape.op->operands[o].name;
         verdict->unwritten = verdict->unwritten ? verdict->unwritten : unwritten;

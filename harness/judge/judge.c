@@ -76,10 +76,11 @@ static bool judge_element(test_verdict *v, tally *t, ref_type type, ref_value wa
     e.bound = exact ? MIN(bound, t->step / 2) : bound;
     count_ulp(v, t, e.ulp);
     double used = error == 0 || (isinf(error) && !past_bound) ? 0 : error / e.bound;
-    if (v->elements++ == 0 || used > v->bound_used) {
+    if (v->elements == 0 || used > v->bound_used) {
         v->bound_used = used;
         v->worst = e;
     }
+    v->elements++;
     if (t->signal > 0) {
         v->max_error = MAX(v->max_error, error / t->signal);
         v->max_bound = MAX(v->max_bound, bound / t->signal);
@@ -103,12 +104,18 @@ static void judge_operand(const op_data *data, int operand, const ref_value *wan
     g_autofree bool *is_wrong = g_new0(bool, count);
     t->signal = root_mean_square(want, count);
     for (uint64_t i = 0; i < count; i++) {
-        verdict_element e = {operand, i, ref_load(extent->type, got, i), want[i].value};
+        verdict_element e = {
+            .operand = operand, .index = i, .got = ref_load(extent->type, got, i), .expected = want[i].value};
         is_wrong[i] = judge_element(v, t, extent->type, want[i], e);
         wrong += is_wrong[i];
     }
+    const wrong_output output = {.operand = &data->shape.op->operands[operand],
+                                 .extent = extent,
+                                 .is_wrong = is_wrong,
+                                 .want = want,
+                                 .got = got};
     if (wrong && !v->wrong)
-        pattern_find(&(wrong_output){&data->shape.op->operands[operand], extent, is_wrong, want, got}, v);
+        pattern_find(&output, v);
     v->wrong += wrong;
 }
 

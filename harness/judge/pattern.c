@@ -21,8 +21,9 @@ static run survey(const bool *wrong, uint64_t n)
     run r = {0};
     for (uint64_t i = 0; i < n; i++)
         if (wrong[i]) {
-            r.first = r.count++ ? r.first : i;
+            r.first = r.count ? r.first : i;
             r.last = i;
+            r.count++;
         }
     return r;
 }
@@ -74,7 +75,8 @@ static char *describe_values(const wrong_output *d, uint64_t count)
         if (!d->is_wrong[i])
             continue;
         double got = ref_load(d->extent->type, d->got, i), ratio = got / d->want[i].value;
-        factor = wrong++ ? factor : ratio;
+        factor = wrong ? factor : ratio;
+        wrong++;
         nans += isnan(got) != 0;
         infinities += isinf(got) != 0;
         zeros += got == 0;
@@ -111,7 +113,8 @@ void pattern_find(const wrong_output *d, test_verdict *verdict)
     for (uint64_t r = 0; r < rows; r++)
         for (uint64_t c = 0; c < cols; c++)
             if (d->is_wrong[r * cols + c]) {
-                in_row[r] = in_col[c] = true;
+                in_row[r] = true;
+                in_col[c] = true;
                 wrong++;
             }
 

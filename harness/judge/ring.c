@@ -32,7 +32,8 @@ ring *ring_new(dev_device *device, const void *pattern, uint64_t pattern_bytes, 
     const dev_info *info = dev_describe(device);
     uint64_t alignment = MAX(info->limits.offset_alignment, LEAST_ALIGNMENT);
     g_autoptr(ring) r = g_new(ring, 1);
-    *r = (ring){g_ptr_array_new_with_free_func((GDestroyNotify)dev_buffer_free), bytes, round_up(bytes, alignment)};
+    *r = (ring){.bytes = bytes, .stride = round_up(bytes, alignment)};
+    r->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)dev_buffer_free);
     r->per_buffer = CLAMP(MIN(info->limits.buffer_bytes, BUFFER_BYTES) / r->stride, 1, copies);
     if (info->kind == DEV_SOFTWARE && !memory_suffices((double)r->stride * (double)copies, "cold copies", error))
         return NULL;
