@@ -62,45 +62,40 @@ Run q6_k(Address block, uint i)
     return run_of(low | high << 4, f16_at(block + 208) * i8_at(block + 192 + i), 32, 0);
 }
 
+#ifdef ONLY_TYPE
+#define IF_TYPE(format)
+#else
+#define IF_TYPE(format) if (type == format)
+#endif
+
 // Run i of the row that starts at block `row` of the matrix at `start`.
 Run decode_run(uint type, Address start, size_t row, uint i)
 {
-    switch (type) {
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_0
-    case TYPE_Q4_0:
-        return q4_0(start + (row + i / 2) * 18, i % 2);
+    IF_TYPE(TYPE_Q4_0) return q4_0(start + (row + i / 2) * 18, i % 2);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_1
-    case TYPE_Q4_1:
-        return q4_1(start + (row + i / 2) * 20, i % 2);
+    IF_TYPE(TYPE_Q4_1) return q4_1(start + (row + i / 2) * 20, i % 2);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q5_0
-    case TYPE_Q5_0:
-        return q5_0(start + (row + i / 2) * 22, i % 2);
+    IF_TYPE(TYPE_Q5_0) return q5_0(start + (row + i / 2) * 22, i % 2);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q8_0
-    case TYPE_Q8_0:
-        return q8_0(start + (row + i / 2) * 34, i % 2);
+    IF_TYPE(TYPE_Q8_0) return q8_0(start + (row + i / 2) * 34, i % 2);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q8_F32
-    case TYPE_Q8_F32:
-        return q8_f32(start + (row + i / 2) * 36, i % 2);
+    IF_TYPE(TYPE_Q8_F32) return q8_f32(start + (row + i / 2) * 36, i % 2);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_K
-    case TYPE_Q4_K:
-        return q4_k(start + (row + i / 16) * 144, i % 16);
+    IF_TYPE(TYPE_Q4_K) return q4_k(start + (row + i / 16) * 144, i % 16);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q5_K
-    case TYPE_Q5_K:
-        return q5_k(start + (row + i / 16) * 176, i % 16);
+    IF_TYPE(TYPE_Q5_K) return q5_k(start + (row + i / 16) * 176, i % 16);
 #endif
 #if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q6_K
-    case TYPE_Q6_K:
-        return q6_k(start + (row + i / 16) * 210, i % 16);
+    IF_TYPE(TYPE_Q6_K) return q6_k(start + (row + i / 16) * 210, i % 16);
 #endif
 #ifndef ONLY_TYPE
-    default:
-        return plain_run(type, start, row + i * RUN);
+    return plain_run(type, start, row + i * RUN);
 #endif
-    }
 }
