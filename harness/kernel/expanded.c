@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernel/language.h"
-#include "kernel/manifest.h"
 #include "kernel/portable.h"
 #include "kernel/rewrite.h"
 #include "kernel/source.h"
@@ -16,27 +15,32 @@ typedef struct {
 } origin;
 
 typedef struct {
-    expanded_source *whole;
+    const kernel *kernel;
     const char *macros; /* NULL once they are placed */
     origin macros_origin;
-    bool *closed; /* by file: it is being expanded, or it has been and the language has no guards */
+    GString *text;
+    GArray *origins;               /* by line of the text, or NULL if they are not wanted */
+    bool closed[SOURCE_MAX_FILES]; /* it is being expanded, or it has been and the language has no guards */
 } expansion;
 
-static void add_line(expanded_source *whole, const char *line, origin from)
+static void add_text(expansion *e, const char *text, origin from)
 {
-    g_string_append(whole->text, line);
-    g_string_append_c(whole->text, '\n');
-    g_array_append_val(whole->origins, from);
+    g_string_append(e->text, text);
+    for (const char *at = text; e->origins && *at; at++)
+        if (*at == '\n')
+            g_array_append_val(e->origins, from);
+}
+
+static void add_line(expansion *e, const char *line, origin from)
+{
+    add_text(e, line, from);
+    add_text(e, "\n", from);
 }
 
 static void place_macros(expansion *e)
 {
-    for (const char *at = e->macros; at && *at; at++) {
-        g_string_append_c(e->whole->text, *at);
-        if (*at == '\n')
-            g_array_append_val(e->whole->origins, e->macros_origin);
-    }
-    e->macros = NULL;
+    if (e->macros)
+        add_text(e, g_steal_pointer(&e->macros), e->macros_origin);
 }
 
 /* Directives that have done their work by now, or that would upset the count of lines. */
@@ -52,111 +56,88 @@ static bool is_pragma_once(const char *line)
     return pragma && g_str_has_prefix(pragma, "once");
 }
 
-static void open_guard(expanded_source *whole, origin here)
+static void expand_file(expansion *e, int file)
 {
-    g_autofree char *test = g_strdup_printf("#ifndef ASSAY_ONCE_%d", here.file);
-    g_autofree char *definition = g_strdup_printf("#define ASSAY_ONCE_%d", here.file);
-    add_line(whole, test, here);
-    add_line(whole, definition, here);
-}
-
-static void expand(expansion *e, int file)
-{
-    expanded_source *whole = e->whole;
-    const kernel *k = whole->kernel;
-    if (e->closed[file] || whole->text->len > MAX_TEXT_BYTES)
+    const kernel *k = e->kernel;
+    if (e->closed[file] || e->text->len > MAX_TEXT_BYTES)
         return;
     e->closed[file] = true;
     g_auto(GStrv) lines = source_code_lines(k, file);
-    bool guarded = false;
+    g_autofree char *guard = NULL;
     origin here = {.file = file};
     for (char **line = lines; *line && (**line || line[1]); line++) {
         here.line++;
         g_autofree char *name = source_included(*line);
         int included = name ? source_find(k, file, name) : -1;
         if (included >= 0) {
-            expand(e, included);
-        } else if (!guarded && is_pragma_once(*line)) {
-            guarded = !k->language->lacks_preprocessor;
-            if (guarded)
-                open_guard(whole, here);
-        } else if (!is_spent(*line) && (whole->text->len || **line)) {
-            add_line(whole, *line, here);
+            expand_file(e, included);
+        } else if (!guard && is_pragma_once(*line)) {
+            if (k->language->lacks_preprocessor)
+                continue;
+            guard = g_strdup_printf("#ifndef ASSAY_ONCE_%d\n#define ASSAY_ONCE_%d", file, file);
+            add_line(e, guard, here);
+        } else if (!is_spent(*line) && (e->text->len || **line)) {
+            add_line(e, *line, here);
             if (token_directive(*line, "version"))
                 place_macros(e);
         }
     }
-    if (guarded)
-        add_line(whole, "#endif", here);
+    if (guard)
+        add_line(e, "#endif", here);
     e->closed[file] = k->language->lacks_preprocessor;
 }
 
-expanded_source *expanded_new(const kernel *k, size_t source, const char *macros, int macros_line)
+static char *expand(expansion *e, size_t source)
 {
-    expanded_source *whole = g_new(expanded_source, 1);
-    *whole = (expanded_source){
-        .text = g_string_new(NULL), .origins = g_array_new(false, false, sizeof(origin)), .kernel = k};
-    g_autofree bool *closed = g_new0(bool, k->files->len);
-    expansion e = {.whole = whole, .macros = macros, .macros_origin.line = macros_line, .closed = closed};
-    const portable_manifest *portable = k->manifest->portable;
-    const char *header = portable && portable->language->header ? portable->language->header : k->language->first_line;
+    const portable_manifest *portable = e->kernel->manifest->portable;
+    const char *header =
+        portable && portable->language->header ? portable->language->header : e->kernel->language->first_line;
+    e->text = g_string_new(NULL);
     if (header) {
-        add_line(whole, header, e.macros_origin);
-        place_macros(&e);
+        add_line(e, header, e->macros_origin);
+        place_macros(e);
     }
-    expand(&e, (int)source);
-    place_macros(&e); /* with no #version line, they come last */
-    if (portable && macros) {
-        g_autofree char *native = portable_translate(k, whole->text->str);
-        g_string_assign(whole->text, g_strdelimit(native, SOFT_NEWLINE, ' '));
-    }
-    return whole;
+    expand_file(e, (int)source);
+    place_macros(e); /* with no #version line, they come last */
+    return g_string_free(g_steal_pointer(&e->text), false);
 }
 
-void expanded_free(expanded_source *whole)
+char *expanded_text(const kernel *k, size_t source, const char *macros)
 {
-    if (!whole)
-        return;
-    g_string_free(whole->text, true);
-    g_array_unref(whole->origins);
-    g_free(whole);
-}
-
-static origin origin_of(const expanded_source *whole, size_t line)
-{
-    return whole->origins->len ? g_array_index(whole->origins, origin, CLAMP(line, 1, whole->origins->len) - 1)
-                               : (origin){.line = 1};
-}
-
-static char *place_of_line(const expanded_source *whole, size_t line)
-{
-    origin from = origin_of(whole, line);
-    return g_strdup_printf("%s:%d", source_path(whole->kernel, from.file), from.line);
+    g_autofree char *text = expand(&(expansion){.kernel = k, .macros = macros}, source);
+    if (!k->manifest->portable || !macros)
+        return g_steal_pointer(&text);
+    return g_strdelimit(portable_translate(k, text), SOFT_NEWLINE, ' ');
 }
 
 static gboolean translate_place(const GMatchInfo *match, GString *result, void *data)
 {
+    const expansion *e = data;
     g_autofree char *matched = g_match_info_fetch(match, 0);
     g_autofree char *digits = g_match_info_fetch(match, 1);
-    size_t line = g_ascii_strtoull(digits, NULL, 10);
-    g_autofree char *place = place_of_line(data, line);
+    size_t line = g_ascii_strtoull(digits, NULL, 10), count = e->origins->len;
+    origin from = count ? g_array_index(e->origins, origin, CLAMP(line, 1, count) - 1) : (origin){.line = 1};
     if (g_str_equal(matched, digits))
-        g_string_append_printf(result, "%*d", (int)strlen(digits), origin_of(data, line).line);
+        g_string_append_printf(result, "%*d", (int)strlen(digits), from.line);
     else
-        g_string_append(result, place);
+        g_string_append_printf(result, "%s:%d", source_path(e->kernel, from.file), from.line);
     return false;
 }
 
-void expanded_locate_error(const expanded_source *whole, const char *name, GError **error)
+void expanded_locate_error(const kernel *k, const pass *p, const char *macros, GError **error)
 {
-    g_autoptr(GRegex) form = g_regex_new(whole->kernel->language->place_pattern, 0, 0, NULL);
+    g_autoptr(GArray) origins = g_array_new(false, false, sizeof(origin));
+    expansion e = {.kernel = k, .macros = macros, .macros_origin.line = p->defines.line, .origins = origins};
+    g_free(expand(&e, p->source));
+
+    const char *path = source_path(k, p->source);
+    g_autoptr(GRegex) form = g_regex_new(k->language->place_pattern, 0, 0, NULL);
     g_autofree char *message = g_utf8_make_valid((*error)->message, -1);
-    g_autofree char *prefix = g_strconcat(name, ": ", NULL);
+    g_autofree char *prefix = g_strconcat(path, ": ", NULL);
     size_t skipped = g_str_has_prefix(message, prefix) && g_regex_match(form, message, 0, NULL) ? strlen(prefix) : 0;
-    g_autofree char *placed =
-        g_regex_replace_eval(form, message + skipped, -1, 0, 0, translate_place, (void *)whole, NULL);
+    g_autofree char *placed = g_regex_replace_eval(form, message + skipped, -1, 0, 0, translate_place, &e, NULL);
     GString *named = g_string_new(placed);
-    g_string_replace(named, LANGUAGE_SOURCE_NAME, name, 0);
+    g_string_replace(named, LANGUAGE_SOURCE_NAME, path, 0);
     g_free((*error)->message);
     (*error)->message = g_string_free(named, false);
 }

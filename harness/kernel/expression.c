@@ -5,26 +5,26 @@
 
 #include "base/text.h"
 
-typedef struct {
-    const kernel *kernel;
-    uint64_t *named; /* gets a bit for each variable that is looked up */
-} name_finder;
+static const char *const limit_names[] = {"subgroup_size", "matrix_size", "shared_bytes"};
 
-static const struct {
-    const char *name;
-    size_t offset;
-} limits[] = {
-    {"subgroup_size", offsetof(dev_limits, subgroup_size)},
-    {"matrix_size", offsetof(dev_limits, matrix_size)},
-    {"shared_bytes", offsetof(dev_limits, shared_bytes)},
-};
-
-static int find_limit(const char *name)
+static bool look_up(const void *context, const char *name, int64_t *value, GError **error)
 {
-    for (int i = 0; i < (int)G_N_ELEMENTS(limits); i++)
-        if (g_str_equal(name, limits[i].name))
-            return i;
-    return -1;
+    const expression_scope *s = context;
+    const kernel_tunable *tunable = manifest_find_tunable(s->kernel, name);
+    if (tunable) {
+        *value = tunable->value;
+        return true;
+    }
+    const dev_limits *device = &s->device->limits;
+    const uint32_t limits[] = {s->kernel->subgroup_size ? s->kernel->subgroup_size : device->subgroup_size,
+                               device->matrix_size, device->shared_bytes};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (g_str_equal(name, limit_names[i])) {
+            *value = MAX(limits[i], 1);
+            return true;
+        }
+    expr_scope scope = op_shape_scope(s->shape);
+    return scope.lookup(scope.context, name, value, error);
 }
 
 static bool unknown_name(const kernel *k, const char *name, GError **error)
@@ -36,27 +36,28 @@ static bool unknown_name(const kernel *k, const char *name, GError **error)
             g_ptr_array_add(known, (char *)variable);
     }
     for (size_t i = 0; i < k->tunables->len; i++)
-        g_ptr_array_add(known, g_array_index(k->tunables, kernel_tunable, i).name);
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        g_ptr_array_add(known, (char *)limits[i].name);
+        g_ptr_array_add(known, (char *)g_array_index(k->tunables, kernel_tunable, i).name);
+    for (size_t i = 0; i < G_N_ELEMENTS(limit_names); i++)
+        g_ptr_array_add(known, (char *)limit_names[i]);
     g_ptr_array_add(known, NULL);
     return text_unknown("variable", name, (const char *const *)known->pdata, error);
 }
 
+typedef struct {
+    const kernel *kernel;
+    uint64_t *named; /* gets a bit for each variable that is looked up */
+} name_finder;
+
 static bool note_name(const void *context, const char *name, int64_t *value, GError **error)
 {
-    const name_finder *s = context;
-    const op_def *op = s->kernel->contract.op;
-    if (manifest_find_tunable(s->kernel, name) || find_limit(name) >= 0)
-        return true;
-    int variable = op_variable_behind(op, name);
-    if (variable >= 0) {
-        *s->named |= (uint64_t)1 << variable;
-        return true;
-    }
-    op_shape blank = {.op = op};
-    expr_scope scope = op_shape_scope(&blank);
-    return scope.lookup(scope.context, name, value, NULL) || unknown_name(s->kernel, name, error);
+    static const dev_info any_device;
+    const name_finder *finder = context;
+    const op_shape any_shape = {.op = finder->kernel->contract.op};
+    int variable = op_variable_behind(any_shape.op, name);
+    if (variable >= 0)
+        *finder->named |= (uint64_t)1 << variable;
+    const expression_scope scope = {.kernel = finder->kernel, .device = &any_device, .shape = &any_shape};
+    return look_up(&scope, name, value, NULL) || unknown_name(finder->kernel, name, error);
 }
 
 bool expression_is_valid(const kernel *k, const char *text)
@@ -127,25 +128,6 @@ bool expression_check(kernel *k, manifest_item *item, bool reals, GError **error
             return false;
     }
     return true;
-}
-
-static bool look_up(const void *context, const char *name, int64_t *value, GError **error)
-{
-    const expression_scope *s = context;
-    const kernel_tunable *tunable = manifest_find_tunable(s->kernel, name);
-    if (tunable) {
-        *value = tunable->value;
-        return true;
-    }
-    int limit = find_limit(name);
-    if (limit >= 0) {
-        dev_limits given = s->device->limits;
-        given.subgroup_size = s->kernel->subgroup_size ? s->kernel->subgroup_size : given.subgroup_size;
-        *value = MAX(G_STRUCT_MEMBER(uint32_t, &given, limits[limit].offset), 1);
-        return true;
-    }
-    expr_scope scope = op_shape_scope(s->shape);
-    return scope.lookup(scope.context, name, value, error);
 }
 
 bool expression_value(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error)

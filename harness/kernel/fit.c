@@ -49,26 +49,20 @@ bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
     return !k->language->compiler_has || k->language->compiler_has(k->features, error);
 }
 
-static bool size_value(const manifest_item *item, const expression_scope *scope, int64_t least, int64_t *value,
-                       GError **error)
+/* Leaves the values that the list lacks as they are. */
+static bool fit_list(const manifest_list *list, const expression_scope *scope, int64_t least, int64_t *values,
+                     GError **error)
 {
-    if (!expression_value(item, scope, value, error))
-        return false;
-    if (*value >= least)
-        return true;
-    g_autofree char *shape = op_shape_text(scope->shape, ',');
-    return fail_at(scope->kernel, item->line, error, "at %s: '%s' is %" PRId64 ", and must be at least %" PRId64, shape,
-                   item->text, *value, least);
-}
-
-/* Up to three sizes, of which the missing ones are 1. */
-static bool sizes(const manifest_list *list, const expression_scope *scope, int64_t least, int64_t values[3],
-                  GError **error)
-{
-    values[0] = values[1] = values[2] = 1;
-    for (size_t d = 0; d < list->count; d++)
-        if (!size_value(&list->at[d], scope, least, &values[d], error))
+    for (size_t i = 0; i < list->count; i++) {
+        const manifest_item *item = &list->at[i];
+        if (!expression_value(item, scope, &values[i], error))
             return false;
+        if (values[i] >= least)
+            continue;
+        g_autofree char *shape = op_shape_text(scope->shape, ',');
+        return fail_at(scope->kernel, item->line, error, "at %s: '%s' is %" PRId64 ", and must be at least %" PRId64,
+                       shape, item->text, values[i], least);
+    }
     return true;
 }
 
@@ -99,14 +93,13 @@ static bool fit_params(const pass *p, const expression_scope *scope, uint8_t *bl
 
 static bool fit_settings(const pass *p, const expression_scope *scope, pass_settings *settings, GError **error)
 {
-    for (size_t i = 0; i < p->defines.count; i++)
-        if (!expression_value(&p->defines.at[i], scope, &settings->defines[i], error))
-            return false;
+    if (!fit_list(&p->defines, scope, INT64_MIN, settings->defines, error))
+        return false;
     for (size_t i = 0; i < p->constants.count; i++)
         if (!store_value(&p->constants.at[i], scope, sizeof(uint32_t), &settings->constants[i], error))
             return false;
-    int64_t local[3];
-    if (!sizes(&p->local, scope, 1, local, error))
+    int64_t local[3] = {1, 1, 1};
+    if (!fit_list(&p->local, scope, 1, local, error))
         return false;
     for (int d = 0; p->local.count && d < 3; d++)
         settings->local[d] = (uint32_t)MIN(local[d], UINT32_MAX);
@@ -116,39 +109,37 @@ static bool fit_settings(const pass *p, const expression_scope *scope, pass_sett
 bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values, GError **error)
 {
     *values = (pass_values){0};
-    int64_t when = 1, groups[3] = {0};
+    int64_t when = 1, groups[3] = {1, 1, 1};
     if (p->when.count && !expression_value(p->when.at, scope, &when, error))
         return false;
-    if (when && !sizes(&p->groups, scope, 0, groups, error))
+    if (when && !fit_list(&p->groups, scope, 0, groups, error))
         return false;
-    values->runs = groups[0] && groups[1] && groups[2];
+    values->runs = when && groups[0] && groups[1] && groups[2];
     if (!values->runs)
         return true;
     for (int d = 0; d < 3; d++) {
         if (groups[d] > scope->device->limits.groups[d])
             return fail(error, ERROR_UNSUPPORTED, "%" PRId64 " workgroups along %c are past the device's %u", groups[d],
                         'x' + d, scope->device->limits.groups[d]);
-        values->groups[d] = (uint32_t)groups[d];
+        values->command.groups[d] = (uint32_t)groups[d];
     }
-    if (!fit_params(p, scope, values->params, error))
-        return false;
-    return fit_settings(p, scope, &values->settings, error);
+    return fit_params(p, scope, values->command.params, error) && fit_settings(p, scope, &values->settings, error);
 }
 
 bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError **error)
 {
     const manifest_list *scratch = &scope->kernel->manifest->scratch;
     const dev_limits *limits = &scope->device->limits;
+    int64_t bytes[MAX_SCRATCH] = {0};
+    if (!fit_list(scratch, scope, 0, bytes, error))
+        return false;
     layout->total = 0;
     for (size_t i = 0; i < scratch->count; i++) {
-        int64_t bytes = 0;
-        if (!size_value(&scratch->at[i], scope, 0, &bytes, error))
-            return false;
         layout->offset[i] = round_up(layout->total, limits->offset_alignment);
-        layout->bytes[i] = round_up(MAX(bytes, 1), BINDING_GRAIN);
+        layout->bytes[i] = round_up(MAX(bytes[i], 1), BINDING_GRAIN);
         if (layout->bytes[i] > limits->binding_bytes)
             return fail(error, ERROR_UNSUPPORTED, "the scratch buffer %s takes %s and a binding holds %s",
-                        scratch->at[i].name, text_bytes((double)bytes).text,
+                        scratch->at[i].name, text_bytes((double)bytes[i]).text,
                         text_bytes((double)limits->binding_bytes).text);
         layout->total = layout->offset[i] + layout->bytes[i];
     }

@@ -7,8 +7,7 @@
 typedef struct {
     bool runs; /* the rest is set only if it does */
     pass_settings settings;
-    uint8_t params[DEV_PARAMS_BYTES];
-    uint32_t groups[3];
+    dev_command command; /* with its params and its groups alone */
 } pass_values;
 
 bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values, GError **error);

@@ -99,45 +99,45 @@ static GBytes *compile_in_library(const char *text, const char *name, uint32_t v
     return module;
 }
 
-static GBytes *run_glslc(const char *source, const char *output, const char *name, uint32_t version, GError **error)
+/* Runs a command on a temporary file, which it replaces with its output. The errors are worded for glslc, and call that
+ * file `name`. */
+static GBytes *run_tool(const char *command, const void *input, size_t size, const char *name, GError **error)
 {
-    g_autofree char *environment = g_strdup_printf("--target-env=vulkan1.%u", vulkan_minor(version));
-    g_autofree char *target = g_strdup_printf("--target-spv=spv1.%u", version >> 8 & 0xFF);
-    const char *command[] = {"glslc", "-w", "-fshader-stage=compute", environment, target, source, "-o", output, NULL};
-    g_autofree char *diagnostics = NULL;
     g_autoptr(GError) cause = NULL;
-    int status = 0;
-    if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &diagnostics, &status,
-                      &cause))
+    g_autofree char *path = NULL, *diagnostics = NULL;
+    int file = g_file_open_tmp("assay-XXXXXX", &path, &cause), status = 0;
+    if (file < 0)
+        return fail_null(error, ERROR_INPUT, "%s", cause->message);
+    close(file);
+    g_autofree char *quoted = g_shell_quote(path), *line = g_strdup_printf("%s %s -o %s", command, quoted, quoted);
+    bool ran =
+        file_write(path, input, size, error) && g_spawn_command_line_sync(line, NULL, &diagnostics, &status, &cause);
+    GBytes *output = ran && status == 0 ? file_map(path, error) : NULL;
+    unlink(path);
+    if (cause)
         return fail_null(error, ERROR_NO_DEVICE, "there is no GLSL compiler: %s (install glslc)", cause->message);
-    if (status != 0) {
-        g_autoptr(GString) message = g_string_new(diagnostics);
-        g_string_replace(message, source, name, 0);
-        char *count = g_strrstr(g_strstrip(message->str), "\n");
-        if (count && g_str_has_suffix(count, " generated."))
-            *count = '\0';
-        return fail_null(error, ERROR_INPUT, "%s", *message->str ? message->str : "glslc crashed");
-    }
-    size_t size = 0;
-    char *module = file_read(output, &size, error);
-    return module ? g_bytes_new_take(module, size) : NULL;
+    if (status == 0)
+        return output;
+    g_autoptr(GString) message = g_string_new(diagnostics);
+    g_string_replace(message, path, name, 0);
+    char *count = g_strrstr(g_strstrip(message->str), "\n");
+    if (count && g_str_has_suffix(count, " generated."))
+        *count = '\0';
+    return fail_null(error, ERROR_INPUT, "%s", *message->str ? message->str : "glslc crashed");
 }
 
 static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", &cause);
-    if (!folder)
-        return fail_null(error, ERROR_INPUT, "%s", cause->message);
-    g_autofree char *source = g_build_filename(folder, "in", NULL);
-    g_autofree char *output = g_build_filename(folder, "out", NULL);
-    GBytes *module = NULL;
-    if (file_write(source, text, strlen(text), error))
-        module = run_glslc(source, output, name, version, error);
-    unlink(source);
-    unlink(output);
-    rmdir(folder);
-    return module;
+    g_autofree char *command =
+        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u",
+                        vulkan_minor(version), version >> 8 & 0xFF);
+    return run_tool(command, text, strlen(text), name, error);
+}
+
+GBytes *glsl_optimise(GBytes *module)
+{
+    return run_tool("spirv-opt --strip-debug -O --compact-ids", g_bytes_get_data(module, NULL),
+                    g_bytes_get_size(module), "", NULL);
 }
 
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error)

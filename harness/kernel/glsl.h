@@ -8,5 +8,8 @@
  * message, whose places are `name`:LINE. With no compiler the error is ERROR_NO_DEVICE. */
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error);
 
+/* The module as spirv-opt leaves it, without its names. NULL if that program is missing or fails. */
+GBytes *glsl_optimise(GBytes *module);
+
 /* Fails with ERROR_UNSUPPORTED if the compiler does not know an extension. */
 bool glsl_knows(const char *extension, GError **error);

@@ -7,45 +7,22 @@
 #include "base/text.h"
 #include "kernel/expanded.h"
 #include "kernel/language.h"
-#include "kernel/manifest.h"
 #include "kernel/manifest_read.h"
 #include "kernel/portable.h"
 #include "kernel/source.h"
 
-static void tunable_clear(void *data)
-{
-    kernel_tunable *tunable = data;
-    g_free(tunable->name);
-    g_array_unref(tunable->choices);
-}
-
-static void start_arrays(kernel *k)
-{
-    k->files = source_files_new();
-    k->tunables = g_array_new(false, false, sizeof(kernel_tunable));
-    g_array_set_clear_func(k->tunables, tunable_clear);
-}
-
-/* Adds a setting without what is only a way of writing it: letter case, spaces and quotes. */
-static void describe_entry(GPtrArray *settings, size_t section, const ini_entry *entry)
+/* A setting without what is only a way of writing it: letter case, spaces and quotes. */
+static char *describe_setting(size_t pass_number, const char *key, const char *value)
 {
     static const char *const ignore_case[] = {"op",     "bindings", "requires",      "suits", "rounds",
                                               "layout", "zeroed",   "deterministic", NULL};
-    g_autofree char *key = g_ascii_strdown(entry->key, -1);
-    if (g_str_equal(key, "source") || g_str_equal(key, "name"))
-        return;
     bool any_case = g_strv_contains(ignore_case, key);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%zu %s=", section, key);
-    for (const char *at = entry->value; *at; at++)
+    g_string_printf(text, "%zu %s=", pass_number, key);
+    for (const char *at = value; *at; at++)
         if (!g_ascii_isspace(*at) && *at != '"' && *at != '\'' && (*at != ',' || at[1]))
             g_string_append_c(text, any_case ? g_ascii_tolower(*at) : *at);
-    g_ptr_array_add(settings, g_string_free(text, false));
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    return g_string_free(text, false);
 }
 
 static void hash_text(GChecksum *sum, const char *text)
@@ -55,17 +32,22 @@ static void hash_text(GChecksum *sum, const char *text)
 
 static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
 {
-    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+    GSList *settings = NULL;
     for (size_t s = 0, passes = 0; s < manifest->sections->len; s++) {
         const ini_section *section = &g_array_index(manifest->sections, ini_section, s);
         bool is_pass = g_str_has_prefix(section->name, "pass");
         passes += is_pass;
-        for (size_t i = 0; i < section->entries->len; i++)
-            describe_entry(settings, is_pass ? passes : 0, &g_array_index(section->entries, ini_entry, i));
+        for (size_t i = 0; i < section->entries->len; i++) {
+            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            g_autofree char *key = g_ascii_strdown(entry->key, -1);
+            if (!g_str_equal(key, "source") && !g_str_equal(key, "name"))
+                settings = g_slist_prepend(settings, describe_setting(is_pass ? passes : 0, key, entry->value));
+        }
     }
-    g_ptr_array_sort(settings, compare_texts);
-    for (size_t i = 0; i < settings->len; i++)
-        hash_text(sum, settings->pdata[i]);
+    settings = g_slist_sort(settings, (GCompareFunc)strcmp);
+    for (const GSList *setting = settings; setting; setting = setting->next)
+        hash_text(sum, setting->data);
+    g_slist_free_full(settings, g_free);
 }
 
 /* Names of files stay out of it, so that an exported kernel keeps its hash. */
@@ -77,8 +59,8 @@ static void hash_source(GChecksum *sum, const kernel *k, size_t source)
         g_checksum_update(sum, data, (gssize)size);
         return;
     }
-    g_autoptr(expanded_source) whole = expanded_new(k, source, NULL, 0);
-    hash_text(sum, whole->text->str);
+    g_autofree char *text = expanded_text(k, source, NULL);
+    hash_text(sum, text);
 }
 
 static void renew_identity(kernel *k)
@@ -104,12 +86,34 @@ static void renew_identity(kernel *k)
     g_strlcpy(k->hash, g_checksum_get_string(sum), sizeof k->hash);
 }
 
+/* One with only its path and the name that follows from that. */
+static kernel_manifest *manifest_new(const char *path)
+{
+    kernel_manifest *manifest = g_atomic_rc_box_new0(kernel_manifest);
+    manifest->memory = g_ptr_array_new_with_free_func(g_free);
+    manifest->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    manifest->path = manifest_keep(manifest, g_strdup(path));
+    char *name = manifest_keep(manifest, g_filename_display_basename(path)), *dot = strrchr(name, '.');
+    if (dot && dot > name)
+        *dot = '\0';
+    manifest->name = g_strdelimit(name, ":,", '_');
+    return manifest;
+}
+
+static void manifest_clear(void *data)
+{
+    kernel_manifest *manifest = data;
+    g_ptr_array_unref(manifest->memory);
+    g_ptr_array_unref(manifest->arrays);
+}
+
 kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
 {
-    g_autoptr(kernel) k = g_new0(kernel, 1);
-    k->builtin = builtin;
-    start_arrays(k);
-    k->manifest = manifest_new(path);
+    g_autoptr(kernel) k = g_new(kernel, 1);
+    *k = (kernel){.builtin = builtin,
+                  .files = source_files_new(),
+                  .tunables = g_array_new(false, false, sizeof(kernel_tunable)),
+                  .manifest = manifest_new(path)};
     if (!source_add_manifest(k, error))
         return NULL;
     g_autofree char *text = source_text(k, 0);
@@ -134,21 +138,15 @@ kernel *kernel_copy(const kernel *k)
     kernel *copy = g_memdup2(k, sizeof *k);
     copy->name = g_strdup(k->name);
     copy->spec = g_strdup(k->spec);
-    copy->doc = g_strdup(k->doc);
     copy->manifest = g_atomic_rc_box_acquire(k->manifest);
     copy->contract = (op_contract){0};
     op_contract_copy(&copy->contract, &k->contract);
-    start_arrays(copy);
+    copy->tunables = g_array_copy(k->tunables);
+    copy->files = source_files_new();
     for (size_t i = 0; i < k->files->len; i++) {
         const kernel_file *from = &g_array_index(k->files, kernel_file, i);
-        kernel_file file = {.name = g_strdup(from->name), .contents = g_bytes_ref(from->contents)};
+        kernel_file file = {.name = g_strdup(from->name), .contents = g_bytes_ref(from->contents), .path = from->path};
         g_array_append_val(copy->files, file);
-    }
-    for (size_t i = 0; i < k->tunables->len; i++) {
-        const kernel_tunable *from = &g_array_index(k->tunables, kernel_tunable, i);
-        kernel_tunable tunable = {
-            .name = g_strdup(from->name), .value = from->value, .choices = g_array_ref(from->choices)};
-        g_array_append_val(copy->tunables, tunable);
     }
     return copy;
 }
@@ -159,11 +157,10 @@ void kernel_free(kernel *k)
         return;
     g_free(k->name);
     g_free(k->spec);
-    g_free(k->doc);
     op_contract_clear(&k->contract);
     g_array_unref(k->files);
     g_array_unref(k->tunables);
-    manifest_release(k->manifest);
+    g_atomic_rc_box_release_full(k->manifest, manifest_clear);
     g_free(k);
 }
 

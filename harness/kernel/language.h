@@ -7,11 +7,6 @@
 
 struct program_request;
 
-typedef struct {
-    const char *name, *value;
-    bool unasked; /* assay sets it for every kernel */
-} language_macro;
-
 /* Name a source so to a compiler that takes a name. */
 #define LANGUAGE_SOURCE_NAME "assay-unit"
 
@@ -37,8 +32,9 @@ struct kernel_language {
     const char *inline_params;  /* "its push constants" */
     const char *unbound_params; /* the error for params that are neither bound nor named */
 
-    /* Writes the lines that set macros, in place of #define lines. `source` has its includes expanded. */
-    void (*write_macros)(GString *lines, const GArray *macros, const char *source);
+    /* The lines that set macros, in place of #define lines. Each macro is "NAME VALUE", and the first `n_unasked` are
+     * those that assay sets for every kernel. `source` has its includes expanded. */
+    char *(*write_macros)(const GPtrArray *macros, size_t n_unasked, const char *source);
 
     /* Compiles on the host, to `code`. Without it the device gets the text. */
     GBytes *(*compile)(const char *text, const dev_info *device, GError **error);

@@ -9,7 +9,8 @@
 #include "kernel/program.h"
 #include "kernel/slice.h"
 
-/* Compared as bytes, so it is cleared before it is filled. */
+/* Compared as bytes, so it is cleared before it is filled. It is hashed as the string with which it starts, since a
+ * kernel has few variants. */
 typedef struct {
     char hash[sizeof((kernel){0}.hash)];
     uint8_t pass;
@@ -29,26 +30,6 @@ struct launcher {
     bool owns_device;
 };
 
-/* One launch on its way into commands. */
-typedef struct {
-    launcher *launcher;
-    const launch *what;
-    GArray *commands;
-    dev_span watch; /* the loop watch's buffer, which an ordinary launch lacks */
-    slicing slices;
-} planner;
-
-static guint key_hash(const void *data)
-{
-    guint hash = 0;
-    for (size_t at = 0; at < sizeof(variant_key); at += sizeof hash) {
-        guint word;
-        memcpy(&word, (const char *)data + at, sizeof word);
-        hash = hash * 31 + word;
-    }
-    return hash;
-}
-
 static gboolean key_equal(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(variant_key)) == 0;
@@ -65,7 +46,7 @@ static void variant_free(void *data)
 launcher *launcher_new(dev_device *device)
 {
     launcher *l = g_new(launcher, 1);
-    *l = (launcher){.device = device, .variants = g_hash_table_new_full(key_hash, key_equal, variant_free, NULL)};
+    *l = (launcher){.device = device, .variants = g_hash_table_new_full(g_str_hash, key_equal, variant_free, NULL)};
     return l;
 }
 
@@ -104,15 +85,15 @@ void launcher_forget(launcher *l, const kernel *k)
     g_hash_table_foreach_remove(l->variants, is_of_kernel, (void *)k);
 }
 
-static const program *find_program(const planner *plan, const pass *p, const pass_settings *settings, GError **error)
+static const program *find_program(launcher *l, const launch *what, const pass *p, const pass_settings *settings,
+                                   GError **error)
 {
-    launcher *l = plan->launcher;
-    const kernel *k = plan->what->kernel;
+    const kernel *k = what->kernel;
     variant_key key;
     memset(&key, 0, sizeof key);
     memcpy(key.hash, k->hash, sizeof key.hash);
     key.pass = (uint8_t)(p - k->manifest->passes);
-    key.watched = plan->watch.buffer;
+    key.watched = what->watch.buffer;
     memcpy(&key.settings, settings, offsetof(pass_settings, local) + sizeof settings->local);
 
     variant *v = g_hash_table_lookup(l->variants, &key);
@@ -131,110 +112,90 @@ static const program *find_program(const planner *plan, const pass *p, const pas
     return NULL;
 }
 
-static dev_command *add_command(const planner *plan)
-{
-    g_array_set_size(plan->commands, plan->commands->len + 1);
-    return memset(&g_array_index(plan->commands, dev_command, plan->commands->len - 1), 0, sizeof(dev_command));
-}
-
 /* Copies or clears an operand's rows, which lie alike in both spans, and leaves the padding between them alone. */
-static void add_for_rows(const planner *plan, dev_action action, int operand, dev_span first, dev_span second)
+static void add_for_rows(GArray *commands, dev_action action, op_extent e, dev_span first, dev_span second)
 {
-    op_extent e = op_shape_extent(plan->what->shape, operand);
     bool dense = e.stride_bytes == e.row_bytes || e.stride_bytes % 4;
     uint64_t runs = dense ? MIN(e.rows, 1) : e.rows;
     uint64_t bytes = dense ? op_extent_end(&e) - e.offset_bytes : e.row_bytes;
     for (uint64_t run = 0; e.cols && run < runs; run++) {
         uint64_t at = e.offset_bytes + run * e.stride_bytes, start = at / 4 * 4, size = round_up(at + bytes, 4) - start;
-        dev_command *command = add_command(plan);
-        command->action = action;
-        command->independent = run > 0 && size <= e.stride_bytes;
-        command->spans[0] = (dev_span){first.buffer, first.offset + start, size};
+        dev_command command = {.action = action, .independent = run > 0 && size <= e.stride_bytes};
+        command.spans[0] = (dev_span){first.buffer, first.offset + start, size};
         if (action == DEV_COPY)
-            command->spans[1] = (dev_span){second.buffer, second.offset + start, size};
+            command.spans[1] = (dev_span){second.buffer, second.offset + start, size};
+        g_array_append_val(commands, command);
     }
 }
 
-static void prepare_outputs(const planner *plan)
+static void prepare_outputs(const launch *what, GArray *commands)
 {
-    const op_contract *contract = &plan->what->kernel->contract;
-    const dev_span *spans = plan->what->operands;
+    const op_contract *contract = &what->kernel->contract;
+    const dev_span *spans = what->operands;
     for (int output = 0; output < OP_MAX_OPERANDS; output++) {
         int input = contract->in_place[output] - 1;
         if (input >= 0 && (spans[input].buffer != spans[output].buffer || spans[input].offset != spans[output].offset))
-            add_for_rows(plan, DEV_COPY, input, spans[input], spans[output]);
+            add_for_rows(commands, DEV_COPY, op_shape_extent(what->shape, input), spans[input], spans[output]);
         if (contract->zeroed >> output & 1)
-            add_for_rows(plan, DEV_CLEAR, output, spans[output], (dev_span){0});
+            add_for_rows(commands, DEV_CLEAR, op_shape_extent(what->shape, output), spans[output], (dev_span){0});
     }
 }
 
-static dev_span span_for(const planner *plan, binding b, uint64_t slice, const scratch_layout *scratch)
+static bool add_slice(launcher *l, const launch *what, const slicing *slices, uint64_t slice, GArray *commands,
+                      GError **error)
 {
-    const launch *what = plan->what;
-    if (b.kind == BIND_OPERAND)
-        return slicing_span(&plan->slices, slice, b.index, what->operands[b.index]);
-    if (b.kind == BIND_SCRATCH)
-        return (dev_span){what->scratch.buffer, what->scratch.offset + scratch->offset[b.index],
-                          scratch->bytes[b.index]};
-    return (dev_span){0};
-}
-
-static bool add_slice(const planner *plan, uint64_t slice, GError **error)
-{
-    const kernel *k = plan->what->kernel;
+    const kernel *k = what->kernel;
     const expression_scope scope = {
-        .kernel = k, .device = dev_describe(plan->launcher->device), .shape = slicing_shape(&plan->slices, slice)};
+        .kernel = k, .device = dev_describe(l->device), .shape = slicing_shape(slices, slice)};
     scratch_layout scratch;
     if (!fit_scratch(&scope, &scratch, error))
         return false;
-    if (scratch.total > plan->what->scratch.bytes)
+    if (scratch.total > what->scratch.bytes)
         return fail(error, ERROR_INPUT, "%s needs %" PRIu64 " bytes of scratch and was given %" PRIu64, k->name,
-                    scratch.total, plan->what->scratch.bytes);
+                    scratch.total, what->scratch.bytes);
     for (const pass *p = k->manifest->passes; p < k->manifest->passes + k->manifest->n_passes; p++) {
         pass_values values;
         if (!fit_pass(p, &scope, &values, error))
             return false;
         if (!values.runs)
             continue;
-        const program *built = find_program(plan, p, &values.settings, error);
+        const program *built = find_program(l, what, p, &values.settings, error);
         if (!built)
             return false;
-        dev_command *command = add_command(plan);
+        dev_command *command = &values.command;
         command->pipeline = built->pipeline;
-        memcpy(command->params, values.params, sizeof values.params);
-        memcpy(command->groups, values.groups, sizeof values.groups);
-        for (size_t slot = 0; slot < p->slots.count; slot++)
-            if (built->slots[slot] != DEV_SLOT_UNUSED)
-                command->spans[slot] = span_for(plan, p->bindings[slot], slice, &scratch);
-        if (built->watch_slot >= 0)
-            command->spans[built->watch_slot] = plan->watch;
-    }
-    return true;
-}
-
-static bool plan_launch(planner *plan, GError **error)
-{
-    const launch *what = plan->what;
-    const expression_scope scope = {
-        .kernel = what->kernel, .device = dev_describe(plan->launcher->device), .shape = what->shape};
-    uint64_t spans[OP_MAX_OPERANDS];
-    for (int i = 0; i < OP_MAX_OPERANDS; i++)
-        spans[i] = what->operands[i].bytes;
-    if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &plan->slices, error))
-        return false;
-    guint before = plan->commands->len;
-    prepare_outputs(plan);
-    for (uint64_t slice = 0; slice < plan->slices.count; slice++)
-        if (!add_slice(plan, slice, error)) {
-            g_array_set_size(plan->commands, before);
-            return false;
+        for (size_t slot = 0; slot < p->slots.count; slot++) {
+            binding b = built->slots[slot] == DEV_SLOT_UNUSED ? (binding){.kind = BIND_NOTHING} : p->bindings[slot];
+            if (b.kind == BIND_OPERAND)
+                command->spans[slot] = slicing_span(slices, slice, b.index, what->operands[b.index]);
+            else if (b.kind == BIND_SCRATCH)
+                command->spans[slot] = (dev_span){what->scratch.buffer, what->scratch.offset + scratch.offset[b.index],
+                                                  scratch.bytes[b.index]};
         }
+        if (built->watch_slot >= 0)
+            command->spans[built->watch_slot] = what->watch;
+        g_array_append_vals(commands, command, 1);
+    }
     return true;
 }
 
 bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error)
 {
-    return plan_launch(&(planner){.launcher = l, .what = what, .commands = commands}, error);
+    const expression_scope scope = {.kernel = what->kernel, .device = dev_describe(l->device), .shape = what->shape};
+    uint64_t spans[OP_MAX_OPERANDS];
+    for (int i = 0; i < OP_MAX_OPERANDS; i++)
+        spans[i] = what->operands[i].bytes;
+    slicing slices;
+    if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &slices, error))
+        return false;
+    guint before = commands->len;
+    prepare_outputs(what, commands);
+    for (uint64_t slice = 0; slice < slices.count; slice++)
+        if (!add_slice(l, what, &slices, slice, commands, error)) {
+            g_array_set_size(commands, before);
+            return false;
+        }
+    return true;
 }
 
 /* Raises *bytes to the scratch of the largest slice, where spans end `slack` bytes after their operands. */
@@ -276,17 +237,13 @@ bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError
     memcpy(words, LOOP_WATCH_WORDS, sizeof words);
     g_autoptr(dev_buffer) buffer = dev_buffer_new(l->device, sizeof words, DEV_MEMORY_LOCAL, error);
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
-    planner plan = {
-        .launcher = l, .what = what, .commands = commands, .watch = {.buffer = buffer, .bytes = sizeof words}};
-    if (!buffer || !dev_write(plan.watch, words, error))
-        return false;
-    if (!plan_launch(&plan, error))
+    launch watched = *what;
+    watched.watch = (dev_span){.buffer = buffer, .bytes = sizeof words};
+    if (!buffer || !dev_write(watched.watch, words, error) || !launcher_plan(l, &watched, commands, error))
         return false;
     g_autoptr(dev_list) list = dev_list_new(l->device, (dev_command *)commands->data, commands->len, false, error);
     uint32_t after[G_N_ELEMENTS(words)];
-    if (!list || !dev_list_run(list, NULL, error))
-        return false;
-    if (!dev_read(plan.watch, after, error))
+    if (!list || !dev_list_run(list, NULL, error) || !dev_read(watched.watch, after, error))
         return false;
     /* Anything else in the buffer is the work of a stray write. */
     words[0] = LOOP_WATCH_HIT;

@@ -25,6 +25,7 @@ typedef struct {
      * the two spans differ, the input is first copied to the output. A `zeroed` output's rows are cleared. */
     dev_span operands[OP_MAX_OPERANDS];
     dev_span scratch; /* at least launch_scratch_bytes() */
+    dev_span watch;   /* the buffer of launcher_hits_loop_limit(), which an ordinary launch lacks */
 } launch;
 
 bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,

@@ -1,47 +1,16 @@
 #include "kernel/manifest.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-static char *stem(const char *path)
-{
-    g_autofree char *base = g_filename_display_basename(path);
-    const char *dot = strrchr(base, '.');
-    return g_strdelimit(g_strndup(base, dot && dot > base ? (size_t)(dot - base) : strlen(base)), ":,", '_');
-}
-
-kernel_manifest *manifest_new(const char *path)
-{
-    kernel_manifest *manifest = g_atomic_rc_box_new0(kernel_manifest);
-    manifest->owned = g_ptr_array_new_with_free_func(g_free);
-    manifest->shown_paths = g_ptr_array_new_with_free_func(g_free);
-    manifest->path = manifest_keep(manifest, g_strdup(path));
-    manifest->name = manifest_keep(manifest, stem(path));
-    return manifest;
-}
-
-static void manifest_clear(void *data)
-{
-    kernel_manifest *manifest = data;
-    g_ptr_array_unref(manifest->shown_paths);
-    g_ptr_array_unref(manifest->owned);
-    g_clear_pointer(&manifest->sections, g_array_unref);
-}
-
-void manifest_release(kernel_manifest *manifest)
-{
-    g_atomic_rc_box_release_full(manifest, manifest_clear);
-}
 
 void *manifest_keep(kernel_manifest *manifest, void *memory)
 {
-    g_ptr_array_add(manifest->owned, memory);
+    g_ptr_array_add(manifest->memory, memory);
     return memory;
 }
 
 bool manifest_blame(const kernel *k, int line, GError **error)
 {
-    g_prefix_error(error, "%s:%d: ", (char *)k->manifest->shown_paths->pdata[0], line);
+    g_prefix_error(error, "%s:%d: ", g_array_index(k->files, kernel_file, 0).path, line);
     return false;
 }
 

@@ -43,28 +43,23 @@ typedef struct {
     dev_params layout; /* of the params, which have an item for each component */
 } pass;
 
-/* It never changes once it is loaded, so copies of a kernel share it. */
+/* It never changes once it is loaded, so copies of a kernel share it. It owns all that they have in common. */
 struct kernel_manifest {
     const char *name;
-    const char *path;       /* of the manifest: on disk, or among the embedded files */
-    GPtrArray *shown_paths; /* by file: its name in messages */
-    GArray *sections;       /* of ini_section */
-    GPtrArray *owned;       /* what the items point to */
+    const char *path;           /* of the manifest: on disk, or among the embedded files */
+    GArray *sections;           /* of ini_section */
+    GPtrArray *memory, *arrays; /* to be freed with it */
     pass passes[MAX_PASSES];
     size_t n_passes;
     manifest_list scratch;
     uint32_t bound;    /* a bit for each operand that a pass binds */
     uint32_t optional; /* a bit for each operand that the plain form lacks, or that is dispensable */
-    uint32_t subgroup_size;
+    int64_t subgroup_size;
     int64_t priority;
     enum { SUITS_ANY, SUITS_GPU, SUITS_SOFTWARE } suits;
     manifest_item where;                      /* with no text if there is none */
     const struct portable_manifest *portable; /* NULL for a native kernel */
 };
-
-/* One with only its path and the name that follows from that. It is a GAtomicRcBox. */
-kernel_manifest *manifest_new(const char *path);
-void manifest_release(kernel_manifest *manifest);
 
 /* Hands memory to the manifest, to be freed with it. */
 void *manifest_keep(kernel_manifest *manifest, void *memory);

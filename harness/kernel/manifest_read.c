@@ -8,24 +8,11 @@
 #include "kernel/source.h"
 #include "kernel/token.h"
 
-typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
+static const char *const own_keys[] = {"name", "about", "op", "requires", "priority", "suits", "subgroup_size", NULL};
 
-static bool read_name(kernel *k, const ini_entry *entry, GError **error)
+static bool read_requires(kernel *k, const char *value, GError **error)
 {
-    k->manifest->name = entry->value;
-    return (*entry->value && !strpbrk(entry->value, ":,/\\")) ||
-           fail(error, ERROR_INPUT, "a kernel's name may not be empty, or hold a colon, a comma or a slash");
-}
-
-static bool read_about(kernel *k, const ini_entry *entry, GError **error G_GNUC_UNUSED)
-{
-    k->doc = g_strdup(entry->value);
-    return true;
-}
-
-static bool read_requires(kernel *k, const ini_entry *entry, GError **error)
-{
-    g_auto(GStrv) names = ini_list(entry->value);
+    g_auto(GStrv) names = ini_list(value);
     for (char **name = names; *name; name++) {
         int bit = text_choose("feature", *name, dev_feature_names, error);
         if (bit < 0)
@@ -33,28 +20,6 @@ static bool read_requires(kernel *k, const ini_entry *entry, GError **error)
         k->features |= 1U << bit;
     }
     return true;
-}
-
-static bool read_subgroup_size(kernel *k, const ini_entry *entry, GError **error)
-{
-    int64_t size = 0;
-    if (!text_integer("subgroup_size", entry->value, 0, MAX_SUBGROUP_SIZE, &size, error) ||
-        !manifest_set_subgroup_size(k, size, error))
-        return false;
-    k->manifest->subgroup_size = k->subgroup_size;
-    return true;
-}
-
-static bool read_priority(kernel *k, const ini_entry *entry, GError **error)
-{
-    return text_integer("priority", entry->value, INT32_MIN, INT32_MAX, &k->manifest->priority, error);
-}
-
-static bool read_suits(kernel *k, const ini_entry *entry, GError **error)
-{
-    int kind = text_choose("kind of device", entry->value, (const char *const[]){"gpu", "software", NULL}, error);
-    k->manifest->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;
-    return kind >= 0;
 }
 
 /* Cases are drawn to suit the contract, which knows no tunable and no device. It gets the conditions that name
@@ -73,52 +38,50 @@ static void share_where(op_contract *contract, const char *text)
     }
 }
 
-static bool read_contract(kernel *k, const ini_entry *entry, GError **error)
-{
-    g_autofree char *key = g_ascii_strdown(entry->key, -1);
-    if (g_str_equal(key, "where")) {
-        k->manifest->where = (manifest_item){.text = entry->value, .line = entry->line};
-        if (!expression_check(k, &k->manifest->where, false, error))
-            return false;
-        share_where(&k->contract, entry->value);
-        return true;
-    }
-    g_auto(GStrv) items = ini_list(entry->value);
-    g_autofree char *value = g_strjoinv(", ", items);
-    return op_contract_set(&k->contract, key, value, error);
-}
-
-static const struct {
-    const char *key;
-    entry_reader *read;
-} head_keys[] = {
-    {"name", read_name},
-    {"about", read_about},
-    {"op"},
-    {"requires", read_requires},
-    {"priority", read_priority},
-    {"suits", read_suits},
-    {"subgroup_size", read_subgroup_size},
-};
-
 static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(head_keys); i++)
-        g_ptr_array_add(known, (char *)head_keys[i].key);
-    for (const char *const *key = op_contract_keys; *key; key++)
-        g_ptr_array_add(known, (char *)*key);
-    size_t first_of_pass = known->len;
-    for (const char *const *key = pass_keys; *key; key++)
-        g_ptr_array_add(known, (char *)*key);
-    g_ptr_array_add(known, NULL);
+    kernel_manifest *manifest = k->manifest;
+    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    const char *value = entry->value;
+    if (g_str_equal(key, "name")) {
+        if (!*value || strpbrk(value, ":,/\\"))
+            return fail(error, ERROR_INPUT, "a kernel's name may not be empty, or hold a colon, a comma or a slash");
+        manifest->name = value;
+    } else if (g_str_equal(key, "about")) {
+        k->doc = value;
+    } else if (g_str_equal(key, "requires")) {
+        return read_requires(k, value, error);
+    } else if (g_str_equal(key, "priority")) {
+        return text_integer(key, value, INT32_MIN, INT32_MAX, &manifest->priority, error);
+    } else if (g_str_equal(key, "suits")) {
+        int kind = text_choose("kind of device", value, (const char *const[]){"gpu", "software", NULL}, error);
+        manifest->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;
+        return kind >= 0;
+    } else if (g_str_equal(key, "subgroup_size")) {
+        return text_integer(key, value, 0, MAX_SUBGROUP_SIZE, &manifest->subgroup_size, error) &&
+               manifest_set_subgroup_size(k, manifest->subgroup_size, error);
+    } else if (g_str_equal(key, "where")) {
+        manifest->where = (manifest_item){.text = value, .line = entry->line};
+        if (!expression_check(k, &manifest->where, false, error))
+            return false;
+        share_where(&k->contract, value);
+    } else if (g_strv_contains(op_contract_keys, key)) {
+        g_auto(GStrv) items = ini_list(value);
+        g_autofree char *unquoted = g_strjoinv(", ", items);
+        return op_contract_set(&k->contract, key, unquoted, error);
+    }
+    return true;
+}
 
-    int index = text_choose("key", entry->key, (const char *const *)known->pdata, error);
-    if (index < 0 || !k->contract.op || (size_t)index >= first_of_pass)
-        return index >= 0;
-    if ((size_t)index >= G_N_ELEMENTS(head_keys))
-        return read_contract(k, entry, error);
-    return !head_keys[index].read || head_keys[index].read(k, entry, error);
+static bool check_head_key(kernel *k G_GNUC_UNUSED, const ini_entry *entry, GError **error)
+{
+    const char *const *const lists[] = {own_keys, op_contract_keys, pass_keys};
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const char *const *key = lists[i]; *key; key++)
+            g_ptr_array_add(known, (char *)*key);
+    g_ptr_array_add(known, NULL);
+    return text_choose("key", entry->key, (const char *const *)known->pdata, error) >= 0;
 }
 
 static bool check_pass_key(kernel *k G_GNUC_UNUSED, const ini_entry *entry, GError **error)
@@ -130,8 +93,8 @@ static bool read_tunable(kernel *k, const ini_entry *entry, GError **error)
 {
     if (!token_is_identifier(entry->key) || expression_is_valid(k, entry->key))
         return fail(error, ERROR_INPUT, "'%s' cannot name a tunable: it must be a new name for a macro", entry->key);
-    kernel_tunable added = {.name = g_strdup(entry->key), .choices = g_array_new(false, false, sizeof(int64_t))};
-    g_array_append_val(k->tunables, added);
+    kernel_tunable added = {.name = entry->key, .choices = g_array_new(false, false, sizeof(int64_t))};
+    g_ptr_array_add(k->manifest->arrays, added.choices);
     g_auto(GStrv) items = ini_list(entry->value);
     for (char **item = items; *item; item++) {
         int64_t choice = 0;
@@ -141,7 +104,8 @@ static bool read_tunable(kernel *k, const ini_entry *entry, GError **error)
     }
     if (!added.choices->len)
         return fail(error, ERROR_INPUT, "%s needs at least one value", entry->key);
-    manifest_find_tunable(k, entry->key)->value = g_array_index(added.choices, int64_t, 0);
+    added.value = g_array_index(added.choices, int64_t, 0);
+    g_array_append_val(k->tunables, added);
     return true;
 }
 
@@ -157,6 +121,8 @@ static bool read_scratch(kernel *k, const ini_entry *entry, GError **error)
     return expression_check(k, size, false, error);
 }
 
+typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
+
 static bool read_entries(kernel *k, const ini_section *section, entry_reader *read, GError **error)
 {
     for (size_t i = 0; section && i < section->entries->len; i++) {
@@ -167,14 +133,10 @@ static bool read_entries(kernel *k, const ini_section *section, entry_reader *re
     return true;
 }
 
-enum { KERNEL, TUNE, SCRATCH, PASS };
+enum { KERNEL, TUNE, SCRATCH, PASS, SECTION_KINDS };
 
-typedef struct {
-    const ini_section *single[PASS];
-    GPtrArray *passes;
-} sections_by_kind;
-
-static bool sort_sections(const kernel *k, sections_by_kind *o, GError **error)
+/* Finds a section of each kind. Only passes may be several. */
+static bool find_sections(const kernel *k, const ini_section *found[SECTION_KINDS], GError **error)
 {
     static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", NULL};
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
@@ -183,21 +145,16 @@ static bool sort_sections(const kernel *k, sections_by_kind *o, GError **error)
         int kind = text_choose("section", word, kinds, error);
         if (kind < 0)
             return manifest_blame(k, section->line, error);
-        if (kind == PASS)
-            g_ptr_array_add(o->passes, (void *)section);
-        else if (o->single[kind])
-            return fail_at(k, section->line, error, "[%s] already began on line %d", word, o->single[kind]->line);
-        else
-            o->single[kind] = section;
+        if (kind != PASS && found[kind])
+            return fail_at(k, section->line, error, "[%s] already began on line %d", word, found[kind]->line);
+        found[kind] = section;
     }
-    return o->single[KERNEL] || fail_at(k, 1, error, "there is no [kernel] section");
+    return found[KERNEL] || fail_at(k, 1, error, "there is no [kernel] section");
 }
 
 static bool read_op(kernel *k, const ini_section *head, GError **error)
 {
     const ini_entry *entry = ini_find(head, "op");
-    if (!entry && !read_entries(k, head, read_head_entry, error)) /* a misspelt key is the likelier cause */
-        return false;
     if (!entry)
         return fail_at(k, head->line, error, "[kernel] needs 'op'");
     k->contract.op = op_find(entry->value, error);
@@ -251,20 +208,27 @@ bool manifest_read(kernel *k, GError **error)
     g_autofree char *raw = source_text(k, 0);
     g_autofree char *text = g_utf8_make_valid(raw, -1);
     manifest->sections = ini_parse(text, source_path(k, 0), error);
+    if (!manifest->sections)
+        return false;
+    g_ptr_array_add(manifest->arrays, manifest->sections);
     manifest->scratch.at = manifest_keep(manifest, g_new0(manifest_item, MAX_SCRATCH));
-    g_autoptr(GPtrArray) passes = g_ptr_array_new();
-    sections_by_kind o = {.passes = passes};
-    if (!manifest->sections || !sort_sections(k, &o, error))
+    const ini_section *found[SECTION_KINDS] = {0};
+    if (!find_sections(k, found, error))
         return false;
 
-    const ini_section *head = o.single[KERNEL];
-    if (!read_op(k, head, error) || !read_entries(k, o.single[TUNE], read_tunable, error) ||
-        !read_entries(k, head, read_head_entry, error) || !read_entries(k, o.single[SCRATCH], read_scratch, error))
+    const ini_section *head = found[KERNEL];
+    if (!read_entries(k, head, check_head_key, error) || !read_op(k, head, error) ||
+        !read_entries(k, found[TUNE], read_tunable, error) || !read_entries(k, head, read_head_entry, error) ||
+        !read_entries(k, found[SCRATCH], read_scratch, error))
         return false;
-    for (size_t i = 0; i < passes->len; i++)
-        if (!read_entries(k, passes->pdata[i], check_pass_key, error) || !pass_read(k, passes->pdata[i], head, error))
+    for (size_t i = 0; i < manifest->sections->len; i++) {
+        const ini_section *section = &g_array_index(manifest->sections, ini_section, i);
+        if (!g_str_has_prefix(section->name, "pass"))
+            continue;
+        if (!read_entries(k, section, check_pass_key, error) || !pass_read(k, section, head, error))
             return false;
-    if (!passes->len && !pass_read(k, head, head, error))
+    }
+    if (!found[PASS] && !pass_read(k, head, head, error))
         return false;
     return check_operands(k, error) && source_add_includes(k, error);
 }

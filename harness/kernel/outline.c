@@ -14,6 +14,7 @@ outline *outline_new(void)
 {
     outline *o = g_new(outline, 1);
     *o = (outline){.items = g_ptr_array_new_with_free_func(item_free),
+                   .used = g_array_new(false, false, sizeof(token)),
                    .directives = g_array_new(false, false, sizeof(token)),
                    .conditional = g_array_new(false, false, sizeof(token))};
     return o;
@@ -24,6 +25,7 @@ void outline_free(outline *o)
     if (!o)
         return;
     g_ptr_array_unref(o->items);
+    g_array_unref(o->used);
     g_array_unref(o->directives);
     g_array_unref(o->conditional);
     g_free(o);
@@ -36,11 +38,14 @@ outline_item *outline_add(outline *o, outline_item item)
     return added;
 }
 
-/* The name in `fn name(`, as WGSL has it, or NULL. */
-static const char *name_after_fn(const GArray *head)
+const outline_item *outline_find(const outline *o, outline_kind kind, const char *name)
 {
-    gssize fn = token_find(head, "fn");
-    return fn >= 0 && token_is(token_at(head, fn + 2), "(") ? token_at(head, fn + 1)->text : NULL;
+    for (guint i = 0; i < o->items->len; i++) {
+        const outline_item *item = o->items->pdata[i];
+        if (item->kind == kind && g_str_equal(item->name, name))
+            return item;
+    }
+    return NULL;
 }
 
 /* The last word before the type of `name: type`, or else before the brackets and attributes that end a head. */
@@ -59,10 +64,10 @@ gssize outline_read_item(outline *o, const GArray *code, gssize from)
     if (token_is(token_at(code, mark), "{")) {
         end = token_partner(code, mark);
         item.body = token_slice(code, mark, end + 1);
-        item.name = name_after_fn(item.head);
-        if (!item.name && token_is(token_at(code, mark - 1), ")"))
-            item.name = last_name(item.head);
-        item.kind = item.name ? OUTLINE_FUNCTION : OUTLINE_BLOCK;
+        gssize fn = token_find(item.head, "fn");
+        bool after_fn = fn >= 0 && token_is(token_at(item.head, fn + 2), "("); /* as WGSL has it */
+        item.name = after_fn ? token_at(item.head, fn + 1)->text : last_name(item.head);
+        item.kind = after_fn || token_is(token_at(code, mark - 1), ")") ? OUTLINE_FUNCTION : OUTLINE_BLOCK;
     } else if (token_is(token_at(code, mark), "=")) {
         end = token_find_outside(code, mark, ", ;");
         item.body = token_slice(code, mark + 1, end);
@@ -82,9 +87,10 @@ void outline_reach(outline *o, const char *interned_name)
 {
     for (guint i = 0; i < o->items->len; i++) {
         outline_item *item = o->items->pdata[i];
-        if (item->name != interned_name || item->reached)
+        if (item->name != interned_name || item->kind == OUTLINE_BLOCK || item->reached)
             continue;
         item->reached = true;
+        g_array_append_vals(o->used, item->body->data, item->body->len);
         for (gssize at = 0; at < item->body->len; at++)
             if (token_at(item->body, at)->kind == TOKEN_WORD && !token_is(token_at(item->body, at - 1), "."))
                 outline_reach(o, token_at(item->body, at)->text);
@@ -120,23 +126,9 @@ outline *outline_read(const char *text, const char *entry)
     o->broken = at > code->len || token_find_outside(code, 0, ") ] }") < code->len;
     if (o->broken)
         g_ptr_array_set_size(o->items, 0);
-    for (guint i = 0; i < o->items->len; i++) {
-        const outline_item *item = o->items->pdata[i];
-        if (item->kind == OUTLINE_FUNCTION && g_str_equal(item->name, entry))
-            o->entry = item;
-    }
+    o->entry = outline_find(o, OUTLINE_FUNCTION, entry);
     outline_reach(o, g_intern_string(entry));
     return o;
-}
-
-bool outline_uses(const outline *o, const char *name)
-{
-    for (guint i = 0; i < o->items->len; i++) {
-        const outline_item *item = o->items->pdata[i];
-        if (item->reached && token_occurs(item->body, name))
-            return true;
-    }
-    return false;
 }
 
 /* Such as 4, 4u, (4) and u32(4). */
@@ -160,15 +152,11 @@ int64_t outline_number(const outline *o, const GArray *tokens, gssize from, gssi
         return literal(tokens, from, to);
     if (token_occurs(o->directives, "undef"))
         return -1;
-    for (gssize at = 0; at < o->directives->len; at = token_line_end(o->directives, at))
-        if (token_is(token_at(o->directives, at + 1), "define") && token_at(o->directives, at + 2)->text == name->text)
-            return literal(o->directives, at + 3, token_line_end(o->directives, at));
-    for (guint i = 0; i < o->items->len; i++) {
-        const outline_item *item = o->items->pdata[i];
-        if (item->name == name->text && token_is(token_at(item->head, 0), "const"))
-            return literal(item->body, 0, item->body->len);
-    }
-    return -1;
+    gssize define = token_find_pair(o->directives, "define", name->text);
+    if (define >= 0)
+        return literal(o->directives, define + 2, token_line_end(o->directives, define));
+    const outline_item *value = outline_find(o, OUTLINE_VALUE, name->text);
+    return value && token_is(token_at(value->head, 0), "const") ? literal(value->body, 0, value->body->len) : -1;
 }
 
 int64_t outline_argument(const outline *o, const GArray *tokens, gssize from)

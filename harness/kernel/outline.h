@@ -5,20 +5,23 @@
 
 #include "kernel/token.h"
 
+typedef enum {
+    OUTLINE_DECLARATION, /* head; */
+    OUTLINE_BLOCK,       /* head { body }, as a struct or a buffer. What follows the brace is the next item */
+    OUTLINE_FUNCTION,    /* head { body } */
+    OUTLINE_VALUE,       /* head = body; */
+} outline_kind;
+
 typedef struct {
-    enum {
-        OUTLINE_DECLARATION, /* head; */
-        OUTLINE_BLOCK,       /* head { body }, as a struct or a buffer. What follows the brace is the next item */
-        OUTLINE_FUNCTION,    /* head { body } */
-        OUTLINE_VALUE,       /* head = body; */
-    } kind;
-    const char *name;    /* of a function or a value: interned */
+    outline_kind kind;
+    const char *name;    /* interned. A declaration has none */
     GArray *head, *body; /* of token. A body has its braces */
     bool reached;
 } outline_item;
 
 typedef struct {
     GPtrArray *items;
+    GArray *used; /* the tokens of the bodies that are reached */
     /* outline_read() sets the rest. */
     const outline_item *entry; /* NULL if it was not found */
     GArray *directives;        /* the tokens of those that stand under no #if */
@@ -32,8 +35,8 @@ outline *outline_read(const char *text, const char *entry);
 void outline_free(outline *o);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(outline, outline_free)
 
-/* Whether a body that is reached has the name. */
-bool outline_uses(const outline *o, const char *name);
+/* The first item of that kind and name, or NULL. */
+const outline_item *outline_find(const outline *o, outline_kind kind, const char *name);
 
 /* The value of the tokens from `from` up to `to`, if they are an integer literal, or a macro or a constant that is set
  * to one; else -1. */

@@ -33,16 +33,6 @@ static char *take_left(const reader *r, manifest_item *item)
     return left;
 }
 
-static bool read_integer(const reader *r, manifest_item *item, GError **error)
-{
-    return expression_check(r->kernel, item, false, error);
-}
-
-static bool read_word(const reader *r, manifest_item *item, GError **error)
-{
-    return expression_check(r->kernel, item, true, error);
-}
-
 static bool read_uniform(const reader *r G_GNUC_UNUSED, manifest_item *item, GError **error)
 {
     item->kind = ITEM_TEXT;
@@ -61,7 +51,7 @@ static bool read_constant(const reader *r, manifest_item *item, GError **error)
     for (const manifest_item *earlier = r->pass->constants.at; earlier < item; earlier++)
         if (earlier->id == item->id)
             return fail(error, ERROR_INPUT, "constant %u is set twice", item->id);
-    return read_word(r, item, error);
+    return expression_check(r->kernel, item, true, error);
 }
 
 static bool read_define(const reader *r, manifest_item *item, GError **error)
@@ -78,7 +68,7 @@ static bool read_define(const reader *r, manifest_item *item, GError **error)
     /* A number stays as it was written, so that 4u keeps its type. */
     bool number = !item->text[strspn(item->text, "0123456789abcdefABCDEFxXuU")] && g_ascii_isdigit(*item->text);
     if (!number && expression_is_valid(r->kernel, item->text))
-        return read_word(r, item, error);
+        return expression_check(r->kernel, item, true, error);
     item->kind = ITEM_TEXT;
     return true;
 }
@@ -134,7 +124,8 @@ static bool read_binding(const reader *r, manifest_item *item, GError **error)
 typedef struct {
     const char *key;
     size_t most;
-    bool (*read)(const reader *r, manifest_item *item, GError **error);
+    bool (*read)(const reader *r, manifest_item *item, GError **error); /* without it, each item is an expression */
+    bool reals;                                                         /* or else a float */
     manifest_list *list;
 } list_key;
 
@@ -153,7 +144,8 @@ static bool read_list(const reader *r, const list_key *key, GError **error)
         if (!*texts[i])
             return fail_at(k, line, error, "item %zu of %s is empty", i + 1, key->key);
         items[i] = (manifest_item){.text = manifest_keep(k->manifest, g_strdup(texts[i])), .line = line};
-        if (!key->read(r, &items[i], error))
+        bool valid = key->read ? key->read(r, &items[i], error) : expression_check(k, &items[i], key->reals, error);
+        if (!valid)
             return manifest_blame(k, line, error);
     }
     return true;
@@ -163,14 +155,15 @@ static bool read_source(const reader *r, GError **error)
 {
     kernel *k = r->kernel;
     const ini_entry *source = find(r, "source"), *entry = find(r, "entry");
-    int index = source_add(k, 0, source->value, error);
-    const kernel_language *language = index < 0 ? NULL : source_language(k, index, error);
+    if (!source_add(k, 0, source->value, error))
+        return manifest_blame(k, source->line, error);
+    r->pass->source = source_find(k, 0, source->value);
+    const kernel_language *language = source_language(k, r->pass->source, error);
     if (!language)
         return manifest_blame(k, source->line, error);
     if (r->pass > k->manifest->passes && language != k->language)
         return fail_at(k, source->line, error, "%s is in another language than the first pass", source->value);
     k->language = language;
-    r->pass->source = index;
     r->pass->source_line = source->line;
     r->pass->entry = entry ? entry->value : "main";
     r->pass->entry_line = entry ? entry->line : source->line;
@@ -235,18 +228,16 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
         return false;
     const list_key lists[] = {
         {.key = "bindings", .most = DEV_MAX_BINDINGS, .read = read_binding, .list = &p->slots},
-        {.key = "params", .most = DEV_MAX_PARAMS, .read = read_word, .list = &p->params},
-        {.key = "groups", .most = 3, .read = read_integer, .list = &p->groups},
-        {.key = "local", .most = 3, .read = read_integer, .list = &p->local},
+        {.key = "params", .most = DEV_MAX_PARAMS, .reals = true, .list = &p->params},
+        {.key = "groups", .most = 3, .list = &p->groups},
+        {.key = "local", .most = 3, .list = &p->local},
         {.key = "defines", .most = MAX_DEFINES, .read = read_define, .list = &p->defines},
         {.key = "constants", .most = DEV_MAX_CONSTANTS, .read = read_constant, .list = &p->constants},
         {.key = "uniforms", .most = DEV_MAX_PARAMS, .read = read_uniform, .list = &p->uniforms},
-        {.key = "when", .most = 1, .read = read_integer, .list = &p->when},
+        {.key = "when", .most = 1, .list = &p->when},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!read_list(&r, &lists[i], error))
             return false;
-    if (!check_language(k, p, error) || !check_params(k, p, error))
-        return false;
-    return lay_out_params(p, error);
+    return check_language(k, p, error) && check_params(k, p, error) && lay_out_params(p, error);
 }

@@ -7,90 +7,52 @@
 #include "kernel/expanded.h"
 #include "kernel/language.h"
 
-static void add_number(GArray *macros, const char *name, int64_t value, bool unasked)
-{
-    g_autofree char *digits = g_strdup_printf("%" PRId64, value);
-    language_macro macro = {.name = name, .value = g_intern_string(digits), .unasked = unasked};
-    g_array_append_val(macros, macro);
-}
-
-static void add_unasked(GArray *macros, const char *prefix, const char *word, int64_t value)
+static void add_unasked(GPtrArray *macros, const char *prefix, const char *word, int value)
 {
     g_autofree char *upper = g_ascii_strup(word, -1);
-    g_autofree char *name = g_strconcat(prefix, upper, NULL);
-    add_number(macros, g_intern_string(name), value, true);
+    g_ptr_array_add(macros, g_strdup_printf("%s%s %d", prefix, upper, value));
 }
 
-static const char *float_literal(uint32_t bits)
+static char *spell_define(const manifest_item *define, int64_t value)
 {
-    float value;
-    memcpy(&value, &bits, sizeof value);
+    if (define->kind == ITEM_TEXT)
+        return g_strdup_printf("%s %s", define->name, define->text);
+    if (define->kind == ITEM_INTEGER)
+        return g_strdup_printf("%s %" PRId64, define->name, value);
+    float real;
+    memcpy(&real, &(uint32_t){value}, sizeof real);
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *text = g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.9e", value), "f", NULL);
-    return g_intern_string(text);
-}
-
-static GArray *list_macros(const program_request *r)
-{
-    const kernel *k = r->kernel;
-    GArray *macros = g_array_new(false, false, sizeof(language_macro));
-    add_unasked(macros, "ASSAY_", dev_api_names[r->device->api], 1);
-    /* With no #ifdef, a source needs the name on every device. */
-    if (r->device->kind == DEV_SOFTWARE || k->language->lacks_preprocessor)
-        add_unasked(macros, "ASSAY_", "software", r->device->kind == DEV_SOFTWARE);
-    for (int type = 0; type < REF_TYPE_COUNT; type++)
-        add_unasked(macros, "TYPE_", ref_type_names[type], type);
-    for (size_t i = 0; i < k->tunables->len; i++) {
-        const kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, i);
-        add_number(macros, tunable->name, tunable->value, false);
-    }
-    for (size_t i = 0; i < r->pass->defines.count; i++) {
-        const manifest_item *define = &r->pass->defines.at[i];
-        int64_t value = r->settings->defines[i];
-        if (define->kind == ITEM_INTEGER) {
-            add_number(macros, define->name, value, false);
-        } else {
-            const char *text = define->kind == ITEM_TEXT ? define->text : float_literal((uint32_t)value);
-            g_array_append_val(macros, ((language_macro){.name = define->name, .value = text}));
-        }
-    }
-    return macros;
+    return g_strdup_printf("%s %sf", define->name, g_ascii_formatd(digits, sizeof digits, "%.9e", real));
 }
 
 char *program_macros(const program_request *request)
 {
-    const kernel_language *language = request->kernel->language;
-    g_autoptr(GArray) macros = list_macros(request);
+    const kernel *k = request->kernel;
+    const pass *p = request->pass;
+    g_autoptr(GPtrArray) macros = g_ptr_array_new_with_free_func(g_free);
+    add_unasked(macros, "ASSAY_", dev_api_names[request->device->api], 1);
+    /* With no #ifdef, a source needs the name on every device. */
+    if (request->device->kind == DEV_SOFTWARE || k->language->lacks_preprocessor)
+        add_unasked(macros, "ASSAY_", "software", request->device->kind == DEV_SOFTWARE);
+    for (int type = 0; type < REF_TYPE_COUNT; type++)
+        add_unasked(macros, "TYPE_", ref_type_names[type], type);
+    size_t n_unasked = macros->len;
+    for (size_t i = 0; i < k->tunables->len; i++) {
+        const kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, i);
+        g_ptr_array_add(macros, g_strdup_printf("%s %" PRId64, tunable->name, tunable->value));
+    }
+    for (size_t i = 0; i < p->defines.count; i++)
+        g_ptr_array_add(macros, spell_define(&p->defines.at[i], request->settings->defines[i]));
+
+    if (k->language->write_macros) {
+        g_autofree char *source = expanded_text(k, p->source, NULL);
+        return k->language->write_macros(macros, n_unasked, source);
+    }
     GString *lines = g_string_new(NULL);
-    if (language->write_macros) {
-        g_autoptr(expanded_source) source = expanded_new(request->kernel, request->pass->source, NULL, 0);
-        language->write_macros(lines, macros, source->text->str);
-        return g_string_free(lines, false);
-    }
-    for (guint i = 0; i < macros->len; i++) {
-        const language_macro *macro = &g_array_index(macros, language_macro, i);
-        g_string_append_printf(lines, "#define %s %s\n", macro->name, macro->value);
-    }
+    for (guint i = 0; i < macros->len; i++)
+        g_string_append_printf(lines, "#define %s\n", (char *)macros->pdata[i]);
     return g_string_free(lines, false);
 }
-
-/* One program on its way from a source to the device. */
-typedef struct {
-    const program_request *request;
-    const kernel_language *language;
-    expanded_source *source; /* NULL for a binary */
-    GBytes *code;            /* what `description` points to */
-    dev_program description;
-    dev_pipeline *pipeline;
-} build;
-
-static void build_clear(build *b)
-{
-    expanded_free(b->source);
-    g_bytes_unref(b->code);
-    dev_pipeline_free(b->pipeline);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(build, build_clear)
 
 static dev_program describe(const program_request *r)
 {
@@ -114,58 +76,55 @@ static dev_program describe(const program_request *r)
 }
 
 /* Turns a compiler's refusal into what the user should read, and returns false. */
-static bool explain(const build *b, GError **error)
+static bool explain(const program_request *r, GError **error)
 {
-    const program_request *r = b->request;
+    const kernel *k = r->kernel;
     if (!error_is(*error, ERROR_INPUT))
         return false;
-    if (!b->source)
-        return manifest_blame(r->kernel, r->pass->source_line, error);
-    g_autoptr(outline) source = outline_read(b->source->text->str, r->pass->entry);
+    if (k->language->is_binary)
+        return manifest_blame(k, r->pass->source_line, error);
+    g_autofree char *macros = program_macros(r), *text = expanded_text(k, r->pass->source, macros);
+    g_autoptr(outline) source = outline_read(text, r->pass->entry);
     GError *lack = NULL;
-    if (b->language->check_demands && !b->language->check_demands(source, r->device, &lack)) {
+    if (k->language->check_demands && !k->language->check_demands(source, r->device, &lack)) {
         g_clear_error(error);
         g_propagate_error(error, lack);
         return false;
     }
-    expanded_locate_error(b->source, b->description.name, error);
+    expanded_locate_error(k, r->pass, macros, error);
     return false;
 }
 
-static GBytes *make_code(build *b, GError **error)
+static GBytes *make_code(const program_request *r, GError **error)
 {
-    const program_request *r = b->request;
-    if (b->language->is_binary)
-        return g_bytes_ref(g_array_index(r->kernel->files, kernel_file, r->pass->source).contents);
-    g_autofree char *macros = program_macros(r);
-    b->source = expanded_new(r->kernel, r->pass->source, macros, r->pass->defines.line);
-    const GString *text = b->source->text;
-    if (b->language->compile)
-        return b->language->compile(text->str, r->device, error);
-    return g_bytes_new_take(g_strdup(text->str), text->len);
+    const kernel *k = r->kernel;
+    if (k->language->is_binary)
+        return g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents);
+    g_autofree char *macros = program_macros(r), *text = expanded_text(k, r->pass->source, macros);
+    if (k->language->compile)
+        return k->language->compile(text, r->device, error);
+    return g_bytes_new_take(g_strdup(text), strlen(text));
 }
 
-/* Takes the reference to the code. */
-static bool compile(build *b, dev_device *device, GBytes *code, GError **error)
+/* NULL if `code` is. The description points to the code afterwards. */
+static dev_pipeline *compile(dev_device *device, dev_program *description, GBytes *code, GError **error)
 {
-    g_bytes_unref(b->code);
-    b->code = code;
-    b->description.data = g_bytes_get_data(code, &b->description.size);
-    dev_pipeline_free(b->pipeline);
-    b->pipeline = dev_pipeline_compile(device, &b->description, error);
-    return b->pipeline != NULL;
+    if (!code)
+        return NULL;
+    description->data = g_bytes_get_data(code, &description->size);
+    return dev_pipeline_compile(device, description, error);
 }
 
-static bool reflect(const build *b, dev_interface *shader, GError **error)
+static bool reflect(const program_request *r, const char *text, dev_interface *shader, GError **error)
 {
-    if (!b->language->reflect || shader->lacks_entry)
+    if (!r->kernel->language->reflect || shader->lacks_entry)
         return true;
-    g_autoptr(outline) source = outline_read(b->source->text->str, b->request->pass->entry);
-    return b->language->reflect(b->request, source, shader, error);
+    g_autoptr(outline) source = outline_read(text, r->pass->entry);
+    return r->kernel->language->reflect(r, source, shader, error);
 }
 
-/* The first after the manifest's that the shader does not declare. */
-static int free_slot(const dev_program *description, const dev_interface *shader)
+/* Returns the code with a watch at the first slot, after the manifest's, that the shader does not declare. */
+static GBytes *add_loop_watch(const kernel *k, dev_program *description, const dev_interface *shader, GError **error)
 {
     uint32_t taken = 0, slot = description->n_slots;
     for (guint i = 0; i < shader->resources->len; i++) {
@@ -175,36 +134,34 @@ static int free_slot(const dev_program *description, const dev_interface *shader
     }
     while (taken >> slot & 1)
         slot++;
-    return (int)slot;
-}
-
-static bool add_loop_watch(build *b, dev_device *device, int slot, GError **error)
-{
     if (slot == DEV_MAX_BINDINGS)
-        return fail(error, ERROR_UNSUPPORTED, "no binding is left with which to watch the kernel's loops");
-    b->description.slots[slot] = DEV_SLOT_WRITE;
-    b->description.n_slots = slot + 1;
-    GBytes *code = b->language->add_loop_watch(&b->description, dev_pipeline_interface(b->pipeline), slot);
-    if (!code)
-        return fail(error, ERROR_UNSUPPORTED, "the entry point of %s cannot be made out", b->description.name);
-    return compile(b, device, code, error);
+        return fail_null(error, ERROR_UNSUPPORTED, "no binding is left with which to watch the kernel's loops");
+    description->slots[slot] = DEV_SLOT_WRITE;
+    description->n_slots = slot + 1;
+    GBytes *code = k->language->add_loop_watch(description, shader, (int)slot);
+    return code ? code
+                : fail_null(error, ERROR_UNSUPPORTED, "the entry point of %s cannot be made out", description->name);
 }
 
 bool program_build(program *built, dev_device *device, const program_request *request, bool watched, GError **error)
 {
-    g_auto(build) b = {.request = request, .language = request->kernel->language, .description = describe(request)};
-    GBytes *code = make_code(&b, error);
-    if (!code || !compile(&b, device, code, error))
-        return explain(&b, error);
-    dev_interface *shader = dev_pipeline_interface(b.pipeline);
-    if (!reflect(&b, shader, error) || !shader_agrees(request, shader, b.description.slots, error))
+    dev_program description = describe(request);
+    g_autoptr(GBytes) code = make_code(request, error), watched_code = NULL;
+    g_autoptr(dev_pipeline) pipeline = compile(device, &description, code, error);
+    if (!pipeline)
+        return explain(request, error);
+    dev_interface *shader = dev_pipeline_interface(pipeline);
+    if (!reflect(request, description.data, shader, error) || !shader_agrees(request, shader, description.slots, error))
         return false;
-    built->watch_slot = watched ? free_slot(&b.description, shader) : -1;
-    if (watched && !add_loop_watch(&b, device, built->watch_slot, error))
-        return explain(&b, error);
-    if (!dev_pipeline_finish(b.pipeline, &b.description, error))
-        return explain(&b, error);
-    memcpy(built->slots, b.description.slots, sizeof built->slots);
-    built->pipeline = g_steal_pointer(&b.pipeline);
+    if (watched) {
+        watched_code = add_loop_watch(request->kernel, &description, shader, error);
+        dev_pipeline_free(pipeline);
+        pipeline = compile(device, &description, watched_code, error);
+    }
+    if (!pipeline || !dev_pipeline_finish(pipeline, &description, error))
+        return explain(request, error);
+    *built =
+        (program){.pipeline = g_steal_pointer(&pipeline), .watch_slot = watched ? (int)description.n_slots - 1 : -1};
+    memcpy(built->slots, description.slots, sizeof built->slots);
     return true;
 }

@@ -20,7 +20,7 @@ typedef struct program_request {
 /* The path of the pass's source, for messages. */
 static inline const char *request_path(const program_request *request)
 {
-    return request->kernel->manifest->shown_paths->pdata[request->pass->source];
+    return g_array_index(request->kernel->files, kernel_file, request->pass->source).path;
 }
 
 /* Puts a line of the manifest and the source's path before *error, and returns false. */

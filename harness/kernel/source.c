@@ -9,7 +9,7 @@
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
 
-enum { MAX_FILES = 256, MAX_FILE_BYTES = 16 << 20 };
+enum { MAX_FILE_BYTES = 16 << 20 };
 
 static const kernel_file *file_at(const kernel *k, size_t index)
 {
@@ -18,7 +18,7 @@ static const kernel_file *file_at(const kernel *k, size_t index)
 
 const char *source_path(const kernel *k, size_t index)
 {
-    return k->manifest->shown_paths->pdata[index];
+    return file_at(k, index)->path;
 }
 
 bool source_is_text(const kernel *k)
@@ -56,17 +56,15 @@ static char *beside(const char *from, const char *name)
     return g_strjoinv("/", kept);
 }
 
-static GBytes *read_embedded(const char *path, char **shown)
+static GBytes *read_embedded(const char *path, GError **error)
 {
     for (const embedded_file *file = embedded_files; file->path; file++)
-        if (g_str_equal(file->path, path)) {
-            *shown = g_strdup(path);
+        if (g_str_equal(file->path, path))
             return g_bytes_new_static(file->data, file->size);
-        }
-    return NULL;
+    return fail_null(error, ERROR_INPUT, "there is no %s", path);
 }
 
-static GBytes *read_disk(const char *path, char **shown, GError **error)
+static GBytes *read_disk(const char *path, GError **error)
 {
     g_autoptr(GBytes) map = file_map(path, error);
     if (!map)
@@ -75,84 +73,65 @@ static GBytes *read_disk(const char *path, char **shown, GError **error)
         return fail_null(error, ERROR_INPUT, "%s is too large to be part of a kernel", path);
     size_t size = 0;
     char *contents = file_read(path, &size, error);
-    if (!contents)
-        return NULL;
-    *shown = g_strdup(path);
-    return g_bytes_new_take(contents, size);
+    return contents ? g_bytes_new_take(contents, size) : NULL;
 }
 
-/* `name` is relative to the manifest's folder. */
-static GBytes *read_file(const kernel *k, const char *name, char **shown, GError **error)
+/* The path of a name that is relative to the manifest's folder. */
+static char *path_of(const kernel *k, const char *name)
 {
     const char *manifest = k->manifest->path;
-    if (k->builtin) {
-        g_autofree char *path = beside(manifest, name);
-        GBytes *contents = read_embedded(path, shown);
-        return contents ? contents : fail_null(error, ERROR_INPUT, "there is no %s", path);
-    }
+    if (k->builtin)
+        return beside(manifest, name);
     /* The system must follow "..", since the folder may be a link. */
     g_autofree char *folder = g_path_get_dirname(manifest);
-    bool whole = g_path_is_absolute(name) || !strchr(manifest, '/');
-    g_autofree char *path = whole ? g_strdup(name) : g_build_filename(folder, name, NULL);
-    return read_disk(path, shown, error);
+    return g_path_is_absolute(name) || !strchr(manifest, '/') ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
-static GBytes *read_common(const char *name, char **shown)
+/* Takes the path. */
+static bool add_file(kernel *k, const char *name, char *path, bool embedded, GError **error)
 {
-    g_autofree char *base = g_path_get_basename(name);
-    g_autofree char *path = g_strconcat("kernels/common/", base, NULL);
-    return read_embedded(path, shown);
-}
-
-static void append(kernel *k, const char *name, GBytes *contents, char *shown)
-{
-    kernel_file file = {.name = g_strdup(name), .contents = contents};
-    g_array_append_val(k->files, file);
-    g_ptr_array_add(k->manifest->shown_paths, shown);
+    manifest_keep(k->manifest, path);
+    GBytes *contents = embedded ? read_embedded(path, error) : read_disk(path, error);
+    if (contents)
+        g_array_append_val(k->files, ((kernel_file){.name = g_strdup(name), .contents = contents, .path = path}));
+    return contents != NULL;
 }
 
 bool source_add_manifest(kernel *k, GError **error)
 {
     g_autofree char *name = g_path_get_basename(k->manifest->path);
-    char *shown = NULL;
-    GBytes *contents = read_file(k, name, &shown, error);
-    if (contents)
-        append(k, name, contents, shown);
-    return contents;
+    return add_file(k, name, path_of(k, name), k->builtin, error);
+}
+
+/* The name, in kernel.files, of what files[from] calls `name`. */
+static char *resolve(const kernel *k, size_t from, const char *name)
+{
+    g_autofree char *twin = portable_include(k, name);
+    return beside(file_at(k, from)->name, twin);
 }
 
 int source_find(const kernel *k, size_t from, const char *name)
 {
-    g_autofree char *twin = portable_include(k, name);
-    g_autofree char *path = beside(file_at(k, from)->name, twin);
+    g_autofree char *resolved = resolve(k, from, name);
     for (size_t i = 1; i < k->files->len; i++)
-        if (g_str_equal(file_at(k, i)->name, path))
+        if (g_str_equal(file_at(k, i)->name, resolved))
             return (int)i;
     return -1;
 }
 
-int source_add(kernel *k, size_t from, const char *name, GError **error)
+bool source_add(kernel *k, size_t from, const char *name, GError **error)
 {
-    int index = source_find(k, from, name);
-    if (index >= 0)
-        return index;
-    if (k->files->len == MAX_FILES) {
-        error_set(error, ERROR_INPUT, "too many files are included");
-        return -1;
-    }
-    g_autofree char *twin = portable_include(k, name);
-    g_autofree char *path = beside(file_at(k, from)->name, twin);
-    g_autoptr(GError) cause = NULL;
-    char *shown = NULL;
-    GBytes *contents = read_file(k, path, &shown, &cause);
-    if (!contents && from > 0)
-        contents = read_common(twin, &shown);
-    if (!contents) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return -1;
-    }
-    append(k, path, contents, shown);
-    return (int)k->files->len - 1;
+    if (source_find(k, from, name) >= 0)
+        return true;
+    if (k->files->len == SOURCE_MAX_FILES)
+        return fail(error, ERROR_INPUT, "too many files are included");
+    g_autofree char *resolved = resolve(k, from, name), *base = g_path_get_basename(resolved);
+    if (add_file(k, resolved, path_of(k, resolved), k->builtin, error))
+        return true;
+    if (from == 0 || !add_file(k, resolved, g_strconcat("kernels/common/", base, NULL), true, NULL))
+        return false;
+    g_clear_error(error);
+    return true;
 }
 
 bool source_add_includes(kernel *k, GError **error)
@@ -161,7 +140,7 @@ bool source_add_includes(kernel *k, GError **error)
         g_auto(GStrv) lines = source_code_lines(k, file);
         for (int i = 0; lines[i]; i++) {
             g_autofree char *name = source_included(lines[i]);
-            if (name && source_add(k, file, name, error) < 0) {
+            if (name && !source_add(k, file, name, error)) {
                 g_prefix_error(error, "%s:%d: ", source_path(k, file), i + 1);
                 return false;
             }

@@ -3,6 +3,8 @@
 
 #include "kernel/types.h"
 
+enum { SOURCE_MAX_FILES = 256 };
+
 /* A file as text with no BOM, whose lines end in \n. */
 char *source_text(const kernel *k, size_t index);
 
@@ -25,10 +27,9 @@ char *source_included(const char *line);
 /* An empty array of kernel_file. */
 GArray *source_files_new(void);
 
-/* These load a kernel's files: the manifest first, then each source that it names, then all that those include.
- * source_add() returns the file's index, or -1. */
+/* These load a kernel's files: the manifest first, then each source that it names, then all that those include. */
 bool source_add_manifest(kernel *k, GError **error);
-int source_add(kernel *k, size_t from, const char *name, GError **error);
+bool source_add(kernel *k, size_t from, const char *name, GError **error);
 bool source_add_includes(kernel *k, GError **error);
 
 const kernel_language *source_language(const kernel *k, size_t index, GError **error);

@@ -2,7 +2,13 @@
 
 #include <string.h>
 
-static const char LONG_MARKS[] = "<<= >>= ++ -- << >> <= >= == != && || ^^ += -= *= /= %= &= |= ^= -> ##";
+/* The space before a token, where group 1 is the end of a line, and then a group for each kind of token. */
+static const char TOKEN[] =
+    "(?: [ \\t\\f\\r]++ | \\\\\\n | (\\n) )*+"
+    "(?: ( [A-Za-z_\\x80-\\xff] [A-Za-z0-9_\\x80-\\xff]* )"
+    "  | ( 0[xX] (?: [pP][+-] | [A-Za-z0-9.] )*+ | \\.?[0-9] (?: [eE][+-] | [A-Za-z0-9.] )*+ )"
+    "  | ( \" [^\"\\n]* \"? )"
+    "  | ( <<=? | >>=? | [-+*/%&|^<>=!]= | \\+\\+ | -- | && | \\|\\| | \\^\\^ | -> | [#][#] | . ) )";
 static const char TEMPLATES[] = "var array ptr atomic bitcast vec2 vec3 vec4 mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 "
                                 "mat4x2 mat4x3 mat4x4 coopmat";
 
@@ -57,20 +63,16 @@ bool token_is_identifier(const char *text)
     return *text && !g_ascii_isdigit(*text) && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
-static bool is_among(const char *text, size_t length, const char *choices)
-{
-    for (const char *at = choices; *at; at += strspn(at, " ")) {
-        size_t size = strcspn(at, " ");
-        if (size == length && memcmp(at, text, length) == 0)
-            return true;
-        at += size;
-    }
-    return false;
-}
-
 bool token_is(const token *t, const char *choices)
 {
-    return is_among(t->text, t->end - t->start, choices);
+    for (const char *at = choices; *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        bool is_prefix = length > 1 && at[length - 1] == '*';
+        if (strncmp(at, t->text, length - is_prefix) == 0 && (is_prefix || !t->text[length]))
+            return true;
+        at += length;
+    }
+    return false;
 }
 
 const token *token_at(const GArray *tokens, gssize index)
@@ -105,6 +107,14 @@ gssize token_find(const GArray *tokens, const char *choices)
     return -1;
 }
 
+gssize token_find_pair(const GArray *tokens, const char *first, const char *second)
+{
+    for (gssize i = 0; i < tokens->len; i++)
+        if (token_is(token_at(tokens, i), first) && token_is(token_at(tokens, i + 1), second))
+            return i;
+    return -1;
+}
+
 gssize token_find_outside(const GArray *tokens, gssize from, const char *marks)
 {
     for (gssize i = from; i < tokens->len; i++) {
@@ -125,47 +135,6 @@ gssize token_line_end(const GArray *tokens, gssize index)
     return end;
 }
 
-static size_t number_length(const char *at)
-{
-    const char *exponents = g_ascii_strncasecmp(at, "0x", 2) == 0 ? "pP" : "eE";
-    size_t length = 1;
-    while (g_ascii_isalnum(at[length]) || at[length] == '.' ||
-           ((at[length] == '+' || at[length] == '-') && strchr(exponents, at[length - 1])))
-        length++;
-    return length;
-}
-
-static size_t word_length(const char *at)
-{
-    size_t length = 0;
-    while (g_ascii_isalnum(at[length]) || at[length] == '_' || at[length] & 0x80)
-        length++;
-    return length;
-}
-
-static size_t mark_length(const char *at)
-{
-    size_t length = strnlen(at, 3);
-    while (length > 1 && !is_among(at, length, LONG_MARKS))
-        length--;
-    return length;
-}
-
-/* Sets the kind, and returns the length. */
-static size_t measure(const char *at, token *t)
-{
-    if (g_ascii_isdigit(*at) || (*at == '.' && g_ascii_isdigit(at[1]))) {
-        t->kind = TOKEN_NUMBER;
-        return number_length(at);
-    }
-    if (word_length(at)) {
-        t->kind = TOKEN_WORD;
-        return word_length(at);
-    }
-    t->kind = *at == '"' ? TOKEN_STRING : TOKEN_MARK;
-    return *at == '"' ? string_length(at) : mark_length(at);
-}
-
 static void mark_types(GArray *tokens)
 {
     int depth = 0;
@@ -184,23 +153,21 @@ static void mark_types(GArray *tokens)
 GArray *token_read(const char *text, size_t file)
 {
     GArray *tokens = g_array_new(false, false, sizeof(token));
-    bool starts_line = true;
-    for (const char *at = text; *at;) {
-        if (at[0] == '\\' && at[1] == '\n') {
-            at += 2;
-        } else if (g_ascii_isspace(*at)) {
-            starts_line |= *at == '\n';
-            at++;
-        } else {
-            token t = {.file = file, .start = at - text, .starts_line = starts_line};
-            size_t length = measure(at, &t);
-            g_autofree char *spelling = g_strndup(at, length);
-            t.text = g_intern_string(spelling);
-            t.end = t.start + length;
-            g_array_append_val(tokens, t);
-            at += length;
-            starts_line = false;
-        }
+    g_autoptr(GRegex) regex =
+        g_regex_new(TOKEN, G_REGEX_RAW | G_REGEX_EXTENDED | G_REGEX_DOTALL | G_REGEX_ANCHORED, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        int group = g_match_info_get_match_count(match) - 1, newline = -1, start = 0, end = 0;
+        g_match_info_fetch_pos(match, 1, &newline, NULL);
+        g_match_info_fetch_pos(match, group, &start, &end);
+        g_autofree char *spelling = g_match_info_fetch(match, group);
+        token t = {.kind = group - 1,
+                   .text = g_intern_string(spelling),
+                   .file = file,
+                   .start = start,
+                   .end = end,
+                   .starts_line = newline >= 0 || !tokens->len};
+        g_array_append_val(tokens, t);
     }
     mark_types(tokens);
     return tokens;

@@ -28,7 +28,7 @@ GArray *token_slice(const GArray *tokens, gssize from, gssize to);
 /* Outside the array there are tokens of TOKEN_END, with an empty text. */
 const token *token_at(const GArray *tokens, gssize index);
 
-/* Whether it is one of `choices`, which have spaces between them. */
+/* Whether it is one of `choices`, which have spaces between them. A choice such as sub_group_* is a prefix. */
 bool token_is(const token *t, const char *choices);
 
 /* The index of the first that is one of `choices`, other than a member after a dot; or -1. */
@@ -38,6 +38,9 @@ static inline bool token_occurs(const GArray *tokens, const char *choices)
 {
     return token_find(tokens, choices) >= 0;
 }
+
+/* The index of the first that is one of `first` and is followed by one of `second`; or -1. */
+gssize token_find_pair(const GArray *tokens, const char *first, const char *second);
 
 /* From `from` on, the index of the first of `marks` that stands outside brackets and types, or one past the array. */
 gssize token_find_outside(const GArray *tokens, gssize from, const char *marks);

@@ -8,11 +8,12 @@
 typedef struct {
     char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */
     GBytes *contents;
+    const char *path; /* from which it was read, for messages */
 } kernel_file;
 
 /* A parameter of the [tune] section: a macro in the source, and a name in expressions. */
 typedef struct {
-    char *name;
+    const char *name;
     int64_t value;
     GArray *choices; /* of int64_t; the first is the default */
 } kernel_tunable;
@@ -21,10 +22,10 @@ typedef struct kernel_language kernel_language; /* language.h */
 typedef struct kernel_manifest kernel_manifest; /* manifest.h, which is private to this folder */
 
 typedef struct {
-    char *name;    /* with each tunable that is not at its default: "subgroup:ROWS=4" */
-    char *spec;    /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
-    char *doc;     /* the manifest's `about`, or NULL */
-    char hash[17]; /* of all its files and settings */
+    char *name; /* with each tunable that is not at its default: "subgroup:ROWS=4" */
+    char *spec; /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
+    const char *doc; /* the manifest's `about`, or NULL */
+    char hash[17];   /* of all its files and settings */
     bool builtin;
     const kernel_language *language;
     op_contract contract;

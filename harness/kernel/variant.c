@@ -2,29 +2,21 @@
 
 #include "kernel/expanded.h"
 #include "kernel/fit.h"
+#include "kernel/glsl.h"
 #include "kernel/language.h"
 #include "kernel/program.h"
 
-static void variant_clear(void *variant)
-{
-    g_free(((kernel_variant *)variant)->macros);
-}
-
 GArray *kernel_variants_new(void)
 {
-    GArray *variants = g_array_new(false, false, sizeof(kernel_variant));
-    g_array_set_clear_func(variants, variant_clear);
-    return variants;
+    return g_array_new(false, false, sizeof(kernel_variant));
 }
 
 static void add_once(GArray *variants, kernel_variant v)
 {
     for (guint i = 0; i < variants->len; i++) {
         const kernel_variant *known = &g_array_index(variants, kernel_variant, i);
-        if (known->source == v.source && g_str_equal(known->entry, v.entry) && g_str_equal(known->macros, v.macros)) {
-            variant_clear(&v);
+        if (known->source == v.source && g_str_equal(known->entry, v.entry) && known->macros == v.macros)
             return;
-        }
     }
     g_array_append_val(variants, v);
 }
@@ -38,14 +30,22 @@ void kernel_variants_add(GArray *variants, const kernel *k, const dev_info *devi
             continue;
         const program_request request = {.kernel = k, .pass = p, .settings = &values.settings, .device = device};
         const char *entry = k->manifest->portable ? "main" : p->entry;
-        add_once(variants, (kernel_variant){.source = p->source, .entry = entry, .macros = program_macros(&request)});
+        g_autofree char *macros = program_macros(&request);
+        add_once(variants, (kernel_variant){.source = p->source, .entry = entry, .macros = g_intern_string(macros)});
     }
 }
 
-GBytes *kernel_variant_compile(const kernel_variant *variant, const kernel *k, const dev_info *device)
+char *kernel_variants_digest(const GArray *variants, const kernel *k, const dev_info *device)
 {
-    if (!k->language->compile)
-        return NULL;
-    g_autoptr(expanded_source) whole = expanded_new(k, variant->source, variant->macros, 0);
-    return k->language->compile(whole->text->str, device, NULL);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < variants->len; i++) {
+        const kernel_variant *v = &g_array_index(variants, kernel_variant, i);
+        g_autofree char *text = k->language->compile ? expanded_text(k, v->source, v->macros) : NULL;
+        g_autoptr(GBytes) module = text ? k->language->compile(text, device, NULL) : NULL;
+        g_autoptr(GBytes) optimised = module ? glsl_optimise(module) : NULL;
+        if (!optimised)
+            return NULL;
+        g_checksum_update(sum, g_bytes_get_data(optimised, NULL), (gssize)g_bytes_get_size(optimised));
+    }
+    return g_strdup(g_checksum_get_string(sum));
 }

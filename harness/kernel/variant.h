@@ -4,9 +4,9 @@
 #include "kernel/types.h"
 
 typedef struct {
-    size_t source;     /* in kernel.files */
-    const char *entry; /* as the source has it */
-    char *macros;
+    size_t source;      /* in kernel.files */
+    const char *entry;  /* as the source has it */
+    const char *macros; /* interned */
 } kernel_variant;
 
 /* An empty array of kernel_variant. */
@@ -15,5 +15,6 @@ GArray *kernel_variants_new(void);
 /* Adds those that a shape runs, unless they are there. */
 void kernel_variants_add(GArray *variants, const kernel *k, const dev_info *device, const op_shape *shape);
 
-/* NULL if it does not compile, or if its language is compiled by drivers alone. */
-GBytes *kernel_variant_compile(const kernel_variant *variant, const kernel *k, const dev_info *device);
+/* A digest of their optimised SPIR-V, which tells whether two sources compile to the same programs. NULL unless the
+ * kernel is GLSL that compiles, and spirv-opt is on the PATH. */
+char *kernel_variants_digest(const GArray *variants, const kernel *k, const dev_info *device);

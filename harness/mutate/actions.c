@@ -1,9 +1,9 @@
 #include "mutate/actions.h"
 
 #include "judge/kernel_subject.h"
+#include "kernel/variant.h"
 #include "mutate/target.h"
 #include "mutate/tolerance_rule.h"
-#include "mutate/variant.h"
 
 static const double MOST_KEPT_BYTES = 512 << 20;
 
@@ -165,9 +165,9 @@ static bool differs(const plan_task *task, action_state *state, GPtrArray *resul
     mutant_cache *cache = cache_for(task->subjects, state);
     const mutate_target *t = cache->target;
     if (!cache->digest)
-        cache->digest = mutate_variants_digest(t->variants, t->kernel, t->device);
+        cache->digest = kernel_variants_digest(t->variants, t->kernel, t->device);
     g_autofree char *digest =
-        cache->digest ? mutate_variants_digest(t->variants, task->subjects->kernel, t->device) : NULL;
+        cache->digest ? kernel_variants_digest(t->variants, task->subjects->kernel, t->device) : NULL;
     if (digest && g_str_equal(digest, cache->digest))
         return fail(error, ERROR_UNSUPPORTED, "its optimised code is the unmutated kernel's");
     g_ptr_array_add(results, subject_result(task->subjects, &task->step.c));

@@ -27,19 +27,12 @@ static bool compiler_has(uint32_t features, GError **error)
     return true;
 }
 
-static bool enables(const GArray *tokens, const char *extension)
-{
-    for (gssize at = 0; at < tokens->len; at++)
-        if (token_is(token_at(tokens, at), "extension") && token_is(token_at(tokens, at + 1), extension))
-            return true;
-    return false;
-}
-
 static bool check_demands(const outline *source, const dev_info *device G_GNUC_UNUSED, GError **error)
 {
     uint32_t features = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
-        if (enables(source->directives, extensions[i].name) || enables(source->conditional, extensions[i].name))
+        if (token_find_pair(source->directives, "extension", extensions[i].name) >= 0 ||
+            token_find_pair(source->conditional, "extension", extensions[i].name) >= 0)
             features |= extensions[i].feature;
     return compiler_has(features, error);
 }

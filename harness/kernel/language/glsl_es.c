@@ -29,10 +29,8 @@ static bool check_demands(const outline *source, const dev_info *device, GError 
         if (!dev_check_workgroup(device, local, 0, error))
             return false;
     }
-    for (gssize at = 0; at < source->directives->len; at++)
-        if (g_str_has_prefix(token_at(source->directives, at)->text, "GL_KHR_shader_subgroup"))
-            return dev_check_features(device, DEV_SUBGROUPS, error);
-    return true;
+    return !token_occurs(source->directives, "GL_KHR_shader_subgroup*") ||
+           dev_check_features(device, DEV_SUBGROUPS, error);
 }
 
 /* `instance` is what stands between the block's closing brace and the semicolon. */
@@ -46,14 +44,14 @@ static void describe_block(const outline *source, const outline_item *item, cons
     if (instance->len)
         resource->name = token_at(instance, 0)->text;
     /* Mesa overlooks the use of some blocks. */
-    resource->used |= instance->len && outline_uses(source, resource->name);
+    resource->used |= instance->len && token_occurs(source->used, resource->name);
     uint32_t members = 0;
     for (gssize at = 0; at < item->body->len; at++) {
         const token *next = token_at(item->body, at + 1);
         members += token_is(next, "; ,");
         if (!instance->len && token_is(next, "; , ["))
-            resource->used |=
-                token_at(item->body, at)->kind == TOKEN_WORD && outline_uses(source, token_at(item->body, at)->text);
+            resource->used |= token_at(item->body, at)->kind == TOKEN_WORD &&
+                              token_occurs(source->used, token_at(item->body, at)->text);
     }
     /* If the driver has other members than the text shows, some were removed or lie in structs. */
     if (members < resource->block.members)
@@ -66,7 +64,7 @@ static bool find_block(const outline *source, dev_resource *resource)
 {
     for (guint i = 0; i + 1 < source->items->len; i++) {
         const outline_item *item = source->items->pdata[i], *next = source->items->pdata[i + 1];
-        if (item->kind == OUTLINE_BLOCK && token_at(item->head, (gssize)item->head->len - 1)->text == resource->name) {
+        if (item->kind == OUTLINE_BLOCK && item->name == resource->name) {
             describe_block(source, item, next->head, resource);
             return true;
         }

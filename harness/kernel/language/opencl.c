@@ -3,25 +3,13 @@
 #include "kernel/loop_watch.h"
 #include "kernel/request.h"
 
-static bool calls_subgroup_function(const outline_item *item)
-{
-    for (gssize at = 0; item->reached && at < item->body->len; at++) {
-        const char *name = token_at(item->body, at)->text;
-        if ((g_str_has_prefix(name, "sub_group_") || g_str_has_prefix(name, "get_sub_group_")) &&
-            token_is(token_at(item->body, at + 1), "("))
-            return true;
-    }
-    return false;
-}
-
 static bool check_demands(const outline *source, const dev_info *device, GError **error)
 {
     uint32_t features = (token_occurs(source->directives, "cl_khr_fp16") ? DEV_F16 : 0) |
                         (token_occurs(source->directives, "cl_khr_fp64") ? DEV_F64 : 0) |
                         (token_occurs(source->directives, "cl_khr_subgroups") ? DEV_SUBGROUPS : 0);
-    for (guint i = 0; i < source->items->len; i++)
-        if (calls_subgroup_function(source->items->pdata[i]))
-            features |= DEV_SUBGROUPS;
+    if (token_find_pair(source->used, "sub_group_* get_sub_group_*", "(") >= 0)
+        features |= DEV_SUBGROUPS;
     return dev_check_features(device, features, error);
 }
 

@@ -8,23 +8,19 @@
 
 enum { MAX_NESTING = 16 };
 
-static bool declares(const GArray *tokens, const char *name)
-{
-    for (gssize at = 0; at < tokens->len; at++)
-        if (token_is(token_at(tokens, at), name) && token_is(token_at(tokens, at - 1), "const override fn var"))
-            return true;
-    return false;
-}
-
 /* A macro is a constant, and so one that the manifest did not ask for gives way to the source's own. */
-static void write_macros(GString *lines, const GArray *macros, const char *source)
+static char *write_macros(const GPtrArray *macros, size_t n_unasked, const char *source)
 {
     g_autoptr(GArray) tokens = token_read(source, 0);
+    GString *lines = g_string_new(NULL);
     for (guint i = 0; i < macros->len; i++) {
-        const language_macro *macro = &g_array_index(macros, language_macro, i);
-        if (!macro->unasked || (token_occurs(tokens, macro->name) && !declares(tokens, macro->name)))
-            g_string_append_printf(lines, "const %s = %s;\n", macro->name, macro->value);
+        g_auto(GStrv) macro = g_strsplit(macros->pdata[i], " ", 2);
+        const char *name = macro[0], *value = macro[1];
+        if (i >= n_unasked ||
+            (token_occurs(tokens, name) && token_find_pair(tokens, "const override fn var", name) < 0))
+            g_string_append_printf(lines, "const %s = %s;\n", name, value);
     }
+    return g_string_free(lines, false);
 }
 
 /* The words of a scalar or a vector of 32-bit components, such as f32, vec2u or vec4<f32>. 0 for any other type. */
@@ -65,20 +61,11 @@ static void add_type(const outline *source, const GArray *type, int depth, dev_b
     block->words += (uint32_t)MIN((uint64_t)element.words * count, UINT32_MAX / 8);
 }
 
-static const GArray *find_struct(const outline *source, const char *name)
-{
-    for (guint i = 0; i < source->items->len; i++) {
-        const outline_item *item = source->items->pdata[i];
-        if (token_is(token_at(item->head, 0), "struct") && token_at(item->head, 1)->text == name)
-            return item->body;
-    }
-    return NULL;
-}
-
 static dev_block measure(const outline *source, const GArray *type)
 {
     dev_block block = {0};
-    const GArray *body = find_struct(source, token_at(type, 0)->text);
+    const outline_item *structure = outline_find(source, OUTLINE_BLOCK, token_at(type, 0)->text);
+    const GArray *body = structure ? structure->body : NULL;
     if (!body)
         add_type(source, type, 0, &block);
     for (gssize from = 1, to; body && from + 1 < body->len && !block.open; from = to + 1) {
@@ -94,10 +81,8 @@ static dev_block measure(const outline *source, const GArray *type)
 /* The index of the first argument of an attribute, or -1. */
 static gssize find_attribute(const GArray *head, const char *name)
 {
-    for (gssize at = 1; at < head->len; at++)
-        if (token_is(token_at(head, at), name) && token_is(token_at(head, at - 1), "@"))
-            return at + 2;
-    return -1;
+    gssize at = token_find_pair(head, "@", name);
+    return at < 0 ? -1 : at + 3;
 }
 
 /* Reads `attributes var<space, access> name: type`. */
@@ -108,7 +93,7 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
     g_autoptr(GArray) space = token_slice(head, keyword + 1, colon - 1), type = token_slice(head, colon + 1, head->len);
     const char *name = token_at(head, colon - 1)->text;
     bool understood = item->kind == OUTLINE_DECLARATION && type->len && !token_occurs(type, "@ :");
-    bool used = understood && outline_uses(source, name);
+    bool used = understood && token_occurs(source->used, name);
     if (used && token_occurs(space, "workgroup"))
         shader->shared_bytes += (uint64_t)measure(source, type).words * 4;
     if (!token_occurs(head, "binding"))
@@ -140,29 +125,16 @@ static void read_workgroup_size(const outline *source, uint32_t local[3])
     }
 }
 
-static bool defines_function(const outline *source, const char *name)
+static bool uses_subgroups(const outline *source)
 {
-    for (guint i = 0; i < source->items->len; i++)
-        if (((const outline_item *)source->items->pdata[i])->name == name)
-            return true;
-    return false;
-}
-
-static uint32_t features_of(const outline *source, const outline_item *item)
-{
-    if (token_is(token_at(item->head, 0), "enable") && token_occurs(item->head, "f16"))
-        return DEV_F16;
-    for (gssize at = 0; item == source->entry && at < item->head->len; at++)
-        if (token_is(token_at(item->head, at), "builtin") &&
-            g_str_has_prefix(token_at(item->head, at + 2)->text, "subgroup_"))
-            return DEV_SUBGROUPS;
-    for (gssize at = 0; item->reached && at < item->body->len; at++) {
-        const char *name = token_at(item->body, at)->text;
+    for (gssize at = 0; at < source->used->len; at++) {
+        const char *name = token_at(source->used, at)->text;
         if (g_str_has_prefix(name, "subgroup") && g_ascii_isupper(name[strlen("subgroup")]) &&
-            token_is(token_at(item->body, at + 1), "(") && !defines_function(source, name))
-            return DEV_SUBGROUPS;
+            token_is(token_at(source->used, at + 1), "(") && !outline_find(source, OUTLINE_FUNCTION, name))
+            return true;
     }
-    return 0;
+    gssize builtin = source->entry ? token_find_pair(source->entry->head, "(", "subgroup_*") : -1;
+    return builtin >= 0 && token_is(token_at(source->entry->head, builtin - 1), "builtin");
 }
 
 static bool reflect(const program_request *request, const outline *source, dev_interface *shader,
@@ -177,8 +149,11 @@ static bool reflect(const program_request *request, const outline *source, dev_i
             read_variable(source, item, shader);
         if (item->kind == OUTLINE_VALUE && token_occurs(item->body, "var")) /* a semicolon is missing */
             shader->partial = true;
-        shader->features |= features_of(source, item);
+        if (token_is(token_at(item->head, 0), "enable") && token_occurs(item->head, "f16"))
+            shader->features |= DEV_F16;
     }
+    if (uses_subgroups(source))
+        shader->features |= DEV_SUBGROUPS;
     if (!source->broken && dev_interface_find_entry(shader, request->pass->entry))
         read_workgroup_size(source, shader->local);
     return true;
