@@ -1,45 +1,21 @@
-/* Which kernel runs a node. */
-#include <string.h>
+#include "model/choose.h"
 
-#include "model/planning.h"
 #include "op/shape.h"
-
-static guint shape_hash(const void *data)
-{
-    const op_shape *shape = data;
-    guint hash = g_direct_hash(shape->op);
-    for (int v = 0; v < OP_MAX_VARIABLES; v++)
-        hash = hash * 31 + (guint)shape->value[v];
-    return hash;
-}
-
-static gboolean shape_equal(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(op_shape)) == 0;
-}
-
-GHashTable *choose_rankings_new(void)
-{
-    return g_hash_table_new_full(shape_hash, shape_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-}
 
 ref_rounding choose_narrowest(const kernel *k)
 {
-    ref_rounding of_inputs = op_contract_coarsest(&k->contract, true),
-                 inside = op_contract_coarsest(&k->contract, false);
-    return MAX(of_inputs, inside);
+    return MAX(op_contract_coarsest(&k->contract, true), op_contract_coarsest(&k->contract, false));
 }
 
 bool choose_is_replacement(const model_plan *plan, const kernel *k)
 {
-    const GPtrArray *replacements = plan->options.replacements;
-    return replacements && g_ptr_array_find((GPtrArray *)replacements, k, NULL);
+    return g_ptr_array_find((GPtrArray *)plan->options.replacements, k, NULL);
 }
 
 bool choose_replaces_op(const model_plan *plan, const op_def *op)
 {
     const GPtrArray *replacements = plan->options.replacements;
-    for (size_t i = 0; replacements && i < replacements->len; i++)
+    for (size_t i = 0; i < replacements->len; i++)
         if (((const kernel *)replacements->pdata[i])->contract.op == op)
             return true;
     return false;
@@ -56,13 +32,12 @@ static bool is_precise_enough(const model_plan *plan, const kernel *k)
     return plan->options.activations == MODEL_ACTIVATIONS_Q8 || choose_narrowest(k) < REF_ROUND_TF32;
 }
 
-/* The user's kernels, then the built-in ones from the likely fastest down, each after what a tuning puts in its place.
- */
+/* The user's kernels, then the built-in ones from the likely fastest down, each after a tuning's choice for it. */
 static GPtrArray *rank(const model_plan *plan, const op_shape *shape)
 {
     const model_options *options = &plan->options;
     GPtrArray *ranking = g_ptr_array_new();
-    for (size_t i = 0; options->replacements && i < options->replacements->len; i++)
+    for (size_t i = 0; i < options->replacements->len; i++)
         if (takes(plan, options->replacements->pdata[i], shape))
             g_ptr_array_add(ranking, options->replacements->pdata[i]);
     g_autoptr(GPtrArray) builtins = kernel_candidates(plan->device, shape);
@@ -79,10 +54,10 @@ static GPtrArray *rank(const model_plan *plan, const op_shape *shape)
 
 static const GPtrArray *ranking_of(model_plan *plan, const op_shape *shape)
 {
-    GPtrArray *ranking = g_hash_table_lookup(plan->rankings, shape);
-    if (!ranking)
-        g_hash_table_insert(plan->rankings, g_memdup2(shape, sizeof *shape), ranking = rank(plan, shape));
-    return ranking;
+    g_autoptr(GBytes) key = g_bytes_new(shape, sizeof *shape);
+    if (!g_hash_table_contains(plan->rankings, key))
+        g_hash_table_insert(plan->rankings, g_bytes_ref(key), rank(plan, shape));
+    return g_hash_table_lookup(plan->rankings, key);
 }
 
 static bool layouts_agree(const graph_node *node, const kernel *k)

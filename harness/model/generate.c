@@ -4,20 +4,19 @@
 
 #include "base/memory.h"
 #include "model/outcome.h"
-#include "model/precheck.h"
 #include "model/text/sampler.h"
 #include "op/npy.h"
 
 typedef struct {
     size_t tokens;
     double seconds;
-} lap;
+} stopwatch;
 
 typedef struct {
     const generate_options *options;
     model_setup model;
     uint64_t seed;
-    size_t steps;
+    size_t steps; /* the positions that may run */
     model_output output;
     GArray *tokens;  /* of int32_t: the prompt, then what was picked */
     size_t n_prompt; /* of those that run */
@@ -25,7 +24,7 @@ typedef struct {
     float *logits; /* one token's; under --dump, first every position's */
     tokenizer_stream stream;
     GString *text;
-    lap prefill, decode;
+    stopwatch prefill, decode;
 } generation;
 
 static void generation_clear(generation *g)
@@ -56,10 +55,24 @@ static model_request request_at(const generation *g, size_t pos)
                            .output = g->output};
 }
 
+/* Adds the uses of decoding at a spread of positions, up to the end of the context. */
+static bool sample_decode(const generation *g, GError **error)
+{
+    size_t last = g->steps - 1;
+    model_request request = {.n_tokens = 1, .pos = g->n_prompt, .output = g->output};
+    while (model_plan_uses(g->model.plan, &request, g->model.uses, error)) {
+        if (request.pos == last)
+            return true;
+        /* Each position between the first and the last leaves a power of two of keys in the cache. */
+        request.pos = MIN(((size_t)2 << g_bit_storage(request.pos + 1)) - 1, last);
+    }
+    return false;
+}
+
 static bool load(generation *g, GError **error)
 {
     model_setup *m = &g->model;
-    if (!model_setup_plan(m, g->steps, g->tokens->len, error))
+    if (!model_setup_plan(m, g->options->steps, g->tokens->len, error))
         return false;
     g->steps = model_plan_summary(m->plan)->context;
     g->n_prompt = MIN(g->tokens->len, g->steps);
@@ -69,7 +82,7 @@ static bool load(generation *g, GError **error)
     g->logits = memory_new(rows, m->file->config.vocab * sizeof(float), "the logits", error);
     if (!g->logits || !model_plan_uses(m->plan, &prompt, m->uses, error))
         return false;
-    if (decodes && !model_sample_decode(m->plan, g->n_prompt, g->output, m->uses, error))
+    if (decodes && !sample_decode(g, error))
         return false;
     if (!model_setup_load(m, error) || !model_session_prepare(m->session, &prompt, error))
         return false;
@@ -103,12 +116,13 @@ static bool step(generation *g, size_t pos, int32_t *next, GError **error)
         memcpy(g->logits, kept + (request.n_tokens - 1) * vocab, vocab * sizeof(float));
     if (g->output != MODEL_ARGMAX)
         *next = sampler_pick(g->sampler, g->logits);
-    lap *l = pos ? &g->decode : &g->prefill;
-    l->tokens += request.n_tokens;
-    l->seconds += 1e-6 * (double)(g_get_monotonic_time() - start);
-    return (*next >= 0 && (size_t)*next < vocab) ||
-           fail(error, ERROR_WRONG, "the device chose token %d, of %zu: --verify finds the node at fault", *next,
-                vocab);
+    stopwatch *watch = pos ? &g->decode : &g->prefill;
+    watch->tokens += request.n_tokens;
+    watch->seconds += 1e-6 * (double)(g_get_monotonic_time() - start);
+    if (*next < 0 || (size_t)*next >= vocab)
+        return fail(error, ERROR_WRONG, "the device chose token %d, of %zu: --verify finds the node at fault", *next,
+                    vocab);
+    return true;
 }
 
 static bool generate(generation *g, GError **error)
@@ -153,9 +167,9 @@ static bool dump_logits(const generation *g, GError **error)
     return npy_write(logits, &matrix, g->logits + vocab, error) && npy_write(tokens, &row, g->tokens->data, error);
 }
 
-static json_t *rate_json(lap l)
+static json_t *rate_json(stopwatch watch)
 {
-    return l.tokens ? json_of_real((double)l.tokens / l.seconds) : NULL;
+    return watch.tokens ? json_of_real((double)watch.tokens / watch.seconds) : NULL;
 }
 
 static json_t *figures_of(const generation *g)
@@ -168,16 +182,22 @@ static json_t *figures_of(const generation *g)
                      rate_json(g->decode));
 }
 
-static void tell_speed(const generation *g)
+static void tell_speed(const model_setup *m, const char *phase, stopwatch watch)
 {
-    const model_setup *m = &g->model;
-    const char *slowed = m->options.verify || m->options.dump ? ", a node at a time" : "";
+    report(m->out, REPORT_NOTE, "%s: %zu tokens at %.2f tokens/s%s", phase, watch.tokens,
+           (double)watch.tokens / watch.seconds, m->options.verify || m->options.dump ? ", a node at a time" : "");
+}
+
+static void run(generation *g, const reporter *out, GError **error)
+{
+    if (!model_setup_open(&g->model, &g->options->model, out, error) || !encode_prompt(g, error) || !load(g, error))
+        return;
+    if (!generate(g, error) || (g->options->model.dump && !dump_logits(g, error)))
+        return;
     if (g->prefill.tokens > 1)
-        report(m->out, REPORT_NOTE, "prefill: %zu tokens at %.2f tokens/s%s", g->prefill.tokens,
-               (double)g->prefill.tokens / g->prefill.seconds, slowed);
+        tell_speed(&g->model, "prefill", g->prefill);
     if (g->decode.tokens)
-        report(m->out, REPORT_NOTE, "decode: %zu tokens at %.2f tokens/s%s", g->decode.tokens,
-               (double)g->decode.tokens / g->decode.seconds, slowed);
+        tell_speed(&g->model, "decode", g->decode);
 }
 
 static model_output output_for(const generate_options *options)
@@ -192,12 +212,9 @@ bool model_generate(const generate_options *options, const reporter *out, GError
     g_auto(generation) g = {
         .options = options,
         .seed = options->seed,
-        .steps = options->steps,
         .output = output_for(options),
         .text = g_string_new(NULL),
     };
-    bool ready = model_setup_open(&g.model, &options->model, out, error) && encode_prompt(&g, error) && load(&g, error);
-    if (ready && generate(&g, error) && (!options->model.dump || dump_logits(&g, error)))
-        tell_speed(&g);
+    run(&g, out, error);
     return model_conclude(&g.model, "run", g.seed, figures_of(&g), error);
 }

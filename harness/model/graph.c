@@ -1,28 +1,9 @@
 #include "model/graph.h"
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "model/forward.h"
+#include "model/choose.h"
 #include "op/shape.h"
-
-graph *graph_new(model_plan *plan, size_t n_tokens, model_output output, bool survey, GError **error)
-{
-    g_autoptr(graph) g = g_new(graph, 1);
-    *g = (graph){.plan = plan,
-                 .n_tokens = n_tokens,
-                 .output = output,
-                 .nodes = g_array_new(false, false, sizeof(graph_node)),
-                 .activations = g_ptr_array_new_with_free_func(g_free),
-                 .slots = g_ptr_array_new(),
-                 .layer = -1,
-                 .survey = survey};
-    forward_pass(g);
-    if (g->error) {
-        g_propagate_error(error, g->error);
-        return NULL;
-    }
-    graph_schedule(g);
-    return g_steal_pointer(&g);
-}
 
 void graph_free(graph *g)
 {
@@ -49,9 +30,9 @@ op_shape graph_shape_at(const graph_node *node, size_t pos)
 graph_view graph_activation(graph *g, uint64_t rows, uint64_t cols)
 {
     graph_tensor *tensor = g_new(graph_tensor, 1);
-    *tensor = (graph_tensor){TENSOR_ACTIVATION, round_up(rows * cols * sizeof(float), 16)};
+    *tensor = (graph_tensor){.kind = TENSOR_ACTIVATION, .bytes = round_up(rows * cols * sizeof(float), 16)};
     g_ptr_array_add(g->activations, tensor);
-    return (graph_view){tensor, rows, cols};
+    return (graph_view){.tensor = tensor, .rows = rows, .cols = cols};
 }
 
 graph_view graph_padded_activation(graph *g, uint64_t rows, uint64_t cols)
@@ -65,27 +46,29 @@ graph_view graph_padded_activation(graph *g, uint64_t rows, uint64_t cols)
     return view;
 }
 
-graph_view graph_weight(graph *g, const model_weight *w)
+graph_view graph_weight(graph *g, model_weight w)
 {
-    model_plan *plan = g->plan;
-    uint64_t rows = weight_rows(w);
-    graph_tensor *tensor = g_hash_table_lookup(plan->weights, w);
+    uint64_t rows = weight_rows(&w), bytes = round_up(rows * ref_bytes(w.type, w.cols), 16);
+    graph_tensor *tensor = g_hash_table_lookup(g->plan->weights, &w);
     if (!tensor) {
         tensor = g_new(graph_tensor, 1);
-        *tensor = (graph_tensor){TENSOR_WEIGHT, round_up(rows * ref_bytes(w->type, w->cols), 16), plan->kept->len,
-                                 .weight = *w, .layouts = ~0U};
-        tensor->weight.parts = g_memdup2(w->parts, w->n_parts * sizeof *w->parts);
-        g_ptr_array_add(plan->kept, tensor);
-        g_hash_table_insert(plan->weights, &tensor->weight, tensor);
+        *tensor = (graph_tensor){.kind = TENSOR_WEIGHT, .bytes = bytes, .owner = tensor, .weight = w, .layouts = ~0U};
+        g_ptr_array_add(g->plan->kept, tensor);
+        g_hash_table_insert(g->plan->weights, &tensor->weight, tensor);
     }
-    return (graph_view){tensor, rows, w->cols};
+    return (graph_view){.tensor = tensor, .rows = rows, .cols = w.cols};
 }
 
-graph_view graph_cache(graph *g, int which)
+graph_view graph_vector(graph *g, const model_tensor *tensor)
 {
-    const model_config *config = &g->plan->file->config;
-    return (graph_view){g->plan->kept->pdata[2 * g->layer + which], g->plan->summary.context,
-                        config->n_kv_heads * config->head_dim};
+    return tensor->rows ? graph_weight(g, weight_of(tensor, REF_F32)) : GRAPH_ABSENT;
+}
+
+graph_view graph_cache(graph *g, graph_cache_kind which)
+{
+    const model_config *c = &g->plan->file->config;
+    graph_tensor *tensor = g->plan->kept->pdata[2 * g->layer + which];
+    return (graph_view){.tensor = tensor, .rows = g->plan->summary.context, .cols = c->n_kv_heads * c->head_dim};
 }
 
 /* An offset that the device can bind at, or a pitch that does not matter, stays out of the shape, so that a kernel
@@ -104,7 +87,6 @@ static bool bind(const graph *g, graph_node *node, int operand, graph_view view,
     uint64_t rest = g->plan->device ? view.offset % g->plan->device->limits.offset_alignment : 0;
     node->operands[operand].tensor = view.tensor;
     node->operands[operand].offset = view.offset - rest;
-    node->caches |= (uint32_t)(view.tensor->kind == TENSOR_CACHE) << operand;
     if (rest)
         op_shape_set(shape, OP_OFFSET(operand), (int64_t)(rest / unit));
     if (view.pitch && extent.rows > 1)
@@ -117,23 +99,23 @@ static bool make_node(graph *g, const graph_call *call, const char *text, graph_
     const op_def *op = g->error ? NULL : op_find(call->op, &g->error);
     if (!op)
         return false;
-    *node = (graph_node){.place = {g->nodes->len, call->name, g->layer, {op}}};
+    *node = (graph_node){.place = {.index = g->nodes->len, .name = call->name, .layer = g->layer}};
     op_shape *shape = &node->place.shape;
-    if (!op_shape_read(shape, text, error) || !op_shape_finish(shape, error))
+    if (!op_shape_make(shape, op, error, "%s", text))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(call->moves) && call->moves[i]; i++) {
-        int variable = op_find_variable(op, call->moves[i], &g->error);
-        if (variable < 0)
-            return false;
-        node->moves |= 1U << variable;
-    }
+    for (size_t v = 0; v < op_count_variables(op); v++)
+        if (g_str_equal(op->variables[v].name, "pos") || g_str_equal(op->variables[v].name, "n_kv"))
+            node->moves |= 1U << v;
     uint64_t given = shape->given;
     for (int o = 0; o < (int)op_count_operands(op); o++)
         if (!bind(g, node, o, call->operands[o], error))
             return false;
     if (shape->given != given && !op_shape_finish(shape, error))
         return false;
-    return !g->plan->device || (node->place.kernel = choose_kernel(g->plan, node, shape, error));
+    if (!g->plan->device)
+        return true;
+    node->place.kernel = choose_kernel(g->plan, node, shape, error);
+    return node->place.kernel != NULL;
 }
 
 static void append(graph *g, const graph_node *node)
@@ -141,13 +123,11 @@ static void append(graph *g, const graph_node *node)
     const kernel *k = node->place.kernel;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         graph_tensor *tensor = node->operands[o].tensor;
-        if (!tensor || (g->survey && tensor->kind != TENSOR_ACTIVATION))
+        if (!tensor || g->survey)
             continue;
         tensor->needed = true;
         tensor->layouts = 1U << (k ? k->contract.layout[o] : OP_LAYOUT_PLAIN);
     }
-    if (k)
-        g->narrowest = MAX(g->narrowest, choose_narrowest(k));
     g_array_append_vals(g->nodes, node, 1);
 }
 

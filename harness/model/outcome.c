@@ -8,9 +8,9 @@
 #include "result/document.h"
 #include "result/result_json.h"
 
-static bool tell_replaced(const model_setup *m, GError **error)
+static void tell_replaced(const model_setup *m, GError **error)
 {
-    for (size_t s = 0; s < m->by_spec->len; s++) {
+    for (size_t s = 0; !*error && s < m->by_spec->len; s++) {
         const GPtrArray *found = m->by_spec->pdata[s];
         uint64_t total = 0;
         for (size_t i = 0; i < found->len; i++) {
@@ -22,9 +22,8 @@ static bool tell_replaced(const model_setup *m, GError **error)
             total += count;
         }
         if (!total)
-            return fail(error, ERROR_UNSUPPORTED, "%s took no node before the run ended", m->options.kernels[s]);
+            error_set(error, ERROR_UNSUPPORTED, "%s took no node before the run ended", m->options.kernels[s]);
     }
-    return true;
 }
 
 static void tell_verified(const model_setup *m)
@@ -124,7 +123,8 @@ bool model_conclude(const model_setup *m, const char *command, uint64_t seed, js
         return false;
     if (m->session && m->options.verify)
         tell_verified(m);
-    if (!*error && tell_replaced(m, error) && m->options.verify && !m->verifier.passed)
+    tell_replaced(m, error);
+    if (!*error && m->options.verify && !m->verifier.passed)
         error_set(error, ERROR_UNSUPPORTED, "no node could be judged");
     write_document(m, command, seed, taken, error);
     return !*error;

@@ -3,8 +3,77 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "model/outcome.h"
-#include "model/score.h"
+
+/* Tokens whose logits are held at once. */
+enum { SLICE = 256 };
+
+/* The log of the softmax's denominator. */
+static double log_total(const float *logits, size_t vocab, size_t *best)
+{
+    *best = 0;
+    for (size_t i = 1; i < vocab; i++)
+        if (logits[i] > logits[*best])
+            *best = i;
+    double sum = 0;
+    for (size_t i = 0; i < vocab; i++)
+        sum += exp((double)logits[i] - logits[*best]);
+    return logits[*best] + log(sum);
+}
+
+static void score_token(const float *logits, const float *truth, size_t vocab, int32_t next, model_score *score)
+{
+    size_t best, true_best;
+    double total = log_total(logits, vocab, &best), nll = total - logits[next];
+    score->count++;
+    score->nll += nll;
+    score->nll_squares += nll * nll;
+    if (!truth)
+        return;
+    double true_total = log_total(truth, vocab, &true_best), kl = 0;
+    for (size_t i = 0; i < vocab; i++) {
+        double log_p = truth[i] - true_total;
+        kl += exp(log_p) * (log_p - (logits[i] - total));
+    }
+    score->oracle_nll += true_total - truth[next];
+    score->kl += kl;
+    score->kl_max = MAX(score->kl_max, kl);
+    score->agreed += best == true_best;
+}
+
+bool model_score_chunk(model_session *subject, model_session *oracle, size_t vocab, const int32_t *tokens, size_t count,
+                       model_score *score, GError **error)
+{
+    size_t first = count / 2, room = MIN(count - first, SLICE) * vocab;
+    g_autofree float *logits = memory_new(room, (oracle ? 2 : 1) * sizeof(float), "the logits", error);
+    if (!logits)
+        return false;
+    float *truth = oracle ? logits + room : NULL;
+    model_request request = {.tokens = tokens, .n_tokens = first, .output = MODEL_NOTHING};
+    for (; request.pos < count - 1; request.output = MODEL_ALL_LOGITS) {
+        if (!model_session_eval(subject, &request, logits, error) ||
+            (oracle && !model_session_eval(oracle, &request, truth, error)))
+            return false;
+        for (size_t t = 0; request.output == MODEL_ALL_LOGITS && t < request.n_tokens; t++)
+            score_token(logits + t * vocab, truth ? truth + t * vocab : NULL, vocab, request.tokens[t + 1], score);
+        request.pos += request.n_tokens;
+        request.tokens += request.n_tokens;
+        request.n_tokens = MIN(count - 1 - request.pos, SLICE);
+    }
+    return true;
+}
+
+double model_score_perplexity(const model_score *score)
+{
+    return exp(score->nll / (double)score->count);
+}
+
+static double standard_error(const model_score *score)
+{
+    double n = (double)score->count, mean = score->nll / n, variance = score->nll_squares / n - mean * mean;
+    return n > 1 && variance > 0 ? sqrt(variance / (n - 1)) * exp(mean) : 0;
+}
 
 typedef struct {
     const perplexity_options *options;
@@ -56,11 +125,10 @@ static bool load(scoring *s, GError **error)
         return false;
     if (s->options->no_oracle || !m->info)
         return true;
-    size_t batch = MIN(m->options.batch ? m->options.batch : MODEL_BATCH, s->options->context / 2);
-    const model_options exact = {.quantize = m->options.quantize, .context = context, .batch = batch};
+    const model_options exact = {.quantize = m->options.quantize, .context = context, .batch = m->options.batch};
     s->oracle_plan = model_plan_new(m->file, NULL, &exact, error);
     s->oracle = s->oracle_plan ? model_session_new(s->oracle_plan, NULL, error) : NULL;
-    return s->oracle;
+    return s->oracle != NULL;
 }
 
 static bool score_chunks(scoring *s, GError **error)
@@ -69,7 +137,8 @@ static bool score_chunks(scoring *s, GError **error)
     g_autoptr(GArray) start = tokenizer_encode(m->tokenizer, "", 0, true);
     for (size_t chunk = 0; chunk < s->chunks; chunk++) {
         int32_t *tokens = &g_array_index(s->tokens, int32_t, chunk * s->context);
-        tokens[0] = start->len ? g_array_index(start, int32_t, 0) : tokens[0];
+        if (start->len)
+            tokens[0] = g_array_index(start, int32_t, 0);
         if (!model_score_chunk(m->session, s->oracle, m->file->config.vocab, tokens, s->context, &s->score, error))
             return false;
         if (isnan(s->score.nll))
@@ -85,7 +154,7 @@ static bool score_chunks(scoring *s, GError **error)
 static json_t *report_score(const scoring *s)
 {
     const model_score *score = &s->score;
-    double perplexity = model_score_perplexity(score), spread = model_score_uncertainty(score);
+    double perplexity = model_score_perplexity(score), spread = standard_error(score);
     report(s->model.out, REPORT_RESULTS, "perplexity       %.4f +- %.4f (%zu tokens scored, in %zu chunks of %zu)\n",
            perplexity, spread, score->count, s->chunks, s->context);
     json_t *figures =
@@ -103,10 +172,17 @@ static json_t *report_score(const scoring *s)
     return figures;
 }
 
+static json_t *score_text(scoring *s, const reporter *out, GError **error)
+{
+    if (!model_setup_open(&s->model, &s->options->model, out, error) || !read_text(s, error) || !load(s, error) ||
+        !score_chunks(s, error))
+        return NULL;
+    return report_score(s);
+}
+
 bool model_perplexity(const perplexity_options *options, const reporter *out, GError **error)
 {
     g_auto(scoring) s = {.options = options};
-    bool ready = model_setup_open(&s.model, &options->model, out, error) && read_text(&s, error) && load(&s, error);
-    json_t *figures = ready && score_chunks(&s, error) ? report_score(&s) : NULL;
+    json_t *figures = score_text(&s, out, error);
     return model_conclude(&s.model, "perplexity", 0, figures, error);
 }

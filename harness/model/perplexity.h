@@ -1,4 +1,5 @@
-/* How well a model predicts a text, cut and scored as llama-perplexity does. */
+/* How well a model predicts a text, cut and scored as llama-perplexity does, and how closely a device follows
+ * the oracle. */
 #pragma once
 
 #include "model/setup.h"
@@ -14,3 +15,18 @@ typedef struct {
 } perplexity_options;
 
 bool model_perplexity(const perplexity_options *options, const reporter *out, GError **error);
+
+/* Start from {0}. */
+typedef struct {
+    size_t count;            /* of tokens scored */
+    double nll, nll_squares; /* sums of their negative log likelihoods */
+    double oracle_nll;       /* this and the rest only beside an oracle */
+    double kl, kl_max;       /* of the subject's distribution from the oracle's, in nats: the sum and the largest */
+    size_t agreed;           /* tokens for which both have the same likeliest one */
+} model_score;
+
+/* Runs a chunk from position 0, and scores the predictions made from its second half. `oracle` may be NULL. */
+bool model_score_chunk(model_session *subject, model_session *oracle, size_t vocab, const int32_t *tokens, size_t count,
+                       model_score *score, GError **error);
+
+double model_score_perplexity(const model_score *score);

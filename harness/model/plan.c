@@ -1,22 +1,19 @@
+#include "model/plan.h"
+
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "judge/trial.h"
-#include "model/planning.h"
+#include "kernel/launch.h"
+#include "model/choose.h"
+#include "model/forward.h"
 #include "op/shape.h"
 
 /* Kernels index a binding with 32 bits. */
 static const uint64_t LARGEST_PIECE = 1ULL << 31;
 /* Of one pass's logits, which the device and the host each hold. */
 static const uint64_t LARGEST_LOGITS = 128 << 20;
-
-static void kept_free(void *data)
-{
-    graph_tensor *tensor = data;
-    g_free((void *)tensor->weight.parts);
-    g_free(tensor);
-}
 
 void model_plan_free(model_plan *plan)
 {
@@ -63,7 +60,7 @@ static void limit_context(model_summary *summary, uint64_t limit, const char *ca
     }
 }
 
-static void keep_caches(model_plan *plan)
+static void add_caches(model_plan *plan)
 {
     const model_config *c = &plan->file->config;
     model_summary *summary = &plan->summary;
@@ -73,9 +70,12 @@ static void keep_caches(model_plan *plan)
         limit_context(summary, c->context, "the model's context");
     limit_context(summary, c->window, "the model's sliding window");
     limit_context(summary, plan->piece_bytes / row_bytes, "what one binding of the device holds of a layer's cache");
-    for (size_t slot = 0; slot < 2 * c->n_layers; slot++) {
-        graph_tensor cache = {TENSOR_CACHE, round_up(summary->context * row_bytes, 16), slot, .needed = true};
-        g_ptr_array_add(plan->kept, g_memdup2(&cache, sizeof cache));
+    uint64_t bytes = round_up(summary->context * row_bytes, 16);
+    for (size_t i = 0; i < 2 * c->n_layers; i++) {
+        graph_tensor *cache = g_new(graph_tensor, 1);
+        *cache = (graph_tensor){.kind = TENSOR_CACHE, .bytes = bytes, .needed = true, .owner = cache};
+        g_ptr_array_add(plan->kept, cache);
+        summary->cache_bytes += bytes;
     }
 }
 
@@ -85,7 +85,8 @@ static void limit_batch(model_plan *plan, const graph *decode)
     uint64_t widest = 1;
     for (size_t i = 0; i < decode->activations->len; i++) {
         const graph_tensor *tensor = decode->activations->pdata[i];
-        widest = tensor == decode->logits.tensor ? widest : MAX(widest, tensor->bytes);
+        if (tensor != decode->logits.tensor)
+            widest = MAX(widest, tensor->bytes);
     }
     size_t wanted = MIN(plan->options.batch ? plan->options.batch : MODEL_BATCH, plan->summary.context);
     plan->summary.batch = CLAMP(plan->piece_bytes / widest, 1, wanted);
@@ -103,7 +104,7 @@ static size_t nodes_on(const graph *g, const kernel *k)
 static bool batches_bypass(const GPtrArray *replacements, const graph *decode, const graph *prefill)
 {
     bool bypassed = false;
-    for (size_t i = 0; replacements && i < replacements->len; i++) {
+    for (size_t i = 0; i < replacements->len; i++) {
         size_t alone = nodes_on(decode, replacements->pdata[i]), batched = nodes_on(prefill, replacements->pdata[i]);
         if (batched && !alone)
             return false;
@@ -112,7 +113,8 @@ static bool batches_bypass(const GPtrArray *replacements, const graph *decode, c
     return bypassed;
 }
 
-static void heed_nodes(model_plan *plan, const graph *g)
+/* Rules out the layouts, and the fusion, that would keep these nodes from their kernels. */
+static void limit_choices(model_plan *plan, const graph *g)
 {
     for (size_t n = 0; plan->device && n < g->nodes->len; n++) {
         choose_narrow_layouts(plan, graph_node_at(g, n));
@@ -123,18 +125,19 @@ static void heed_nodes(model_plan *plan, const graph *g)
 /* Looks at the plain nodes of decode and prefill before any weight has a layout, so that both find kernels. */
 static bool survey(model_plan *plan, GError **error)
 {
-    g_autoptr(graph) decode = graph_new(plan, 1, MODEL_ARGMAX, true, error);
+    g_autoptr(graph) decode = forward_graph(plan, 1, MODEL_ARGMAX, true, error);
     if (!decode)
         return false;
     limit_batch(plan, decode);
-    g_autoptr(graph) prefill = graph_new(plan, plan->summary.batch, MODEL_ARGMAX, true, error);
+    g_autoptr(graph) prefill = forward_graph(plan, plan->summary.batch, MODEL_ARGMAX, true, error);
     if (!prefill)
         return false;
     if (batches_bypass(plan->options.replacements, decode, prefill))
         plan->summary.batch = 1;
-    heed_nodes(plan, decode);
+    plan->fuses = plan->device != NULL;
+    limit_choices(plan, decode);
     if (plan->summary.batch > 1)
-        heed_nodes(plan, prefill);
+        limit_choices(plan, prefill);
     uint64_t room = MIN(plan->piece_bytes, LARGEST_LOGITS) / decode->logits.tensor->bytes;
     plan->logits_batch = CLAMP(room, 1, plan->summary.batch);
     return true;
@@ -154,15 +157,18 @@ static uint64_t work_bytes(const graph *g)
     return activations + scratch;
 }
 
-/* A node that moves may get another kernel further on. */
-static ref_rounding narrowest_anywhere(const graph *g)
+static ref_rounding narrowest_rounding(const graph *g)
 {
-    ref_rounding narrowest = g->narrowest;
+    ref_rounding narrowest = REF_ROUND_NONE;
     for (size_t n = 0; g->plan->device && n < g->nodes->len; n++) {
         const graph_node *node = graph_node_at(g, n);
+        /* The fused ops quantise by definition, so their kernels declare no rounding. */
+        narrowest = MAX(narrowest, node->place.shape.op->fused ? REF_ROUND_Q8 : choose_narrowest(node->place.kernel));
+        /* A node that moves may get another kernel further on. */
         op_shape last = graph_shape_at(node, g->plan->summary.context - g->n_tokens);
         const kernel *k = choose_kernel(g->plan, node, &last, NULL);
-        narrowest = k ? MAX(narrowest, choose_narrowest(k)) : narrowest;
+        if (k)
+            narrowest = MAX(narrowest, choose_narrowest(k));
     }
     return narrowest;
 }
@@ -171,40 +177,40 @@ static ref_rounding narrowest_anywhere(const graph *g)
 static bool summarize(model_plan *plan, GError **error)
 {
     model_summary *summary = &plan->summary;
-    g_autoptr(graph) decode = graph_new(plan, 1, MODEL_ARGMAX, false, error);
-    g_autoptr(graph) prefill = decode ? graph_new(plan, summary->batch, MODEL_ARGMAX, false, error) : NULL;
+    g_autoptr(graph) decode = forward_graph(plan, 1, MODEL_ARGMAX, false, error);
+    g_autoptr(graph) prefill = decode ? forward_graph(plan, summary->batch, MODEL_ARGMAX, false, error) : NULL;
     if (!prefill)
         return false;
     for (size_t slot = 0; slot < plan->kept->len; slot++) {
         const graph_tensor *tensor = plan->kept->pdata[slot];
-        *(tensor->kind == TENSOR_CACHE ? &summary->cache_bytes : &summary->weight_bytes) +=
-            tensor->needed ? tensor->bytes : 0;
+        if (tensor->kind == TENSOR_WEIGHT && tensor->needed)
+            summary->weight_bytes += tensor->bytes;
     }
     summary->work_bytes = work_bytes(decode) + work_bytes(prefill);
-    for (size_t n = 0; n < decode->nodes->len; n++)
-        summary->token_bytes += (uint64_t)op_shape_bytes(&graph_node_at(decode, n)->place.shape);
-    ref_rounding alone = narrowest_anywhere(decode), batched = narrowest_anywhere(prefill);
+    ref_rounding alone = narrowest_rounding(decode), batched = narrowest_rounding(prefill);
     summary->activations = MAX(alone, batched) < REF_ROUND_TF32 ? "f32" : ref_rounding_names[MAX(alone, batched)];
     return true;
 }
 
 model_plan *model_plan_new(const model_file *file, const dev_info *device, const model_options *options, GError **error)
 {
-    ref_type quantize = options->quantize;
-    if (quantize && quantize != REF_Q4_0 && quantize != REF_Q8_0 && quantize != REF_I8)
-        return fail_null(error, ERROR_INPUT, "weights cannot be quantised to %s", ref_type_names[quantize]);
+    static const GPtrArray none = {0};
     g_autoptr(model_plan) plan = g_new(model_plan, 1);
     *plan = (model_plan){.file = file,
                          .device = device ? g_memdup2(device, sizeof *device) : NULL,
                          .options = *options,
                          .piece_bytes = largest_piece(device),
-                         .fuses = device,
-                         .kept = g_ptr_array_new_with_free_func(kept_free),
+                         .kept = g_ptr_array_new_with_free_func(g_free),
                          .weights = g_hash_table_new(weight_hash, weight_equal),
-                         .rankings = choose_rankings_new()};
+                         .rankings = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                                           (GDestroyNotify)g_ptr_array_unref)};
+    if (!options->replacements)
+        plan->options.replacements = &none;
     settle_types(plan);
-    keep_caches(plan);
-    return survey(plan, error) && summarize(plan, error) ? g_steal_pointer(&plan) : NULL;
+    add_caches(plan);
+    if (!survey(plan, error) || !summarize(plan, error))
+        return NULL;
+    return g_steal_pointer(&plan);
 }
 
 const model_summary *model_plan_summary(const model_plan *plan)
@@ -229,29 +235,32 @@ bool model_plan_fits(const model_plan *plan, uint64_t taken, GError **error)
                 plan->device->id, text_bytes((double)room).text);
 }
 
-static model_use *find_use(GArray *uses, const model_use *wanted)
+/* Only the nodes of one request are counted: the uses from `known` on. */
+static void add_use(GArray *uses, size_t known, const model_use *use)
 {
-    for (model_use *use = (model_use *)uses->data; use && use < (model_use *)uses->data + uses->len; use++)
-        if (use->kernel == wanted->kernel && memcmp(&use->shape, &wanted->shape, sizeof use->shape) == 0)
-            return use;
-    return NULL;
+    for (size_t i = 0; i < uses->len; i++) {
+        model_use *other = &g_array_index(uses, model_use, i);
+        if (other->kernel == use->kernel && memcmp(&other->shape, &use->shape, sizeof use->shape) == 0) {
+            other->n_nodes += i >= known;
+            return;
+        }
+    }
+    g_array_append_vals(uses, use, 1);
 }
 
 bool model_plan_uses(model_plan *plan, const model_request *request, GArray *uses, GError **error)
 {
     size_t n_tokens = CLAMP(request->n_tokens, 1, plan_batch(plan, request->output)), known = uses->len;
-    g_autoptr(graph) g = graph_new(plan, n_tokens, request->output, false, error);
+    g_autoptr(graph) g = forward_graph(plan, n_tokens, request->output, false, error);
     for (size_t n = 0; g && n < g->nodes->len; n++) {
         const graph_node *node = graph_node_at(g, n);
-        model_use use = {graph_shape_at(node, request->pos), NULL, node->place.name, 1, node->moves};
-        if (plan->device && !(use.kernel = choose_kernel(plan, node, &use.shape, error)))
+        model_use use = {
+            .shape = graph_shape_at(node, request->pos), .name = node->place.name, .n_nodes = 1, .moves = node->moves};
+        use.kernel = plan->device ? choose_kernel(plan, node, &use.shape, error) : NULL;
+        if (plan->device && !use.kernel)
             return false;
         use.replaced = choose_is_replacement(plan, use.kernel);
-        model_use *same = find_use(uses, &use);
-        if (!same)
-            g_array_append_val(uses, use);
-        else if (same >= (model_use *)uses->data + known)
-            same->n_nodes++;
+        add_use(uses, known, &use);
     }
-    return g;
+    return g != NULL;
 }

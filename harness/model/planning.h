@@ -1,8 +1,8 @@
-/* The inside of a plan, for this folder alone. */
+/* The inside of a plan, and its tensors and nodes, for this folder alone. */
 #pragma once
 
-#include "base/memory.h"
-#include "model/graph.h"
+#include "model/types.h"
+#include "model/weight.h"
 
 struct model_plan {
     const model_file *file;
@@ -16,7 +16,7 @@ struct model_plan {
 
     GPtrArray *kept;      /* of graph_tensor: each layer's two caches, then the weights */
     GHashTable *weights;  /* from a model_weight to its tensor */
-    GHashTable *rankings; /* choose.c's, by shape */
+    GHashTable *rankings; /* from the GBytes of a shape to its kernels, the preferred first */
 };
 
 /* The most tokens in one pass. */
@@ -25,18 +25,29 @@ static inline size_t plan_batch(const model_plan *plan, model_output output)
     return output == MODEL_ALL_LOGITS ? plan->logits_batch : plan->summary.batch;
 }
 
-/* --- choose.c --- */
+/* No two tensors that are live together share a buffer: WebGPU lets no dispatch both read and write one. */
+typedef struct graph_tensor {
+    enum { TENSOR_ACTIVATION, TENSOR_WEIGHT, TENSOR_CACHE } kind;
+    uint64_t bytes; /* a multiple of 16, since kernels read whole words */
+    bool needed;    /* some node uses it */
 
-GHashTable *choose_rankings_new(void);
+    struct graph_tensor *owner; /* whose memory it uses: its own, or an earlier activation's */
+    dev_buffer *buffer;         /* an owner's memory on a device, */
+    uint8_t *host;              /* or on the oracle, unless it is a weight that the file holds as it is */
 
-/* The kernel for a node at a shape, or ERROR_UNSUPPORTED. Needs a device. */
-const kernel *choose_kernel(model_plan *plan, const graph_node *node, const op_shape *shape, GError **error);
+    uint64_t cols, pitch; /* an activation whose rows of `cols` are followed by zeros, up to `pitch`; else both 0 */
+    size_t last_wave;     /* that uses an activation's memory */
 
-/* Leaves the node's weights only the layouts in which it can take them. */
-void choose_narrow_layouts(model_plan *plan, const graph_node *node);
+    model_weight weight;
+    unsigned layouts; /* a bit for each op_layout that all the weight's nodes can take; one bit once it is needed */
+} graph_tensor;
 
-bool choose_is_replacement(const model_plan *plan, const kernel *k);
-bool choose_replaces_op(const model_plan *plan, const op_def *op);
-
-/* The narrowest rounding that a kernel declares. */
-ref_rounding choose_narrowest(const kernel *k);
+typedef struct {
+    model_place place; /* its shape and kernel at position 0 */
+    uint64_t moves;    /* a bit for each variable to which the position is added */
+    struct {
+        graph_tensor *tensor;
+        uint64_t offset; /* where the binding starts, aligned; the shape's offset has the rest */
+    } operands[OP_MAX_OPERANDS];
+    size_t wave; /* the nodes of a wave are neighbours with no hazard among them, and may run together */
+} graph_node;

@@ -4,79 +4,109 @@
 
 #include "base/memory.h"
 
-enum { CHUNK_BYTES = 16 << 20, SPARE_BYTES = 256 };
+enum { CHUNK_BYTES = 16 << 20 };
 
-bool resident_run(const resident *r, const dev_command *commands, size_t count, GError **error)
+bool resident_run(dev_device *device, const dev_command *commands, size_t count, GError **error)
 {
-    g_autoptr(dev_list) list = dev_list_new(r->device, commands, count, false, error);
+    g_autoptr(dev_list) list = dev_list_new(device, commands, count, false, error);
     return list && dev_list_run(list, NULL, error);
 }
 
-dev_buffer *resident_buffer(const resident *r, uint64_t bytes, GError **error)
-{
-    g_autoptr(dev_buffer) buffer = dev_buffer_new(r->device, bytes, DEV_MEMORY_LOCAL, error);
-    bool ok = buffer && resident_run(r, &(dev_command){DEV_CLEAR, .spans = {{buffer, 0, bytes}}}, 1, error);
-    return ok ? g_steal_pointer(&buffer) : NULL;
-}
-
 /* A multiple of 16 rows ends on a multiple of 16 bytes, so only the last chunk has a tail to fill. */
-static dev_buffer *upload(const resident *r, const graph_tensor *tensor, GError **error)
+static bool upload(const graph_tensor *tensor, GError **error)
 {
     const model_weight *w = &tensor->weight;
     uint64_t rows = weight_rows(w), row_bytes = ref_bytes(w->type, w->cols);
     uint64_t step = round_up(MIN(rows, CHUNK_BYTES / row_bytes + 1), 16);
     g_autofree uint8_t *chunk = memory_new(step, row_bytes, "loading a weight", error);
-    g_autoptr(dev_buffer) buffer = chunk ? dev_buffer_new(r->device, tensor->bytes, DEV_MEMORY_LOCAL, error) : NULL;
-    for (uint64_t first = 0; buffer && first < rows; first += step) {
-        op_extent extent = {w->type, MIN(step, rows - first), w->cols, row_bytes, row_bytes};
-        uint64_t used = extent.rows * row_bytes, bytes = round_up(used, 16);
+    if (!chunk)
+        return false;
+    for (uint64_t first = 0; first < rows; first += step) {
+        op_extent extent = {.type = w->type, .rows = MIN(step, rows - first), .cols = w->cols, .row_bytes = row_bytes};
+        uint64_t used = extent.rows * row_bytes;
+        dev_span to = {.buffer = tensor->buffer, .offset = first * row_bytes, .bytes = round_up(used, 16)};
         weight_read(w, first, extent.rows, chunk);
         op_layout_apply(__builtin_ctz(tensor->layouts), &extent, chunk);
-        memset(chunk + used, 0, bytes - used);
-        if (!dev_write((dev_span){buffer, first * row_bytes, bytes}, chunk, error))
-            return NULL;
-    }
-    return g_steal_pointer(&buffer);
-}
-
-bool resident_update(resident *r, GError **error)
-{
-    g_ptr_array_set_size(r->buffers, (int)r->plan->kept->len);
-    for (size_t slot = 0; slot < r->buffers->len; slot++) {
-        const graph_tensor *tensor = r->plan->kept->pdata[slot];
-        if (!tensor->needed || r->buffers->pdata[slot])
-            continue;
-        r->buffers->pdata[slot] =
-            tensor->kind == TENSOR_WEIGHT ? upload(r, tensor, error) : resident_buffer(r, tensor->bytes, error);
-        if (!r->buffers->pdata[slot])
+        memset(chunk + used, 0, to.bytes - used);
+        if (!dev_write(to, chunk, error))
             return false;
     }
     return true;
 }
 
-resident *resident_new(model_plan *plan, launcher *l, GError **error)
+static bool load_on_device(dev_device *device, graph_tensor *tensor, GError **error)
 {
-    dev_device *device = launcher_device(l);
-    if (!model_plan_fits(plan, dev_allocated(device), error))
-        return NULL;
-    resident *r = g_new(resident, 1);
-    *r = (resident){plan, l, device, dev_allocated(device),
-                    g_ptr_array_new_with_free_func((GDestroyNotify)dev_buffer_free)};
-    bool ok = resident_update(r, error);
-    for (int o = 0; ok && o < OP_MAX_OPERANDS; o++)
-        ok = (r->spare[o] = dev_buffer_new(device, SPARE_BYTES, DEV_MEMORY_LOCAL, error)) != NULL;
-    if (ok)
-        return r;
-    resident_free(r);
-    return NULL;
+    tensor->buffer = dev_buffer_new(device, tensor->bytes, DEV_MEMORY_LOCAL, error);
+    if (!tensor->buffer)
+        return false;
+    const dev_command clear = {.action = DEV_CLEAR, .spans = {resident_span(tensor, 0)}};
+    bool filled = tensor->kind == TENSOR_WEIGHT ? upload(tensor, error) : resident_run(device, &clear, 1, error);
+    if (!filled)
+        g_clear_pointer(&tensor->buffer, dev_buffer_free);
+    return filled;
 }
 
-void resident_free(resident *r)
+static bool load_on_host(graph_tensor *tensor, const char *what, GError **error)
 {
-    if (!r)
-        return;
-    g_ptr_array_unref(r->buffers);
-    for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        dev_buffer_free(r->spare[o]);
-    g_free(r);
+    tensor->host = memory_new(tensor->bytes, 1, what, error);
+    if (tensor->host && tensor->kind == TENSOR_WEIGHT)
+        weight_read(&tensor->weight, 0, weight_rows(&tensor->weight), tensor->host);
+    return tensor->host != NULL;
+}
+
+bool resident_load(dev_device *device, const GPtrArray *tensors, const char *what, GError **error)
+{
+    g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+    double bytes = 0;
+    for (size_t i = 0; i < tensors->len; i++) {
+        graph_tensor *tensor = tensors->pdata[i];
+        bool mapped = !device && tensor->kind == TENSOR_WEIGHT && weight_mapped(&tensor->weight);
+        if (!tensor->needed || tensor->buffer || tensor->host || mapped)
+            continue;
+        g_ptr_array_add(lacking, tensor);
+        bytes += (double)tensor->bytes;
+    }
+    bool ok = device || memory_suffices(bytes, what, error);
+    for (size_t i = 0; ok && i < lacking->len; i++)
+        ok = device ? load_on_device(device, lacking->pdata[i], error) : load_on_host(lacking->pdata[i], what, error);
+    return ok;
+}
+
+void resident_unload(const GPtrArray *tensors)
+{
+    for (size_t i = 0; i < tensors->len; i++) {
+        graph_tensor *tensor = tensors->pdata[i];
+        g_clear_pointer(&tensor->buffer, dev_buffer_free);
+        g_clear_pointer(&tensor->host, g_free);
+    }
+}
+
+uint64_t resident_host_bytes(const GPtrArray *tensors)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < tensors->len; i++) {
+        const graph_tensor *tensor = tensors->pdata[i];
+        bytes += tensor->host ? tensor->bytes : 0;
+    }
+    return bytes;
+}
+
+uint8_t *resident_read(const graph_tensor *tensor, uint64_t offset, uint64_t bytes, GError **error)
+{
+    g_autofree uint8_t *copy = memory_new(bytes, 1, "a node's operand", error);
+    if (!copy)
+        return NULL;
+    if (tensor->owner->host)
+        memcpy(copy, tensor->owner->host + offset, bytes);
+    else if (!dev_read((dev_span){.buffer = tensor->owner->buffer, .offset = offset, .bytes = bytes}, copy, error))
+        return NULL;
+    return g_steal_pointer(&copy);
+}
+
+bool resident_write(const graph_tensor *tensor, const void *data, uint64_t bytes, GError **error)
+{
+    if (!tensor->owner->host)
+        return dev_write((dev_span){.buffer = tensor->owner->buffer, .bytes = bytes}, data, error);
+    memcpy(tensor->owner->host, data, bytes);
+    return true;
 }

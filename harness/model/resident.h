@@ -1,26 +1,23 @@
-/* The weights and caches of a plan, in a device's memory. */
+/* The memory of tensors: a device's buffers, or the host's memory for the oracle. */
 #pragma once
 
-#include "model/executor.h"
+#include "model/planning.h"
 
-typedef struct {
-    model_plan *plan;
-    launcher *launcher;
-    dev_device *device;
-    uint64_t before;                    /* what the device held already */
-    GPtrArray *buffers;                 /* by slot of the plan's `kept`: NULL for a weight that is not needed */
-    dev_buffer *spare[OP_MAX_OPERANDS]; /* for absent operands that a kernel binds */
-} resident;
+/* Gives memory to those of an array of graph_tensor that are needed and lack it. Weights are loaded, and the rest are
+ * zeros. `device` is NULL for the oracle, and `what` names the tensors if the host has no room for them. */
+bool resident_load(dev_device *device, const GPtrArray *tensors, const char *what, GError **error);
+void resident_unload(const GPtrArray *tensors);
+uint64_t resident_host_bytes(const GPtrArray *tensors);
 
-/* Fails before it loads anything if the plan does not fit. */
-resident *resident_new(model_plan *plan, launcher *l, GError **error);
-void resident_free(resident *r);
+/* A tensor on a device, from `offset` to its end. */
+static inline dev_span resident_span(const graph_tensor *tensor, uint64_t offset)
+{
+    return (dev_span){.buffer = tensor->owner->buffer, .offset = offset, .bytes = tensor->bytes - offset};
+}
 
-/* Loads the weights that graphs built since have come to need. */
-bool resident_update(resident *r, GError **error);
-
-/* A buffer of zeros. */
-dev_buffer *resident_buffer(const resident *r, uint64_t bytes, GError **error);
+/* `bytes` is a multiple of 4. The first returns a copy, for g_free(). */
+uint8_t *resident_read(const graph_tensor *tensor, uint64_t offset, uint64_t bytes, GError **error);
+bool resident_write(const graph_tensor *tensor, const void *data, uint64_t bytes, GError **error);
 
 /* Runs commands once. */
-bool resident_run(const resident *r, const dev_command *commands, size_t count, GError **error);
+bool resident_run(dev_device *device, const dev_command *commands, size_t count, GError **error);

@@ -1,5 +1,4 @@
-/* Which nodes may run together, and which activations may take turns in a buffer. */
-#include "model/graph.h"
+#include "model/schedule.h"
 
 static bool conflict(const graph_node *a, const graph_node *b)
 {
@@ -33,34 +32,33 @@ static bool interchangeable(const graph_tensor *a, const graph_tensor *b)
     return a->bytes == b->bytes && a->cols == b->cols && a->pitch == b->pitch;
 }
 
-/* `tenants` has each slot's latest activation. A slot is free a whole wave after its last use, so that reuse adds no
- * hazard. */
-static void lodge(graph *g, GPtrArray *tenants, graph_tensor *tensor, size_t wave)
+/* A buffer is free a whole wave after its last use, so that reuse adds no hazard. */
+static void find_owner(graph *g, graph_tensor *tensor, size_t wave)
 {
-    if (!tensor || tensor->kind != TENSOR_ACTIVATION || !tensor->needed || g_ptr_array_find(tenants, tensor, NULL))
+    if (!tensor || tensor->owner)
         return;
-    for (tensor->slot = 0; tensor->slot < tenants->len; tensor->slot++) {
-        const graph_tensor *tenant = tenants->pdata[tensor->slot];
-        if (tenant->last_wave < wave && interchangeable(tenant, tensor)) {
-            tenants->pdata[tensor->slot] = tensor;
+    for (size_t slot = 0; slot < g->slots->len; slot++) {
+        graph_tensor *owner = g->slots->pdata[slot];
+        if (owner->last_wave < wave && interchangeable(owner, tensor)) {
+            owner->last_wave = tensor->last_wave;
+            tensor->owner = owner;
             return;
         }
     }
-    g_ptr_array_add(tenants, tensor);
+    tensor->owner = tensor;
     g_ptr_array_add(g->slots, tensor);
 }
 
-void graph_schedule(graph *g)
+void schedule_graph(graph *g)
 {
     form_waves(g);
     if (g->output != MODEL_NOTHING)
         g->logits.tensor->last_wave = g->result.tensor->last_wave = SIZE_MAX;
-    g_autoptr(GPtrArray) tenants = g_ptr_array_new();
-    lodge(g, tenants, g->tokens.tensor, 0);
-    lodge(g, tenants, g->angles.tensor, 0);
+    find_owner(g, g->tokens.tensor, 0);
+    find_owner(g, g->angles.tensor, 0);
     for (size_t n = 0; n < g->nodes->len; n++) {
         const graph_node *node = graph_node_at(g, n);
         for (int o = 0; o < OP_MAX_OPERANDS; o++)
-            lodge(g, tenants, node->operands[o].tensor, node->wave);
+            find_owner(g, node->operands[o].tensor, node->wave);
     }
 }

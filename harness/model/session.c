@@ -1,53 +1,45 @@
-#include <string.h>
+#include "model/session.h"
 
 #include "base/memory.h"
 #include "model/executor.h"
+#include "model/forward.h"
+#include "model/resident.h"
 #include "op/data.h"
 #include "op/ops/rope.h"
 
-/* A long prompt takes two kinds of batch: full ones, and its end. */
-enum { BATCH_PASSES = 2 };
+enum { SPARE_BYTES = 256 };
+
+/* There is a pass of one token for each output, and two batches: a long prompt takes full ones, and its end. */
+enum { LATEST_BATCH = MODEL_OUTPUT_COUNT, OLDER_BATCH, PASS_COUNT };
 
 typedef struct {
     graph *graph;
-    void *prepared;
+    recording *recording; /* NULL on the oracle */
 } session_pass;
-
-typedef struct {
-    model_watcher *function;
-    void *context;
-} session_watcher;
 
 struct model_session {
     model_plan *plan;
-    const executor *executor;
-    void *store;
-    float *angles; /* RoPE's table for every position, which would take a token longer to make than to run */
-    session_pass single[MODEL_OUTPUT_COUNT], batched[BATCH_PASSES]; /* the latter from the latest used */
-    GArray *watchers;
-    GHashTable *replaced;
+    launcher *launcher;
+    dev_device *device;
+    uint64_t bytes_before; /* that the device held already */
+    GPtrArray *spares;     /* as a recording needs them */
+    float *angles;         /* RoPE's table for every position, which would take a token longer to make than to run */
+    session_pass passes[PASS_COUNT];
+    model_watcher *watcher;
+    void *watcher_context;
+    uint64_t *replaced; /* for each of the plan's `replacements`, the nodes that it ran */
 };
-
-void executor_operands_clear(executor_operands *operands)
-{
-    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
-        g_free(operands->outputs[o]);
-        g_free(operands->owned[o]);
-    }
-}
 
 static float *make_angles(const model_plan *plan, GError **error)
 {
     const model_config *c = &plan->file->config;
     const model_tensor *stored = &plan->file->rope_factors;
-    float *angles = memory_new(plan->summary.context, c->rope_dims * sizeof(float), "RoPE's table", error);
-    g_autofree float *factors = stored->rows ? g_new(float, stored->cols) : NULL;
-    if (factors)
-        weight_read(&(model_weight){REF_F32, stored->cols, false, 1, &(weight_part){stored, 0, 1}}, 0, 1,
-                    (uint8_t *)factors);
+    g_autofree float *factors = g_new(float, stored->rows * stored->cols); /* NULL if there are none */
+    model_tensor_read(stored, 0, stored->rows, (uint8_t *)factors);
+    const ref_rope_shape shape = {.n_tokens = plan->summary.context, .n_rot = c->rope_dims, .base = c->rope_base};
+    float *angles = memory_new(shape.n_tokens, shape.n_rot * sizeof(float), "RoPE's table", error);
     if (angles)
-        op_rope_table(&(ref_rope_shape){.n_tokens = plan->summary.context, .n_rot = c->rope_dims, .base = c->rope_base},
-                      factors, angles);
+        op_rope_table(&shape, factors, angles);
     return angles;
 }
 
@@ -56,58 +48,78 @@ model_session *model_session_new(model_plan *plan, launcher *l, GError **error)
     if (!l != !plan->device)
         return fail_null(error, ERROR_INPUT, "a session needs the device that its plan was made for");
     g_autoptr(model_session) s = g_new(model_session, 1);
-    *s = (model_session){plan, l ? &executor_device : &executor_oracle,
-                         .watchers = g_array_new(false, false, sizeof(session_watcher)),
-                         .replaced = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    const GPtrArray *replacements = plan->options.replacements;
-    for (size_t i = 0; replacements && i < replacements->len; i++)
-        g_hash_table_insert(s->replaced, replacements->pdata[i], g_new0(uint64_t, 1));
-    s->store = s->executor->open(plan, l, error);
-    s->angles = s->store ? make_angles(plan, error) : NULL;
+    *s = (model_session){.plan = plan,
+                         .launcher = l,
+                         .device = l ? launcher_device(l) : NULL,
+                         .bytes_before = l ? dev_allocated(launcher_device(l)) : 0,
+                         .spares = g_ptr_array_new_with_free_func((GDestroyNotify)dev_buffer_free),
+                         .replaced = g_new0(uint64_t, plan->options.replacements->len)};
+    if (!model_plan_fits(plan, s->bytes_before, error) ||
+        !resident_load(s->device, plan->kept, plan->file->name, error))
+        return NULL;
+    for (int o = 0; s->device && o < OP_MAX_OPERANDS; o++) {
+        g_ptr_array_add(s->spares, dev_buffer_new(s->device, SPARE_BYTES, DEV_MEMORY_LOCAL, error));
+        if (!s->spares->pdata[o])
+            return NULL;
+    }
+    s->angles = make_angles(plan, error);
     return s->angles ? g_steal_pointer(&s) : NULL;
 }
 
-static void clear_pass(const model_session *s, session_pass *pass)
+static void clear_pass(session_pass *pass)
 {
-    s->executor->release(pass->prepared);
-    graph_free(pass->graph);
-    *pass = (session_pass){0};
+    g_clear_pointer(&pass->recording, recording_free);
+    if (pass->graph)
+        resident_unload(pass->graph->slots);
+    g_clear_pointer(&pass->graph, graph_free);
 }
 
 void model_session_free(model_session *session)
 {
     if (!session)
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(session->single); i++)
-        clear_pass(session, &session->single[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(session->batched); i++)
-        clear_pass(session, &session->batched[i]);
-    session->executor->close(session->store);
-    g_array_unref(session->watchers);
-    g_hash_table_unref(session->replaced);
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        clear_pass(&session->passes[i]);
+    resident_unload(session->plan->kept);
+    g_ptr_array_unref(session->spares);
+    g_free(session->replaced);
     g_free(session->angles);
     g_free(session);
 }
 
-static bool serves(const session_pass *pass, const model_request *batch)
+/* A new graph may need weights that no earlier one did. */
+static bool build_pass(model_session *s, const model_request *batch, session_pass *pass, GError **error)
 {
-    return pass->prepared && pass->graph->n_tokens == batch->n_tokens && pass->graph->output == batch->output;
+    pass->graph = forward_graph(s->plan, batch->n_tokens, batch->output, false, error);
+    if (!pass->graph || !resident_load(s->device, s->plan->kept, s->plan->file->name, error) ||
+        !resident_load(s->device, pass->graph->slots, "a batch's activations", error))
+        return false;
+    if (!s->device)
+        return true;
+    pass->recording = recording_new(s->launcher, s->spares, pass->graph, batch->pos, error);
+    return pass->recording != NULL;
 }
 
-static void *find_pass(model_session *s, const model_request *batch, GError **error)
+static bool serves(const session_pass *pass, const model_request *batch)
 {
-    session_pass *pass = batch->n_tokens == 1 ? &s->single[batch->output] : &s->batched[0];
+    return pass->graph && pass->graph->n_tokens == batch->n_tokens && pass->graph->output == batch->output;
+}
+
+static const session_pass *find_pass(model_session *s, const model_request *batch, GError **error)
+{
+    session_pass *pass = &s->passes[batch->n_tokens == 1 ? (size_t)batch->output : LATEST_BATCH];
     if (batch->n_tokens > 1 && !serves(pass, batch)) {
-        session_pass older = s->batched[1];
-        s->batched[1] = s->batched[0];
-        s->batched[0] = older;
+        session_pass older = s->passes[OLDER_BATCH];
+        s->passes[OLDER_BATCH] = *pass;
+        *pass = older;
     }
-    if (!serves(pass, batch)) {
-        clear_pass(s, pass);
-        pass->graph = graph_new(s->plan, batch->n_tokens, batch->output, false, error);
-        pass->prepared = pass->graph ? s->executor->prepare(s->store, pass->graph, batch->pos, error) : NULL;
-    }
-    return pass->prepared;
+    if (serves(pass, batch))
+        return pass;
+    clear_pass(pass);
+    if (build_pass(s, batch, pass, error))
+        return pass;
+    clear_pass(pass);
+    return NULL;
 }
 
 /* The batch that starts `done` tokens into a request. */
@@ -115,8 +127,10 @@ static model_request batch_at(const model_session *s, const model_request *reque
 {
     size_t count = MIN(request->n_tokens - done, plan_batch(s->plan, request->output));
     bool gives = done + count == request->n_tokens || request->output == MODEL_ALL_LOGITS;
-    return (model_request){request->tokens ? request->tokens + done : NULL, count, request->pos + done,
-                           gives ? request->output : MODEL_NOTHING};
+    return (model_request){.tokens = request->tokens ? request->tokens + done : NULL,
+                           .n_tokens = count,
+                           .pos = request->pos + done,
+                           .output = gives ? request->output : MODEL_NOTHING};
 }
 
 static bool check_room(const model_session *s, size_t pos, size_t count, GError **error)
@@ -137,25 +151,26 @@ static bool check_request(const model_session *s, const model_request *request, 
     return check_room(s, request->pos, request->n_tokens, error);
 }
 
-static bool show_watchers(void *session, const model_step *step, GError **error)
+static bool run_batch(model_session *s, model_request batch, void *result, GArray *timings, GError **error)
 {
-    const GArray *watchers = ((const model_session *)session)->watchers;
-    for (size_t i = 0; i < watchers->len; i++) {
-        session_watcher watcher = g_array_index(watchers, session_watcher, i);
-        if (!watcher.function(watcher.context, step, error))
-            return false;
-    }
+    const session_pass *pass = find_pass(s, &batch, error);
+    if (!pass)
+        return false;
+    const executor_job job = {.graph = pass->graph,
+                              .recording = pass->recording,
+                              .request = batch,
+                              .angles = s->angles + batch.pos * s->plan->file->config.rope_dims,
+                              .result = result,
+                              .watcher = s->watcher,
+                              .watcher_context = s->watcher_context,
+                              .timings = timings};
+    if (!executor_run(&job, error))
+        return false;
+    const GPtrArray *replacements = s->plan->options.replacements;
+    for (size_t i = 0; pass->recording && i < replacements->len; i++)
+        for (size_t n = 0; n < pass->graph->nodes->len; n++)
+            s->replaced[i] += pass->recording->nodes[n].kernel == replacements->pdata[i];
     return true;
-}
-
-static bool run_batch(model_session *s, executor_job job, GError **error)
-{
-    job.angles = s->angles + job.request.pos * s->plan->file->config.rope_dims;
-    job.watcher = s->watchers->len ? show_watchers : NULL;
-    job.watcher_context = s;
-    job.replaced = g_hash_table_size(s->replaced) ? s->replaced : NULL;
-    void *pass = find_pass(s, &job.request, error);
-    return pass && s->executor->run(pass, &job, error);
 }
 
 bool model_session_eval(model_session *session, const model_request *request, void *result, GError **error)
@@ -165,8 +180,7 @@ bool model_session_eval(model_session *session, const model_request *request, vo
     size_t stride = result && request->output == MODEL_ALL_LOGITS ? session->plan->file->config.vocab : 0;
     for (size_t done = 0; done < request->n_tokens;) {
         model_request batch = batch_at(session, request, done);
-        if (!run_batch(session, (executor_job){batch, .result = stride ? (float *)result + done * stride : result},
-                       error))
+        if (!run_batch(session, batch, stride ? (float *)result + done * stride : result, NULL, error))
             return false;
         done += batch.n_tokens;
     }
@@ -192,9 +206,9 @@ GArray *model_session_profile(model_session *session, const model_request *reque
     if (request->n_tokens > batch)
         return fail_null(error, ERROR_INPUT, "a profile takes at most one batch, of %zu tokens", batch);
     g_autoptr(GArray) timings = g_array_new(false, false, sizeof(model_timing));
-    bool ok = check_request(session, request, error) &&
-              run_batch(session, (executor_job){*request, .timings = timings}, error);
-    return ok ? g_steal_pointer(&timings) : NULL;
+    if (!check_request(session, request, error) || !run_batch(session, *request, NULL, timings, error))
+        return NULL;
+    return g_steal_pointer(&timings);
 }
 
 bool model_session_fill(model_session *session, size_t depth, GError **error)
@@ -209,25 +223,32 @@ bool model_session_fill(model_session *session, size_t depth, GError **error)
     g_autofree uint8_t *values = memory_new(bytes, 1, "a layer's cache", error);
     if (!values)
         return false;
-    op_draw_fill((op_draw){OP_DRAW_UNIFORM, -1, 1}, type, count, &(rng){depth}, values);
+    op_draw_fill((op_draw){.kind = OP_DRAW_UNIFORM, .a = -1, .b = 1}, type, count, &(rng){depth}, values);
     for (size_t slot = 0; slot < 2 * c->n_layers; slot++)
-        if (!session->executor->write_cache(session->store, slot, values, bytes, error))
+        if (!resident_write(session->plan->kept->pdata[slot], values, bytes, error))
             return false;
     return true;
 }
 
 uint64_t model_session_bytes(const model_session *session)
 {
-    return session->executor->bytes(session->store);
+    if (session->device)
+        return MAX(dev_allocated(session->device), session->bytes_before) - session->bytes_before;
+    uint64_t bytes = resident_host_bytes(session->plan->kept);
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        bytes += session->passes[i].graph ? resident_host_bytes(session->passes[i].graph->slots) : 0;
+    return bytes;
 }
 
 uint64_t model_session_replaced(const model_session *session, const kernel *k)
 {
-    const uint64_t *count = g_hash_table_lookup(session->replaced, k);
-    return count ? *count : 0;
+    guint index = 0;
+    bool found = g_ptr_array_find((GPtrArray *)session->plan->options.replacements, k, &index);
+    return found ? session->replaced[index] : 0;
 }
 
 void model_session_watch(model_session *session, model_watcher *watcher, void *context)
 {
-    g_array_append_vals(session->watchers, &(session_watcher){watcher, context}, 1);
+    session->watcher = watcher;
+    session->watcher_context = context;
 }

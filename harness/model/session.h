@@ -7,7 +7,8 @@
 typedef struct model_session model_session;
 
 /* Loads the weights. `l` is a launcher on the plan's device, or NULL for the oracle; both must outlive the session.
- * A model that does not fit is ERROR_UNSUPPORTED, with what it needs, before anything is loaded. */
+ * A plan has one session at a time. A model that does not fit is ERROR_UNSUPPORTED, with what it needs, before anything
+ * is loaded. */
 model_session *model_session_new(model_plan *plan, launcher *l, GError **error);
 void model_session_free(model_session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(model_session, model_session_free)
@@ -28,36 +29,10 @@ uint64_t model_session_bytes(const model_session *session);
 /* How many nodes have run on one of the plan's `replacements`. */
 uint64_t model_session_replaced(const model_session *session, const kernel *k);
 
-/* A node, in one pass. */
-typedef struct {
-    size_t index;
-    const char *name; /* "q", "attention", "down", ... */
-    int layer;        /* -1 before and after the layers */
-    op_shape shape;
-    const kernel *kernel; /* NULL on the oracle */
-} model_place;
-
-typedef struct {
-    model_place place;
-    double start, seconds; /* by the device's clock, from the start of the pass */
-} model_timing;
-
 /* Runs a request of at most one batch with each node waiting for the last, and returns an array of model_timing.
  * Timestamps and waits cost time, so the sum is more than a plain pass takes. Needs DEV_TIMESTAMPS. */
 GArray *model_session_profile(model_session *session, const model_request *request, GError **error);
 
-/* A node that has just run. */
-typedef struct {
-    model_place place;
-    const model_request *pass; /* the batch that it belongs to */
-    const op_data *data;       /* its operands as they were beforehand, dense and in the plain layout */
-    uint8_t *const *outputs;   /* what it wrote, by operand */
-    uint32_t caches;           /* a bit for each operand that is a cache */
-} model_step;
-
-/* Returning false ends the request with that error. */
-typedef bool model_watcher(void *context, const model_step *step, GError **error);
-
-/* From now on nodes run one at a time, and each is shown to the watcher, after any earlier ones. A device then also
- * runs its recorded list, and a result that differs from that of the nodes alone is ERROR_WRONG. */
+/* From now on nodes run one at a time, and each is shown to the watcher. A device then also runs its
+ * recorded list, and a result that differs from that of the nodes alone is ERROR_WRONG. */
 void model_session_watch(model_session *session, model_watcher *watcher, void *context);

@@ -42,7 +42,8 @@ static bool runs_all(const model_setup *m, const dev_info *device, GError **erro
         const GPtrArray *found = m->by_spec->pdata[s];
         const kernel *nearest = found->pdata[0];
         for (size_t i = 1; i < found->len && !kernel_runs_on(nearest, device, NULL); i++)
-            nearest = kernel_speaks(found->pdata[i], device->api) ? found->pdata[i] : nearest;
+            if (kernel_speaks(found->pdata[i], device->api))
+                nearest = found->pdata[i];
         if (!kernel_runs_on(nearest, device, error)) {
             g_prefix_error(error, "%s cannot run on %s: ", m->options.kernels[s], device->id);
             return false;
@@ -94,23 +95,24 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
 {
     if (m->info && !m->options.untuned)
         m->tuning = tuning_load(m->info);
+    m->options.batch = MIN(m->options.batch ? m->options.batch : MODEL_BATCH, at_once);
     const model_options options = {
         .quantize = m->options.quantize,
         .cache = m->options.cache,
         .activations = m->options.activations,
         .context = context,
         .past_context = m->options.past_context,
-        .batch = MIN(m->options.batch ? m->options.batch : MODEL_BATCH, at_once),
+        .batch = m->options.batch,
         .replacements = m->replacements,
         .tuned = m->tuning ? ask_tuning : NULL,
         .tuned_context = m->tuning,
     };
     m->plan = model_plan_new(m->file, m->info, &options, error);
-    return m->plan;
+    return m->plan != NULL;
 }
 
 /* Gives the reason at the first node that has the kernel's op. */
-static bool explain_idle(const model_setup *m, const char *spec, const GPtrArray *found, GError **error)
+static bool explain_unused(const model_setup *m, const char *spec, const GPtrArray *found, GError **error)
 {
     for (size_t u = 0; u < m->uses->len; u++)
         for (size_t i = 0; i < found->len; i++) {
@@ -139,7 +141,7 @@ static bool all_are_used(const model_setup *m, GError **error)
         for (size_t u = 0; u < m->uses->len; u++)
             used |= g_ptr_array_find(m->by_spec->pdata[s], g_array_index(m->uses, model_use, u).kernel, NULL);
         if (!used)
-            return explain_idle(m, m->options.kernels[s], m->by_spec->pdata[s], error);
+            return explain_unused(m, m->options.kernels[s], m->by_spec->pdata[s], error);
     }
     return true;
 }
@@ -156,30 +158,24 @@ static void introduce(const model_setup *m)
         report(m->out, REPORT_NOTE, "the model has no vocabulary, so tokens stand for bytes");
 }
 
-static void tell_checked(const model_setup *m, const char *whose, model_precheck done)
-{
-    if (done.left)
-        report(m->out, REPORT_NOTE, "%s passed at %zu shapes, and %zu went unchecked (`assay check --model` takes all)",
-               whose, done.passed, done.left);
-    else if (done.passed)
-        report(m->out, REPORT_NOTE, "%s passed at all %zu shapes", whose, done.passed);
-}
-
 static bool open_checked(model_setup *m, GError **error)
 {
     bool checks = !m->options.verify && !m->options.no_check;
-    model_precheck replaced = {0}, builtin = {0};
     report(m->out, REPORT_PROGRESS, "checking the kernels");
-    if (checks && !model_check_replacements(m->info, m->uses, &replaced, error))
+    if (checks && !model_check_replacements(m->info, m->uses, m->out, error))
         return false;
-    tell_checked(m, "--kernel", replaced);
     m->launcher = launcher_open(m->info, error);
     if (!m->launcher)
         return false;
-    if (checks && !model_check_builtins(m->launcher, m->uses, &builtin, error))
+    return !checks || model_check_builtins(m->launcher, m->uses, m->out, error);
+}
+
+static bool watch(void *setup, const model_step *step, GError **error)
+{
+    model_setup *m = setup;
+    if (m->options.dump && !model_dump(m->options.dump, step, error))
         return false;
-    tell_checked(m, "the built-in kernels", builtin);
-    return true;
+    return !m->options.verify || model_verify(&m->verifier, step, error);
 }
 
 bool model_setup_load(model_setup *m, GError **error)
@@ -195,9 +191,7 @@ bool model_setup_load(model_setup *m, GError **error)
         return false;
     m->verifier =
         (model_verifier){.launcher = m->launcher, .repro = m->options.repro ? m->options.repro : DEFAULT_REPRO};
-    if (m->options.dump)
-        model_session_watch(m->session, model_dump, (void *)m->options.dump);
-    if (m->options.verify)
-        model_session_watch(m->session, model_verify, &m->verifier);
+    if (m->options.dump || m->options.verify)
+        model_session_watch(m->session, watch, m);
     return true;
 }

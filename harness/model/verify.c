@@ -1,5 +1,6 @@
 #include "model/verify.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/file.h"
@@ -7,6 +8,7 @@
 #include "judge/judge.h"
 #include "judge/kernel_subject.h"
 #include "judge/trial.h"
+#include "op/data.h"
 #include "op/npy.h"
 #include "op/shape.h"
 
@@ -20,7 +22,8 @@ static char *describe(const model_step *step, size_t pos)
 
 static void tally(model_tally *t, const model_step *step)
 {
-    if (t->count++)
+    t->count++;
+    if (t->count > 1)
         return;
     g_autofree char *where = describe(step, step->pass->pos);
     g_strlcpy(t->first, where, sizeof t->first);
@@ -29,7 +32,7 @@ static void tally(model_tally *t, const model_step *step)
 static bool is_finite(const op_data *data, const op_expected *expected)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        for (uint64_t i = 0; expected->out[o] && i < data->extent[o].rows * data->extent[o].cols; i++)
+        for (uint64_t i = 0; expected->out[o] && i < op_data_count(data, o); i++)
             if (!isfinite(expected->out[o][i].value))
                 return false;
     return true;
@@ -47,11 +50,10 @@ static size_t token_of(const model_step *step, const verdict_element *e)
 }
 
 /* What the node does when it is taken out of the model, which tells a kernel's fault from its surroundings'. */
-static void append_trial(const model_verifier *v, const model_step *step, GString *text)
+static void append_trial(const test_subject *subject, const model_step *step, GString *text)
 {
-    test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);
     test_verdict alone = {0};
-    if (!trial_run(&subject, step->data, NULL, NULL, &alone, NULL))
+    if (!trial_run(subject, step->data, NULL, NULL, &alone, NULL))
         return;
     if (alone.status == STATUS_SKIP)
         g_string_append_printf(text, "; alone it cannot be judged: %s", alone.message);
@@ -67,18 +69,18 @@ static bool report_bad_node(model_verifier *v, const model_step *step, GError **
     v->pos = token_of(step, e);
     g_autofree char *where = describe(step, v->pos);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text,
-                    "%s is %s: %s[%" G_GUINT64_FORMAT "][%" G_GUINT64_FORMAT "] is %.9g, not %.9g within %.3g; %s",
-                    where, status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name,
-                    e->index / cols, e->index % cols, e->got, e->expected, e->bound, v->verdict.message);
+    g_string_printf(text, "%s is %s: %s[%" PRIu64 "][%" PRIu64 "] is %.9g, not %.9g within %.3g; %s", where,
+                    status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name, e->index / cols,
+                    e->index % cols, e->got, e->expected, e->bound, v->verdict.message);
     if (*v->verdict.pattern)
         g_string_append_printf(text, " (%s)", v->verdict.pattern);
-    append_trial(v, step, text);
+    const test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);
+    append_trial(&subject, step, text);
 
     g_autoptr(GError) cause = NULL;
-    const test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);
     const check_repro repro = {.subject = &subject, .data = step->data, .got = step->outputs, .verdict = &v->verdict};
-    v->saved = v->repro && check_repro_write(&repro, v->repro, &cause);
+    if (v->repro)
+        v->saved = check_repro_write(&repro, v->repro, &cause);
     if (cause)
         g_string_append_printf(text, "; it could not be saved: %s", cause->message);
     return fail(error, ERROR_WRONG, "%s", text->str);
@@ -109,10 +111,10 @@ bool model_verify(void *context, const model_step *step, GError **error)
     return true;
 }
 
-bool model_dump(void *context, const model_step *step, GError **error)
+bool model_dump(const char *root, const model_step *step, GError **error)
 {
     const model_place *place = &step->place;
-    g_autofree char *folder = g_strdup_printf("%s/%05zu", (const char *)context, step->pass->pos);
+    g_autofree char *folder = g_strdup_printf("%s/%05zu", root, step->pass->pos);
     g_autofree char *layer = place->layer < 0 ? g_strdup("") : g_strdup_printf("layer%d-", place->layer);
     if (!file_make_folder(folder, error))
         return false;

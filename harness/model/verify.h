@@ -26,5 +26,5 @@ typedef struct {
 /* A bad node is ERROR_WRONG, which names its token, layer, op, kernel and worst element. */
 model_watcher model_verify;
 
-/* Writes each node's outputs as FOLDER/POSITION/INDEX-LAYER-NAME-OPERAND.npy. Its context is the folder's path. */
-model_watcher model_dump;
+/* Writes each node's outputs as ROOT/POSITION/INDEX-LAYER-NAME-OPERAND.npy. */
+bool model_dump(const char *root, const model_step *step, GError **error);

@@ -5,14 +5,6 @@
 
 static const double F16_MAX = 65504;
 
-uint64_t weight_rows(const model_weight *w)
-{
-    uint64_t rows = 0;
-    for (size_t p = 0; p < w->n_parts; p++)
-        rows += w->parts[p].rows;
-    return rows;
-}
-
 static bool is_verbatim(const model_weight *w, const model_tensor *tensor)
 {
     return !w->scales && tensor->type == w->type && tensor->cols == w->cols;
@@ -20,18 +12,14 @@ static bool is_verbatim(const model_weight *w, const model_tensor *tensor)
 
 const uint8_t *weight_mapped(const model_weight *w)
 {
+    const uint8_t *start = w->tensor->data;
     uint64_t row_bytes = ref_bytes(w->type, w->cols);
-    const uint8_t *start = NULL, *end = NULL;
-    for (const weight_part *part = w->parts; part < w->parts + w->n_parts; part++) {
-        if (!part->tensor->data || !is_verbatim(w, part->tensor))
+    for (size_t e = 0; e < w->n_stacked; e++) {
+        const model_tensor *tensor = weight_expert(w->tensor, e);
+        if (!start || !is_verbatim(w, tensor) || tensor->data != start + e * w->rows * row_bytes)
             return NULL;
-        const uint8_t *rows = part->tensor->data + part->first * row_bytes;
-        if (end && rows != end)
-            return NULL;
-        start = start ? start : rows;
-        end = rows + part->rows * row_bytes;
     }
-    return start;
+    return start + w->first * row_bytes;
 }
 
 static double row_scale(const float *values, uint64_t count)
@@ -75,36 +63,32 @@ static void convert_rows(const model_weight *w, const model_tensor *tensor, uint
 
 void weight_read(const model_weight *w, uint64_t first, uint64_t count, uint8_t *rows)
 {
-    for (const weight_part *part = w->parts; count; part++) {
-        uint64_t skipped = MIN(first, part->rows), taken = MIN(count, part->rows - skipped);
-        if (is_verbatim(w, part->tensor))
-            model_tensor_read(part->tensor, part->first + skipped, taken, rows);
+    for (uint64_t end = first + count; first < end;) {
+        const model_tensor *tensor = weight_expert(w->tensor, first / w->rows);
+        uint64_t skipped = first % w->rows, taken = MIN(end - first, w->rows - skipped);
+        if (is_verbatim(w, tensor))
+            model_tensor_read(tensor, w->first + skipped, taken, rows);
         else
-            convert_rows(w, part->tensor, part->first + skipped, taken, rows);
+            convert_rows(w, tensor, w->first + skipped, taken, rows);
         rows += taken * ref_bytes(w->type, w->cols);
-        first -= skipped;
-        count -= taken;
+        first += taken;
     }
 }
 
 guint weight_hash(const void *weight)
 {
-    const weight_part *part = ((const model_weight *)weight)->parts;
-    return g_direct_hash(part->tensor->data) + g_direct_hash(part->tensor->maker) + (guint)part->first;
-}
-
-static bool same_part(const weight_part *a, const weight_part *b)
-{
-    return a->tensor->data == b->tensor->data && a->tensor->maker == b->tensor->maker &&
-           a->tensor->type == b->tensor->type && a->tensor->cols == b->tensor->cols && a->first == b->first &&
-           a->rows == b->rows;
+    const model_weight *w = weight;
+    return g_direct_hash(w->tensor->data) + g_direct_hash(w->tensor->maker) + (guint)w->first;
 }
 
 gboolean weight_equal(const void *first, const void *second)
 {
     const model_weight *a = first, *b = second;
-    bool same = a->type == b->type && a->cols == b->cols && a->scales == b->scales && a->n_parts == b->n_parts;
-    for (size_t p = 0; same && p < a->n_parts; p++)
-        same = same_part(&a->parts[p], &b->parts[p]);
+    bool same = a->first == b->first && a->rows == b->rows && a->n_stacked == b->n_stacked && a->type == b->type &&
+                a->cols == b->cols && a->scales == b->scales;
+    for (size_t e = 0; same && e < a->n_stacked; e++) {
+        const model_tensor *x = weight_expert(a->tensor, e), *y = weight_expert(b->tensor, e);
+        same = x->data == y->data && x->maker == y->maker && x->type == y->type && x->cols == y->cols;
+    }
     return same;
 }

@@ -5,18 +5,29 @@
 
 typedef struct {
     const model_tensor *tensor;
-    uint64_t first, rows;
-} weight_part;
-
-typedef struct {
+    uint64_t first, rows; /* of the tensor */
+    size_t n_stacked;     /* more than 1: the same rows of the following experts lie below */
     ref_type type;
-    uint64_t cols; /* past the parts' own, zeros */
+    uint64_t cols; /* past the tensor's own, zeros */
     bool scales;   /* not the rows, but the f16 scale that each has as REF_I8: `type` and `cols` say one f16 */
-    size_t n_parts;
-    const weight_part *parts;
 } model_weight;
 
-uint64_t weight_rows(const model_weight *w);
+/* A whole tensor, in a type. */
+static inline model_weight weight_of(const model_tensor *tensor, ref_type type)
+{
+    return (model_weight){.tensor = tensor, .rows = tensor->rows, .n_stacked = 1, .type = type, .cols = tensor->cols};
+}
+
+static inline uint64_t weight_rows(const model_weight *w)
+{
+    return w->n_stacked * w->rows;
+}
+
+/* The same matrix of the expert that comes `later` places after this one's. */
+static inline const model_tensor *weight_expert(const model_tensor *matrix, size_t later)
+{
+    return (const model_tensor *)((const char *)matrix + later * sizeof(model_ffn));
+}
 
 /* The rows, if they lie in the file's mapping just as they are wanted. Else NULL. */
 const uint8_t *weight_mapped(const model_weight *w);

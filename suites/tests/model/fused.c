@@ -1,5 +1,5 @@
 /* The fused decode path: when it is taken, and that it gives the plain path's logits. */
-#include "model/planning.h"
+#include "model/forward.h"
 #include "toy.h"
 
 static const int32_t TOKENS[] = {1, 98, 7, 7, 64, 0};
@@ -28,7 +28,7 @@ static dev_info fusing_device(void)
 
 static size_t fused_nodes(model_plan *plan, size_t n_tokens)
 {
-    g_autoptr(graph) g = graph_new(plan, n_tokens, MODEL_ALL_LOGITS, false, NULL);
+    g_autoptr(graph) g = forward_graph(plan, n_tokens, MODEL_ALL_LOGITS, false, NULL);
     size_t count = 0;
     for (size_t n = 0; n < g->nodes->len; n++)
         count += graph_node_at(g, n)->place.shape.op->fused;
@@ -78,7 +78,7 @@ START_TEST(a_layer_decodes_behind_five_barriers)
     info.kind = DEV_DISCRETE;
     model_file *file = model_file_open("synth:tinyllama", NULL);
     model_plan *plan = model_plan_new(file, &info, &(model_options){0}, NULL);
-    graph *g = graph_new(plan, 1, MODEL_LOGITS, false, NULL);
+    graph *g = forward_graph(plan, 1, MODEL_LOGITS, false, NULL);
     ck_assert_uint_eq(g->nodes->len, 1 + 5 * file->config.n_layers + 1);
     graph_free(g);
     model_plan_free(plan);

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "json_fields.h"
-#include "model/score.h"
+#include "model/perplexity.h"
 #include "toy.h"
 
 START_TEST(the_second_half_of_a_chunk_is_scored)

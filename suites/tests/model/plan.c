@@ -1,5 +1,5 @@
 /* What a plan decides, with no weight loaded. */
-#include "model/planning.h"
+#include "model/forward.h"
 #include "toy.h"
 
 /* A driver's description, with a large GPU's limits. */
@@ -104,7 +104,7 @@ START_TEST(a_sliding_window_limits_the_context)
 START_TEST(independent_nodes_share_a_wave_and_layers_share_buffers)
 {
     g_auto(planned) p = plan_for("synth:llama2-7b", NULL, (model_options){.context = 16});
-    g_autoptr(graph) g = graph_new(p.plan, 1, MODEL_LOGITS, false, NULL);
+    g_autoptr(graph) g = forward_graph(p.plan, 1, MODEL_LOGITS, false, NULL);
     /* The norm; Q, K, V; two turns; two stores; attention; O; a sum; the norm; gate, up; SiLU; down; a sum. */
     ck_assert_uint_eq(graph_node_at(g, g->nodes->len - 1)->wave + 1, 1 + 32 * 12 + 2);
     ck_assert_uint_lt(g->slots->len, 16);

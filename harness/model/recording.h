@@ -1,0 +1,44 @@
+/* A graph as one list of a device's commands, recorded once and run at any position. The list starts with the copies
+ * that bring the tokens and angles in, and ends with the one that takes the result out. */
+#pragma once
+
+#include "kernel/launch.h"
+#include "model/graph.h"
+
+enum { RECORDING_INPUTS = 2 }; /* the copies in */
+
+typedef struct {
+    const kernel *kernel;
+    size_t first, count; /* its commands, in `planned` */
+    size_t scratch_slot; /* which no other node of its wave has */
+    size_t follower;     /* if it moves: another node with its shape and kernel, and so its params; or 0 */
+} recorded_node;
+
+typedef struct {
+    launcher *launcher;
+    dev_device *device;
+    const GPtrArray *spares; /* of dev_buffer, by operand: for absent ones that a kernel binds */
+    const graph *graph;
+    size_t pos;
+    GArray *scratch;            /* of dev_span, by slot */
+    dev_buffer *inbox, *outbox; /* host memory */
+    recorded_node *nodes;
+    GArray *leaders; /* of size_t: the first node of each distinct shape that depends on the position */
+    GArray *planned; /* of dev_command: the copies in, each node's commands in turn, the copy out */
+    GArray *places;  /* where each of those stands in the list */
+    GArray *fresh;   /* of dev_command: a leader's, at a new position */
+    dev_list *list;
+} recording;
+
+/* The graph's tensors must have their memory. */
+recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, size_t pos, GError **error);
+void recording_free(recording *r);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording, recording_free)
+
+/* Brings the commands to the request's position, and puts its inputs where they fetch them. */
+bool recording_load(recording *r, const model_request *request, const float *angles, GError **error);
+
+static inline dev_command *recording_command(const recording *r, size_t index)
+{
+    return &g_array_index(r->planned, dev_command, index);
+}
