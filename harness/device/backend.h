@@ -1,10 +1,21 @@
-/* What an API implements. device.c and list.c validate every argument first, and own the common part of each object.
- * `native` is the back end's part: zeroed memory of the size that its table gives. A `_free` function is also called
- * after the making of its object has failed half way. */
+/* What an API implements. The shared layer validates every argument first, and makes the common part of each object.
+ * A back end gives whatever it makes to that object's `owner`, and so has nothing to free, even after a failure. */
 #pragma once
 
 #include "device/device.h"
 #include "device/spirv.h"
+
+/* Things that are released together, the last first. It starts as zeros. */
+typedef struct {
+    GSList *things;
+} dev_owner;
+
+/* Returns `thing`. Unless that is NULL, dev_release() will pass it to `release`, a function of one pointer. */
+#define DEV_OWN(owner, thing, release) dev_own(owner, thing, (void (*)(void))(release))
+#define DEV_NEW(owner, type, count) DEV_OWN(owner, g_new0(type, count), g_free)
+void *dev_own(dev_owner *owner, void *thing, void (*release)(void));
+void dev_release(dev_owner *owner);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dev_owner, dev_release)
 
 typedef struct dev_backend dev_backend;
 
@@ -12,7 +23,11 @@ struct dev_device {
     const dev_backend *backend;
     dev_info info;
     uint64_t allocated;
-    void *native;
+    size_t n_candidates;
+    unsigned timestamp_bits; /* 64 unless the back end says otherwise */
+    double seconds_per_tick; /* likewise, a nanosecond */
+    dev_owner owner;
+    void *native; /* zeroed memory of the back end's `device_size` */
 };
 
 struct dev_buffer {
@@ -20,18 +35,18 @@ struct dev_buffer {
     uint64_t bytes;
     uint64_t capacity; /* what to allocate: `bytes`, rounded up, and never 0 */
     dev_memory memory;
-    void *native;
+    dev_owner owner;
+    void *native; /* set by the back end */
 };
 
 struct dev_pipeline {
     dev_device *device;
-    char *name;
+    const char *name;
+    dev_program program; /* with its defaults. What it points to lasts only until the pipeline is made */
+    int params_slot;     /* -1 if the params lie in no buffer */
     dev_interface interface;
-    dev_slot slots[DEV_MAX_BINDINGS];
-    size_t n_slots;
-    dev_params params; /* their names last only until the pipeline is made */
-    int params_slot;   /* -1 if the params lie in no buffer */
-    void *native;
+    dev_owner owner;
+    void *native; /* zeroed memory of the back end's `pipeline_size` */
 };
 
 /* The params of a list's commands that keep theirs in a buffer: a block for each. */
@@ -40,6 +55,7 @@ typedef struct {
     dev_buffer *staging; /* with `stages_params`: host memory, which each run first copies to `buffer` */
     uint8_t *host_copy;
     uint64_t dirty_from, dirty_to;
+    dev_owner owner;
 } dev_params_buffer;
 
 struct dev_list {
@@ -47,60 +63,62 @@ struct dev_list {
     dev_command *commands; /* a params slot has its span, like any other slot */
     size_t count;
     bool time_each;
-    bool stale;   /* must be recorded before it runs */
-    bool rebound; /* since it was last recorded, more has changed than inline params and counts of workgroups */
+    bool stale;      /* must be recorded before it runs */
+    bool rebound;    /* since it was last recorded, more has changed than inline params and counts of workgroups */
+    uint64_t *ticks; /* the list's start, and then its end or, with `time_each`, the end of each command */
+    size_t n_ticks;
     double *times;
     dev_params_buffer params;
-    void *native;
+    dev_owner owner, bindings_owner; /* the second is released before each `list_bind` */
+    void *native, *bindings;         /* set by the back end */
 };
 
 struct dev_backend {
-    size_t device_size, buffer_size, pipeline_size, list_size;
+    size_t device_size, pipeline_size;
     uint64_t transfer_bytes; /* the most that one call of `write` or `read` gets */
     bool stages_params;
+    const char *no_device; /* the error when no candidate can be chosen */
 
-    /* Appends a dev_info for each device, in a stable order. `api`, `index`, `id` and `loop_iterations` are filled in
-     * afterwards, and so is a `memory_bytes` of 0, with the host's. */
-    bool (*enumerate)(GArray *infos, GError **error);
+    /* Loads the API, and sets `n_candidates` to the number of devices that it offers, in a stable order. */
+    bool (*load)(dev_device *device, GError **error);
+
+    /* Makes a candidate the one to open, and describes it in the zeroed `info`. False if it is of no use. `api`,
+     * `index`, `id` and `loop_iterations` are filled in later, and a `memory_bytes` of 0 becomes the host's. */
+    bool (*choose)(dev_device *device, size_t candidate, dev_info *info);
     bool (*open)(dev_device *device, GError **error);
-    void (*close)(dev_device *device);
 
     bool (*buffer_new)(dev_buffer *buffer, GError **error);
-    void (*buffer_free)(dev_buffer *buffer);
     bool (*write)(dev_span to, const void *from, GError **error); /* spans are not empty */
     bool (*read)(dev_span from, void *to, GError **error);
 
     /* Compiles source text, and fills in the pipeline's interface. NULL if the API tells nothing of a source. */
-    bool (*pipeline_compile)(dev_pipeline *pipeline, const dev_program *program, GError **error);
+    bool (*pipeline_compile)(dev_pipeline *pipeline, GError **error);
 
     /* `module` is NULL unless the code is SPIR-V; the back end may change it. A back end that wants inline params in a
      * buffer gives them a slot in the pipeline. */
-    bool (*pipeline_finish)(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
-    void (*pipeline_free)(dev_pipeline *pipeline);
+    bool (*pipeline_finish)(dev_pipeline *pipeline, spirv_module *module, GError **error);
 
-    /* Called again whenever a command has changed. */
+    /* The first is called when the list is `rebound`, and the second when it is `stale`. Either may be NULL. */
+    bool (*list_bind)(dev_list *list, GError **error);
     bool (*list_record)(dev_list *list, GError **error);
-    void (*list_free)(dev_list *list);
 
-    /* With `seconds`, and `time_each`, it also fills in `times`. */
-    bool (*list_run)(dev_list *list, double *seconds, GError **error);
+    /* A timed run fills in `ticks`. */
+    bool (*list_run)(dev_list *list, bool timed, GError **error);
 };
 
 extern const dev_backend dev_vulkan, dev_opencl, dev_gles, dev_webgpu;
 
-/* Before a driver is loaded. */
-void dev_quieten_drivers(void);
-
-/* Whether $ASSAY_VALIDATE asks for the API's own validation. */
-bool dev_validating(void);
+/* Fills a struct of function pointers from what library_open() returned. `names` are those of its members, in order and
+ * NULL-ended, as DEV_NAMES() makes them of a list macro. A symbol is the prefix and such a name. */
+bool dev_load(void *library, const char *prefix, const char *const *names, void *table, GError **error);
+#define DEV_NAME(name) #name,
+#define DEV_NAMES(FUNCTIONS) ((const char *[]){FUNCTIONS(DEV_NAME) NULL})
 
 /* Fails with ERROR_INPUT unless the span lies in a buffer, on whole words. */
 bool dev_check_span(dev_span span, GError **error);
 
-static inline bool dev_same_span(dev_span a, dev_span b)
-{
-    return a.buffer == b.buffer && a.offset == b.offset && a.bytes == b.bytes;
-}
+/* The part of a span that starts `done` bytes in, and is at most `most` bytes long. */
+dev_span dev_piece(dev_span span, uint64_t done, uint64_t most);
 
 /* Whether a command has nothing to do: no bytes, or no workgroups. Back ends leave it out. */
 bool dev_is_empty(const dev_command *command);
@@ -109,14 +127,5 @@ bool dev_is_empty(const dev_command *command);
 static inline const dev_params *dev_inline_params(const dev_pipeline *pipeline)
 {
     static const dev_params none;
-    return pipeline->params_slot < 0 ? &pipeline->params : &none;
+    return pipeline->params_slot < 0 ? &pipeline->program.params : &none;
 }
-
-/* The timestamps of a list: its start, and then its end or, with `time_each`, the end of each command. */
-static inline size_t dev_timestamp_count(const dev_list *list)
-{
-    return 1 + (list->time_each ? MAX(list->count, 1) : 1);
-}
-
-/* Turns those timestamps, from a counter of `bits` bits, into `times`. Returns the last. */
-double dev_store_times(dev_list *list, const uint64_t *ticks, unsigned bits, double seconds_per_tick);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "device/interface.h"
-#include "device/params.h"
 
 enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
 

@@ -1,6 +1,22 @@
 #include "device/interface.h"
 
+#include "base/memory.h"
 #include "base/text.h"
+
+bool dev_params_add(dev_params *params, const char *name, dev_param_type type, uint32_t width, GError **error)
+{
+    if (width != 1 && width != 2 && width != 4)
+        return fail(error, ERROR_INPUT, "a param has 1, 2 or 4 components, not %u", width);
+    uint32_t size = width * (type == DEV_PARAM_U64 || type == DEV_PARAM_I64 ? 8 : 4);
+    uint32_t offset = round_up(params->bytes, size);
+    if (params->count == DEV_MAX_PARAMS || offset + size > DEV_PARAMS_BYTES)
+        return fail(error, ERROR_INPUT, "a program has at most %d params, in %d bytes", DEV_MAX_PARAMS,
+                    DEV_PARAMS_BYTES);
+    params->at[params->count++] =
+        (dev_param){.name = name, .type = type, .width = width, .offset = offset, .size = size};
+    params->bytes = offset + size;
+    return true;
+}
 
 void dev_block_add(dev_block *block, uint32_t offset, uint32_t words, bool is_float)
 {
@@ -8,20 +24,6 @@ void dev_block_add(dev_block *block, uint32_t offset, uint32_t words, bool is_fl
     block->words = MAX(block->words, offset + words);
     for (uint32_t word = offset; is_float && word < MIN(offset + words, 64); word++)
         block->floats |= (uint64_t)1 << word;
-}
-
-dev_interface dev_interface_empty(void)
-{
-    return (dev_interface){.entries = g_ptr_array_new(),
-                           .resources = g_array_new(false, false, sizeof(dev_resource)),
-                           .arguments = g_array_new(false, false, sizeof(dev_argument))};
-}
-
-void dev_interface_clear(dev_interface *interface)
-{
-    g_ptr_array_unref(interface->entries);
-    g_array_unref(interface->resources);
-    g_array_unref(interface->arguments);
 }
 
 bool dev_interface_find_entry(dev_interface *interface, const char *name)

@@ -1,9 +1,32 @@
-/* What a program expects of its caller, as SPIRV-Cross or the driver tells it. All names are interned strings. */
+/* The params that a program is given, and what it expects of its caller, as SPIRV-Cross or the driver tells it. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
+
+enum { DEV_MAX_PARAMS = 32, DEV_PARAMS_BYTES = 256 };
+
+typedef enum { DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U64, DEV_PARAM_I64 } dev_param_type;
+
+typedef struct {
+    const char *name; /* of the uniform that takes it, in GLSL ES; otherwise it may be NULL */
+    dev_param_type type;
+    uint32_t width;        /* 1, or the 2 or 4 of a vector */
+    uint32_t offset, size; /* in bytes */
+} dev_param;
+
+/* The values that a dispatch gets beside its buffers, laid out in one block of bytes. It starts as zeros, and only
+ * dev_params_add() changes it. */
+typedef struct {
+    dev_param at[DEV_MAX_PARAMS];
+    size_t count;
+    uint32_t bytes; /* up to the end of the last */
+} dev_params;
+
+/* Appends a param at the next multiple of its size, which is where std140, std430, WGSL and OpenCL C put a member of
+ * a struct. Fails with ERROR_INPUT if the width is another than 1, 2 or 4, or the block is full. */
+bool dev_params_add(dev_params *params, const char *name, dev_param_type type, uint32_t width, GError **error);
 
 typedef enum {
     DEV_SLOT_UNUSED,
@@ -44,6 +67,7 @@ typedef struct {
     bool is_float, read_only;
 } dev_argument;
 
+/* All names in it are interned strings. */
 typedef struct {
     GPtrArray *entries;    /* the names of the entry points */
     bool lacks_entry;      /* the program's is not among them, so nothing more is known */
@@ -55,9 +79,6 @@ typedef struct {
     uint64_t shared_bytes; /* at least */
     uint32_t features;     /* the dev_feature bits that it needs */
 } dev_interface;
-
-dev_interface dev_interface_empty(void);
-void dev_interface_clear(dev_interface *interface);
 
 /* Sets `lacks_entry` unless `entries` has the name. */
 bool dev_interface_find_entry(dev_interface *interface, const char *name);

@@ -44,8 +44,8 @@ static bool accept_dispatch(const dev_device *device, const dev_command *from, d
                         pipeline->name, from->groups[axis], 'x' + axis, device->info.id, limit);
         to->groups[axis] = from->groups[axis];
     }
-    for (size_t i = 0; i < pipeline->n_slots; i++) {
-        if (pipeline->slots[i] != DEV_SLOT_READ && pipeline->slots[i] != DEV_SLOT_WRITE)
+    for (size_t i = 0; i < pipeline->program.n_slots; i++) {
+        if (pipeline->program.slots[i] != DEV_SLOT_READ && pipeline->program.slots[i] != DEV_SLOT_WRITE)
             continue;
         if (!check_binding(device, from->spans[i], error)) {
             g_prefix_error(error, "%s: binding %zu: ", pipeline->name, i);
@@ -54,7 +54,7 @@ static bool accept_dispatch(const dev_device *device, const dev_command *from, d
         to->spans[i] = from->spans[i];
     }
     to->pipeline = from->pipeline;
-    memcpy(to->params, from->params, pipeline->params.bytes);
+    memcpy(to->params, from->params, pipeline->program.params.bytes);
     return true;
 }
 
@@ -119,28 +119,22 @@ static bool flush_params(dev_params_buffer *params, GError **error)
     return true;
 }
 
-static void release_params(dev_params_buffer *params)
-{
-    dev_buffer_free(params->buffer);
-    dev_buffer_free(params->staging);
-    g_free(params->host_copy);
-    *params = (dev_params_buffer){0};
-}
-
 static bool reserve_params(dev_params_buffer *params, dev_device *device, uint64_t bytes, GError **error)
 {
     if (!bytes || (params->host_copy && params->buffer->bytes >= bytes))
         return true;
-    release_params(params);
-    params->buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error);
+    dev_release(&params->owner);
+    *params = (dev_params_buffer){0};
+    params->buffer = DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error), dev_buffer_free);
     if (!params->buffer)
         return false;
     if (device->backend->stages_params) {
-        params->staging = dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error);
+        params->staging =
+            DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error), dev_buffer_free);
         if (!params->staging)
             return false;
     }
-    params->host_copy = g_malloc0(bytes);
+    params->host_copy = DEV_NEW(&params->owner, uint8_t, bytes);
     return true;
 }
 
@@ -167,9 +161,15 @@ static bool place_params(dev_list *list, GError **error)
 
 static bool record(dev_list *list, GError **error)
 {
-    if (list->rebound && !place_params(list, error))
-        return false;
-    if (!list->device->backend->list_record(list, error))
+    const dev_backend *backend = list->device->backend;
+    if (list->rebound) {
+        dev_release(&list->bindings_owner);
+        if (!place_params(list, error))
+            return false;
+        if (backend->list_bind && !backend->list_bind(list, error))
+            return false;
+    }
+    if (backend->list_record && !backend->list_record(list, error))
         return false;
     list->stale = list->rebound = false;
     return true;
@@ -185,13 +185,11 @@ dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t c
     if (time_each && !check_timestamps(&device->info, error))
         return NULL;
     g_autoptr(dev_list) list = g_new(dev_list, 1);
-    *list = (dev_list){.device = device,
-                       .commands = g_new(dev_command, count),
-                       .count = count,
-                       .time_each = time_each,
-                       .rebound = true,
-                       .times = time_each ? g_new0(double, count) : NULL,
-                       .native = g_malloc0(device->backend->list_size)};
+    *list = (dev_list){.device = device, .count = count, .time_each = time_each, .rebound = true};
+    list->commands = DEV_NEW(&list->owner, dev_command, count);
+    list->n_ticks = 1 + (time_each ? MAX(count, 1) : 1);
+    list->ticks = DEV_NEW(&list->owner, uint64_t, list->n_ticks);
+    list->times = DEV_NEW(&list->owner, double, list->n_ticks - 1);
     for (size_t i = 0; i < count; i++)
         if (!accept_command(device, &commands[i], &list->commands[i], error))
             return NULL;
@@ -204,18 +202,17 @@ void dev_list_free(dev_list *list)
 {
     if (!list)
         return;
-    list->device->backend->list_free(list);
-    release_params(&list->params);
-    g_free(list->native);
-    g_free(list->times);
-    g_free(list->commands);
+    dev_release(&list->bindings_owner);
+    dev_release(&list->owner);
+    dev_release(&list->params.owner);
     g_free(list);
 }
 
 static bool same_bindings(const dev_command *a, const dev_command *b)
 {
     for (int i = 0; i < DEV_MAX_BINDINGS; i++)
-        if (!dev_same_span(a->spans[i], b->spans[i]))
+        if (a->spans[i].buffer != b->spans[i].buffer || a->spans[i].offset != b->spans[i].offset ||
+            a->spans[i].bytes != b->spans[i].bytes)
             return false;
     return a->action == b->action && a->pipeline == b->pipeline;
 }
@@ -240,6 +237,16 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
     return true;
 }
 
+/* Turns `ticks` into `times`, and returns the last. The counter may have wrapped. */
+static double store_times(dev_list *list)
+{
+    const dev_device *device = list->device;
+    uint64_t mask = UINT64_MAX >> (64 - device->timestamp_bits);
+    for (size_t i = 1; i < list->n_ticks; i++)
+        list->times[i - 1] = (double)((list->ticks[i] - list->ticks[0]) & mask) * device->seconds_per_tick;
+    return list->times[list->n_ticks - 2];
+}
+
 bool dev_list_run(dev_list *list, double *seconds, GError **error)
 {
     if (seconds && !check_timestamps(&list->device->info, error))
@@ -248,22 +255,14 @@ bool dev_list_run(dev_list *list, double *seconds, GError **error)
         return false;
     if (!flush_params(&list->params, error))
         return false;
-    return list->device->backend->list_run(list, seconds, error);
+    if (!list->device->backend->list_run(list, seconds != NULL, error))
+        return false;
+    if (seconds)
+        *seconds = store_times(list);
+    return true;
 }
 
 const double *dev_list_times(const dev_list *list)
 {
     return list->times;
-}
-
-double dev_store_times(dev_list *list, const uint64_t *ticks, unsigned bits, double seconds_per_tick)
-{
-    uint64_t mask = UINT64_MAX >> (64 - bits);
-    double seconds = 0;
-    for (size_t i = 1; i < dev_timestamp_count(list); i++) {
-        seconds = (double)((ticks[i] - ticks[0]) & mask) * seconds_per_tick;
-        if (list->times)
-            list->times[i - 1] = seconds;
-    }
-    return seconds;
 }

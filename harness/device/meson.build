@@ -1,5 +1,5 @@
-sources += files('device.c', 'interface.c', 'list.c', 'params.c', 'pipeline.c', 'process.c', 'spirv.c',
-  'spirv_cross.c', 'spirv_reflect.c')
+sources += files('backend.c', 'buffer.c', 'interface.c', 'list.c', 'pipeline.c', 'spirv.c', 'spirv_cross.c',
+  'spirv_reflect.c')
 cc.has_header('spirv/unified1/spirv.h', required: true)
 cc.has_header('spirv_cross/spirv_cross_c.h', required: true)
 

@@ -1,31 +1,25 @@
 /* Pipelines: holds a program against its description and against the device. */
 #include "base/text.h"
 #include "device/backend.h"
-#include "device/spirv_reflect.h"
+#include "device/spirv_cross.h"
 
 enum { MAX_PUSH_BYTES = 128 }; /* what every Vulkan driver offers */
 
 static const char *const code_names[] = {"SPIR-V", "GLSL ES", "OpenCL C", "WGSL"};
 
-static bool is_params(dev_slot slot)
+/* Also finds the slot of the params. */
+static bool check_slots(dev_pipeline *pipeline, GError **error)
 {
-    return slot == DEV_SLOT_PARAMS_STORAGE || slot == DEV_SLOT_PARAMS_UNIFORM;
-}
-
-static int params_slot(const dev_program *program)
-{
-    for (size_t i = 0; i < program->n_slots; i++)
-        if (is_params(program->slots[i]))
-            return (int)i;
-    return -1;
-}
-
-static bool check_slots(const dev_info *info, const dev_program *program, GError **error)
-{
+    const dev_info *info = &pipeline->device->info;
+    const dev_program *program = &pipeline->program;
     unsigned params = 0, storage = 0;
     for (size_t i = 0; i < program->n_slots; i++) {
-        params += is_params(program->slots[i]);
-        storage += program->slots[i] != DEV_SLOT_UNUSED && program->slots[i] != DEV_SLOT_PARAMS_UNIFORM;
+        dev_slot slot = program->slots[i];
+        storage += slot != DEV_SLOT_UNUSED && slot != DEV_SLOT_PARAMS_UNIFORM;
+        if (slot == DEV_SLOT_PARAMS_STORAGE || slot == DEV_SLOT_PARAMS_UNIFORM) {
+            pipeline->params_slot = (int)i;
+            params++;
+        }
     }
     if (params > 1)
         return fail(error, ERROR_INPUT, "the params are bound %u times", params);
@@ -120,15 +114,15 @@ static bool check_module(const dev_pipeline *pipeline, const spirv_module *modul
 
 static dev_program with_defaults(dev_program program)
 {
-    program.name = program.name ? program.name : "a program";
     program.entry = program.entry ? program.entry : "main";
     for (int axis = 0; axis < 3; axis++)
         program.local[axis] = MAX(program.local[axis], 1);
     return program;
 }
 
-static bool compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
+static bool compile(dev_pipeline *pipeline, GError **error)
 {
+    const dev_program *program = &pipeline->program;
     const dev_device *device = pipeline->device;
     if (program->n_slots > DEV_MAX_BINDINGS || program->n_constants > DEV_MAX_CONSTANTS)
         return fail(error, ERROR_INPUT, "a program has at most %d bindings and %d constants", DEV_MAX_BINDINGS,
@@ -140,20 +134,22 @@ static bool compile(dev_pipeline *pipeline, const dev_program *program, GError *
                     code_names[program->code]);
     if (program->code == DEV_CODE_SPIRV)
         return spirv_reflect(program, &pipeline->interface, error);
-    return !device->backend->pipeline_compile || device->backend->pipeline_compile(pipeline, program, error);
+    return !device->backend->pipeline_compile || device->backend->pipeline_compile(pipeline, error);
 }
 
 dev_pipeline *dev_pipeline_compile(dev_device *device, const dev_program *program, GError **error)
 {
-    dev_program whole = with_defaults(*program);
     g_autoptr(dev_pipeline) pipeline = g_new(dev_pipeline, 1);
-    *pipeline = (dev_pipeline){.device = device,
-                               .name = g_strdup(whole.name),
-                               .interface = dev_interface_empty(),
-                               .native = g_malloc0(device->backend->pipeline_size)};
-    if (compile(pipeline, &whole, error))
+    *pipeline = (dev_pipeline){.device = device, .program = with_defaults(*program), .params_slot = -1};
+    dev_owner *owner = &pipeline->owner;
+    pipeline->name = DEV_OWN(owner, g_strdup(program->name ? program->name : "a program"), g_free);
+    pipeline->interface.entries = DEV_OWN(owner, g_ptr_array_new(), g_ptr_array_unref);
+    pipeline->interface.resources = DEV_OWN(owner, g_array_new(false, false, sizeof(dev_resource)), g_array_unref);
+    pipeline->interface.arguments = DEV_OWN(owner, g_array_new(false, false, sizeof(dev_argument)), g_array_unref);
+    pipeline->native = DEV_NEW(owner, char, device->backend->pipeline_size);
+    if (compile(pipeline, error))
         return g_steal_pointer(&pipeline);
-    g_prefix_error(error, "%s: ", whole.name);
+    g_prefix_error(error, "%s: ", pipeline->name);
     return NULL;
 }
 
@@ -162,32 +158,28 @@ dev_interface *dev_pipeline_interface(dev_pipeline *pipeline)
     return &pipeline->interface;
 }
 
-static bool finish(dev_pipeline *pipeline, const dev_program *program, GError **error)
+static bool finish(dev_pipeline *pipeline, GError **error)
 {
+    const dev_program *program = &pipeline->program;
     const dev_info *info = &pipeline->device->info;
-    if (!check_slots(info, program, error) || !check_subgroup_size(info, program->subgroup_size, error) ||
+    if (!check_slots(pipeline, error) || !check_subgroup_size(info, program->subgroup_size, error) ||
         !check_interface(info, program, &pipeline->interface, error))
         return false;
-    for (size_t i = 0; i < program->n_slots; i++)
-        pipeline->slots[i] = program->slots[i];
-    pipeline->n_slots = program->n_slots;
-    pipeline->params = program->params;
-    pipeline->params_slot = params_slot(program);
     g_autoptr(spirv_module) module = NULL;
     if (program->code == DEV_CODE_SPIRV) {
         module = spirv_read(program, error);
         if (!module || !check_module(pipeline, module, error))
             return false;
     }
-    return pipeline->device->backend->pipeline_finish(pipeline, program, module, error);
+    return pipeline->device->backend->pipeline_finish(pipeline, module, error);
 }
 
 bool dev_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, GError **error)
 {
-    dev_program whole = with_defaults(*program);
-    if (finish(pipeline, &whole, error))
+    pipeline->program = with_defaults(*program);
+    if (finish(pipeline, error))
         return true;
-    g_prefix_error(error, "%s: ", whole.name);
+    g_prefix_error(error, "%s: ", pipeline->name);
     return false;
 }
 
@@ -201,11 +193,7 @@ dev_pipeline *dev_pipeline_new(dev_device *device, const dev_program *program, G
 
 void dev_pipeline_free(dev_pipeline *pipeline)
 {
-    if (!pipeline)
-        return;
-    pipeline->device->backend->pipeline_free(pipeline);
-    dev_interface_clear(&pipeline->interface);
-    g_free(pipeline->native);
-    g_free(pipeline->name);
+    if (pipeline)
+        dev_release(&pipeline->owner);
     g_free(pipeline);
 }

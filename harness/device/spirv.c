@@ -21,7 +21,7 @@ static uint32_t own_id(const uint32_t *at)
 }
 
 /* SPIRV-Cross trusts ids, and indexes its tables with them. */
-static bool check_instructions(const spirv_module *module, GError **error)
+static bool check_instructions(spirv_module *module, GError **error)
 {
     SpvOp last = SpvOpNop;
     SPIRV_EACH(at, module) {
@@ -60,8 +60,9 @@ static bool is_entry(const uint32_t *at, const char *name)
 
 spirv_module *spirv_read(const dev_program *program, GError **error)
 {
-    g_autoptr(spirv_module) module = g_new(spirv_module, 1);
-    *module = (spirv_module){.words = g_memdup2(program->data, program->size), .count = program->size / 4};
+    g_autoptr(spirv_module) module = g_malloc(sizeof *module + program->size);
+    *module = (spirv_module){.count = program->size / 4};
+    memcpy(module->words, program->data, program->size);
     if (program->size % 4 || module->count < SPIRV_HEADER_WORDS || module->words[0] != SpvMagicNumber ||
         module->words[SPIRV_BOUND_WORD] > MAX_BOUND)
         return fail_null(error, ERROR_INPUT, "the code is not SPIR-V");
@@ -75,14 +76,6 @@ spirv_module *spirv_read(const dev_program *program, GError **error)
                 set_default(module, at[1], program->constants[i].value);
     }
     return g_steal_pointer(&module);
-}
-
-void spirv_free(spirv_module *module)
-{
-    if (!module)
-        return;
-    g_free(module->words);
-    g_free(module);
 }
 
 void spirv_drop(spirv_module *module, SpvDecoration decoration)

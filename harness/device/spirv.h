@@ -11,15 +11,14 @@ enum { SPIRV_VERSION_WORD = 1, SPIRV_BOUND_WORD = 3, SPIRV_HEADER_WORDS = 5 };
 enum { SPIRV_1_0 = 0x10000, SPIRV_1_3 = 0x10300, SPIRV_1_4 = 0x10400, SPIRV_1_5 = 0x10500, SPIRV_1_6 = 0x10600 };
 
 typedef struct {
-    uint32_t *words; /* a copy, whose specialisation constants have the program's values as their defaults */
     size_t count;
-    uint32_t entry; /* the id of the program's entry point, or 0 */
+    uint32_t entry;   /* the id of the program's entry point, or 0 */
+    uint32_t words[]; /* a copy, whose specialisation constants have the program's values as their defaults */
 } spirv_module;
 
 /* Fails with ERROR_INPUT unless the code is a well-formed stream of instructions. */
 spirv_module *spirv_read(const dev_program *program, GError **error);
-void spirv_free(spirv_module *module);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(spirv_module, spirv_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spirv_module, g_free)
 
 static inline SpvOp spirv_op(const uint32_t *instruction)
 {

@@ -1,38 +1,80 @@
 #include "device/spirv_cross.h"
 
 #include "base/library.h"
+#include "device/backend.h"
 
-bool spirv_cross_load(spirv_cross *cross, GError **error)
+spirv_cross_functions spvc;
+
+spvc_context spirv_cross_new(GError **error)
 {
     void *library =
         library_open((const char *[]){"libspirv-cross-c-shared.so.0", NULL}, "libspirv-cross-c-shared0", error);
-#define X(name) &&library_symbol(library, "spvc_" #name, &cross->name, error)
-    bool loaded = library SPIRV_CROSS_FUNCTIONS(X);
-#undef X
-    if (!loaded)
-        return false;
-    return cross->context_create(&cross->context) == SPVC_SUCCESS ||
-           fail(error, ERROR_UNSUPPORTED, "SPIRV-Cross is out of memory");
+    if (!dev_load(library, "spvc_", DEV_NAMES(SPIRV_CROSS_FUNCTIONS), &spvc, error))
+        return NULL;
+    spvc_context context;
+    if (spvc.context_create(&context) != SPVC_SUCCESS)
+        return fail_null(error, ERROR_UNSUPPORTED, "SPIRV-Cross is out of memory");
+    return context;
 }
 
-void spirv_cross_clear(spirv_cross *cross)
-{
-    if (cross->context)
-        cross->context_destroy(cross->context);
-}
-
-bool spirv_cross_parse(spirv_cross *cross, const spirv_module *module, spvc_backend backend)
+spvc_compiler spirv_cross_parse(spvc_context context, const spirv_module *module, spvc_backend backend)
 {
     spvc_parsed_ir parsed;
-    if (cross->context_parse_spirv(cross->context, module->words, module->count, &parsed) != SPVC_SUCCESS)
-        return false;
-    return cross->context_create_compiler(cross->context, backend, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
-                                          &cross->compiler) == SPVC_SUCCESS;
+    spvc_compiler compiler = NULL;
+    if (spvc.context_parse_spirv(context, module->words, module->count, &parsed) == SPVC_SUCCESS)
+        spvc.context_create_compiler(context, backend, parsed, SPVC_CAPTURE_MODE_TAKE_OWNERSHIP, &compiler);
+    return compiler;
 }
 
-bool spirv_cross_enter(const spirv_cross *cross, const char *entry, spvc_set *used)
+spvc_set spirv_cross_enter(spvc_compiler compiler, const char *entry)
 {
-    if (cross->compiler_set_entry_point(cross->compiler, entry, SpvExecutionModelGLCompute) != SPVC_SUCCESS)
+    spvc_set used = NULL;
+    if (spvc.compiler_set_entry_point(compiler, entry, SpvExecutionModelGLCompute) == SPVC_SUCCESS)
+        spvc.compiler_get_active_interface_variables(compiler, &used);
+    return used;
+}
+
+static bool set_options(spvc_compiler compiler, unsigned version)
+{
+    const struct {
+        spvc_compiler_option option;
+        unsigned value;
+    } settings[] = {
+        {SPVC_COMPILER_OPTION_GLSL_VERSION, version},
+        {SPVC_COMPILER_OPTION_GLSL_ES, true},
+        {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_FLOAT_PRECISION_HIGHP, true},
+        {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_INT_PRECISION_HIGHP, true},
+        {SPVC_COMPILER_OPTION_GLSL_EMIT_PUSH_CONSTANT_AS_UNIFORM_BUFFER, true},
+        /* unpackHalf2x16() is mediump, and so is arithmetic on its results unless they first go into variables. */
+        {SPVC_COMPILER_OPTION_FORCE_TEMPORARY, true},
+    };
+    spvc_compiler_options options;
+    if (spvc.compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
         return false;
-    return cross->compiler_get_active_interface_variables(cross->compiler, used) == SPVC_SUCCESS;
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (spvc.compiler_options_set_uint(options, settings[i].option, settings[i].value) != SPVC_SUCCESS)
+            return false;
+    return spvc.compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+}
+
+char *spirv_to_glsl_es(const dev_pipeline *pipeline, spirv_module *module, unsigned version, GError **error)
+{
+    g_auto(spvc_context) context = spirv_cross_new(error);
+    if (!context)
+        return NULL;
+    spirv_drop(module, SpvDecorationRelaxedPrecision);
+    spvc_compiler compiler = spirv_cross_parse(context, module, SPVC_BACKEND_GLSL);
+    spvc_set used = compiler ? spirv_cross_enter(compiler, pipeline->program.entry) : NULL;
+    if (used && set_options(compiler, version)) {
+        /* The buffers that the entry point does not use are left out. */
+        spvc.compiler_set_enabled_interface_variables(compiler, used);
+        if (pipeline->interface.push.used)
+            spvc.compiler_set_decoration(compiler, pipeline->interface.push.id, SpvDecorationBinding,
+                                         pipeline->params_slot);
+        const char *text;
+        if (spvc.compiler_compile(compiler, &text) == SPVC_SUCCESS)
+            return g_strdup(text);
+    }
+    return fail_null(error, ERROR_UNSUPPORTED, "GLSL ES cannot express it: %s",
+                     spvc.context_get_last_error_string(context));
 }

@@ -1,4 +1,4 @@
-/* SPIRV-Cross, loaded at run time. */
+/* What is done with SPIRV-Cross, which is loaded at run time. */
 #pragma once
 
 #include "device/spirv.h"
@@ -25,16 +25,20 @@ typedef struct {
 #define X(name) __typeof__(spvc_##name) *(name);
     SPIRV_CROSS_FUNCTIONS(X)
 #undef X
-    spvc_context context; /* owns all that the library returns */
-    spvc_compiler compiler;
-} spirv_cross;
+} spirv_cross_functions;
+extern spirv_cross_functions spvc;
 
-/* Loads the library into a zeroed struct. */
-bool spirv_cross_load(spirv_cross *cross, GError **error);
-void spirv_cross_clear(spirv_cross *cross);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spirv_cross, spirv_cross_clear)
+/* Loads the library. The context owns all that the library returns. */
+spvc_context spirv_cross_new(GError **error);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spvc_context, spvc.context_destroy, NULL)
 
-/* These two leave the cause of a failure in the context. The second also finds the variables that the entry point
- * uses. */
-bool spirv_cross_parse(spirv_cross *cross, const spirv_module *module, spvc_backend backend);
-bool spirv_cross_enter(const spirv_cross *cross, const char *entry, spvc_set *used);
+/* These two return NULL for a failure, and leave its cause in the context. The second returns the variables that the
+ * entry point uses. */
+spvc_compiler spirv_cross_parse(spvc_context context, const spirv_module *module, spvc_backend backend);
+spvc_set spirv_cross_enter(spvc_compiler compiler, const char *entry);
+
+/* GLSL ES of a version such as 310. Push constants become a uniform block at the pipeline's params slot. */
+char *spirv_to_glsl_es(const dev_pipeline *pipeline, spirv_module *module, unsigned version, GError **error);
+
+/* spirv_reflect.c: reads a program's interface. Fails with ERROR_INPUT if the code is damaged. */
+bool spirv_reflect(const dev_program *program, dev_interface *interface, GError **error);

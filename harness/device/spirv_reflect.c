@@ -1,5 +1,4 @@
-#include "device/spirv_reflect.h"
-
+/* Reads the interface of a SPIR-V program with SPIRV-Cross. */
 #include "device/spirv_cross.h"
 
 enum {
@@ -50,7 +49,7 @@ static void prepare(spirv_module *module)
     }
 }
 
-static uint32_t read_features(const spirv_cross *cross)
+static uint32_t read_features(spvc_compiler compiler)
 {
     static const struct {
         uint32_t feature, first, last;
@@ -71,7 +70,7 @@ static uint32_t read_features(const spirv_cross *cross)
     };
     const SpvCapability *declared = NULL;
     size_t count = 0;
-    cross->compiler_get_declared_capabilities(cross->compiler, &declared, &count);
+    spvc.compiler_get_declared_capabilities(compiler, &declared, &count);
     uint32_t features = 0;
     for (size_t i = 0; i < count; i++)
         for (size_t r = 0; r < G_N_ELEMENTS(ranges); r++)
@@ -81,176 +80,167 @@ static uint32_t read_features(const spirv_cross *cross)
 }
 
 /* A component of a constant, or 0 if an expression gives it. */
-static uint32_t constant_value(const spirv_cross *cross, spvc_constant_id id, unsigned component)
+static uint32_t constant_value(spvc_compiler compiler, spvc_constant_id id, unsigned component)
 {
-    spvc_constant constant = cross->compiler_get_constant_handle(cross->compiler, id);
-    return constant ? cross->constant_get_scalar_u32(constant, 0, component) : 0;
+    spvc_constant constant = spvc.compiler_get_constant_handle(compiler, id);
+    return constant ? spvc.constant_get_scalar_u32(constant, 0, component) : 0;
 }
 
-static uint32_t read_local_size(const spirv_cross *cross, unsigned axis)
+static uint32_t read_local_size(spvc_compiler compiler, unsigned axis)
 {
-    spvc_compiler compiler = cross->compiler;
     spvc_constant_id id =
-        cross->compiler_get_execution_mode_argument_by_index(compiler, SpvExecutionModeLocalSizeId, axis);
+        spvc.compiler_get_execution_mode_argument_by_index(compiler, SpvExecutionModeLocalSizeId, axis);
     if (id)
-        return constant_value(cross, id, 0);
+        return constant_value(compiler, id, 0);
     spvc_specialization_constant x, y, z;
-    spvc_constant_id built_in = cross->compiler_get_work_group_size_specialization_constants(compiler, &x, &y, &z);
+    spvc_constant_id built_in = spvc.compiler_get_work_group_size_specialization_constants(compiler, &x, &y, &z);
     if (built_in)
-        return constant_value(cross, built_in, axis);
-    return cross->compiler_get_execution_mode_argument_by_index(compiler, SpvExecutionModeLocalSize, axis);
+        return constant_value(compiler, built_in, axis);
+    return spvc.compiler_get_execution_mode_argument_by_index(compiler, SpvExecutionModeLocalSize, axis);
 }
 
 /* As if it had no padding. */
-static uint64_t packed_bytes(const spirv_cross *cross, spvc_type_id id, int depth)
+static uint64_t packed_bytes(spvc_compiler compiler, spvc_type_id id, int depth)
 {
-    spvc_type type = cross->compiler_get_type_handle(cross->compiler, id);
+    spvc_type type = spvc.compiler_get_type_handle(compiler, id);
     if (!type || depth == MAX_NESTING)
         return 0;
-    uint64_t bytes =
-        cross->type_get_bit_width(type) / 8 * cross->type_get_vector_size(type) * cross->type_get_columns(type);
-    for (unsigned i = 0; i < cross->type_get_num_member_types(type); i++)
-        bytes += packed_bytes(cross, cross->type_get_member_type(type, i), depth + 1);
-    for (unsigned i = 0; i < cross->type_get_num_array_dimensions(type); i++) {
-        uint32_t length = cross->type_get_array_dimension(type, i);
-        bytes *= cross->type_array_dimension_is_literal(type, i) ? length : constant_value(cross, length, 0);
+    uint64_t bytes = spvc.type_get_bit_width(type) / 8 * spvc.type_get_vector_size(type) * spvc.type_get_columns(type);
+    for (unsigned i = 0; i < spvc.type_get_num_member_types(type); i++)
+        bytes += packed_bytes(compiler, spvc.type_get_member_type(type, i), depth + 1);
+    for (unsigned i = 0; i < spvc.type_get_num_array_dimensions(type); i++) {
+        uint32_t length = spvc.type_get_array_dimension(type, i);
+        bytes *= spvc.type_array_dimension_is_literal(type, i) ? length : constant_value(compiler, length, 0);
     }
     return bytes;
 }
 
-static dev_block read_block(const spirv_cross *cross, spvc_type_id id)
+static dev_block read_block(spvc_compiler compiler, spvc_type_id id)
 {
     dev_block block = {0};
-    spvc_type structure = cross->compiler_get_type_handle(cross->compiler, id);
-    for (unsigned i = 0; i < cross->type_get_num_member_types(structure); i++) {
-        spvc_type type = cross->compiler_get_type_handle(cross->compiler, cross->type_get_member_type(structure, i));
-        if (!type || cross->type_get_bit_width(type) != 32 || cross->type_get_columns(type) > 1 ||
-            cross->type_get_num_array_dimensions(type)) {
+    spvc_type structure = spvc.compiler_get_type_handle(compiler, id);
+    for (unsigned i = 0; i < spvc.type_get_num_member_types(structure); i++) {
+        spvc_type type = spvc.compiler_get_type_handle(compiler, spvc.type_get_member_type(structure, i));
+        if (!type || spvc.type_get_bit_width(type) != 32 || spvc.type_get_columns(type) > 1 ||
+            spvc.type_get_num_array_dimensions(type)) {
             block.open = true;
             continue;
         }
-        uint32_t offset = cross->compiler_get_member_decoration(cross->compiler, id, i, SpvDecorationOffset);
-        dev_block_add(&block, offset / 4, cross->type_get_vector_size(type),
-                      cross->type_get_basetype(type) == SPVC_BASETYPE_FP32);
+        uint32_t offset = spvc.compiler_get_member_decoration(compiler, id, i, SpvDecorationOffset);
+        dev_block_add(&block, offset / 4, spvc.type_get_vector_size(type),
+                      spvc.type_get_basetype(type) == SPVC_BASETYPE_FP32);
     }
     return block;
 }
 
-static bool buffer_has(const spirv_cross *cross, spvc_variable_id id, SpvDecoration decoration)
+static bool buffer_has(spvc_compiler compiler, spvc_variable_id id, SpvDecoration decoration)
 {
     const SpvDecoration *decorations = NULL;
     size_t count = 0;
-    cross->compiler_get_buffer_block_decorations(cross->compiler, id, &decorations, &count);
+    spvc.compiler_get_buffer_block_decorations(compiler, id, &decorations, &count);
     for (size_t i = 0; i < count; i++)
         if (decorations[i] == decoration)
             return true;
     return false;
 }
 
-static dev_resource describe(const spirv_cross *cross, const spvc_reflected_resource *found, spvc_resource_type kind)
+static dev_resource describe(spvc_compiler compiler, const spvc_reflected_resource *found, spvc_resource_type kind)
 {
-    spvc_compiler compiler = cross->compiler;
-    const char *name = cross->compiler_get_name(compiler, found->id);
+    const char *name = spvc.compiler_get_name(compiler, found->id);
     if (!*name)
-        name = cross->compiler_get_name(compiler, found->base_type_id);
+        name = spvc.compiler_get_name(compiler, found->base_type_id);
     dev_resource resource = {.name = g_intern_string(*name ? name : "unnamed"),
                              .id = found->id,
-                             .set = cross->compiler_get_decoration(compiler, found->id, SpvDecorationDescriptorSet),
-                             .binding = cross->compiler_get_decoration(compiler, found->id, SpvDecorationBinding)};
-    spvc_type type = cross->compiler_get_type_handle(compiler, found->type_id);
-    if (cross->type_get_basetype(type) != SPVC_BASETYPE_STRUCT || cross->type_get_num_array_dimensions(type))
+                             .set = spvc.compiler_get_decoration(compiler, found->id, SpvDecorationDescriptorSet),
+                             .binding = spvc.compiler_get_decoration(compiler, found->id, SpvDecorationBinding)};
+    spvc_type type = spvc.compiler_get_type_handle(compiler, found->type_id);
+    if (spvc.type_get_basetype(type) != SPVC_BASETYPE_STRUCT || spvc.type_get_num_array_dimensions(type))
         return resource;
-    resource.block = read_block(cross, found->base_type_id);
-    resource.write_only = buffer_has(cross, found->id, SpvDecorationNonReadable);
+    resource.block = read_block(compiler, found->base_type_id);
+    resource.write_only = buffer_has(compiler, found->id, SpvDecorationNonReadable);
     if (kind != SPVC_RESOURCE_TYPE_STORAGE_BUFFER)
         resource.kind = DEV_SLOT_PARAMS_UNIFORM;
     else
-        resource.kind = buffer_has(cross, found->id, SpvDecorationNonWritable) ? DEV_SLOT_READ : DEV_SLOT_WRITE;
+        resource.kind = buffer_has(compiler, found->id, SpvDecorationNonWritable) ? DEV_SLOT_READ : DEV_SLOT_WRITE;
     return resource;
 }
 
-typedef struct {
-    const spvc_reflected_resource *at;
-    size_t count;
-} resource_list;
-
-static resource_list list_of(const spirv_cross *cross, spvc_resources resources, spvc_resource_type kind)
-{
-    resource_list list = {0};
-    cross->resources_get_resource_list_for_type(resources, kind, &list.at, &list.count);
-    return list;
-}
-
-static void read_resources(const spirv_cross *cross, resource_list all, resource_list used, spvc_resource_type kind,
+static void read_resources(spvc_compiler compiler, spvc_resources all, spvc_resources used, spvc_resource_type kind,
                            dev_interface *interface)
 {
-    for (size_t i = 0; i < all.count; i++) {
-        dev_resource resource = describe(cross, &all.at[i], kind);
-        for (size_t u = 0; u < used.count; u++)
-            resource.used |= used.at[u].id == resource.id;
+    const spvc_reflected_resource *found = NULL, *reached = NULL;
+    size_t n_found = 0, n_reached = 0;
+    spvc.resources_get_resource_list_for_type(all, kind, &found, &n_found);
+    spvc.resources_get_resource_list_for_type(used, kind, &reached, &n_reached);
+    for (size_t i = 0; i < n_found; i++) {
+        dev_resource resource = describe(compiler, &found[i], kind);
+        for (size_t r = 0; r < n_reached; r++)
+            resource.used |= reached[r].id == resource.id;
         if (kind != SPVC_RESOURCE_TYPE_PUSH_CONSTANT) {
             g_array_append_val(interface->resources, resource);
         } else if (!interface->push.used) {
             size_t bytes = 0;
-            spvc_type type = cross->compiler_get_type_handle(cross->compiler, all.at[i].base_type_id);
-            cross->compiler_get_declared_struct_size(cross->compiler, type, &bytes);
+            spvc_type type = spvc.compiler_get_type_handle(compiler, found[i].base_type_id);
+            spvc.compiler_get_declared_struct_size(compiler, type, &bytes);
             resource.block.words = (bytes + 3) / 4;
             interface->push = resource;
         }
     }
 }
 
-static bool read_variables(const spirv_cross *cross, const char *entry, dev_interface *interface)
+static bool read_variables(spvc_compiler compiler, const char *entry, dev_interface *interface)
 {
     static const spvc_resource_type kinds[] = {
         SPVC_RESOURCE_TYPE_STORAGE_BUFFER,    SPVC_RESOURCE_TYPE_UNIFORM_BUFFER,
         SPVC_RESOURCE_TYPE_PUSH_CONSTANT,     SPVC_RESOURCE_TYPE_STORAGE_IMAGE,
         SPVC_RESOURCE_TYPE_SAMPLED_IMAGE,     SPVC_RESOURCE_TYPE_SEPARATE_IMAGE,
         SPVC_RESOURCE_TYPE_SEPARATE_SAMPLERS, SPVC_RESOURCE_TYPE_ACCELERATION_STRUCTURE};
-    spvc_set active;
+    spvc_set active = spirv_cross_enter(compiler, entry);
     spvc_resources all, used;
-    if (!spirv_cross_enter(cross, entry, &active) ||
-        cross->compiler_create_shader_resources(cross->compiler, &all) != SPVC_SUCCESS ||
-        cross->compiler_create_shader_resources_for_active_variables(cross->compiler, &used, active) != SPVC_SUCCESS)
+    if (!active || spvc.compiler_create_shader_resources(compiler, &all) != SPVC_SUCCESS ||
+        spvc.compiler_create_shader_resources_for_active_variables(compiler, &used, active) != SPVC_SUCCESS)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        read_resources(cross, list_of(cross, all, kinds[i]), list_of(cross, used, kinds[i]), kinds[i], interface);
-    resource_list shared = list_of(cross, used, WORKGROUP_VARIABLES);
-    for (size_t i = 0; i < shared.count; i++) /* Blocks alias one another, so they are left out. */
-        if (!cross->compiler_has_decoration(cross->compiler, shared.at[i].base_type_id, SpvDecorationBlock))
-            interface->shared_bytes += packed_bytes(cross, shared.at[i].type_id, 0);
+        read_resources(compiler, all, used, kinds[i], interface);
+    const spvc_reflected_resource *shared = NULL;
+    size_t count = 0;
+    spvc.resources_get_resource_list_for_type(used, WORKGROUP_VARIABLES, &shared, &count);
+    for (size_t i = 0; i < count; i++) /* Blocks alias one another, so they are left out. */
+        if (!spvc.compiler_has_decoration(compiler, shared[i].base_type_id, SpvDecorationBlock))
+            interface->shared_bytes += packed_bytes(compiler, shared[i].type_id, 0);
     return true;
 }
 
-static bool cannot_read(const spirv_cross *cross, GError **error)
+static bool cannot_read(spvc_context context, GError **error)
 {
     return fail(error, ERROR_INPUT, "the SPIR-V is damaged or cut short: %s",
-                cross->context_get_last_error_string(cross->context));
+                spvc.context_get_last_error_string(context));
 }
 
 bool spirv_reflect(const dev_program *program, dev_interface *interface, GError **error)
 {
     g_autoptr(spirv_module) module = spirv_read(program, error);
-    g_auto(spirv_cross) cross = {0};
-    if (!module || !spirv_cross_load(&cross, error))
+    g_auto(spvc_context) context = module ? spirv_cross_new(error) : NULL;
+    if (!context)
         return false;
     prepare(module);
-    if (!spirv_cross_parse(&cross, module, SPVC_BACKEND_NONE))
-        return cannot_read(&cross, error);
+    spvc_compiler compiler = spirv_cross_parse(context, module, SPVC_BACKEND_NONE);
+    if (!compiler)
+        return cannot_read(context, error);
 
     const spvc_entry_point *entries = NULL;
     size_t count = 0;
-    cross.compiler_get_entry_points(cross.compiler, &entries, &count);
+    spvc.compiler_get_entry_points(compiler, &entries, &count);
     for (size_t i = 0; i < count; i++)
         if (entries[i].execution_model == SpvExecutionModelGLCompute)
             g_ptr_array_add(interface->entries, (char *)g_intern_string(entries[i].name));
     if (!dev_interface_find_entry(interface, program->entry))
         return true;
 
-    if (!read_variables(&cross, program->entry, interface))
-        return cannot_read(&cross, error);
-    interface->features = read_features(&cross);
+    if (!read_variables(compiler, program->entry, interface))
+        return cannot_read(context, error);
+    interface->features = read_features(compiler);
     for (unsigned axis = 0; axis < 3; axis++)
-        interface->local[axis] = read_local_size(&cross, axis);
+        interface->local[axis] = read_local_size(compiler, axis);
     return true;
 }

@@ -2,34 +2,32 @@
 #include <string.h>
 
 #include "device/gles/es.h"
+#include "device/spirv_cross.h"
 
 enum { LOG_BYTES = 8192, NAME_BYTES = 256 };
 
-static bool compile(const es_device *d, es_pipeline *p, const char *text, error_code blame, GError **error)
+static void delete_program(const dev_pipeline *pipeline)
 {
-    GLuint shader = d->gl.CreateShader(GL_COMPUTE_SHADER);
-    d->gl.ShaderSource(shader, 1, &text, NULL);
-    d->gl.CompileShader(shader);
+    if (es_enter(pipeline->device, NULL))
+        gl.DeleteProgram(((const es_pipeline *)pipeline->native)->program);
+}
+
+static bool compile(dev_pipeline *pipeline, const char *text, error_code blame, GError **error)
+{
+    es_pipeline *p = pipeline->native;
+    p->program = gl.CreateShaderProgramv(GL_COMPUTE_SHADER, 1, &text);
+    DEV_OWN(&pipeline->owner, pipeline, delete_program);
     GLint ok = GL_FALSE;
     char log[LOG_BYTES] = "";
-    d->gl.GetShaderiv(shader, GL_COMPILE_STATUS, &ok);
-    d->gl.GetShaderInfoLog(shader, sizeof log, NULL, log);
-    if (ok) {
-        p->program = d->gl.CreateProgram();
-        d->gl.AttachShader(p->program, shader);
-        d->gl.LinkProgram(p->program);
-        d->gl.GetProgramiv(p->program, GL_LINK_STATUS, &ok);
-        d->gl.GetProgramInfoLog(p->program, sizeof log, NULL, log);
-    }
-    d->gl.DeleteShader(shader);
-    if (!es_check(d, "compiling", error))
+    gl.GetProgramiv(p->program, GL_LINK_STATUS, &ok);
+    gl.GetProgramInfoLog(p->program, sizeof log, NULL, log);
+    if (!es_check("compiling", error))
         return false;
     return ok || fail(error, blame, "%s%s", blame == ERROR_INPUT ? "" : "GLSL ES cannot express it: ", g_strstrip(log));
 }
 
 /* One of a linked program's lists of active resources, such as GL_UNIFORM. */
 typedef struct {
-    const es_device *d;
     GLuint program;
     GLenum kind;
 } resource_list;
@@ -37,21 +35,21 @@ typedef struct {
 static GLint count_of(resource_list list)
 {
     GLint count = 0;
-    list.d->gl.GetProgramInterfaceiv(list.program, list.kind, GL_ACTIVE_RESOURCES, &count);
+    gl.GetProgramInterfaceiv(list.program, list.kind, GL_ACTIVE_RESOURCES, &count);
     return count;
 }
 
 static GLint property(resource_list list, GLuint index, GLenum what)
 {
     GLint value = 0;
-    list.d->gl.GetProgramResourceiv(list.program, list.kind, index, 1, &what, 1, NULL, &value);
+    gl.GetProgramResourceiv(list.program, list.kind, index, 1, &what, 1, NULL, &value);
     return value;
 }
 
 static const char *name_of(resource_list list, GLuint index)
 {
     char name[NAME_BYTES] = "";
-    list.d->gl.GetProgramResourceName(list.program, list.kind, index, sizeof name, NULL, name);
+    gl.GetProgramResourceName(list.program, list.kind, index, sizeof name, NULL, name);
     return g_intern_string(name);
 }
 
@@ -109,20 +107,19 @@ static void read_blocks(resource_list blocks, resource_list variables, dev_inter
     }
 }
 
-bool es_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
+bool es_pipeline_compile(dev_pipeline *pipeline, GError **error)
 {
-    const es_device *d = es_enter(pipeline->device, error);
-    es_pipeline *p = pipeline->native;
+    const es_pipeline *p = pipeline->native;
     dev_interface *interface = &pipeline->interface;
-    if (!d || !compile(d, p, program->data, ERROR_INPUT, error))
+    if (!es_enter(pipeline->device, error) || !compile(pipeline, pipeline->program.data, ERROR_INPUT, error))
         return false;
     g_ptr_array_add(interface->entries, (char *)g_intern_static_string("main"));
-    dev_interface_find_entry(interface, program->entry);
-    d->gl.GetProgramiv(p->program, GL_COMPUTE_WORK_GROUP_SIZE, (GLint *)interface->local);
+    dev_interface_find_entry(interface, pipeline->program.entry);
+    gl.GetProgramiv(p->program, GL_COMPUTE_WORK_GROUP_SIZE, (GLint *)interface->local);
 
-    resource_list uniforms = {d, p->program, GL_UNIFORM}, buffer_variables = {d, p->program, GL_BUFFER_VARIABLE};
-    read_blocks((resource_list){d, p->program, GL_SHADER_STORAGE_BLOCK}, buffer_variables, interface);
-    read_blocks((resource_list){d, p->program, GL_UNIFORM_BLOCK}, uniforms, interface);
+    resource_list uniforms = {p->program, GL_UNIFORM}, buffer_variables = {p->program, GL_BUFFER_VARIABLE};
+    read_blocks((resource_list){p->program, GL_SHADER_STORAGE_BLOCK}, buffer_variables, interface);
+    read_blocks((resource_list){p->program, GL_UNIFORM_BLOCK}, uniforms, interface);
     for (GLint i = 0; i < count_of(uniforms); i++) {
         dev_param takes = param_for(uniforms, i);
         dev_argument uniform = {
@@ -130,13 +127,15 @@ bool es_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GEr
         if (property(uniforms, i, GL_BLOCK_INDEX) < 0)
             g_array_append_val(interface->arguments, uniform);
     }
-    return es_check(d, "reading a program's interface", error);
+    return es_check("reading a program's interface", error);
 }
 
-static bool match_uniform(resource_list uniforms, dev_pipeline *pipeline, const char *name, GError **error)
+static bool match_uniform(dev_pipeline *pipeline, const char *name, GError **error)
 {
+    static const char *const suffixes[] = {[DEV_PARAM_U32] = "ui", [DEV_PARAM_I32] = "i", [DEV_PARAM_F32] = "f"};
     es_pipeline *p = pipeline->native;
-    GLuint index = uniforms.d->gl.GetProgramResourceIndex(uniforms.program, GL_UNIFORM, name);
+    resource_list uniforms = {p->program, GL_UNIFORM};
+    GLuint index = gl.GetProgramResourceIndex(p->program, GL_UNIFORM, name);
     dev_param takes = param_for(uniforms, index);
     const dev_params *params = dev_inline_params(pipeline);
     for (size_t i = 0; i < params->count; i++) {
@@ -146,7 +145,9 @@ static bool match_uniform(resource_list uniforms, dev_pipeline *pipeline, const 
             return fail(error, ERROR_INPUT, "the uniform '%s' is not a single %s", name,
                         params->at[i].size == 4 ? "int, uint, float or bool" : "value of its param's type");
         p->uniforms[i].location = property(uniforms, index, GL_LOCATION);
-        p->uniforms[i].type = takes.type;
+        /* GL converts nothing, so the type is the shader's. */
+        g_autofree char *setter = g_strdup_printf("glUniform%u%sv", takes.width, suffixes[takes.type]);
+        p->uniforms[i].set = (__typeof__(p->uniforms[i].set))egl.GetProcAddress(setter);
         return true;
     }
     return fail(error, ERROR_INPUT, "the uniform '%s' is given no value", name);
@@ -161,17 +162,16 @@ static bool check_declared(const char *text, const char *name, GError **error)
            fail(error, ERROR_INPUT, "there is no uniform '%s'", name);
 }
 
-static bool match_uniforms(const es_device *d, dev_pipeline *pipeline, const char *text, GError **error)
+static bool match_uniforms(dev_pipeline *pipeline, GError **error)
 {
     const es_pipeline *p = pipeline->native;
     const GArray *active = pipeline->interface.arguments;
     const dev_params *params = dev_inline_params(pipeline);
-    resource_list uniforms = {d, p->program, GL_UNIFORM};
     for (size_t i = 0; i < active->len; i++)
-        if (!match_uniform(uniforms, pipeline, g_array_index(active, dev_argument, i).name, error))
+        if (!match_uniform(pipeline, g_array_index(active, dev_argument, i).name, error))
             return false;
     for (size_t i = 0; i < params->count; i++)
-        if (p->uniforms[i].location < 0 && !check_declared(text, params->at[i].name, error))
+        if (!p->uniforms[i].set && !check_declared(pipeline->program.data, params->at[i].name, error))
             return false;
     return true;
 }
@@ -179,35 +179,25 @@ static bool match_uniforms(const es_device *d, dev_pipeline *pipeline, const cha
 static bool give_params_a_slot(dev_pipeline *pipeline, GError **error)
 {
     size_t slot = 0;
-    while (slot < pipeline->n_slots && pipeline->slots[slot] != DEV_SLOT_UNUSED)
+    while (slot < pipeline->program.n_slots && pipeline->program.slots[slot] != DEV_SLOT_UNUSED)
         slot++;
     if (slot == DEV_MAX_BINDINGS)
         return fail(error, ERROR_UNSUPPORTED, "no binding is left for its push constants");
-    pipeline->slots[slot] = DEV_SLOT_PARAMS_UNIFORM;
+    pipeline->program.slots[slot] = DEV_SLOT_PARAMS_UNIFORM;
     pipeline->params_slot = (int)slot;
-    pipeline->n_slots = MAX(pipeline->n_slots, slot + 1);
+    pipeline->program.n_slots = MAX(pipeline->program.n_slots, slot + 1);
     return true;
 }
 
-bool es_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
+bool es_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error)
 {
-    const es_device *d = es_enter(pipeline->device, error);
-    es_pipeline *p = pipeline->native;
-    if (!d)
+    const es_device *d = pipeline->device->native;
+    if (!es_enter(pipeline->device, error))
         return false;
-    for (size_t i = 0; i < DEV_MAX_PARAMS; i++)
-        p->uniforms[i].location = -1;
     if (!module)
-        return match_uniforms(d, pipeline, program->data, error);
+        return match_uniforms(pipeline, error);
     if (pipeline->interface.push.used && !give_params_a_slot(pipeline, error))
         return false;
-    g_autofree char *text = es_cross_compile(pipeline, module, program->entry, error);
-    return text && compile(d, p, text, ERROR_UNSUPPORTED, error);
-}
-
-void es_pipeline_free(dev_pipeline *pipeline)
-{
-    const es_device *d = es_enter(pipeline->device, NULL);
-    if (d)
-        d->gl.DeleteProgram(((const es_pipeline *)pipeline->native)->program);
+    g_autofree char *text = spirv_to_glsl_es(pipeline, module, d->glsl_version, error);
+    return text && compile(pipeline, text, ERROR_UNSUPPORTED, error);
 }

@@ -21,40 +21,27 @@ typedef struct {
     OPENCL_FUNCTIONS(X)
 #undef X
 } ocl_functions;
+extern ocl_functions cl;
 
 typedef struct {
-    ocl_functions cl;
-    cl_device_id id;
+    cl_device_id candidates[DEV_MAX_DEVICES], id;
     cl_context context;
     cl_command_queue queue; /* in order, so every command waits for the one before it */
 } ocl_device;
 
 typedef struct {
-    cl_program program;
     cl_kernel kernel;
     cl_uint n_arguments;
-    size_t local[3];
 } ocl_pipeline;
-
-typedef struct {
-    GHashTable *views; /* from a dev_span to its sub-buffer */
-} ocl_list;
-
-static inline cl_mem ocl_handle(const dev_buffer *buffer)
-{
-    return *(cl_mem *)buffer->native;
-}
 
 /* device.c */
 bool ocl_check(cl_int status, const char *call, GError **error);
-#define OCL_TRY(d, error, function, ...) ocl_check((d)->cl.function(__VA_ARGS__), "cl" #function, error)
+#define OCL_TRY(error, function, ...) ocl_check(cl.function(__VA_ARGS__), "cl" #function, error)
 
 /* pipeline.c */
-bool ocl_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error);
-bool ocl_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
-void ocl_pipeline_free(dev_pipeline *pipeline);
+bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error);
+bool ocl_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error);
 
 /* list.c */
-bool ocl_list_record(dev_list *list, GError **error);
-void ocl_list_free(dev_list *list);
-bool ocl_list_run(dev_list *list, double *seconds, GError **error);
+bool ocl_list_bind(dev_list *list, GError **error);
+bool ocl_list_run(dev_list *list, bool timed, GError **error);

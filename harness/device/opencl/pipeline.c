@@ -6,29 +6,24 @@
 /* Nothing here loosens the arithmetic. Without -w, compilers print a count of their warnings. */
 static const char BUILD_OPTIONS[] = "-cl-kernel-arg-info -w";
 
-static bool build(const ocl_device *d, ocl_pipeline *p, const dev_program *program, GError **error)
+static bool build(const ocl_device *d, cl_program program, GError **error)
 {
-    const char *text = program->data;
-    cl_int status;
-    p->program = d->cl.CreateProgramWithSource(d->context, 1, &text, &program->size, &status);
-    if (!ocl_check(status, "clCreateProgramWithSource", error))
-        return false;
-    status = d->cl.BuildProgram(p->program, 1, &d->id, BUILD_OPTIONS, NULL, NULL);
+    cl_int status = cl.BuildProgram(program, 1, &d->id, BUILD_OPTIONS, NULL, NULL);
     if (status != CL_BUILD_PROGRAM_FAILURE)
         return ocl_check(status, "clBuildProgram", error);
     size_t size = 0;
-    d->cl.GetProgramBuildInfo(p->program, d->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    cl.GetProgramBuildInfo(program, d->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     g_autofree char *log = g_malloc0(size + 1);
-    d->cl.GetProgramBuildInfo(p->program, d->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    cl.GetProgramBuildInfo(program, d->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     return fail(error, ERROR_INPUT, "%s", *g_strstrip(log) ? log : "the compiler rejects it, and gives no reason");
 }
 
-static void read_entries(const ocl_device *d, cl_program program, dev_interface *interface)
+static void read_entries(cl_program program, dev_interface *interface)
 {
     size_t size = 0;
-    d->cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
     g_autofree char *list = g_malloc0(size + 1);
-    d->cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, list, NULL);
+    cl.GetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, list, NULL);
     g_auto(GStrv) names = g_strsplit(list, ";", -1);
     for (char **name = names; *name; name++)
         g_ptr_array_add(interface->entries, (char *)g_intern_string(*name));
@@ -54,17 +49,16 @@ static uint32_t size_of_type(const char *type)
 }
 
 /* False if the driver does not keep these facts, as it need not. */
-static bool read_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, dev_argument *argument)
+static bool read_argument(cl_kernel kernel, cl_uint index, dev_argument *argument)
 {
     cl_kernel_arg_address_qualifier space;
     cl_kernel_arg_type_qualifier qualifiers = 0;
     char name[256] = "", type[256] = "";
-    if (d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) !=
-        CL_SUCCESS)
+    if (cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL) != CL_SUCCESS)
         return false;
-    d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL);
-    d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name - 1, name, NULL);
-    d->cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
+    cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL);
+    cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name - 1, name, NULL);
+    cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
     *argument = (dev_argument){.name = g_intern_string(name),
                                .type = g_intern_string(type),
                                .size = size_of_type(type),
@@ -82,31 +76,34 @@ static bool read_argument(const ocl_device *d, cl_kernel kernel, cl_uint index, 
 static void read_workgroup(const ocl_device *d, cl_kernel kernel, dev_interface *interface)
 {
     size_t required[3] = {0};
-    d->cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL);
+    cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL);
     for (int axis = 0; axis < 3; axis++)
         interface->local[axis] = required[axis];
-    d->cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof interface->shared_bytes,
-                                 &interface->shared_bytes, NULL);
+    cl.GetKernelWorkGroupInfo(kernel, d->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof interface->shared_bytes,
+                              &interface->shared_bytes, NULL);
 }
 
-bool ocl_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GError **error)
+bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error)
 {
     const ocl_device *d = pipeline->device->native;
     ocl_pipeline *p = pipeline->native;
     dev_interface *interface = &pipeline->interface;
-    if (!build(d, p, program, error))
-        return false;
-    read_entries(d, p->program, interface);
+    const char *text = pipeline->program.data;
     cl_int status;
-    p->kernel = d->cl.CreateKernel(p->program, program->entry, &status);
+    cl_program program = cl.CreateProgramWithSource(d->context, 1, &text, &pipeline->program.size, &status);
+    DEV_OWN(&pipeline->owner, program, cl.ReleaseProgram);
+    if (!ocl_check(status, "clCreateProgramWithSource", error) || !build(d, program, error))
+        return false;
+    read_entries(program, interface);
+    p->kernel = DEV_OWN(&pipeline->owner, cl.CreateKernel(program, pipeline->program.entry, &status), cl.ReleaseKernel);
     interface->lacks_entry = status == CL_INVALID_KERNEL_NAME;
     if (interface->lacks_entry)
         return true;
     if (!ocl_check(status, "clCreateKernel", error) ||
-        !OCL_TRY(d, error, GetKernelInfo, p->kernel, CL_KERNEL_NUM_ARGS, sizeof p->n_arguments, &p->n_arguments, NULL))
+        !OCL_TRY(error, GetKernelInfo, p->kernel, CL_KERNEL_NUM_ARGS, sizeof p->n_arguments, &p->n_arguments, NULL))
         return false;
     dev_argument argument;
-    for (cl_uint i = 0; i < p->n_arguments && read_argument(d, p->kernel, i, &argument); i++)
+    for (cl_uint i = 0; i < p->n_arguments && read_argument(p->kernel, i, &argument); i++)
         g_array_append_val(interface->arguments, argument);
     interface->partial = interface->arguments->len < p->n_arguments;
     read_workgroup(d, p->kernel, interface);
@@ -116,50 +113,36 @@ bool ocl_pipeline_compile(dev_pipeline *pipeline, const dev_program *program, GE
 static bool check_argument(const dev_pipeline *pipeline, cl_uint index, GError **error)
 {
     static const uint8_t zeros[DEV_PARAMS_BYTES];
-    const ocl_device *d = pipeline->device->native;
     const ocl_pipeline *p = pipeline->native;
     const dev_argument *a = &g_array_index(pipeline->interface.arguments, dev_argument, index);
     if (a->passed == DEV_LOCAL_POINTER)
         return fail(error, ERROR_INPUT, "argument %u (%s %s) is local memory: declare it in the kernel's body", index,
                     a->type, a->name);
-    if (index < pipeline->n_slots)
+    if (index < pipeline->program.n_slots)
         return a->passed != DEV_BY_VALUE ||
                fail(error, ERROR_INPUT, "argument %u (%s %s) is given a buffer", index, a->type, a->name);
     /* Only the driver knows the size of a typedef, and not every driver checks that of a built-in type. */
-    uint32_t size = pipeline->params.at[index - pipeline->n_slots].size;
+    uint32_t size = pipeline->program.params.at[index - pipeline->program.n_slots].size;
     if (a->passed != DEV_BY_VALUE || (a->size && a->size != size) ||
-        d->cl.SetKernelArg(p->kernel, index, size, zeros) != CL_SUCCESS)
+        cl.SetKernelArg(p->kernel, index, size, zeros) != CL_SUCCESS)
         return fail(error, ERROR_INPUT, "argument %u (%s %s) is given a %u-bit param", index, a->type, a->name,
                     8 * size);
     return true;
 }
 
-bool ocl_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module G_GNUC_UNUSED,
-                         GError **error)
+bool ocl_pipeline_finish(dev_pipeline *pipeline, spirv_module *module G_GNUC_UNUSED, GError **error)
 {
-    ocl_pipeline *p = pipeline->native;
+    const ocl_pipeline *p = pipeline->native;
     size_t n_params = dev_inline_params(pipeline)->count;
-    if (p->n_arguments != pipeline->n_slots + n_params)
+    if (p->n_arguments != pipeline->program.n_slots + n_params)
         return fail(error, ERROR_INPUT, "the kernel takes %u arguments, and is given %zu buffers and %zu params",
-                    p->n_arguments, pipeline->n_slots, n_params);
+                    p->n_arguments, pipeline->program.n_slots, n_params);
     for (cl_uint i = 0; i < pipeline->interface.arguments->len; i++)
         if (!check_argument(pipeline, i, error))
             return false;
-    const uint32_t *required = pipeline->interface.local, *given = program->local;
-    if (required[0] && memcmp(required, given, sizeof program->local) != 0)
+    const uint32_t *required = pipeline->interface.local, *given = pipeline->program.local;
+    if (required[0] && memcmp(required, given, sizeof pipeline->program.local) != 0)
         return fail(error, ERROR_INPUT, "the kernel requires a workgroup of %u x %u x %u, and is given %u x %u x %u",
                     required[0], required[1], required[2], given[0], given[1], given[2]);
-    for (int axis = 0; axis < 3; axis++)
-        p->local[axis] = given[axis];
     return true;
-}
-
-void ocl_pipeline_free(dev_pipeline *pipeline)
-{
-    const ocl_device *d = pipeline->device->native;
-    const ocl_pipeline *p = pipeline->native;
-    if (p->kernel)
-        d->cl.ReleaseKernel(p->kernel);
-    if (p->program)
-        d->cl.ReleaseProgram(p->program);
 }

@@ -8,8 +8,8 @@ enum { SMALL_STAGING_BYTES = 1 << 20 };
 /* Vulkan orders memory types so that the first match has the fewest other properties. */
 static int find_memory_type(const vk_device *d, uint32_t allowed, VkMemoryPropertyFlags wanted)
 {
-    for (uint32_t i = 0; i < d->about.memory.memoryTypeCount; i++)
-        if (allowed >> i & 1 && (d->about.memory.memoryTypes[i].propertyFlags & wanted) == wanted)
+    for (uint32_t i = 0; i < d->memory.memoryTypeCount; i++)
+        if (allowed >> i & 1 && (d->memory.memoryTypes[i].propertyFlags & wanted) == wanted)
             return (int)i;
     return -1;
 }
@@ -23,60 +23,59 @@ static int choose_memory_type(const vk_device *d, uint32_t allowed, dev_memory m
     return cached >= 0 ? cached : find_memory_type(d, allowed, mappable);
 }
 
-static bool allocate(vk_device *d, vk_buffer *b, uint64_t bytes, dev_memory memory, GError **error)
+static void destroy_buffer(const dev_buffer *buffer)
 {
-    if (d->allocations >= d->about.properties.limits.maxMemoryAllocationCount)
-        return fail(error, ERROR_UNSUPPORTED, "the driver allows only %u buffers", d->allocations);
-    VkBufferUsageFlags bound = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
-    VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                               .size = bytes,
-                               .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                                        (memory == DEV_MEMORY_LOCAL ? bound : 0)};
-    if (!VK_TRY(&d->vk, error, CreateBuffer, d->device, &info, NULL, &b->buffer))
-        return false;
-    d->allocations++;
-    VkMemoryRequirements needs;
-    d->vk.GetBufferMemoryRequirements(d->device, b->buffer, &needs);
-    int type = choose_memory_type(d, needs.memoryTypeBits, memory);
-    if (type < 0)
-        return fail(error, ERROR_DEVICE, "the driver has no memory type for a buffer");
-    VkMemoryAllocateInfo request = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = type};
-    if (!VK_TRY(&d->vk, error, AllocateMemory, d->device, &request, NULL, &b->memory))
-        return false;
-    if (!VK_TRY(&d->vk, error, BindBufferMemory, d->device, b->buffer, b->memory, 0))
-        return false;
-    return memory == DEV_MEMORY_LOCAL ||
-           VK_TRY(&d->vk, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
-}
-
-void vk_buffer_release(vk_device *d, vk_buffer *buffer)
-{
-    d->allocations -= buffer->buffer != VK_NULL_HANDLE;
-    d->vk.DestroyBuffer(d->device, buffer->buffer, NULL);
-    d->vk.FreeMemory(d->device, buffer->memory, NULL);
-    *buffer = (vk_buffer){0};
+    vk_device *d = buffer->device->native;
+    const vk_buffer *b = buffer->native;
+    d->allocations--;
+    d->vk.DestroyBuffer(d->device, b->buffer, NULL);
+    d->vk.FreeMemory(d->device, b->memory, NULL);
 }
 
 bool vk_buffer_new(dev_buffer *buffer, GError **error)
 {
-    return allocate(buffer->device->native, buffer->native, buffer->capacity, buffer->memory, error);
+    vk_device *d = buffer->device->native;
+    if (d->allocations >= d->properties.limits.maxMemoryAllocationCount)
+        return fail(error, ERROR_UNSUPPORTED, "the driver allows only %u buffers", d->allocations);
+    vk_buffer *b = DEV_NEW(&buffer->owner, vk_buffer, 1);
+    buffer->native = b;
+    DEV_OWN(&buffer->owner, buffer, destroy_buffer);
+    d->allocations++;
+    VkBufferUsageFlags bound = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
+    VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                               .size = buffer->capacity,
+                               .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                        (buffer->memory == DEV_MEMORY_LOCAL ? bound : 0)};
+    if (!VK_TRY(d, error, CreateBuffer, d->device, &info, NULL, &b->buffer))
+        return false;
+    VkMemoryRequirements needs;
+    d->vk.GetBufferMemoryRequirements(d->device, b->buffer, &needs);
+    int type = choose_memory_type(d, needs.memoryTypeBits, buffer->memory);
+    if (type < 0)
+        return fail(error, ERROR_DEVICE, "the driver has no memory type for a buffer");
+    VkMemoryAllocateInfo request = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = type};
+    if (!VK_TRY(d, error, AllocateMemory, d->device, &request, NULL, &b->memory))
+        return false;
+    if (!VK_TRY(d, error, BindBufferMemory, d->device, b->buffer, b->memory, 0))
+        return false;
+    return buffer->memory == DEV_MEMORY_LOCAL ||
+           VK_TRY(d, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
 }
 
-void vk_buffer_free(dev_buffer *buffer)
+/* The device's staging buffer, with room for so many bytes, or NULL. */
+static const vk_buffer *staging_for(dev_device *device, uint64_t bytes, GError **error)
 {
-    vk_buffer_release(buffer->device->native, buffer->native);
-}
-
-static bool reserve_staging(vk_device *d, uint64_t bytes, GError **error)
-{
-    uint64_t wanted = bytes <= SMALL_STAGING_BYTES ? SMALL_STAGING_BYTES : VULKAN_TRANSFER_BYTES;
-    if (d->staging_bytes >= wanted)
-        return true;
-    vk_buffer_release(d, &d->staging);
-    bool ok = allocate(d, &d->staging, wanted, DEV_MEMORY_HOST, error);
-    d->staging_bytes = ok ? wanted : 0;
-    return ok;
+    dev_buffer *staging = &((vk_device *)device->native)->staging;
+    if (staging->bytes >= bytes)
+        return staging->native;
+    dev_release(&staging->owner);
+    uint64_t capacity = bytes <= SMALL_STAGING_BYTES ? SMALL_STAGING_BYTES : VULKAN_TRANSFER_BYTES;
+    *staging = (dev_buffer){.device = device, .capacity = capacity, .memory = DEV_MEMORY_HOST};
+    if (!vk_buffer_new(staging, error))
+        return NULL;
+    staging->bytes = capacity;
+    return staging->native;
 }
 
 static bool copy_now(vk_device *d, VkBuffer from, VkBuffer to, VkBufferCopy region, GError **error)
@@ -91,30 +90,30 @@ static bool copy_now(vk_device *d, VkBuffer from, VkBuffer to, VkBufferCopy regi
 
 bool vk_write(dev_span to, const void *from, GError **error)
 {
-    vk_device *d = to.buffer->device->native;
     const vk_buffer *b = to.buffer->native;
     if (b->mapped) {
         memcpy((char *)b->mapped + to.offset, from, to.bytes);
         return true;
     }
-    if (!reserve_staging(d, to.bytes, error))
+    const vk_buffer *staging = staging_for(to.buffer->device, to.bytes, error);
+    if (!staging)
         return false;
-    memcpy(d->staging.mapped, from, to.bytes);
-    return copy_now(d, d->staging.buffer, b->buffer, (VkBufferCopy){.dstOffset = to.offset, .size = to.bytes}, error);
+    memcpy(staging->mapped, from, to.bytes);
+    VkBufferCopy region = {.dstOffset = to.offset, .size = to.bytes};
+    return copy_now(to.buffer->device->native, staging->buffer, b->buffer, region, error);
 }
 
 bool vk_read(dev_span from, void *to, GError **error)
 {
-    vk_device *d = from.buffer->device->native;
     const vk_buffer *b = from.buffer->native;
     if (b->mapped) {
         memcpy(to, (const char *)b->mapped + from.offset, from.bytes);
         return true;
     }
-    if (!reserve_staging(d, from.bytes, error))
+    const vk_buffer *staging = staging_for(from.buffer->device, from.bytes, error);
+    VkBufferCopy region = {.srcOffset = from.offset, .size = from.bytes};
+    if (!staging || !copy_now(from.buffer->device->native, b->buffer, staging->buffer, region, error))
         return false;
-    if (!copy_now(d, b->buffer, d->staging.buffer, (VkBufferCopy){.srcOffset = from.offset, .size = from.bytes}, error))
-        return false;
-    memcpy(to, d->staging.mapped, from.bytes);
+    memcpy(to, staging->mapped, from.bytes);
     return true;
 }

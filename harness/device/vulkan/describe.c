@@ -53,47 +53,47 @@ static bool has_extension(const VkExtensionProperties *extensions, uint32_t coun
     return false;
 }
 
-static void query_features(const vk_instance *vk, VkPhysicalDevice physical, vk_description *about)
+static void query_features(vk_device *d)
 {
     uint32_t count = 0;
-    vk->EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+    d->vk.EnumerateDeviceExtensionProperties(d->physical, NULL, &count, NULL);
     g_autofree VkExtensionProperties *extensions = g_new0(VkExtensionProperties, count);
-    vk->EnumerateDeviceExtensionProperties(physical, NULL, &count, extensions);
+    d->vk.EnumerateDeviceExtensionProperties(d->physical, NULL, &count, extensions);
 
-    vk_features *f = &about->features;
-    f->core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+    vk_features *f = &d->features;
+    *f = (vk_features){.core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
     for (size_t i = 0; i < G_N_ELEMENTS(optional_features); i++) {
-        if (vk->layer_version && vk->layer_version < optional_features[i].published)
+        if (d->layer_version && d->layer_version < optional_features[i].published)
             continue;
-        if (about->properties.apiVersion < optional_features[i].core_since) {
+        if (d->properties.apiVersion < optional_features[i].core_since) {
             if (!has_extension(extensions, count, optional_features[i].extension))
                 continue;
             f->extensions[f->n_extensions++] = optional_features[i].extension;
         }
         chain(&f->core, (char *)f + optional_features[i].offset, optional_features[i].type);
     }
-    vk->GetPhysicalDeviceFeatures2(physical, &f->core);
+    d->vk.GetPhysicalDeviceFeatures2(d->physical, &f->core);
 
     /* Bounds checks cost time on a GPU. On a CPU they keep a faulty kernel out of this process's memory. */
     VkPhysicalDeviceFeatures has = f->core.features;
     f->core.features = (VkPhysicalDeviceFeatures){
-        .robustBufferAccess = has.robustBufferAccess && about->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .robustBufferAccess = has.robustBufferAccess && d->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
         .shaderFloat64 = has.shaderFloat64,
         .shaderInt64 = has.shaderInt64,
         .shaderInt16 = has.shaderInt16};
     f->matrices.cooperativeMatrixRobustBufferAccess &= f->core.features.robustBufferAccess;
 }
 
-static uint32_t matrix_size(const vk_instance *vk, VkPhysicalDevice physical, const vk_features *f)
+static uint32_t matrix_size(const vk_device *d)
 {
-    if (!f->matrices.cooperativeMatrix || !f->memory_model.vulkanMemoryModel)
+    if (!d->features.matrices.cooperativeMatrix || !d->features.memory_model.vulkanMemoryModel)
         return 0;
     uint32_t count = 0, size = 0;
-    vk->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, &count, NULL);
+    d->vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(d->physical, &count, NULL);
     g_autofree VkCooperativeMatrixPropertiesKHR *all = g_new0(VkCooperativeMatrixPropertiesKHR, count);
     for (uint32_t i = 0; i < count; i++)
         all[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
-    vk->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, &count, all);
+    d->vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(d->physical, &count, all);
     for (uint32_t i = 0; i < count; i++) {
         const VkCooperativeMatrixPropertiesKHR *m = &all[i];
         if ((m->MSize == 16 || m->MSize == 8) && m->NSize == m->MSize && m->KSize == m->MSize &&
@@ -105,18 +105,15 @@ static uint32_t matrix_size(const vk_instance *vk, VkPhysicalDevice physical, co
     return size;
 }
 
-static uint32_t feature_bits(const vk_description *about)
+static uint32_t feature_bits(const vk_features *f)
 {
-    const vk_features *f = &about->features;
     return (f->small_types.shaderFloat16 ? DEV_F16 : 0) | (f->core.features.shaderFloat64 ? DEV_F64 : 0) |
            (f->small_types.shaderInt8 ? DEV_INT8 : 0) | (f->core.features.shaderInt16 ? DEV_INT16 : 0) |
            (f->core.features.shaderInt64 ? DEV_INT64 : 0) |
            (f->storage8.storageBuffer8BitAccess ? DEV_STORAGE_8BIT : 0) |
            (f->storage16.storageBuffer16BitAccess ? DEV_STORAGE_16BIT : 0) |
            (f->integer_dot.shaderIntegerDotProduct ? DEV_INTEGER_DOT : 0) |
-           (about->info.limits.matrix_size ? DEV_COOPERATIVE_MATRIX : 0) |
-           (f->float_atomics.shaderBufferFloat32AtomicAdd ? DEV_FLOAT_ATOMICS : 0) |
-           (about->timestamp_bits ? DEV_TIMESTAMPS : 0);
+           (f->float_atomics.shaderBufferFloat32AtomicAdd ? DEV_FLOAT_ATOMICS : 0);
 }
 
 typedef struct {
@@ -128,23 +125,22 @@ typedef struct {
     VkPhysicalDeviceMaintenance4Properties buffers;
 } more_properties;
 
-static void query_properties(const vk_instance *vk, VkPhysicalDevice physical, const vk_description *about,
-                             more_properties *more)
+static void query_properties(const vk_device *d, more_properties *more)
 {
     *more = (more_properties){.core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                               .buffers.maxBufferSize = UINT64_MAX};
     chain(more, &more->subgroups, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
     chain(more, &more->allocation, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
-    if (about->properties.apiVersion >= VK_API_VERSION_1_2)
+    if (d->properties.apiVersion >= VK_API_VERSION_1_2)
         chain(more, &more->driver, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
-    if (about->features.size_control.subgroupSizeControl)
+    if (d->features.size_control.subgroupSizeControl)
         chain(more, &more->sizes, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
-    if (about->features.maintenance4.maintenance4)
+    if (d->features.maintenance4.maintenance4)
         chain(more, &more->buffers, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
-    vk->GetPhysicalDeviceProperties2(physical, &more->core);
+    d->vk.GetPhysicalDeviceProperties2(d->physical, &more->core);
 }
 
-static void describe_subgroups(vk_description *about, const more_properties *more)
+static void describe_subgroups(dev_info *info, const more_properties *more)
 {
     const VkSubgroupFeatureFlags needed = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                           VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
@@ -152,7 +148,6 @@ static void describe_subgroups(vk_description *about, const more_properties *mor
     if ((more->subgroups.supportedOperations & needed) != needed ||
         !(more->subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT))
         return;
-    dev_info *info = &about->info;
     info->features |= DEV_SUBGROUPS;
     if (more->subgroups.supportedOperations & VK_SUBGROUP_FEATURE_CLUSTERED_BIT)
         info->features |= DEV_SUBGROUP_CLUSTERS;
@@ -162,26 +157,26 @@ static void describe_subgroups(vk_description *about, const more_properties *mor
     info->limits.subgroup_size = size;
     info->limits.subgroup_min = more->sizes.minSubgroupSize ? more->sizes.minSubgroupSize : size;
     info->limits.subgroup_max = more->sizes.maxSubgroupSize ? more->sizes.maxSubgroupSize : size;
-    about->workgroup_subgroups = more->sizes.maxComputeWorkgroupSubgroups;
 }
 
-static dev_limits limits_of(const vk_description *about, const more_properties *more)
+static dev_limits limits_of(const vk_device *d, const more_properties *more)
 {
-    const VkPhysicalDeviceLimits *l = &about->properties.limits;
-    uint32_t version = about->properties.apiVersion;
+    const VkPhysicalDeviceLimits *l = &d->properties.limits;
+    uint32_t version = d->properties.apiVersion;
     dev_limits limits = {.binding_bytes = l->maxStorageBufferRange,
                          .offset_alignment = l->minStorageBufferOffsetAlignment,
                          .bindings = l->maxPerStageDescriptorStorageBuffers,
                          .local_total = l->maxComputeWorkGroupInvocations,
                          .shared_bytes = l->maxComputeSharedMemorySize,
+                         .matrix_size = matrix_size(d),
                          .spirv_version = version >= VK_API_VERSION_1_3   ? SPIRV_1_6
                                           : version >= VK_API_VERSION_1_2 ? SPIRV_1_5
                                                                           : SPIRV_1_3};
     memcpy(limits.groups, l->maxComputeWorkGroupCount, sizeof limits.groups);
     memcpy(limits.local, l->maxComputeWorkGroupSize, sizeof limits.local);
-    for (uint32_t i = 0; i < about->memory.memoryHeapCount; i++)
-        if (about->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
-            limits.memory_bytes = MAX(limits.memory_bytes, about->memory.memoryHeaps[i].size);
+    for (uint32_t i = 0; i < d->memory.memoryHeapCount; i++)
+        if (d->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+            limits.memory_bytes = MAX(limits.memory_bytes, d->memory.memoryHeaps[i].size);
     limits.buffer_bytes = MIN(more->allocation.maxMemoryAllocationSize, more->buffers.maxBufferSize);
     return limits;
 }
@@ -200,23 +195,41 @@ static void describe_names(dev_info *info, const VkPhysicalDeviceProperties *pro
         g_snprintf(info->driver_version, sizeof info->driver_version, "0x%08x", properties->driverVersion);
 }
 
-void vk_describe(const vk_instance *vk, VkPhysicalDevice physical, vk_description *about)
+static bool find_queue(vk_device *d, unsigned *timestamp_bits)
 {
-    *about = (vk_description){0};
-    vk->GetPhysicalDeviceProperties(physical, &about->properties);
-    vk->GetPhysicalDeviceMemoryProperties(physical, &about->memory);
-    vk_find_queue(vk, physical, &about->family, &about->timestamp_bits);
-    query_features(vk, physical, about);
-    more_properties more;
-    query_properties(vk, physical, about, &more);
+    VkQueueFamilyProperties families[32];
+    uint32_t count = G_N_ELEMENTS(families);
+    d->vk.GetPhysicalDeviceQueueFamilyProperties(d->physical, &count, families);
+    for (d->family = 0; d->family < count; d->family++)
+        if (families[d->family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+            *timestamp_bits = families[d->family].timestampValidBits;
+            return true;
+        }
+    return false;
+}
 
-    VkPhysicalDeviceType type = about->properties.deviceType;
-    about->info.kind = type == VK_PHYSICAL_DEVICE_TYPE_CPU            ? DEV_SOFTWARE
-                       : type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DEV_DISCRETE
-                                                                      : DEV_INTEGRATED;
-    about->info.limits = limits_of(about, &more);
-    about->info.limits.matrix_size = matrix_size(vk, physical, &about->features);
-    about->info.features = feature_bits(about);
-    describe_subgroups(about, &more);
-    describe_names(&about->info, &about->properties, &more.driver);
+bool vk_choose(dev_device *device, size_t candidate, dev_info *info)
+{
+    vk_device *d = device->native;
+    d->physical = d->candidates[candidate];
+    d->vk.GetPhysicalDeviceProperties(d->physical, &d->properties);
+    if (d->properties.apiVersion < VK_API_VERSION_1_1 || !find_queue(d, &device->timestamp_bits))
+        return false;
+    device->seconds_per_tick = 1e-9 * d->properties.limits.timestampPeriod;
+    d->vk.GetPhysicalDeviceMemoryProperties(d->physical, &d->memory);
+    query_features(d);
+    more_properties more;
+    query_properties(d, &more);
+    d->workgroup_subgroups = more.sizes.maxComputeWorkgroupSubgroups;
+
+    VkPhysicalDeviceType type = d->properties.deviceType;
+    info->kind = type == VK_PHYSICAL_DEVICE_TYPE_CPU            ? DEV_SOFTWARE
+                 : type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DEV_DISCRETE
+                                                                : DEV_INTEGRATED;
+    info->limits = limits_of(d, &more);
+    info->features = feature_bits(&d->features) | (info->limits.matrix_size ? DEV_COOPERATIVE_MATRIX : 0) |
+                     (device->timestamp_bits ? DEV_TIMESTAMPS : 0);
+    describe_subgroups(info, &more);
+    describe_names(info, &d->properties, &more.driver);
+    return true;
 }

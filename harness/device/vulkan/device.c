@@ -4,86 +4,64 @@
 /* A thread that sleeps wakes tens of microseconds late, which a decode step of two milliseconds would feel. */
 enum { SPIN_MICROSECONDS = 20000 };
 
-static bool enumerate(GArray *infos, GError **error)
+static void close_device(vk_device *d)
 {
-    vk_instance vk = {0};
-    bool ok = vk_instance_open(&vk, error);
-    for (uint32_t i = 0; ok && i < vk.n_physical; i++) {
-        vk_description about;
-        vk_describe(&vk, vk.physical[i], &about);
-        g_array_append_val(infos, about.info);
-    }
-    vk_instance_close(&vk);
-    return ok;
+    dev_release(&d->staging.owner);
+    d->vk.DestroyCommandPool(d->device, d->pool, NULL);
+    d->vk.DestroyFence(d->device, d->fence, NULL);
+    d->vk.DestroyDevice(d->device, NULL);
 }
 
-static bool create_device(vk_device *d, VkPhysicalDevice physical, GError **error)
+static bool create_device(dev_device *device, GError **error)
 {
+    vk_device *d = device->native;
     float priority = 1;
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = d->about.family,
+                                     .queueFamilyIndex = d->family,
                                      .queueCount = 1,
                                      .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                               .pNext = &d->about.features.core,
+                               .pNext = &d->features.core,
                                .queueCreateInfoCount = 1,
                                .pQueueCreateInfos = &queue,
-                               .enabledExtensionCount = d->about.features.n_extensions,
-                               .ppEnabledExtensionNames = d->about.features.extensions};
-    if (!VK_TRY(&d->vk, error, CreateDevice, physical, &info, NULL, &d->device))
-        return false;
-    d->vk.GetDeviceQueue(d->device, d->about.family, 0, &d->queue);
-    return true;
+                               .enabledExtensionCount = d->features.n_extensions,
+                               .ppEnabledExtensionNames = d->features.extensions};
+    bool ok = VK_TRY(d, error, CreateDevice, d->physical, &info, NULL, &d->device);
+    if (d->device) /* It may exist though the validation layer has complained. */
+        DEV_OWN(&device->owner, d, close_device);
+    return ok;
 }
 
 static bool open_device(dev_device *device, GError **error)
 {
     vk_device *d = device->native;
-    if (!vk_instance_open(&d->vk, error))
-        return false;
-    if (device->info.index >= d->vk.n_physical)
-        return fail(error, ERROR_NO_DEVICE, "the device is gone");
-    VkPhysicalDevice physical = d->vk.physical[device->info.index];
-    vk_describe(&d->vk, physical, &d->about);
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                    .queueFamilyIndex = d->about.family};
-    if (!create_device(d, physical, error))
+                                    .queueFamilyIndex = d->family};
+    if (!create_device(device, error))
         return false;
-    if (!VK_TRY(&d->vk, error, CreateFence, d->device, &fence, NULL, &d->fence))
+    d->vk.GetDeviceQueue(d->device, d->family, 0, &d->queue);
+    if (!VK_TRY(d, error, CreateFence, d->device, &fence, NULL, &d->fence))
         return false;
-    if (!VK_TRY(&d->vk, error, CreateCommandPool, d->device, &pool, NULL, &d->pool))
+    if (!VK_TRY(d, error, CreateCommandPool, d->device, &pool, NULL, &d->pool))
         return false;
     if (!vk_commands_new(d, &d->transfer, error))
         return false;
-    return vk_cache_open(d, error);
-}
-
-static void close_device(dev_device *device)
-{
-    vk_device *d = device->native;
-    if (d->device) {
-        vk_cache_close(d);
-        vk_buffer_release(d, &d->staging);
-        d->vk.DestroyCommandPool(d->device, d->pool, NULL);
-        d->vk.DestroyFence(d->device, d->fence, NULL);
-        d->vk.DestroyDevice(d->device, NULL);
-    }
-    vk_instance_close(&d->vk);
+    return vk_cache_open(device, error);
 }
 
 bool vk_commands_new(vk_device *d, VkCommandBuffer *commands, GError **error)
 {
     VkCommandBufferAllocateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = d->pool, .commandBufferCount = 1};
-    return VK_TRY(&d->vk, error, AllocateCommandBuffers, d->device, &info, commands);
+    return VK_TRY(d, error, AllocateCommandBuffers, d->device, &info, commands);
 }
 
 bool vk_commands_begin(vk_device *d, VkCommandBuffer commands, GError **error)
 {
     VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    return VK_TRY(&d->vk, error, BeginCommandBuffer, commands, &info);
+    return VK_TRY(d, error, BeginCommandBuffer, commands, &info);
 }
 
 static VkAccessFlags writes_of(VkPipelineStageFlags stages)
@@ -113,13 +91,13 @@ void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFla
 bool vk_commands_end(vk_device *d, VkCommandBuffer commands, GError **error)
 {
     vk_barrier(d, commands, VULKAN_WORK_STAGES, VULKAN_WORK_STAGES | VK_PIPELINE_STAGE_HOST_BIT);
-    return VK_TRY(&d->vk, error, EndCommandBuffer, commands);
+    return VK_TRY(d, error, EndCommandBuffer, commands);
 }
 
 static VkResult wait_for_fence(const vk_device *d)
 {
     VkResult result = VK_NOT_READY;
-    if (d->about.info.kind != DEV_SOFTWARE) /* whose threads need the core */
+    if (d->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) /* whose threads need the core */
         for (int64_t end = g_get_monotonic_time() + SPIN_MICROSECONDS;
              result == VK_NOT_READY && g_get_monotonic_time() < end;)
             result = d->vk.GetFenceStatus(d->device, d->fence);
@@ -137,26 +115,23 @@ bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error)
         result = wait_for_fence(d);
     if (result == VK_SUCCESS)
         result = d->vk.ResetFences(d->device, 1, &d->fence);
-    return vk_check(&d->vk, result, "vkQueueSubmit", error);
+    return vk_check(d, result, "vkQueueSubmit", error);
 }
 
 const dev_backend dev_vulkan = {
     .device_size = sizeof(vk_device),
-    .buffer_size = sizeof(vk_buffer),
     .pipeline_size = sizeof(vk_pipeline),
-    .list_size = sizeof(vk_list),
     .transfer_bytes = VULKAN_TRANSFER_BYTES,
     .stages_params = true,
-    .enumerate = enumerate,
+    .no_device = "no vulkan driver offers a device that can compute",
+    .load = vk_load,
+    .choose = vk_choose,
     .open = open_device,
-    .close = close_device,
     .buffer_new = vk_buffer_new,
-    .buffer_free = vk_buffer_free,
     .write = vk_write,
     .read = vk_read,
     .pipeline_finish = vk_pipeline_finish,
-    .pipeline_free = vk_pipeline_free,
+    .list_bind = vk_list_bind,
     .list_record = vk_list_record,
-    .list_free = vk_list_free,
     .list_run = vk_list_run,
 };

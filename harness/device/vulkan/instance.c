@@ -18,9 +18,9 @@ static const struct {
      "ASSAY_VALIDATE is set, and there is no validation layer (install vulkan-validationlayers)"},
 };
 
-bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error)
+bool vk_check(vk_device *d, VkResult result, const char *call, GError **error)
 {
-    g_autofree char *message = g_steal_pointer(&vk->layer_error);
+    g_autofree char *message = g_steal_pointer(&d->layer_error);
     if (message)
         return fail(error, ERROR_DEVICE, "Vulkan validation: %s", g_strdelimit(message, "\n", ' '));
     if (result >= VK_SUCCESS)
@@ -35,13 +35,13 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL note_layer_error(VkDebugUtilsMessageSeveri
                                                        VkDebugUtilsMessageTypeFlagsEXT types G_GNUC_UNUSED,
                                                        const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
 {
-    vk_instance *vk = user;
-    if (!vk->layer_error)
-        vk->layer_error = g_strdup(data->pMessage);
+    vk_device *d = user;
+    if (!d->layer_error)
+        d->layer_error = g_strdup(data->pMessage);
     return VK_FALSE;
 }
 
-static bool listen_to_layer(vk_instance *vk, GError **error)
+static bool listen_to_layer(vk_device *d, GError **error)
 {
     VkDebugUtilsMessengerCreateInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
@@ -50,8 +50,8 @@ static bool listen_to_layer(vk_instance *vk, GError **error)
                                                               VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                                                               VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
                                                .pfnUserCallback = note_layer_error,
-                                               .pUserData = vk};
-    return VK_TRY(vk, error, CreateDebugUtilsMessengerEXT, vk->instance, &info, NULL, &vk->messenger);
+                                               .pUserData = d};
+    return VK_TRY(d, error, CreateDebugUtilsMessengerEXT, d->instance, &info, NULL, &d->messenger);
 }
 
 static uint32_t layer_version(PFN_vkGetInstanceProcAddr find, const char *name)
@@ -68,7 +68,7 @@ static uint32_t layer_version(PFN_vkGetInstanceProcAddr find, const char *name)
     return 0;
 }
 
-static bool create_instance(vk_instance *vk, PFN_vkGetInstanceProcAddr find, bool validate, GError **error)
+static bool create_instance(vk_device *d, PFN_vkGetInstanceProcAddr find, bool validate, GError **error)
 {
     static const char *const layer = "VK_LAYER_KHRONOS_validation";
     static const char *const extensions[] = {"VK_EXT_debug_utils", "VK_EXT_validation_features"};
@@ -86,63 +86,38 @@ static bool create_instance(vk_instance *vk, PFN_vkGetInstanceProcAddr find, boo
                                  .enabledExtensionCount = validate ? G_N_ELEMENTS(extensions) : 0,
                                  .ppEnabledExtensionNames = extensions};
     PFN_vkCreateInstance create = (PFN_vkCreateInstance)find(NULL, "vkCreateInstance");
-    VkInstance instance = NULL;
-    if (!vk_check(vk, create(&info, NULL, &instance), "vkCreateInstance", error))
+    if (!vk_check(d, create(&info, NULL, &d->instance), "vkCreateInstance", error))
         return false;
-    vk->instance = instance;
-    vk->layer_version = validate ? layer_version(find, layer) : 0;
-#define X(name) vk->name = (PFN_vk##name)find(instance, "vk" #name);
+    d->layer_version = validate ? layer_version(find, layer) : 0;
+#define X(name) d->vk.name = (PFN_vk##name)find(d->instance, "vk" #name);
     VULKAN_FUNCTIONS(X)
 #undef X
     return true;
 }
 
-bool vk_find_queue(const vk_instance *vk, VkPhysicalDevice physical, uint32_t *family, uint32_t *timestamp_bits)
+static void close_instance(vk_device *d)
 {
-    VkQueueFamilyProperties families[32];
-    uint32_t count = G_N_ELEMENTS(families);
-    vk->GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
-    for (*family = 0; *family < count; ++*family)
-        if (families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
-            *timestamp_bits = families[*family].timestampValidBits;
-            return true;
-        }
-    return false;
+    if (d->messenger)
+        d->vk.DestroyDebugUtilsMessengerEXT(d->instance, d->messenger, NULL);
+    d->vk.DestroyInstance(d->instance, NULL);
+    g_free(d->layer_error);
 }
 
-static void find_devices(vk_instance *vk)
+bool vk_load(dev_device *device, GError **error)
 {
-    VkPhysicalDevice all[DEV_MAX_DEVICES];
-    uint32_t count = DEV_MAX_DEVICES, family, bits;
-    /* The loader calls it a failure when no installed driver finds its hardware. */
-    if (vk->EnumeratePhysicalDevices(vk->instance, &count, all) < VK_SUCCESS)
-        return;
-    for (uint32_t i = 0; i < count; i++) {
-        VkPhysicalDeviceProperties properties;
-        vk->GetPhysicalDeviceProperties(all[i], &properties);
-        if (properties.apiVersion >= VK_API_VERSION_1_1 && vk_find_queue(vk, all[i], &family, &bits))
-            vk->physical[vk->n_physical++] = all[i];
-    }
-}
-
-bool vk_instance_open(vk_instance *vk, GError **error)
-{
-    bool validate = dev_validating();
+    vk_device *d = device->native;
+    const char *setting = g_getenv("ASSAY_VALIDATE");
+    bool validate = setting && *setting && !g_str_equal(setting, "0");
     void *loader = library_open((const char *[]){"libvulkan.so.1", NULL}, "libvulkan1", error);
     PFN_vkGetInstanceProcAddr find;
     if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error))
         return false;
-    if (!create_instance(vk, find, validate, error))
+    if (!create_instance(d, find, validate, error))
         return false;
-    find_devices(vk);
-    return !validate || listen_to_layer(vk, error);
-}
-
-void vk_instance_close(vk_instance *vk)
-{
-    if (vk->messenger)
-        vk->DestroyDebugUtilsMessengerEXT(vk->instance, vk->messenger, NULL);
-    if (vk->instance)
-        vk->DestroyInstance(vk->instance, NULL);
-    g_free(vk->layer_error);
+    DEV_OWN(&device->owner, d, close_instance);
+    /* The loader calls it a failure when no installed driver finds its hardware. */
+    uint32_t count = DEV_MAX_DEVICES;
+    if (d->vk.EnumeratePhysicalDevices(d->instance, &count, d->candidates) >= VK_SUCCESS)
+        device->n_candidates = count;
+    return !validate || listen_to_layer(d, error);
 }

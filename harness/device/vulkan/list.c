@@ -3,15 +3,26 @@
 
 typedef struct {
     vk_device *d;
-    vk_list *l;
-    const vk_pipeline *bound;
-    const VkDescriptorSet *set; /* of the command in hand */
-} recorder;
+    VkCommandBuffer commands;
+    VkDescriptorPool descriptors;
+    VkDescriptorSet *sets; /* by command */
+    VkQueryPool queries;
+    const vk_pipeline *bound; /* while it is being recorded */
+} vk_list;
+
+static void destroy_list(const vk_list *l)
+{
+    const vk_device *d = l->d;
+    if (l->commands)
+        d->vk.FreeCommandBuffers(d->device, d->pool, 1, &l->commands);
+    d->vk.DestroyDescriptorPool(d->device, l->descriptors, NULL);
+    d->vk.DestroyQueryPool(d->device, l->queries, NULL);
+}
 
 /* The pools have room for any commands that updates may bring. */
-static bool create_pools(vk_device *d, const dev_list *list, GError **error)
+static bool create_list(dev_list *list, GError **error)
 {
-    vk_list *l = list->native;
+    vk_device *d = list->device->native;
     uint32_t sets = MAX(list->count, 1);
     VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * DEV_MAX_BINDINGS},
                                     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
@@ -21,177 +32,152 @@ static bool create_pools(vk_device *d, const dev_list *list, GError **error)
                                               .pPoolSizes = sizes};
     VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                     .queryCount = dev_timestamp_count(list)};
-    l->sets = g_new0(VkDescriptorSet, sets);
-    l->ticks = g_new0(uint64_t, queries.queryCount);
+                                     .queryCount = list->n_ticks};
+    vk_list *l = DEV_NEW(&list->owner, vk_list, 1);
+    *l = (vk_list){.d = d, .sets = DEV_NEW(&list->owner, VkDescriptorSet, sets)};
+    list->native = DEV_OWN(&list->owner, l, destroy_list);
     if (!vk_commands_new(d, &l->commands, error))
         return false;
-    if (!VK_TRY(&d->vk, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors))
+    if (!VK_TRY(d, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors))
         return false;
-    return !d->about.timestamp_bits || VK_TRY(&d->vk, error, CreateQueryPool, d->device, &queries, NULL, &l->queries);
+    return !list->device->timestamp_bits || VK_TRY(d, error, CreateQueryPool, d->device, &queries, NULL, &l->queries);
 }
 
-static bool write_set(const recorder *r, const dev_command *command, VkDescriptorSet *set, GError **error)
+static bool write_set(const vk_list *l, const dev_command *command, VkDescriptorSet *set, GError **error)
 {
     const dev_pipeline *pipeline = command->pipeline;
     const vk_pipeline *p = pipeline->native;
     VkDescriptorSetAllocateInfo request = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                           .descriptorPool = r->l->descriptors,
+                                           .descriptorPool = l->descriptors,
                                            .descriptorSetCount = 1,
                                            .pSetLayouts = &p->set_layout};
-    if (!VK_TRY(&r->d->vk, error, AllocateDescriptorSets, r->d->device, &request, set))
+    if (!VK_TRY(l->d, error, AllocateDescriptorSets, l->d->device, &request, set))
         return false;
     VkDescriptorBufferInfo buffers[DEV_MAX_BINDINGS];
     VkWriteDescriptorSet writes[DEV_MAX_BINDINGS];
     uint32_t count = 0;
-    for (size_t i = 0; i < pipeline->n_slots; i++) {
-        if (pipeline->slots[i] == DEV_SLOT_UNUSED)
+    for (size_t i = 0; i < pipeline->program.n_slots; i++) {
+        if (pipeline->program.slots[i] == DEV_SLOT_UNUSED)
             continue;
         const dev_span *span = &command->spans[i];
-        buffers[i] = (VkDescriptorBufferInfo){vk_handle(span->buffer), span->offset, span->bytes};
+        buffers[i] =
+            (VkDescriptorBufferInfo){.buffer = vk_handle(span->buffer), .offset = span->offset, .range = span->bytes};
         writes[count++] = (VkWriteDescriptorSet){.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                                  .dstSet = *set,
                                                  .dstBinding = i,
                                                  .descriptorCount = 1,
-                                                 .descriptorType = vk_descriptor_type(pipeline->slots[i]),
+                                                 .descriptorType = vk_descriptor_type(pipeline->program.slots[i]),
                                                  .pBufferInfo = &buffers[i]};
     }
-    r->d->vk.UpdateDescriptorSets(r->d->device, count, writes, 0, NULL);
+    l->d->vk.UpdateDescriptorSets(l->d->device, count, writes, 0, NULL);
     return true;
 }
 
-static bool write_sets(const recorder *r, const dev_list *list, GError **error)
+bool vk_list_bind(dev_list *list, GError **error)
 {
-    r->d->vk.ResetDescriptorPool(r->d->device, r->l->descriptors, 0);
+    if (!list->native && !create_list(list, error))
+        return false;
+    const vk_list *l = list->native;
+    l->d->vk.ResetDescriptorPool(l->d->device, l->descriptors, 0);
     for (size_t i = 0; i < list->count; i++)
-        if (list->commands[i].pipeline && !write_set(r, &list->commands[i], &r->l->sets[i], error))
+        if (list->commands[i].pipeline && !write_set(l, &list->commands[i], &l->sets[i], error))
             return false;
     return true;
 }
 
-static void record_dispatch(recorder *r, const dev_command *command)
+static void record_dispatch(vk_list *l, const dev_command *command, const VkDescriptorSet *set)
 {
-    const vk_instance *vk = &r->d->vk;
+    const vk_device *d = l->d;
     const vk_pipeline *p = command->pipeline->native;
-    if (r->bound != p)
-        vk->CmdBindPipeline(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->pipeline);
-    r->bound = p;
-    vk->CmdBindDescriptorSets(r->l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->layout, 0, 1, r->set, 0, NULL);
+    if (l->bound != p)
+        d->vk.CmdBindPipeline(l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->pipeline);
+    l->bound = p;
+    d->vk.CmdBindDescriptorSets(l->commands, VK_PIPELINE_BIND_POINT_COMPUTE, p->layout, 0, 1, set, 0, NULL);
     uint32_t pushed = dev_inline_params(command->pipeline)->bytes;
     if (pushed)
-        vk->CmdPushConstants(r->l->commands, p->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pushed, command->params);
-    vk->CmdDispatch(r->l->commands, command->groups[0], command->groups[1], command->groups[2]);
+        d->vk.CmdPushConstants(l->commands, p->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pushed, command->params);
+    d->vk.CmdDispatch(l->commands, command->groups[0], command->groups[1], command->groups[2]);
 }
 
-static void record_copy(recorder *r, const dev_command *command)
+static void record_command(vk_list *l, const dev_command *command, const VkDescriptorSet *set)
 {
-    dev_span from = command->spans[0], to = command->spans[1];
-    VkBufferCopy region = {from.offset, to.offset, from.bytes};
-    r->d->vk.CmdCopyBuffer(r->l->commands, vk_handle(from.buffer), vk_handle(to.buffer), 1, &region);
+    dev_span first = command->spans[0], second = command->spans[1];
+    VkBufferCopy region = {.srcOffset = first.offset, .dstOffset = second.offset, .size = first.bytes};
+    if (command->action == DEV_DISPATCH)
+        record_dispatch(l, command, set);
+    else if (command->action == DEV_COPY)
+        l->d->vk.CmdCopyBuffer(l->commands, vk_handle(first.buffer), vk_handle(second.buffer), 1, &region);
+    else
+        l->d->vk.CmdFillBuffer(l->commands, vk_handle(first.buffer), first.offset, first.bytes, 0);
 }
-
-static void record_clear(recorder *r, const dev_command *command)
-{
-    dev_span span = command->spans[0];
-    r->d->vk.CmdFillBuffer(r->l->commands, vk_handle(span.buffer), span.offset, span.bytes, 0);
-}
-
-static const struct {
-    void (*record)(recorder *r, const dev_command *command);
-    VkPipelineStageFlags stage;
-} actions[] = {
-    [DEV_DISPATCH] = {record_dispatch, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT},
-    [DEV_COPY] = {record_copy, VK_PIPELINE_STAGE_TRANSFER_BIT},
-    [DEV_CLEAR] = {record_clear, VK_PIPELINE_STAGE_TRANSFER_BIT},
-};
 
 /* The stages of command `first` and of the independent ones that follow it. */
 static VkPipelineStageFlags stages_of_group(const dev_list *list, size_t first)
 {
     VkPipelineStageFlags stages = 0;
     for (size_t i = first; i < list->count && (i == first || list->commands[i].independent); i++)
-        stages |= actions[list->commands[i].action].stage;
+        stages |= list->commands[i].action == DEV_DISPATCH ? VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+                                                           : VK_PIPELINE_STAGE_TRANSFER_BIT;
     return stages;
 }
 
-static void record_timestamp(const recorder *r, uint32_t index)
+static void record_timestamp(const vk_list *l, uint32_t index)
 {
-    if (r->l->queries)
-        r->d->vk.CmdWriteTimestamp(r->l->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, r->l->queries, index);
+    if (l->queries)
+        l->d->vk.CmdWriteTimestamp(l->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, l->queries, index);
 }
 
-static void record_head(const recorder *r, const dev_list *list)
+static void record_head(const vk_list *l, const dev_list *list)
 {
     const dev_params_buffer *params = &list->params;
-    if (r->l->queries)
-        r->d->vk.CmdResetQueryPool(r->l->commands, r->l->queries, 0, dev_timestamp_count(list));
+    if (l->queries)
+        l->d->vk.CmdResetQueryPool(l->commands, l->queries, 0, list->n_ticks);
     if (params->buffer) {
         VkBufferCopy all = {.size = params->buffer->bytes};
-        r->d->vk.CmdCopyBuffer(r->l->commands, vk_handle(params->staging), vk_handle(params->buffer), 1, &all);
-        vk_barrier(r->d, r->l->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+        l->d->vk.CmdCopyBuffer(l->commands, vk_handle(params->staging), vk_handle(params->buffer), 1, &all);
+        vk_barrier(l->d, l->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     }
-    record_timestamp(r, 0);
+    record_timestamp(l, 0);
 }
 
 /* Barriers form a chain, so each names only the stages of the two groups that it parts. */
-static void record_commands(recorder *r, const dev_list *list)
+static void record_commands(vk_list *l, const dev_list *list)
 {
     VkPipelineStageFlags running = stages_of_group(list, 0);
     for (size_t i = 0; i < list->count; i++) {
         const dev_command *command = &list->commands[i];
         if (i > 0 && !command->independent) {
             VkPipelineStageFlags next = stages_of_group(list, i);
-            vk_barrier(r->d, r->l->commands, running, next);
+            vk_barrier(l->d, l->commands, running, next);
             running = next;
         }
-        r->set = &r->l->sets[i];
         if (!dev_is_empty(command))
-            actions[command->action].record(r, command);
+            record_command(l, command, &l->sets[i]);
         if (list->time_each && i + 1 < list->count)
-            record_timestamp(r, i + 1);
+            record_timestamp(l, i + 1);
     }
-    record_timestamp(r, dev_timestamp_count(list) - 1);
+    record_timestamp(l, list->n_ticks - 1);
 }
 
 bool vk_list_record(dev_list *list, GError **error)
 {
-    recorder r = {.d = list->device->native, .l = list->native};
-    if (!r.l->ticks && !create_pools(r.d, list, error))
+    vk_list *l = list->native;
+    if (!vk_commands_begin(l->d, l->commands, error))
         return false;
-    if (list->rebound && !write_sets(&r, list, error))
-        return false;
-    if (!vk_commands_begin(r.d, r.l->commands, error))
-        return false;
-    record_head(&r, list);
-    record_commands(&r, list);
-    return vk_commands_end(r.d, r.l->commands, error);
+    l->bound = NULL;
+    record_head(l, list);
+    record_commands(l, list);
+    return vk_commands_end(l->d, l->commands, error);
 }
 
-void vk_list_free(dev_list *list)
+bool vk_list_run(dev_list *list, bool timed, GError **error)
 {
-    const vk_device *d = list->device->native;
-    vk_list *l = list->native;
-    if (l->commands)
-        d->vk.FreeCommandBuffers(d->device, d->pool, 1, &l->commands);
-    d->vk.DestroyDescriptorPool(d->device, l->descriptors, NULL);
-    d->vk.DestroyQueryPool(d->device, l->queries, NULL);
-    g_free(l->sets);
-    g_free(l->ticks);
-}
-
-bool vk_list_run(dev_list *list, double *seconds, GError **error)
-{
-    vk_device *d = list->device->native;
-    vk_list *l = list->native;
-    if (!vk_commands_run(d, l->commands, error))
+    const vk_list *l = list->native;
+    if (!vk_commands_run(l->d, l->commands, error))
         return false;
-    if (!seconds)
+    if (!timed)
         return true;
-    uint32_t count = dev_timestamp_count(list);
-    if (!VK_TRY(&d->vk, error, GetQueryPoolResults, d->device, l->queries, 0, count, count * sizeof *l->ticks, l->ticks,
-                sizeof *l->ticks, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT))
-        return false;
-    *seconds =
-        dev_store_times(list, l->ticks, d->about.timestamp_bits, 1e-9 * d->about.properties.limits.timestampPeriod);
-    return true;
+    return VK_TRY(l->d, error, GetQueryPoolResults, l->d->device, l->queries, 0, list->n_ticks,
+                  list->n_ticks * sizeof *list->ticks, list->ticks, sizeof *list->ticks,
+                  VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
 }

@@ -49,18 +49,6 @@ typedef VkResult(VKAPI_PTR *PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKH
     X(WaitForFences)
 /* clang-format on */
 
-typedef struct {
-#define X(name) PFN_vk##name name;
-    VULKAN_FUNCTIONS(X)
-#undef X
-    VkInstance instance;
-    VkDebugUtilsMessengerEXT messenger;
-    uint32_t layer_version;                     /* of Vulkan, as the validation layer knows it; 0 without the layer */
-    char *layer_error;                          /* the validation layer's first message since the last vk_check() */
-    VkPhysicalDevice physical[DEV_MAX_DEVICES]; /* those with Vulkan 1.1 and a compute queue */
-    uint32_t n_physical;
-} vk_instance;
-
 /* The features to enable, as a chain from `core`, and the extensions that they need. */
 typedef struct {
     VkPhysicalDeviceFeatures2 core;
@@ -82,15 +70,6 @@ typedef struct {
     uint32_t n_extensions;
 } vk_features;
 
-/* It points into itself, so it cannot be copied. */
-typedef struct {
-    dev_info info;
-    vk_features features;
-    VkPhysicalDeviceProperties properties;
-    VkPhysicalDeviceMemoryProperties memory;
-    uint32_t family, timestamp_bits, workgroup_subgroups;
-} vk_description;
-
 typedef struct {
     VkBuffer buffer;
     VkDeviceMemory memory;
@@ -98,17 +77,31 @@ typedef struct {
 } vk_buffer;
 
 typedef struct {
-    vk_instance vk;
-    vk_description about;
+    struct {
+#define X(name) PFN_vk##name name;
+        VULKAN_FUNCTIONS(X)
+#undef X
+    } vk;
+    VkInstance instance;
+    VkDebugUtilsMessengerEXT messenger;
+    uint32_t layer_version; /* of Vulkan, as the validation layer knows it; 0 without the layer */
+    char *layer_error;      /* the validation layer's first message since the last vk_check() */
+
+    VkPhysicalDevice candidates[DEV_MAX_DEVICES], physical;
+    vk_features features;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceMemoryProperties memory;
+    uint32_t family, workgroup_subgroups;
+
     VkDevice device;
     VkQueue queue;
     VkFence fence;
     VkCommandPool pool;
     VkCommandBuffer transfer;
-    vk_buffer staging;
-    uint64_t staging_bytes;
+    dev_buffer staging;
     uint32_t allocations;
     VkPipelineCache cache;
+    char *cache_key;
     size_t cache_bytes; /* as it was loaded */
 } vk_device;
 
@@ -118,25 +111,15 @@ typedef struct {
     VkPipeline pipeline;
 } vk_pipeline;
 
-typedef struct {
-    VkCommandBuffer commands;
-    VkDescriptorPool descriptors;
-    VkDescriptorSet *sets; /* by command */
-    VkQueryPool queries;
-    uint64_t *ticks;
-} vk_list;
-
 /* instance.c */
-bool vk_instance_open(vk_instance *vk, GError **error);
-void vk_instance_close(vk_instance *vk);
-bool vk_find_queue(const vk_instance *vk, VkPhysicalDevice physical, uint32_t *family, uint32_t *timestamp_bits);
+bool vk_load(dev_device *device, GError **error);
 
 /* Fails if `result` is a failure, or if the validation layer has complained. */
-bool vk_check(vk_instance *vk, VkResult result, const char *call, GError **error);
-#define VK_TRY(vk, error, function, ...) vk_check(vk, (vk)->function(__VA_ARGS__), "vk" #function, error)
+bool vk_check(vk_device *d, VkResult result, const char *call, GError **error);
+#define VK_TRY(d, error, function, ...) vk_check(d, (d)->vk.function(__VA_ARGS__), "vk" #function, error)
 
 /* describe.c */
-void vk_describe(const vk_instance *vk, VkPhysicalDevice physical, vk_description *about);
+bool vk_choose(dev_device *device, size_t candidate, dev_info *info);
 
 /* device.c */
 enum { VULKAN_WORK_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
@@ -152,8 +135,6 @@ void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFla
 /* buffer.c */
 enum { VULKAN_TRANSFER_BYTES = 16 << 20 };
 bool vk_buffer_new(dev_buffer *buffer, GError **error);
-void vk_buffer_free(dev_buffer *buffer);
-void vk_buffer_release(vk_device *d, vk_buffer *buffer);
 bool vk_write(dev_span to, const void *from, GError **error);
 bool vk_read(dev_span from, void *to, GError **error);
 
@@ -163,10 +144,8 @@ static inline VkBuffer vk_handle(const dev_buffer *buffer)
 }
 
 /* pipeline.c */
-bool vk_cache_open(vk_device *d, GError **error);
-void vk_cache_close(vk_device *d);
-bool vk_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error);
-void vk_pipeline_free(dev_pipeline *pipeline);
+bool vk_cache_open(dev_device *device, GError **error);
+bool vk_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error);
 
 static inline VkDescriptorType vk_descriptor_type(dev_slot slot)
 {
@@ -174,6 +153,6 @@ static inline VkDescriptorType vk_descriptor_type(dev_slot slot)
 }
 
 /* list.c */
+bool vk_list_bind(dev_list *list, GError **error);
 bool vk_list_record(dev_list *list, GError **error);
-void vk_list_free(dev_list *list);
-bool vk_list_run(dev_list *list, double *seconds, GError **error);
+bool vk_list_run(dev_list *list, bool timed, GError **error);

@@ -3,6 +3,6 @@ wgpu = declare_dependency(compile_args: '-idirafter' + (extras / 'include'))
 built = not get_option('webgpu').disabled() and cc.has_header_symbol('wgpu.h', 'wgpuQueueGetTimestampPeriod',
   dependencies: wgpu, required: get_option('webgpu'))
 if built
-  sources += files('adapter.c', 'buffer.c', 'device.c', 'list.c', 'pipeline.c')
+  sources += files('device.c', 'list.c', 'pipeline.c')
   dependencies += wgpu
 endif

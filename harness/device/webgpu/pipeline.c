@@ -1,16 +1,15 @@
 /* Pipelines, and the changes that make Vulkan's SPIR-V fit WebGPU's rules. */
 #include "device/webgpu/wg.h"
 
-static void lay_out_wgsl(const dev_pipeline *pipeline)
+static void add_entry(wg_pipeline *p, uint32_t binding, uint32_t slot, dev_slot kind)
 {
-    wg_pipeline *p = pipeline->native;
     static const WGPUBufferBindingType types[] = {[DEV_SLOT_READ] = WGPUBufferBindingType_ReadOnlyStorage,
                                                   [DEV_SLOT_WRITE] = WGPUBufferBindingType_Storage,
                                                   [DEV_SLOT_PARAMS_STORAGE] = WGPUBufferBindingType_ReadOnlyStorage,
                                                   [DEV_SLOT_PARAMS_UNIFORM] = WGPUBufferBindingType_Uniform};
-    for (size_t i = 0; i < pipeline->n_slots; i++)
-        if (pipeline->slots[i] != DEV_SLOT_UNUSED)
-            p->entries[p->n_entries++] = (wg_entry){.binding = i, .slot = i, .type = types[pipeline->slots[i]]};
+    p->slots[p->n_entries] = slot;
+    p->entries[p->n_entries++] = (WGPUBindGroupLayoutEntry){
+        .binding = binding, .visibility = WGPUShaderStage_Compute, .buffer.type = types[kind]};
 }
 
 /* One buffer may not be both read-only and writable in a dispatch, so all become writable. Two variables may not share
@@ -32,9 +31,7 @@ static bool lay_out_spirv(const dev_pipeline *pipeline, spirv_module *module, GE
         uint32_t binding = taken[resource->binding] ? DEV_MAX_BINDINGS + p->n_entries : resource->binding;
         taken[resource->binding] = true;
         spirv_rebind(module, resource->id, binding);
-        bool uniform = resource->kind == DEV_SLOT_PARAMS_UNIFORM;
-        WGPUBufferBindingType type = uniform ? WGPUBufferBindingType_Uniform : WGPUBufferBindingType_Storage;
-        p->entries[p->n_entries++] = (wg_entry){.binding = binding, .slot = resource->binding, .type = type};
+        add_entry(p, binding, resource->binding, resource->kind == DEV_SLOT_READ ? DEV_SLOT_WRITE : resource->kind);
     }
     return true;
 }
@@ -47,67 +44,57 @@ static WGPUShaderModule create_shader(const wg_device *d, const dev_program *pro
         spirv.code = module->words;
         spirv.codeSize = module->count;
     }
-    return d->wg.DeviceCreateShaderModule(
+    return wgpu.DeviceCreateShaderModule(
         d->device, &(WGPUShaderModuleDescriptor){.nextInChain = module ? &spirv.chain : &wgsl.chain});
 }
 
-static WGPUPipelineLayout create_layout(const wg_device *d, const dev_pipeline *pipeline)
+static WGPUPipelineLayout create_layout(const wg_device *d, dev_pipeline *pipeline)
 {
     wg_pipeline *p = pipeline->native;
-    WGPUBindGroupLayoutEntry entries[WEBGPU_MAX_ENTRIES];
-    for (size_t i = 0; i < p->n_entries; i++)
-        entries[i] = (WGPUBindGroupLayoutEntry){
-            .binding = p->entries[i].binding, .visibility = WGPUShaderStage_Compute, .buffer.type = p->entries[i].type};
-    p->layout = d->wg.DeviceCreateBindGroupLayout(
-        d->device, &(WGPUBindGroupLayoutDescriptor){.entryCount = p->n_entries, .entries = entries});
-    WGPUPushConstantRange push = {WGPUShaderStage_Compute, 0, dev_inline_params(pipeline)->bytes};
+    WGPUBindGroupLayoutDescriptor group = {.entryCount = p->n_entries, .entries = p->entries};
+    p->layout = wgpu.DeviceCreateBindGroupLayout(d->device, &group);
+    DEV_OWN(&pipeline->owner, p->layout, wgpu.BindGroupLayoutRelease);
+    WGPUPushConstantRange push = {.stages = WGPUShaderStage_Compute, .end = dev_inline_params(pipeline)->bytes};
     WGPUPipelineLayoutExtras extras = {.chain.sType = (WGPUSType)WGPUSType_PipelineLayoutExtras,
                                        .pushConstantRangeCount = push.end > 0,
                                        .pushConstantRanges = &push};
     WGPUPipelineLayoutDescriptor wanted = {
         .nextInChain = &extras.chain, .bindGroupLayoutCount = 1, .bindGroupLayouts = &p->layout};
-    return d->wg.DeviceCreatePipelineLayout(d->device, &wanted);
+    return wgpu.DeviceCreatePipelineLayout(d->device, &wanted);
 }
 
-static void create_pipeline(const wg_device *d, const dev_pipeline *pipeline, WGPUShaderModule shader,
-                            const char *entry)
+static void create_pipeline(const wg_device *d, dev_pipeline *pipeline, WGPUShaderModule shader)
 {
     wg_pipeline *p = pipeline->native;
-    WGPUComputePipelineDescriptor wanted = {.layout = create_layout(d, pipeline),
-                                            .compute = {.module = shader, .entryPoint = {entry, WGPU_STRLEN}}};
+    WGPUComputePipelineDescriptor wanted = {
+        .layout = create_layout(d, pipeline),
+        .compute = {.module = shader, .entryPoint = {pipeline->program.entry, WGPU_STRLEN}}};
     if (!d->first_error)
-        p->pipeline = d->wg.DeviceCreateComputePipeline(d->device, &wanted);
-    d->wg.PipelineLayoutRelease(wanted.layout);
+        p->pipeline = wgpu.DeviceCreateComputePipeline(d->device, &wanted);
+    DEV_OWN(&pipeline->owner, p->pipeline, wgpu.ComputePipelineRelease);
+    wgpu.PipelineLayoutRelease(wanted.layout);
 }
 
-bool wg_pipeline_finish(dev_pipeline *pipeline, const dev_program *program, spirv_module *module, GError **error)
+bool wg_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error)
 {
     wg_device *d = pipeline->device->native;
+    const dev_program *program = &pipeline->program;
     /* wgpu takes it for granted. */
     if (!g_utf8_validate(program->entry, -1, NULL) ||
         (!module && !g_utf8_validate(program->data, (gssize)program->size, NULL)))
         return fail(error, ERROR_INPUT, "the source is not UTF-8");
-    if (!module)
-        lay_out_wgsl(pipeline);
-    else if (!lay_out_spirv(pipeline, module, error))
+    if (module && !lay_out_spirv(pipeline, module, error))
         return false;
+    for (size_t i = 0; !module && i < program->n_slots; i++)
+        if (program->slots[i] != DEV_SLOT_UNUSED)
+            add_entry(pipeline->native, i, i, program->slots[i]);
     WGPUShaderModule shader = create_shader(d, program, module);
     if (!d->first_error)
-        create_pipeline(d, pipeline, shader, program->entry);
-    d->wg.ShaderModuleRelease(shader);
+        create_pipeline(d, pipeline, shader);
+    wgpu.ShaderModuleRelease(shader);
     if (wg_check(d, module ? ERROR_UNSUPPORTED : ERROR_INPUT, error))
         return true;
     if (module)
         g_prefix_error(error, "WebGPU cannot express it: ");
     return false;
-}
-
-void wg_pipeline_free(dev_pipeline *pipeline)
-{
-    const wg_device *d = pipeline->device->native;
-    const wg_pipeline *p = pipeline->native;
-    if (p->pipeline)
-        d->wg.ComputePipelineRelease(p->pipeline);
-    if (p->layout)
-        d->wg.BindGroupLayoutRelease(p->layout);
 }
