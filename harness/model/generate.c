@@ -31,7 +31,7 @@ static void generation_clear(generation *g)
 {
     model_setup_clear(&g->model);
     g_clear_pointer(&g->tokens, g_array_unref);
-    sampler_free(g->sampler);
+    g_free(g->sampler);
     g_free(g->logits);
     g_string_free(g->text, true);
 }

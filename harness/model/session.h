@@ -33,6 +33,6 @@ uint64_t model_session_replaced(const model_session *session, const kernel *k);
  * Timestamps and waits cost time, so the sum is more than a plain pass takes. Needs DEV_TIMESTAMPS. */
 GArray *model_session_profile(model_session *session, const model_request *request, GError **error);
 
-/* From now on nodes run one at a time, and each is shown to the watcher. A device then also runs its
- * recorded list, and a result that differs from that of the nodes alone is ERROR_WRONG. */
+/* From now on nodes run one at a time, and each is shown to the watcher. A device then also runs its recording, and a
+ * result that differs from that of the nodes alone is ERROR_WRONG. */
 void model_session_watch(model_session *session, model_watcher *watcher, void *context);

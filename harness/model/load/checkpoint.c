@@ -208,5 +208,4 @@ static tokenizer *open_tokenizer_beside(const char *path, GError **error)
     return t;
 }
 
-const model_format checkpoint_format = {
-    .name = "llama2.c", .open = open_checkpoint, .open_tokenizer = open_tokenizer_beside};
+const model_format checkpoint_format = {.open = open_checkpoint, .open_tokenizer = open_tokenizer_beside};

@@ -1,6 +1,8 @@
 /* A model as its files hold it, whatever their format: a configuration, and tensors by role. Nothing is copied. */
 #pragma once
 
+#include <glib.h>
+
 #include "reference/format.h"
 
 typedef struct {
@@ -37,11 +39,14 @@ typedef struct {
 
 typedef struct {
     char *name;
-    const char *format, *architecture; /* "gguf", "llama" */
+    const char *architecture; /* "llama" */
     model_config config;
     model_tensor embedding, output_norm;
     model_tensor output;       /* a copy of `embedding` if they are tied */
     model_tensor rope_factors; /* f32: pair i's frequency is divided by value i */
     model_layer *layers;
-    struct model_storage *storage; /* private */
+    /* Private. */
+    char *path;
+    const struct model_format *format;
+    GPtrArray *owned; /* of GBytes: all the mappings and memory that the rest points into */
 } model_file;

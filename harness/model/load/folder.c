@@ -1,8 +1,8 @@
 /* A Hugging Face folder: config.json, as transformers 4 or 5 writes it, and the names of its tensors. */
-#include "model/load/folder.h"
-
 #include <math.h>
 
+#include "model/load/json_file.h"
+#include "model/load/safetensors.h"
 #include "model/text/vocabulary.h"
 
 #define LAYER "model.layers.#."
@@ -33,23 +33,6 @@ static const table_name names[] = {
     {ROLE_DOWN, LAYER "mlp.experts.down_proj", FOR_EXPERTS},
     {0},
 };
-
-bool folder_has(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-json_t *folder_read_json(const char *folder, const char *name, GError **error)
-{
-    if (!folder_has(folder, name))
-        return fail_null(error, ERROR_INPUT, "%s is missing", name);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    json_t *root = json_file_read(path, error);
-    if (!root)
-        g_prefix_error(error, "%s: ", name);
-    return root;
-}
 
 /* config.json. A getter notes the first key that is bad, so that many keys need one check. */
 typedef struct {
@@ -214,4 +197,4 @@ static tokenizer *open_tokenizer(const char *path, GError **error)
     return g_steal_pointer(&t);
 }
 
-const model_format folder_format = {.name = "safetensors", .open = open_folder, .open_tokenizer = open_tokenizer};
+const model_format folder_format = {.open = open_folder, .open_tokenizer = open_tokenizer};

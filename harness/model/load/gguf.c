@@ -34,10 +34,11 @@ static bool add_part(model_file *model, const char *path, uint32_t index, uint32
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return fail(error, ERROR_INPUT, "part %u of %u is missing: %s", index + 1, count, path);
-    g_autoptr(gguf_file) part = gguf_read(loader_map(model, path, error), error);
-    if (part && (gguf_count(part, "split.no", 0) != index || gguf_count(part, "split.count", 0) != count))
+    g_auto(gguf_file) part = {0};
+    bool read = gguf_read(&part, loader_map(model, path, error), error);
+    if (read && (gguf_count(&part, "split.no", 0) != index || gguf_count(&part, "split.count", 0) != count))
         return fail(error, ERROR_INPUT, "%s is not part %u of %u", path, index + 1, count);
-    if (part && gguf_add_tensors(part, table, error))
+    if (read && gguf_add_tensors(&part, table, error))
         return true;
     g_prefix_error(error, "%s: ", path);
     return false;
@@ -111,25 +112,25 @@ static bool read_rope(gguf_file *g, GHashTable *table, model_file *model, GError
 
 static bool open_gguf(model_file *model, const char *path, GError **error)
 {
-    g_autoptr(gguf_file) g = gguf_read(loader_map(model, path, error), error);
-    if (!g)
+    g_auto(gguf_file) g = {0};
+    if (!gguf_read(&g, loader_map(model, path, error), error))
         return false;
-    uint32_t part = gguf_count(g, "split.no", 0);
+    uint32_t part = gguf_count(&g, "split.no", 0);
     if (part)
         return fail(error, ERROR_INPUT, "this is part %u of a split model: name the first", part + 1);
-    if (!g->n_tensors && gguf_count(g, "split.count", 1) <= 1)
+    if (!g.n_tensors && gguf_count(&g, "split.count", 1) <= 1)
         return fail(error, ERROR_INPUT, "it holds no weights");
-    const model_architecture *architecture = loader_architecture(gguf_name(g, "general.architecture", "").text, error);
+    const model_architecture *architecture = loader_architecture(gguf_name(&g, "general.architecture", "").text, error);
     if (!architecture)
         return false;
-    g->scope = architecture->name;
+    g.scope = architecture->name;
     model->architecture = architecture->name;
     g_autoptr(GHashTable) table = table_new();
-    if (!gguf_add_tensors(g, table, error) || !add_other_parts(model, g, path, table, error) ||
-        !read_config(g, table, &model->config, error))
+    if (!gguf_add_tensors(&g, table, error) || !add_other_parts(model, &g, path, table, error) ||
+        !read_config(&g, table, &model->config, error))
         return false;
     model->config.rope_half_split = architecture->gguf_half_split;
-    return read_rope(g, table, model, error) && table_bind(table, names, model, error);
+    return read_rope(&g, table, model, error) && table_bind(table, names, model, error);
 }
 
-const model_format gguf_format = {.name = "gguf", .open = open_gguf, .open_tokenizer = gguf_open_tokenizer};
+const model_format gguf_format = {.open = open_gguf, .open_tokenizer = gguf_open_tokenizer};

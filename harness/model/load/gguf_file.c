@@ -93,8 +93,11 @@ static bool read_key(gguf_file *g, cursor *c, GError **error)
     return is_new || fail(error, ERROR_INPUT, "the key %s is there twice", key.text);
 }
 
-static bool read_keys(gguf_file *g, GError **error)
+bool gguf_read(gguf_file *g, GBytes *file, GError **error)
 {
+    if (!file)
+        return false;
+    *g = (gguf_file){.file = file, .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .scope = ""};
     cursor c = header_cursor(g, 0);
     const uint8_t *magic = take(&c, 4, 1);
     uint32_t version = (uint32_t)take_integer(&c, 4);
@@ -118,24 +121,10 @@ static bool read_keys(gguf_file *g, GError **error)
     return true;
 }
 
-gguf_file *gguf_read(GBytes *file, GError **error)
+void gguf_clear(gguf_file *g)
 {
-    if (!file)
-        return NULL;
-    g_autoptr(gguf_file) g = g_new(gguf_file, 1);
-    *g = (gguf_file){
-        .file = g_bytes_ref(file), .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), .scope = ""};
-    return read_keys(g, error) ? g_steal_pointer(&g) : NULL;
-}
-
-void gguf_free(gguf_file *g)
-{
-    if (!g)
-        return;
-    g_bytes_unref(g->file);
-    g_hash_table_unref(g->keys);
+    g_clear_pointer(&g->keys, g_hash_table_unref);
     g_clear_error(&g->problem);
-    g_free(g);
 }
 
 typedef struct {

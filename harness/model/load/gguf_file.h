@@ -35,10 +35,10 @@ typedef struct {
     GError *problem;   /* the first key that was read and is missing or of the wrong type */
 } gguf_file;
 
-/* Reads the keys of a mapped file, or of NULL, whose error is already set. */
-gguf_file *gguf_read(GBytes *file, GError **error);
-void gguf_free(gguf_file *g);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(gguf_file, gguf_free)
+/* Reads the keys of a mapped file, which must outlive `g`, or of NULL, whose error is already set. Start from {0}. */
+bool gguf_read(gguf_file *g, GBytes *file, GError **error);
+void gguf_clear(gguf_file *g);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gguf_file, gguf_clear)
 
 bool gguf_add_tensors(gguf_file *g, GHashTable *table, GError **error);
 

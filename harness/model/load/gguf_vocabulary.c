@@ -68,7 +68,7 @@ static bool read_merges(gguf_file *g, tokenizer *t, GError **error)
     gguf_value merges = gguf_strings(g, ".merges");
     if (!merges.count)
         return fail(error, ERROR_INPUT, "the BPE vocabulary has no merges");
-    vocab_start_merges(t);
+    t->by_merges = true;
     while (merges.count) {
         uint32_t length = 0;
         const char *pair = gguf_next_string(&merges, &length);
@@ -100,16 +100,16 @@ static bool read_vocabulary(gguf_file *g, tokenizer *t, GError **error)
 tokenizer *gguf_open_tokenizer(const char *path, GError **error)
 {
     g_autoptr(GBytes) file = file_map(path, error);
-    g_autoptr(gguf_file) g = gguf_read(file, error);
-    if (!g)
+    g_auto(gguf_file) g = {0};
+    if (!gguf_read(&g, file, error))
         return NULL;
-    g->scope = "tokenizer.ggml";
-    loader_quote model = gguf_name(g, ".model", "none");
-    if (!gguf_keys_hold(g, error) || g_str_equal(model.text, "none") || g_str_equal(model.text, "no_vocab"))
+    g.scope = "tokenizer.ggml";
+    loader_quote model = gguf_name(&g, ".model", "none");
+    if (!gguf_keys_hold(&g, error) || g_str_equal(model.text, "none") || g_str_equal(model.text, "no_vocab"))
         return NULL;
     bool pieces = g_str_equal(model.text, "llama");
     if (!pieces && !g_str_equal(model.text, "gpt2"))
         return fail_null(error, ERROR_INPUT, "the tokenizer '%s' is not supported (only llama and gpt2)", model.text);
     g_autoptr(tokenizer) t = vocab_new(pieces ? SPELL_SPACE_MARK : SPELL_BYTES);
-    return read_vocabulary(g, t, error) ? g_steal_pointer(&t) : NULL;
+    return read_vocabulary(&g, t, error) ? g_steal_pointer(&t) : NULL;
 }

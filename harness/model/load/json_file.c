@@ -69,6 +69,23 @@ json_t *json_file_read(const char *path, GError **error)
     return file ? json_file_parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), error) : NULL;
 }
 
+bool folder_has(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+json_t *folder_read_json(const char *folder, const char *name, GError **error)
+{
+    if (!folder_has(folder, name))
+        return fail_null(error, ERROR_INPUT, "%s is missing", name);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    json_t *root = json_file_read(path, error);
+    if (!root)
+        g_prefix_error(error, "%s: ", name);
+    return root;
+}
+
 const char *json_file_text(const json_t *object, const char *key, const char *fallback)
 {
     const char *text = json_string_value(json_object_get(object, key));

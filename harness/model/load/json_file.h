@@ -9,6 +9,11 @@
 json_t *json_file_parse(const char *text, size_t length, GError **error);
 json_t *json_file_read(const char *path, GError **error);
 
+bool folder_has(const char *folder, const char *name);
+
+/* The object in one of a folder's files. Its errors start with `name`. */
+json_t *folder_read_json(const char *folder, const char *name, GError **error);
+
 /* Appends a string or a key of such an object. The tree holds another character for each NUL, which this puts back. */
 void json_file_append(GString *out, const char *text, size_t length);
 

@@ -9,13 +9,13 @@ GBytes *loader_map(model_file *model, const char *path, GError **error)
 {
     GBytes *file = file_map(path, error);
     if (file)
-        g_ptr_array_add(model->storage->mappings, file);
+        g_ptr_array_add(model->owned, file);
     return file;
 }
 
 void *loader_keep(model_file *model, void *memory)
 {
-    g_ptr_array_add(model->storage->blocks, memory);
+    g_ptr_array_add(model->owned, g_bytes_new_take(memory, 0));
     return memory;
 }
 

@@ -4,16 +4,9 @@
 #include "model/load/contents.h"
 #include "model/text/tokenizer.h"
 
-struct model_storage {
-    char *path;
-    const struct model_format *format;
-    GPtrArray *mappings, *blocks; /* of GBytes, and of memory for g_free() */
-};
-
 /* `path` is a file that starts with the format's magic, or its folder. The caller puts the path before each error. */
 typedef struct model_format {
-    const char *name;
-    bool (*open)(model_file *model, const char *path, GError **error);
+    bool (*open)(model_file *model, const char *path, GError **error); /* NULL: it holds only a vocabulary */
     /* NULL, with no error, if there is no vocabulary. */
     tokenizer *(*open_tokenizer)(const char *path, GError **error);
 } model_format;

@@ -21,17 +21,8 @@ static bool starts_with(GBytes *file, const char *magic)
     return g_bytes_get_size(file) >= strlen(magic) && memcmp(g_bytes_get_data(file, NULL), magic, strlen(magic)) == 0;
 }
 
-static bool refuse_as_model(model_file *model G_GNUC_UNUSED, const char *path, GError **error)
-{
-    if (g_str_has_suffix(path, ".safetensors") || g_str_has_suffix(path, ".json"))
-        return fail(error, ERROR_INPUT, "not a whole model: name the folder that holds config.json and the weights");
-    return fail(error, ERROR_INPUT, "neither a GGUF file nor a llama2.c checkpoint");
-}
-
-static const model_format tokenizer_bin_format = {
-    .name = "tokenizer.bin", .open = refuse_as_model, .open_tokenizer = tokenizer_bin_read};
-static const model_format tokenizer_json_format = {
-    .name = "tokenizer.json", .open = refuse_as_model, .open_tokenizer = tokenizer_json_read};
+static const model_format tokenizer_bin_format = {.open_tokenizer = tokenizer_bin_read};
+static const model_format tokenizer_json_format = {.open_tokenizer = tokenizer_json_read};
 
 static const model_format *format_of(const char *path, GError **error)
 {
@@ -69,17 +60,16 @@ model_file *model_file_open(const char *path, GError **error)
     const model_format *format = format_of(path, error);
     if (!format)
         return NULL;
+    if (!format->open && (g_str_has_suffix(path, ".safetensors") || g_str_has_suffix(path, ".json")))
+        return fail_null(error, ERROR_INPUT,
+                         "%s: not a whole model: name the folder that holds config.json and the weights", path);
+    if (!format->open)
+        return fail_null(error, ERROR_INPUT, "%s: neither a GGUF file nor a llama2.c checkpoint", path);
     g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
     g_autoptr(model_file) model = g_new(model_file, 1);
-    *model = (model_file){.name = g_filename_display_basename(whole_path),
-                          .format = format->name,
-                          .storage = g_new(struct model_storage, 1)};
-    *model->storage = (struct model_storage){
-        .path = g_strdup(path),
-        .format = format,
-        .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-        .blocks = g_ptr_array_new_with_free_func(g_free),
-    };
+    *model = (model_file){.format = format, .owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    model->name = loader_keep(model, g_filename_display_basename(whole_path));
+    model->path = loader_keep(model, g_strdup(path));
     GError *cause = NULL;
     if (format->open(model, path, &cause))
         return g_steal_pointer(&model);
@@ -89,13 +79,8 @@ model_file *model_file_open(const char *path, GError **error)
 
 void model_file_close(model_file *model)
 {
-    if (!model)
-        return;
-    g_ptr_array_unref(model->storage->mappings);
-    g_ptr_array_unref(model->storage->blocks);
-    g_free(model->storage->path);
-    g_free(model->storage);
-    g_free(model->name);
+    if (model)
+        g_ptr_array_unref(model->owned);
     g_free(model);
 }
 
@@ -125,7 +110,7 @@ tokenizer *model_file_open_tokenizer(const char *path, GError **error)
 /* A model's matrices may have spare rows, to round their size. llama2.c's never do. */
 static size_t spare_rows(const model_file *model, bool own_tokenizer)
 {
-    if (model->storage->format == &checkpoint_format)
+    if (model->format == &checkpoint_format)
         return 0;
     return own_tokenizer ? model->config.vocab : model->config.vocab / 16;
 }
@@ -138,7 +123,7 @@ tokenizer *model_file_tokenizer(const model_file *model, const char *path, GErro
         t = model_file_open_tokenizer(path, error);
         if (!t)
             return NULL;
-    } else if (!read_tokenizer(model->storage->format, model->storage->path, &t, error)) {
+    } else if (!read_tokenizer(model->format, model->path, &t, error)) {
         return NULL;
     }
     if (!t || tokenizer_is_bytes(t))

@@ -1,8 +1,10 @@
 /* A safetensors file is the length of a JSON header, that header, and the data. */
+#include "model/load/safetensors.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "model/load/folder.h"
+#include "model/load/json_file.h"
 
 /* UINT64_MAX, which no file can hold, if it is no integer. */
 static uint64_t element(const json_t *array, size_t index)

@@ -156,4 +156,4 @@ static bool open_synth(model_file *model, const char *path, GError **error)
     return loader_check_config(config, error) && loader_bind(model, find, &s, error);
 }
 
-const model_format synth_format = {.name = "synth", .open = open_synth};
+const model_format synth_format = {.open = open_synth};

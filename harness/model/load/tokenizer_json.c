@@ -182,7 +182,7 @@ static bool read_tokens(tokenizer *t, const json_t *root, json_t *vocab, GError 
 /* A merge is "left right", or since tokenizers 0.20 ["left", "right"]. */
 static bool read_merges(tokenizer *t, const json_t *merges, GError **error)
 {
-    vocab_start_merges(t);
+    t->by_merges = true;
     g_autoptr(GString) pair = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(merges); i++) {
         const json_t *merge = json_array_get(merges, i), *second = json_array_get(merge, 1);

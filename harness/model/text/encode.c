@@ -188,11 +188,14 @@ bool tokenizer_can_encode(size_t length, GError **error)
 
 GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos)
 {
-    g_autoptr(merger) scratch = merger_new(t);
+    g_auto(merger) scratch = merger_for(t);
     g_autoptr(GString) stretch = g_string_new(NULL);
     g_autoptr(GString) word = g_string_new(NULL);
-    encoder e = {
-        .t = t, .ids = g_array_new(false, false, sizeof(int32_t)), .merger = scratch, .stretch = stretch, .word = word};
+    encoder e = {.t = t,
+                 .ids = g_array_new(false, false, sizeof(int32_t)),
+                 .merger = &scratch,
+                 .stretch = stretch,
+                 .word = word};
     /* A chat template may spell BOS out, and two of them harm a model's answers. */
     if (bos && t->adds_bos && !(length && find_added(t, text, length) == t->bos))
         emit(&e, t->bos);

@@ -13,35 +13,19 @@ typedef struct {
  * wide nodes keep it in the cache when a word is megabytes long. */
 enum { CHILDREN = 8 };
 
-struct merger {
-    const tokenizer *t;
-    GArray *heap, *symbols;
-    uint64_t work;
-};
-
 static const uint32_t NONE = UINT32_MAX;
 
-merger *merger_new(const tokenizer *t)
+merger merger_for(const tokenizer *t)
 {
-    merger *m = g_new(merger, 1);
-    *m = (merger){.t = t,
-                  .heap = g_array_new(false, false, sizeof(uint64_t)),
-                  .symbols = g_array_new(false, false, sizeof(symbol))};
-    return m;
+    return (merger){.t = t,
+                    .heap = g_array_new(false, false, sizeof(uint64_t)),
+                    .symbols = g_array_new(false, false, sizeof(symbol))};
 }
 
-void merger_free(merger *m)
+void merger_clear(merger *m)
 {
-    if (!m)
-        return;
     g_array_unref(m->heap);
     g_array_unref(m->symbols);
-    g_free(m);
-}
-
-uint64_t merger_work(const merger *m)
-{
-    return m->work;
 }
 
 static void push(merger *m, uint64_t entry)
@@ -109,7 +93,7 @@ static void offer(merger *m, const int32_t *ids, uint32_t at)
     m->work++;
     symbol *s = &g_array_index(m->symbols, symbol, at);
     vocab_merge merge = {.left = ids[at], .right = s->next == NONE ? -1 : ids[s->next]};
-    bool joins = merge.right >= 0 && (m->t->merges ? find_by_rank : find_by_score)(m->t, &merge);
+    bool joins = merge.right >= 0 && (m->t->by_merges ? find_by_rank : find_by_score)(m->t, &merge);
     s->rank = joins ? rank_of(merge.score) : NONE;
     s->joined = merge.joined;
     if (joins)

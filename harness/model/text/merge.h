@@ -3,15 +3,16 @@
 
 #include "model/text/vocabulary.h"
 
-typedef struct merger merger;
-
 /* Scratch space, for one word after another. */
-merger *merger_new(const tokenizer *t);
-void merger_free(merger *m);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(merger, merger_free)
+typedef struct {
+    const tokenizer *t;
+    GArray *heap, *symbols;
+    uint64_t work; /* the pairs looked up and the heap's levels walked so far: a measure of time that needs no clock */
+} merger;
+
+merger merger_for(const tokenizer *t);
+void merger_clear(merger *m);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(merger, merger_clear)
 
 /* Merges `count` ids in place, in time count log count, and returns how many are left. */
 size_t merger_run(merger *m, int32_t *ids, uint32_t count);
-
-/* The pairs looked up and the heap's levels walked so far: a measure of time that needs no clock. */
-uint64_t merger_work(const merger *m);

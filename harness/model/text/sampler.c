@@ -23,11 +23,6 @@ sampler *sampler_new(size_t vocab, float temperature, float top_p, uint64_t seed
     return s;
 }
 
-void sampler_free(sampler *s)
-{
-    g_free(s);
-}
-
 /* xorshift*, cut to 24 bits in [0, 1). */
 static float next_unit(sampler *s)
 {

@@ -12,7 +12,7 @@ void tokenizer_free(tokenizer *t)
     g_hash_table_unref(t->plain);
     g_hash_table_unref(t->added);
     g_array_unref(t->added_lengths);
-    g_clear_pointer(&t->merges, g_hash_table_unref);
+    g_hash_table_unref(t->merges);
     g_free(t);
 }
 

@@ -44,6 +44,7 @@ tokenizer *vocab_new(vocab_spelling spelling)
         .plain = g_hash_table_new(hash_token, same_token),
         .added = g_hash_table_new(hash_token, same_token),
         .added_lengths = g_array_new(false, false, sizeof(uint32_t)),
+        .merges = g_hash_table_new_full(hash_merge, same_merge, g_free, NULL),
     };
     memset(t->byte_tokens, -1, sizeof t->byte_tokens);
     return t;
@@ -158,11 +159,6 @@ void vocab_end_at(tokenizer *t, int64_t id)
     vocab_token *token = vocab_at(t, id);
     if (token)
         token->ends_text = true;
-}
-
-void vocab_start_merges(tokenizer *t)
-{
-    t->merges = g_hash_table_new_full(hash_merge, same_merge, g_free, NULL);
 }
 
 bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, GError **error)

@@ -48,6 +48,7 @@ typedef struct tokenizer {
     bool prefix_if_missing; /* none before a stretch that starts with a space */
     bool composes;          /* the text is normalised to NFC */
     bool whole_words;       /* a word that is a token is taken as it is, whatever the merges would make of it */
+    bool by_merges;         /* tokens join by the list of merges, and not by their scores */
     bool adds_bos;
     bool stands_in;       /* made by vocab_of_bytes() */
     int32_t bos, unknown; /* or -1 */
@@ -64,7 +65,7 @@ typedef struct tokenizer {
     int32_t byte_tokens[256]; /* or -1 */
     bool spans_words;         /* a token has a space after something else */
 
-    GHashTable *merges; /* a set of vocab_merge; NULL: tokens join by score */
+    GHashTable *merges; /* a set of vocab_merge */
 } tokenizer;
 
 typedef struct {
@@ -82,9 +83,6 @@ bool vocab_index(tokenizer *t, GError **error);
 
 /* Makes a token end a text, if there is such an id. BOS and the usual ends of a chat's turn already do. */
 void vocab_end_at(tokenizer *t, int64_t id);
-
-/* From now on tokens join by merges alone, and not by score. */
-void vocab_start_merges(tokenizer *t);
 
 /* Merges that are added first apply first. `pair` is the two tokens' texts, with one space at `space` between them. */
 bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, GError **error);

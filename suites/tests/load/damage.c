@@ -163,9 +163,9 @@ START_TEST(a_gguf_header_is_read_within_its_bytes)
     const char *whole = test_read("pieces.gguf");
     for (size_t size = 0; size < 2300; size++) {
         g_autoptr(GBytes) bytes = g_bytes_new(whole, size);
-        g_autoptr(gguf_file) g = gguf_read(bytes, NULL);
+        g_auto(gguf_file) g = {0};
         g_autoptr(GHashTable) table = table_new();
-        REQUIRE(!g || !gguf_add_tensors(g, table, NULL), NULL);
+        REQUIRE(!gguf_read(&g, bytes, NULL) || !gguf_add_tensors(&g, table, NULL), NULL);
     }
 }
 

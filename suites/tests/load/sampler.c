@@ -25,7 +25,7 @@ static const struct {
 START_TEST(tokens_come_in_their_shares)
 {
     enum { DRAWS = 20000 };
-    g_autoptr(sampler) s = sampler_new(4, draws[_i].temperature, draws[_i].top_p, (uint64_t)_i - 1);
+    g_autofree sampler *s = sampler_new(4, draws[_i].temperature, draws[_i].top_p, (uint64_t)_i - 1);
     double counts[4] = {0};
     for (int i = 0; i < DRAWS; i++)
         counts[pick(s, (float[]){logf(1), logf(4), logf(2), logf(3)})]++;
@@ -37,7 +37,7 @@ START_TEST(tokens_come_in_their_shares)
 
 START_TEST(any_logits_give_a_token)
 {
-    g_autoptr(sampler) s = sampler_new(4, draws[_i].temperature, draws[_i].top_p, 1);
+    g_autofree sampler *s = sampler_new(4, draws[_i].temperature, draws[_i].top_p, 1);
     ck_assert_int_eq(pick(s, (float[]){NAN, NAN, NAN, NAN}), 0);
     ck_assert_int_eq(pick(s, (float[]){NAN, -INFINITY, -5, NAN}), 2);
     ck_assert_int_eq(pick(s, (float[]){0, INFINITY, 0, INFINITY}), 1);

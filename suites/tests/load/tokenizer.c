@@ -136,13 +136,13 @@ START_TEST(what_is_unknown_is_refused_by_name)
 
 static double work_for_one_word(const tokenizer *t, uint32_t length)
 {
-    g_autoptr(merger) m = merger_new(t);
+    g_auto(merger) m = merger_for(t);
     g_autofree int32_t *ids = g_new(int32_t, length);
     rng r = {1};
     for (uint32_t i = 0; i < length; i++)
         ids[i] = vocab_find(t, t->plain, &"etaoinsh"[rng_below(&r, 8)], 1);
-    ck_assert_uint_lt(merger_run(m, ids, length), length * 3 / 4);
-    return (double)merger_work(m);
+    ck_assert_uint_lt(merger_run(&m, ids, length), length * 3 / 4);
+    return (double)m.work;
 }
 
 START_TEST(ten_times_the_word_is_about_ten_times_the_work)
