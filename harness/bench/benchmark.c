@@ -1,79 +1,69 @@
 #include "bench/benchmark.h"
 
 #include "base/file.h"
-#include "bench/figures.h"
 #include "bench/measure.h"
 #include "op/shape.h"
-#include "plan/devices.h"
 #include "report/escape.h"
 #include "report/timings.h"
 
 /* A job may sample dozens of kernels, each for a few times `time`. */
 static const double LEAST_TIMEOUT = 300, TIMEOUT_PER_TIME = 200;
 
-bool benchmark_has_device(const dev_info *device, GError **error)
-{
-    return device || fail(error, ERROR_INPUT, "cpu is the oracle, which has no kernel to time; see `assay devices`");
-}
-
-static bool choose_device(const bench_options *options, const dev_info *given, document_device *chosen, GError **error)
-{
-    if (options->subjects) {
-        *chosen = g_array_index(options->subjects, test_subject, 0).device;
-        return true;
-    }
-    g_autofree device_set *set = given ? NULL : devices_choose_one(options->device, error);
-    if (!given && (!set || !benchmark_has_device(set->cpu ? NULL : set->devices, error)))
-        return false;
-    *chosen = document_device_of(given ? given : set->devices);
-    return true;
-}
+static const double LONGEST_DURATION = 86400;
 
 static bool is_duration(const char *what, double seconds, GError **error)
 {
-    return (seconds > 0 && seconds <= BENCH_LONGEST) ||
-           fail(error, ERROR_INPUT, "%s must be above 0 and at most %.0f seconds", what, BENCH_LONGEST);
+    return (seconds > 0 && seconds <= LONGEST_DURATION) ||
+           fail(error, ERROR_INPUT, "%s must be above 0 and at most %.0f seconds", what, LONGEST_DURATION);
 }
 
-bool benchmark_start(benchmark *b, const char *command, const bench_options *options, const dev_info *device,
+/* NULL stands for the oracle. */
+static bool add_device(benchmark *b, const dev_info *device, GError **error)
+{
+    document_add_device(b->document, document_device_of(device));
+    return device || fail(error, ERROR_INPUT, "cpu is the oracle, which has no kernel to time; see `assay devices`");
+}
+
+static bool choose_device(benchmark *b, const model_test_options *model, GError **error)
+{
+    const bench_options *options = &b->request.options;
+    if (options->subjects) {
+        document_add_device(b->document, g_array_index(options->subjects, test_subject, 0).device);
+        return true;
+    }
+    if (model->setup.path)
+        return model_tests_open(&b->model, model, options, b->out, error) &&
+               add_device(b, b->model.setup.info, error) && model_tests_plan(&b->model, error);
+    g_autofree device_set *set = devices_choose_one(options->device, error);
+    return set && add_device(b, set->cpu ? NULL : set->devices, error);
+}
+
+bool benchmark_start(benchmark *b, const char *command, const bench_options *options, const model_test_options *model,
                      const reporter *out, GError **error)
 {
     if (!is_duration("--time", options->time, error))
         return false;
     if (options->workers.timeout >= 0 && !is_duration("--timeout", options->workers.timeout, error))
         return false;
-    document_device chosen;
-    if (!file_can_write(options->csv, error) || !file_can_write(out->json, error) ||
-        !choose_device(options, device, &chosen, error))
+    *b = (benchmark){.request.options = *options, .out = out, .plan = plan_new()};
+    b->document = document_new(command, out->command_line, options->seed);
+    if (!file_can_write(options->csv, error) || !file_can_write(out->json, error) || !choose_device(b, model, error))
         return false;
-    bool has_clock = chosen.info.features & DEV_TIMESTAMPS;
-    g_strlcpy(chosen.clock, has_clock ? "device" : "host", sizeof chosen.clock);
-    if (!has_clock)
-        report(out, REPORT_NOTE, "%s has no timestamps, so times are by the host's clock", chosen.info.id);
 
-    *b = (benchmark){
-        .options = options,
-        .out = out,
-        .document = document_new(command, out->command_line, options->seed),
-        .tuning = options->subjects ? NULL : tuning_load(&chosen.info),
-        .plan = plan_new(),
-    };
-    document_add_device(b->document, chosen);
-    b->request = (job_request){
-        .ops = options->ops,
-        .kernels = options->kernels,
-        .shapes = options->shapes,
-        .subjects = options->subjects,
-        .device = &document_device_at(b->document, 0)->info,
-        .seed = options->seed,
-        .settings = {.seconds = options->time},
-    };
+    b->device = document_device_at(b->document, 0);
+    b->request.device = &b->device->info;
+    b->tuning = options->subjects ? NULL : tuning_load(&b->device->info);
+    bool has_clock = b->device->info.features & DEV_TIMESTAMPS;
+    g_strlcpy(b->device->clock, has_clock ? "device" : "host", sizeof b->device->clock);
+    if (!has_clock)
+        report(out, REPORT_NOTE, "%s has no timestamps, so times are by the host's clock", b->device->info.id);
     return true;
 }
 
 void benchmark_clear(benchmark *b)
 {
     g_clear_pointer(&b->plan, g_ptr_array_unref);
+    model_tests_clear(&b->model);
     tuning_free(b->tuning);
     document_free(b->document);
 }
@@ -92,23 +82,16 @@ void benchmark_plan_ceilings(benchmark *b, const test_plan *jobs)
     }
 }
 
-typedef struct {
-    benchmark *b;
-    benchmark_taker *take;
-    void *context;
-} benchmark_pass;
-
 static bool show_start(void *context, const plan_job *job, size_t test G_GNUC_UNUSED)
 {
-    const benchmark *b = ((benchmark_pass *)context)->b;
+    benchmark *b = context;
     g_autofree char *shape = op_shape_text(timing_job_shape(job), ',');
-    guint index = 0;
-    g_ptr_array_find(b->plan, job, &index);
+    b->started++;
     if (job_listed_step(job, 0)->action == &action_ceilings)
         report(b->out, REPORT_PROGRESS, "measuring the ceilings of %s", b->request.device->id);
     else
-        report(b->out, REPORT_PROGRESS, "%s %s (%u more to come)", timing_job_shape(job)->op->name, shape,
-               b->plan->len - index - 1);
+        report(b->out, REPORT_PROGRESS, "%s %s (%zu more to come)", timing_job_shape(job)->op->name, shape,
+               b->plan->len - b->started);
     return true;
 }
 
@@ -119,40 +102,61 @@ static bool take_ceilings(benchmark *b, const test_result *r, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "%s", r->message);
     if (r->status != STATUS_PASS)
         return fail(error, ERROR_DEVICE, "%s failed while its ceilings were measured: %s", device->id, r->message);
-    document_device_at(b->document, 0)->ceilings = r->ceilings;
+    b->device->ceilings = r->ceilings;
     g_autofree char *name = g_strdup_printf("%s (%s %s)", device->name, device->driver, device->driver_version);
-    g_autoptr(GString) plain_name = g_string_new(NULL);
-    escape_plain(plain_name, name);
+    g_autofree char *plain_name = escape_plain(name);
     g_autofree char *best = timings_ceilings(&r->ceilings);
-    report(b->out, REPORT_RESULTS, "%s: %s\nceilings: %s\n", device->id, plain_name->str, best);
+    report(b->out, REPORT_RESULTS, "%s: %s\nceilings: %s\n", device->id, plain_name, best);
     return true;
+}
+
+static void set_roofline(result_timing *t, const op_shape *shape, const ceilings *best)
+{
+    t->bytes = (uint64_t)op_shape_bytes(shape);
+    t->flops = (uint64_t)op_shape_flops(shape);
+    if (t->seconds.value <= 0 || best->read_gb_per_s <= 0)
+        return;
+    const double least_seconds[] = {
+        [CEILING_READ] = (double)t->bytes / best->read_gb_per_s / 1e9,
+        [CEILING_F32] = (double)t->flops / best->f32_gflop_per_s / 1e9,
+        [CEILING_DISPATCH] = best->dispatch_seconds,
+    };
+    for (ceiling_kind kind = CEILING_READ; kind <= CEILING_DISPATCH; kind++)
+        if (least_seconds[kind] > least_seconds[t->roofline])
+            t->roofline = kind;
+    t->read_share = least_seconds[CEILING_READ] / t->seconds.value;
+    t->roofline_share = least_seconds[t->roofline] / t->seconds.value;
+    if (t->read_share > 1)
+        t->warnings |= WARN_ABOVE_CEILING;
 }
 
 static bool take_test(void *context, const finished_test *done, GError **error)
 {
-    const benchmark_pass *pass = context;
+    benchmark *b = context;
     if (done->step.action == &action_ceilings)
-        return take_ceilings(pass->b, done->results->pdata[0], error);
+        return take_ceilings(b, done->results->pdata[0], error);
     for (guint i = 0; i < done->results->len; i++) {
         test_result *r = done->results->pdata[i];
         r->shape = op_shape_text(&done->step.c.shape, ',');
-        figures_set_roofline(&r->timing, &done->step.c.shape, &document_device_at(pass->b->document, 0)->ceilings);
+        set_roofline(&r->timing, &done->step.c.shape, &b->device->ceilings);
     }
-    return pass->take(pass->context, done->job, done->results, error);
+    return b->take(b, done->job, done->results, error);
 }
 
-bool benchmark_run(benchmark *b, size_t workers, benchmark_taker *take, void *context, GError **error)
+bool benchmark_run(benchmark *b, size_t workers, benchmark_taker *take, GError **error)
 {
     plan_runner runner = {
-        .workers = b->options->workers,
+        .workers = b->request.options.workers,
         .actions = (const plan_action *const[]){&action_ceilings, &action_qualify, &action_time, NULL},
-        .context = &(benchmark_pass){.b = b, .take = take, .context = context},
+        .context = b,
         .wants = show_start,
         .take = take_test,
     };
     runner.workers.jobs = workers;
     if (runner.workers.timeout < 0)
-        runner.workers.timeout = MAX(LEAST_TIMEOUT, TIMEOUT_PER_TIME * b->options->time);
+        runner.workers.timeout = MAX(LEAST_TIMEOUT, TIMEOUT_PER_TIME * b->request.options.time);
+    b->take = take;
+    b->started = 0;
     bool ok = plan_run(b->plan, &runner, error);
     g_ptr_array_set_size(b->plan, 0);
     return ok;
@@ -164,27 +168,23 @@ void benchmark_keep(benchmark *b, GPtrArray *results)
         g_ptr_array_add(b->document->results, result_ref(results->pdata[i]));
 }
 
-void benchmark_show_table(const benchmark *b, const text_table *table)
+void benchmark_show_table(const benchmark *b, text_table *table)
 {
-    if (!text_table_rows(table))
-        return;
-    g_autoptr(GString) text = g_string_new("\n");
+    g_autoptr(GString) text = g_string_new(NULL);
     text_table_plain(text, table);
+    text_table_free(table);
     report(b->out, REPORT_RESULTS, "%s", text->str);
 }
 
 void benchmark_show(benchmark *b)
 {
     const GPtrArray *results = b->document->results;
-    g_autoptr(text_table) table = timings_table(results, b->shown);
-    benchmark_show_table(b, table);
+    benchmark_show_table(b, timings_table(results, b->shown));
     for (; b->shown < results->len; b->shown++) {
         const test_result *r = results->pdata[b->shown];
-        if (!r->replay)
-            continue;
-        g_autoptr(GString) replay = g_string_new(NULL);
-        escape_plain(replay, r->replay);
-        report(b->out, REPORT_RESULTS, "replay: %s\n", replay->str);
+        g_autofree char *replay = r->replay ? escape_plain(r->replay) : NULL;
+        if (replay)
+            report(b->out, REPORT_RESULTS, "replay: %s\n", replay);
     }
 }
 
@@ -196,7 +196,7 @@ bool benchmark_finish(benchmark *b, result_counts *counts, GError **error)
     *counts = result_stream_count(results);
     g_autoptr(GString) csv = g_string_new(NULL);
     timings_csv(csv, b->document);
-    if (b->options->csv && !file_write(b->options->csv, csv->str, csv->len, error))
+    if (b->request.options.csv && !file_write(b->request.options.csv, csv->str, csv->len, error))
         return false;
     return document_write(b->document, results, b->out->json, error);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/rng.h"
-#include "judge/ring.h"
 #include "kernel/embedded.h"
 #include "kernel/glsl.h"
 
@@ -31,25 +30,17 @@ static const read_variant software_reads[] = {
     {.local = 64, .loads = 16, .adjacent = true, .wide = true},
 };
 
-typedef struct {
+typedef struct ceiling_program {
     const ceiling_meter *meter;
     dev_pipeline *pipeline;
-    workload *work; /* its copies are the parts of the data */
     uint32_t groups, wanted;
 } program;
 
-struct ceiling_meter {
-    dev_device *device;
-    bool software;
-    ring *data;
-    size_t parts;
-    uint64_t part_bytes;
-    dev_buffer *found;
-    workload *flush;
-    program reads[G_N_ELEMENTS(gpu_reads)], arithmetic, empty;
-    size_t n_reads;
-    double flops; /* in one dispatch of `arithmetic` */
-};
+static void program_free(void *p)
+{
+    dev_pipeline_free(((program *)p)->pipeline);
+    g_free(p);
+}
 
 static unsigned fitting_local(const ceiling_meter *m, unsigned local)
 {
@@ -86,9 +77,8 @@ static bool plan(const void *context, size_t part, GArray *commands, GError **er
     return true;
 }
 
-static bool compile(program *p, unsigned local, const char *macros, GError **error)
+static dev_pipeline *compile(dev_device *device, unsigned local, const char *macros, GError **error)
 {
-    dev_device *device = p->meter->device;
     bool opencl = dev_takes(dev_describe(device)->api, DEV_CODE_OPENCL_C);
     g_autofree char *text =
         g_strdup_printf("%s\n#define LOCAL %u\n%s\n%s", opencl ? "" : "#version 450", local, macros,
@@ -102,33 +92,43 @@ static bool compile(program *p, unsigned local, const char *macros, GError **err
                           .n_slots = 2};
     if (!dev_params_add(&source.params, NULL, DEV_PARAM_U32, 1, error) ||
         !dev_params_add(&source.params, NULL, DEV_PARAM_F32, 1, error))
-        return false;
+        return NULL;
     g_autoptr(GBytes) module = NULL;
     if (opencl) {
         memcpy(source.local, (uint32_t[]){local, 1, 1}, sizeof source.local);
     } else {
         module = glsl_compile(text, "ceiling.comp", SPIRV_1_0, error);
         if (!module)
-            return false;
+            return NULL;
         source.code = DEV_CODE_SPIRV;
         source.data = g_bytes_get_data(module, &source.size);
     }
-    p->pipeline = dev_pipeline_new(device, &source, error);
-    p->work = workload_on_device(device, plan, p, NULL);
-    return p->pipeline != NULL;
+    return dev_pipeline_new(device, &source, error);
+}
+
+static workload *load(ceiling_meter *m, program p, unsigned local, const char *macros, GError **error)
+{
+    p.meter = m;
+    p.pipeline = compile(m->device, local, macros, error);
+    if (!p.pipeline)
+        return NULL;
+    program *kept = g_memdup2(&p, sizeof p);
+    if (!m->first_read) /* the reads are loaded first */
+        m->first_read = kept;
+    return workload_on_device(m->device, plan, kept, program_free);
 }
 
 /* A ceiling counts only if its program really does the work. */
-static bool prove(const program *p, const char *what, GError **error)
+static bool check_sum(const ceiling_meter *m, workload *work, const char *what, GError **error)
 {
-    dev_span found = {p->meter->found, 0, sizeof(uint32_t)};
+    dev_span found = {m->found, 0, sizeof(uint32_t)};
     uint32_t word = 0;
     const workload_batch once = {.runs = 1, .copies = 1};
-    if (!dev_write(found, &word, error) || !p->work->run(p->work, once, &(workload_time){0}, error) ||
+    if (!dev_write(found, &word, error) || !work->run(work, once, &(workload_time){0}, error) ||
         !dev_read(found, &word, error))
         return false;
     return word || fail(error, ERROR_WRONG, "%s gets the sum wrong in the program that measures its %s ceiling",
-                        dev_describe(p->meter->device)->id, what);
+                        dev_describe(m->device)->id, what);
 }
 
 /* The wanted result is that of the last invocation, whose loads end where the pattern does. */
@@ -138,14 +138,15 @@ static bool add_read(ceiling_meter *m, read_variant variant, const uint32_t *pat
     if (variant.wide && (info->api != DEV_VULKAN || !(info->features & DEV_INT64)))
         return true;
     unsigned local = fitting_local(m, variant.local), apart = variant.adjacent ? 1 : local;
-    program *p = &m->reads[m->n_reads++];
-    *p = (program){.meter = m, .groups = m->part_bytes / VECTOR_BYTES / local / variant.loads};
-    for (size_t load = 0; load < variant.loads; load++)
+    program p = {.groups = m->part_bytes / VECTOR_BYTES / local / variant.loads};
+    for (size_t i = 0; i < variant.loads; i++)
         for (size_t word = 0; word < 4; word++)
-            p->wanted += pattern[(PATTERN_BYTES / VECTOR_BYTES - 1 - load * apart) * 4 + word];
+            p.wanted += pattern[(PATTERN_BYTES / VECTOR_BYTES - 1 - i * apart) * 4 + word];
     g_autofree char *macros =
         g_strdup_printf("#define LOADS %u\n#define APART %u\n#define WIDE %d", variant.loads, apart, variant.wide);
-    return compile(p, local, macros, error) && prove(p, "read", error);
+    workload *work = load(m, p, local, macros, error);
+    g_ptr_array_add(m->reads, work);
+    return work && check_sum(m, work, "read", error);
 }
 
 static bool add_arithmetic(ceiling_meter *m, GError **error)
@@ -153,14 +154,12 @@ static bool add_arithmetic(ceiling_meter *m, GError **error)
     unsigned local = fitting_local(m, m->software ? 64 : 256);
     uint32_t gpu_groups = dev_describe(m->device)->kind == DEV_DISCRETE ? 32768 : 2048;
     /* In the last lane, chain i starts at lane + i, and each multiply-add adds one. */
-    m->arithmetic = (program){
-        .meter = m,
-        .groups = m->software ? 128 : gpu_groups,
-        .wanted = CHAINS * (local - 1) + CHAINS * (CHAINS - 1) / 2 + ROUNDS * FMAS_A_ROUND,
-    };
-    m->flops = 2.0 * ROUNDS * FMAS_A_ROUND * local * m->arithmetic.groups;
+    const program p = {.groups = m->software ? 128 : gpu_groups,
+                       .wanted = CHAINS * (local - 1) + CHAINS * (CHAINS - 1) / 2 + ROUNDS * FMAS_A_ROUND};
+    m->flops = 2.0 * ROUNDS * FMAS_A_ROUND * local * p.groups;
     g_autofree char *macros = g_strdup_printf("#define ROUNDS %d", ROUNDS);
-    return compile(&m->arithmetic, local, macros, error);
+    m->arithmetic = load(m, p, local, macros, error);
+    return m->arithmetic && check_sum(m, m->arithmetic, "arithmetic", error);
 }
 
 /* A GPU needs long dispatches to reach its ceiling. On a shared CPU, short ones can find a quiet moment. */
@@ -179,7 +178,7 @@ static bool plan_flush(const void *context, size_t copy G_GNUC_UNUSED, GArray *c
 {
     const ceiling_meter *m = context;
     for (size_t part = 0; !m->software && part < m->parts; part++)
-        plan(m->reads, part, commands, error);
+        plan(m->first_read, part, commands, error);
     for (size_t part = 0; m->software && part + 1 < m->parts; part += 2) {
         dev_command command = {.action = DEV_COPY, .spans = {ring_span(m->data, part), ring_span(m->data, part + 1)}};
         g_array_append_val(commands, command);
@@ -201,83 +200,55 @@ static bool build(ceiling_meter *m, GError **error)
     for (size_t i = 0; i < (m->software ? G_N_ELEMENTS(software_reads) : G_N_ELEMENTS(gpu_reads)); i++)
         if (!add_read(m, (m->software ? software_reads : gpu_reads)[i], pattern, error))
             return false;
-    m->empty = (program){.meter = m, .groups = 1, .wanted = 1};
     m->flush = workload_on_device(m->device, plan_flush, m, NULL);
-    return add_arithmetic(m, error) && prove(&m->arithmetic, "arithmetic", error) && compile(&m->empty, 1, "", error);
+    if (add_arithmetic(m, error))
+        m->empty = load(m, (program){.groups = 1, .wanted = 1}, 1, "", error);
+    return m->empty != NULL;
 }
 
 ceiling_meter *ceiling_meter_new(dev_device *device, GError **error)
 {
     ceiling_meter *m = g_new(ceiling_meter, 1);
     *m = (ceiling_meter){.device = device, .software = dev_describe(device)->kind == DEV_SOFTWARE};
+    m->reads = g_ptr_array_new_with_free_func((GDestroyNotify)workload_free);
     if (!build(m, error))
         g_clear_pointer(&m, ceiling_meter_free);
     return m;
 }
 
-static void program_clear(program *p)
-{
-    workload_free(p->work);
-    dev_pipeline_free(p->pipeline);
-}
-
 void ceiling_meter_free(ceiling_meter *m)
 {
-    if (!m)
-        return;
     workload_free(m->flush);
-    for (size_t i = 0; i < m->n_reads; i++)
-        program_clear(&m->reads[i]);
-    program_clear(&m->arithmetic);
-    program_clear(&m->empty);
+    g_ptr_array_unref(m->reads);
+    workload_free(m->arithmetic);
+    workload_free(m->empty);
     dev_buffer_free(m->found);
     ring_free(m->data);
     g_free(m);
 }
 
-static bool least_seconds(const program *programs, size_t count, rotation *turns, double time, double *least,
-                          GError **error)
+static bool least_seconds(series like, workload *const *works, size_t count, double time, double *least, GError **error)
 {
-    series all[G_N_ELEMENTS(gpu_reads)] = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        all[i] = (series){.device = dev_describe(programs->meter->device), .work = programs[i].work, .rotation = turns};
-        ok = series_prepare(&all[i], error);
-    }
-    ok = ok && series_sample(all, count, time, error);
+    g_autoptr(GArray) all = series_measure(like, works, count, NULL, time, error);
     *least = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        if (ok)
-            *least = MIN(*least, series_stats(&all[i]).least);
-        series_clear(&all[i]);
-    }
-    return ok;
+    for (size_t i = 0; all && i < count; i++)
+        *least = MIN(*least, series_stats(&g_array_index(all, series, i)).least);
+    return all != NULL;
 }
 
 bool ceiling_meter_measure(ceiling_meter *m, double time, ceilings *best, GError **error)
 {
     double scale = MIN(time / FULL_TIME, 1) * (m->software ? 4 : 1);
-    rotation *turns = rotation_new(m->parts, (double)m->part_bytes, m->flush);
+    g_autofree rotation *turns = rotation_new(m->parts, (double)m->part_bytes, m->flush);
+    const series hot = {.device = dev_describe(m->device)}, cold = {.device = hot.device, .rotation = turns};
     double read = 0, arithmetic = 0;
-    bool ok = least_seconds(m->reads, m->n_reads, turns, scale * READ_TIME, &read, error) &&
-              least_seconds(&m->arithmetic, 1, NULL, scale * FLOPS_TIME, &arithmetic, error) &&
-              least_seconds(&m->empty, 1, NULL, scale * DISPATCH_TIME, &best->dispatch_seconds, error);
-    rotation_free(turns);
-    if (!ok)
+    if (!least_seconds(cold, (workload **)m->reads->pdata, m->reads->len, scale * READ_TIME, &read, error) ||
+        !least_seconds(hot, &m->arithmetic, 1, scale * FLOPS_TIME, &arithmetic, error) ||
+        !least_seconds(hot, &m->empty, 1, scale * DISPATCH_TIME, &best->dispatch_seconds, error))
         return false;
     /* A ceiling is of the work alone, so a GPU's steady cost of a dispatch is taken off. */
     double launch = m->software ? 0 : best->dispatch_seconds;
     best->read_gb_per_s = (double)m->part_bytes / (read - MIN(launch, read / 50)) / 1e9;
     best->f32_gflop_per_s = m->flops / (arithmetic - MIN(launch, arithmetic / 50)) / 1e9;
     return true;
-}
-
-workload *ceiling_meter_flush(const ceiling_meter *m)
-{
-    return m->flush;
-}
-
-series ceiling_meter_yardstick(const ceiling_meter *m)
-{
-    return (series){.device = dev_describe(m->device), .work = m->arithmetic.work, .follows = true};
 }

@@ -6,19 +6,10 @@
 #include "base/memory.h"
 #include "op/shape.h"
 
-enum { LAYOUTS = OP_LAYOUT_PLANES + 1, WIDEST_LOAD = 16, BLANK_BYTES = 4096, CACHE_LINE = 64 };
+enum { WIDEST_LOAD = 16, BLANK_BYTES = 4096, CACHE_LINE = 64 };
 
 /* For an op that touches little of its operands, such as a lookup in a table. */
 static const double MOST_BYTES = 3 * COLD_BYTES;
-
-struct cold_operands {
-    const subject_type *type;
-    const op_data *data;
-    size_t count; /* of copies */
-    rotation *rotation;
-    /* A kernel that works in place spoils its input, so it has other copies than those that only read it. */
-    void *copies[OP_MAX_OPERANDS][LAYOUTS][2];
-};
 
 static uint64_t bound_bytes(const op_extent *extent)
 {
@@ -33,26 +24,17 @@ cold_operands *cold_operands_new(const subject_type *type, const op_data *data, 
     double traffic = CLAMP(op_shape_bytes(&data->shape), 1, footprint);
     double count = MIN(ceil(COLD_BYTES / traffic), floor(MOST_BYTES / footprint));
     cold_operands *cold = g_new(cold_operands, 1);
-    *cold = (cold_operands){.type = type, .data = data, .count = (size_t)CLAMP(count, 1, SAMPLE_MAX_RUNS)};
+    *cold = (cold_operands){.data = data, .count = (size_t)CLAMP(count, 1, SAMPLE_MAX_RUNS)};
     cold->rotation = rotation_new(cold->count, traffic, flush);
+    cold->owned = g_ptr_array_new_with_free_func(type->free_copies);
     return cold;
 }
 
 void cold_operands_free(cold_operands *cold)
 {
-    if (!cold)
-        return;
-    for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        for (int layout = 0; layout < LAYOUTS; layout++)
-            for (int spoiled = 0; spoiled < 2; spoiled++)
-                g_clear_pointer(&cold->copies[o][layout][spoiled], cold->type->free_copies);
-    rotation_free(cold->rotation);
+    g_ptr_array_unref(cold->owned);
+    g_free(cold->rotation);
     g_free(cold);
-}
-
-rotation *cold_operands_rotation(const cold_operands *cold)
-{
-    return cold->rotation;
 }
 
 static void *make_copies(const cold_operands *cold, const test_subject *s, int operand, GError **error)
@@ -68,25 +50,21 @@ static void *make_copies(const cold_operands *cold, const test_subject *s, int o
     return s->type->copy(s, pattern, pattern_bytes, bytes, cold->count, error);
 }
 
-static void *find_copies(cold_operands *cold, const test_subject *s, int operand, GError **error)
-{
-    const op_contract *contract = s->contract;
-    if (contract->in_place[operand])
-        operand = contract->in_place[operand] - 1;
-    bool spoiled = memchr(contract->in_place, operand + 1, sizeof contract->in_place);
-    void **slot = &cold->copies[operand][contract->layout[operand]][spoiled];
-    if (!*slot)
-        *slot = make_copies(cold, s, operand, error);
-    return *slot;
-}
-
 workload *cold_operands_workload(cold_operands *cold, const test_subject *s, GError **error)
 {
+    const op_contract *contract = s->contract;
     void *copies[OP_MAX_OPERANDS] = {0};
-    for (int o = 0; o < (int)op_count_operands(s->contract->op); o++) {
-        copies[o] = find_copies(cold, s, o, error);
-        if (!copies[o])
-            return NULL;
+    for (int o = 0; o < (int)op_count_operands(contract->op); o++) {
+        int owner = contract->in_place[o] ? contract->in_place[o] - 1 : o;
+        bool spoiled = memchr(contract->in_place, owner + 1, sizeof contract->in_place);
+        void **kept = &cold->copies[owner][contract->layout[owner]][spoiled];
+        if (!*kept) {
+            *kept = make_copies(cold, s, owner, error);
+            if (!*kept)
+                return NULL;
+            g_ptr_array_add(cold->owned, *kept);
+        }
+        copies[o] = *kept;
     }
     return s->type->time(s, &cold->data->shape, copies, error);
 }

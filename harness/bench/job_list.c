@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "bench/measure.h"
-#include "bench/periodic_case.h"
 #include "bench/sweep.h"
 #include "judge/kernel_subject.h"
 #include "op/pick.h"
@@ -35,19 +34,19 @@ static bool add_ops_of_kernel(GPtrArray *ops, const char *spec, GError **error)
     return found;
 }
 
-static GPtrArray *choose_ops(const job_request *request, GError **error)
+static GPtrArray *choose_ops(const bench_options *options, GError **error)
 {
-    g_autoptr(GPtrArray) ops = op_find_all(request->ops, error);
+    g_autoptr(GPtrArray) ops = op_find_all(options->ops, error);
     if (!ops)
         return NULL;
-    for (guint i = 0; request->subjects && i < request->subjects->len; i++)
-        add_once(ops, g_array_index(request->subjects, test_subject, i).contract->op);
+    for (guint i = 0; options->subjects && i < options->subjects->len; i++)
+        add_once(ops, g_array_index(options->subjects, test_subject, i).contract->op);
     /* Beside a manifest, a built-in name means a kernel for the same op. */
     for (int builtin = 0; builtin < 2 && !ops->len; builtin++)
-        for (char **spec = request->kernels; spec && *spec; spec++)
+        for (char **spec = options->kernels; spec && *spec; spec++)
             if ((builtin || strstr(*spec, ".ini")) && !add_ops_of_kernel(ops, *spec, error))
                 return NULL;
-    for (const char *const *name = core_ops; !request->ops && !request->kernels && !request->subjects && *name; name++)
+    for (const char *const *name = core_ops; !options->ops && !options->kernels && !options->subjects && *name; name++)
         add_once(ops, op_find(*name, NULL));
     return g_steal_pointer(&ops);
 }
@@ -55,9 +54,9 @@ static GPtrArray *choose_ops(const job_request *request, GError **error)
 plan_job *timing_job_new(const job_request *request, const op_shape *shape)
 {
     plan_job *job = job_new();
-    op_case c = periodic_case_choose(shape, request->seed);
+    op_case c = {.shape = *shape, .recipe = op_usual_recipe(shape->op), .seed = request->options.seed};
     job_add_step(job, &action_time, &c, 0);
-    job->settings = request->settings;
+    job->settings = (task_settings){.seconds = request->options.time, .cold_only = request->cold_only};
     return job;
 }
 
@@ -66,56 +65,49 @@ void timing_job_add_kernel(const job_request *request, plan_job *job, const kern
     job_add_subject(job, subject_of_kernel(k, request->device));
 }
 
-static void add_kernel(const job_request *request, plan_job *job, const kernel *k, bool as_given)
+/* With its stored settings, if it has any. */
+static const kernel *tuned(const job_request *request, const plan_job *job, const kernel *k)
 {
-    const kernel *tuned =
-        as_given || !request->tuning ? NULL : tuning_variant(request->tuning, timing_job_shape(job), k);
-    timing_job_add_kernel(request, job, tuned ? tuned : k);
+    const kernel *variant = request->tuning ? tuning_variant(request->tuning, timing_job_shape(job), k) : NULL;
+    return variant ? variant : k;
 }
 
-static bool add_named(const job_request *request, plan_job *job, GError **error)
+static void add_builtins(const job_request *request, plan_job *job)
 {
-    for (char **spec = request->kernels; *spec; spec++) {
+    const op_shape *shape = timing_job_shape(job);
+    g_autoptr(GPtrArray) candidates = kernel_candidates(request->device, shape);
+    const kernel *best = request->tuning && !request->all_kernels ? tuning_best(request->tuning, shape, NULL) : NULL;
+    if (best)
+        timing_job_add_kernel(request, job, best);
+    for (size_t i = 0; i < candidates->len && (request->all_kernels || !job->subjects->len); i++)
+        timing_job_add_kernel(request, job, tuned(request, job, candidates->pdata[i]));
+
+    /* If none takes the shape, each says why. */
+    const GPtrArray *builtins = kernel_builtins(shape->op);
+    for (size_t i = 0; !candidates->len && i < builtins->len; i++)
+        if (kernel_speaks(builtins->pdata[i], request->device->api))
+            timing_job_add_kernel(request, job, builtins->pdata[i]);
+}
+
+bool timing_job_add_subjects(const job_request *request, plan_job *job, GError **error)
+{
+    const bench_options *options = &request->options;
+    const op_def *op = timing_job_shape(job)->op;
+    for (char **spec = options->kernels; spec && *spec; spec++) {
         g_autoptr(GPtrArray) found = kernel_find(*spec, NULL, error);
         if (!found)
             return false;
         for (size_t i = 0; i < found->len; i++) {
             const kernel *k = found->pdata[i];
-            if (k->contract.op == timing_job_shape(job)->op && kernel_speaks(k, request->device->api))
-                add_kernel(request, job, k, strchr(*spec, '='));
+            if (k->contract.op == op && kernel_speaks(k, request->device->api))
+                timing_job_add_kernel(request, job, strchr(*spec, '=') ? k : tuned(request, job, k));
         }
     }
-    return true;
-}
-
-static void add_builtins(const job_request *request, plan_job *job)
-{
-    g_autoptr(GPtrArray) candidates = kernel_candidates(request->device, timing_job_shape(job));
-    const kernel *best =
-        request->tuning && !request->all_kernels ? tuning_best(request->tuning, timing_job_shape(job), NULL) : NULL;
-    if (best)
-        add_kernel(request, job, best, true);
-    for (size_t i = 0; i < candidates->len && (request->all_kernels || !job->subjects->len); i++)
-        add_kernel(request, job, candidates->pdata[i], false);
-
-    /* If none takes the shape, each says why. */
-    const GPtrArray *builtins = kernel_builtins(timing_job_shape(job)->op);
-    for (size_t i = 0; !candidates->len && i < builtins->len; i++)
-        if (kernel_speaks(builtins->pdata[i], request->device->api))
-            add_kernel(request, job, builtins->pdata[i], true);
-}
-
-bool timing_job_add_subjects(const job_request *request, plan_job *job, GError **error)
-{
-    if (request->kernels)
-        return add_named(request, job, error);
-    if (!request->subjects)
+    for (guint i = 0; options->subjects && i < options->subjects->len; i++)
+        if (g_array_index(options->subjects, test_subject, i).contract->op == op)
+            job_add_subject(job, g_array_index(options->subjects, test_subject, i));
+    if (!options->kernels && !options->subjects)
         add_builtins(request, job);
-    for (guint i = 0; request->subjects && i < request->subjects->len; i++) {
-        const test_subject *s = &g_array_index(request->subjects, test_subject, i);
-        if (s->contract->op == timing_job_shape(job)->op)
-            job_add_subject(job, *s);
-    }
     return true;
 }
 
@@ -124,8 +116,8 @@ static bool add_job(const job_request *request, const op_shape *shape, test_plan
     g_autoptr(plan_job) job = timing_job_new(request, shape);
     if (!timing_job_add_subjects(request, job, error))
         return false;
-    bool is_software_driver = !request->subjects && request->device->kind == DEV_SOFTWARE;
-    if (!request->shapes && is_software_driver && op_shape_work(shape) > SOFTWARE_WORK)
+    bool is_software_driver = !request->options.subjects && request->device->kind == DEV_SOFTWARE;
+    if (!request->options.shapes && is_software_driver && op_shape_work(shape) > SOFTWARE_WORK)
         job->refusal = g_strdup("slow on a software device; --shape times it all the same");
     if (job->subjects->len)
         plan_add(plan, g_steal_pointer(&job));
@@ -190,7 +182,7 @@ static bool uses_kernel(const test_plan *plan, const GPtrArray *meant)
 /* A kernel that was asked for must not drop out unseen. */
 static bool all_kernels_used(const job_request *request, const test_plan *plan, GError **error)
 {
-    for (char **spec = request->kernels; spec && *spec; spec++) {
+    for (char **spec = request->options.kernels; spec && *spec; spec++) {
         g_autoptr(GPtrArray) meant = kernel_find(*spec, NULL, error);
         if (!meant)
             return false;
@@ -210,13 +202,13 @@ static bool all_kernels_used(const job_request *request, const test_plan *plan, 
 
 bool job_list_fill(const job_request *request, test_plan *plan, GError **error)
 {
-    g_autoptr(GPtrArray) ops = choose_ops(request, error);
+    g_autoptr(GPtrArray) ops = choose_ops(&request->options, error);
     if (!ops)
         return false;
-    for (size_t i = 0; !request->shapes && i < ops->len; i++)
+    for (size_t i = 0; !request->options.shapes && i < ops->len; i++)
         if (!add_default_shapes(request, ops->pdata[i], plan, error))
             return false;
-    for (char **sweep = request->shapes; sweep && *sweep; sweep++) {
+    for (char **sweep = request->options.shapes; sweep && *sweep; sweep++) {
         g_auto(GStrv) texts = sweep_expand(*sweep, error);
         if (!texts)
             return false;
@@ -224,6 +216,7 @@ bool job_list_fill(const job_request *request, test_plan *plan, GError **error)
             if (!add_shape(request, ops, *text, plan, error))
                 return false;
     }
-    return all_kernels_used(request, plan, error) &&
-           (plan->len || fail(error, ERROR_UNSUPPORTED, "there is no kernel to time on %s", request->device->id));
+    if (!all_kernels_used(request, plan, error))
+        return false;
+    return plan->len || fail(error, ERROR_UNSUPPORTED, "there is no kernel to time on %s", request->device->id);
 }

@@ -2,18 +2,26 @@
 #pragma once
 
 #include "kernel/tuning.h"
-#include "plan/plan.h"
+#include "plan/run.h"
 
 typedef struct {
+    const char *device; /* as for devices_choose_one() */
     /* NULL-ended, or NULL. Without ops: those of the kernels, or the five core ops; a shape then keeps only the ops
      * that have its variables. A shape may be a sweep, and takes what it omits from the op's first default shape. */
     char **ops, **kernels, **shapes;
-    const GArray *subjects; /* of test_subject, in place of `ops` and `kernels` */
-    bool all_kernels;       /* without `kernels`: every built-in one that takes a shape, not just the preferred one */
-    const tuning *tuning;   /* optional: settings for the kernels that are given none */
-    const dev_info *device;
+    const GArray *subjects; /* of test_subject, in place of `device`, `ops` and `kernels` */
+    double time;            /* the most seconds of sampling for each subject at each shape */
     uint64_t seed;
-    task_settings settings; /* of every job */
+    pool_options workers; /* a negative timeout means one that suits `time`. Timing takes one worker */
+    const char *csv;
+} bench_options;
+
+typedef struct {
+    bench_options options;
+    const dev_info *device;
+    bool all_kernels;     /* without `kernels`: every built-in one that takes a shape, not just the preferred one */
+    const tuning *tuning; /* optional: settings for the kernels that are given none */
+    bool cold_only;
 } job_request;
 
 /* Adds to a plan. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED if no kernel is for the device. */

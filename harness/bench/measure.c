@@ -2,11 +2,14 @@
 
 #include "bench/ceiling.h"
 #include "bench/cold_operands.h"
-#include "bench/figures.h"
 #include "bench/periodic_case.h"
+#include "op/shape.h"
+#include "report/change.h"
 
 /* Of the cold samples' time. */
 static const double HOT_SHARE = 0.25;
+
+enum { FEW_SAMPLES = 6 };
 
 /* What a worker keeps. */
 typedef struct {
@@ -17,12 +20,6 @@ typedef struct {
     cold_operands *cold;
     GHashTable *verdicts; /* by subject's key, so that a search checks no variant twice */
 } bench_device;
-
-/* A subject that has passed. */
-typedef struct {
-    test_result *result;
-    workload *work;
-} timed_subject;
 
 static void leave_case(bench_device *b)
 {
@@ -37,7 +34,7 @@ static void bench_device_free(void *data)
     bench_device *b = data;
     leave_case(b);
     g_hash_table_unref(b->verdicts);
-    ceiling_meter_free(b->meter);
+    g_clear_pointer(&b->meter, ceiling_meter_free);
     workload_free(b->host_flush);
     g_free(b);
 }
@@ -62,7 +59,7 @@ static bool need_meter(bench_device *b, const test_subject *s, GError **error)
 static workload *flush_for(bench_device *b, const test_subject *s, GError **error)
 {
     if (s->type->device)
-        return need_meter(b, s, error) ? ceiling_meter_flush(b->meter) : NULL;
+        return need_meter(b, s, error) ? b->meter->flush : NULL;
     if (!b->host_flush)
         b->host_flush = cold_host_flush_new(error);
     return b->host_flush;
@@ -125,7 +122,7 @@ static bool qualify_one(bench_device *b, const plan_task *task, const test_subje
         return true;
     }
     r->accuracy = (result_accuracy){.judged = true, .max_ulp = verdict->max_ulp, .bound_used = verdict->bound_used};
-    r->timing.period = periodic_case_period(b->operands);
+    r->timing.period = b->operands->period;
     return true;
 }
 
@@ -146,101 +143,82 @@ static workload *prepare_work(bench_device *b, const test_subject *s, GError **e
     if (!flush)
         return NULL;
     if (!b->cold)
-        b->cold = cold_operands_new(s->type, periodic_case_data(b->operands), flush);
+        b->cold = cold_operands_new(s->type, b->operands->data, flush);
     return cold_operands_workload(b->cold, s, error);
 }
 
-static GArray *prepare_series(const GArray *timed, const dev_info *device, rotation *turns, GError **error)
+static void set_cold(result_timing *t, const op_shape *shape, stats cold)
 {
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(series));
-    g_array_set_clear_func(all, (GDestroyNotify)series_clear);
-    for (size_t i = 0; i < timed->len; i++) {
-        series s = {.device = device, .work = g_array_index(timed, timed_subject, i).work, .rotation = turns};
-        if (!series_prepare(&s, error))
-            return NULL;
-        g_array_append_val(all, s);
-    }
-    return g_steal_pointer(&all);
+    stats_set_seconds(t, cold);
+    t->least_seconds = cold.least;
+    t->gb_per_s = op_shape_bytes(shape) / cold.median / 1e9;
+    t->gflop_per_s = op_shape_flops(shape) / cold.median / 1e9;
+    if (cold.count < FEW_SAMPLES)
+        t->warnings |= WARN_FEW_SAMPLES;
 }
 
-/* Its samples last as long as a kernel's, so that whatever shares the GPU interrupts both as often. */
-static bool add_yardstick(const bench_device *b, GArray *all, GError **error)
+static bool time_cold(const bench_device *b, const plan_task *task, workload **works, test_result **timed, size_t count,
+                      GError **error)
 {
-    series yardstick = ceiling_meter_yardstick(b->meter);
-    for (size_t i = 0; i < all->len; i++) {
-        const series *s = &g_array_index(all, series, i);
-        yardstick.aim += s->estimate * (double)s->runs / all->len;
-    }
-    if (!series_prepare(&yardstick, error))
-        return false;
-    g_array_append_val(all, yardstick);
-    return true;
-}
-
-static bool time_cold(const bench_device *b, const plan_task *task, const GArray *timed, GError **error)
-{
-    const dev_info *device = &task->subjects->device.info;
-    g_autoptr(GArray) array = prepare_series(timed, device, cold_operands_rotation(b->cold), error);
-    bool software = device->kind == DEV_SOFTWARE, has_yardstick = !software && !task->settings.cold_only;
-    if (!array || (has_yardstick && !add_yardstick(b, array, error)))
-        return false;
-    series *all = (series *)array->data;
-    if (!series_sample(all, array->len, task->settings.seconds * timed->len, error))
-        return false;
-    for (size_t i = 0; i < timed->len; i++) {
-        result_timing *timing = &g_array_index(timed, timed_subject, i).result->timing;
-        figures_set_cold(timing, &task->step.c.shape, series_stats(&all[i]));
-        if (i > 0)
-            figures_set_ratio(timing, g_array_index(timed, timed_subject, 0).result->kernel,
-                              series_ratio(&all[i], all));
+    const series like = {.device = &task->subjects->device.info, .rotation = b->cold->rotation};
+    bool software = like.device->kind == DEV_SOFTWARE;
+    workload *yardstick = software || task->settings.cold_only || !b->meter ? NULL : b->meter->arithmetic;
+    g_autoptr(GArray) array =
+        series_measure(like, works, count, yardstick, task->settings.seconds * (double)count, error);
+    for (size_t i = 0; array && i < count; i++) {
+        const series *all = (series *)array->data, *own = &all[i];
+        result_timing *t = &timed[i]->timing;
+        set_cold(t, &task->step.c.shape, series_stats(own));
+        if (i > 0) {
+            t->versus = g_strdup(timed[0]->kernel);
+            t->ratio = series_ratio(own, &all[0]);
+            t->change = change_judge(t->ratio, CHANGE_THRESHOLD);
+        }
         if (software)
-            timing->cpu_seconds = figures_interval(series_cpu_stats(&all[i]));
-        if (has_yardstick)
-            timing->yardsticks = figures_interval(series_ratio(&all[i], &all[timed->len]));
+            t->cpu_seconds = stats_interval(stats_of((double *)own->cpu_samples->data, own->cpu_samples->len));
+        if (yardstick)
+            t->yardsticks = series_ratio(own, &all[count]);
     }
-    return true;
+    return array != NULL;
 }
 
-static bool time_hot(const plan_task *task, const GArray *timed, GError **error)
+static void time_hot(const plan_task *task, workload **works, test_result **timed, size_t count, GError **error)
 {
-    g_autoptr(GArray) all = prepare_series(timed, &task->subjects->device.info, NULL, error);
-    if (!all || !series_sample((series *)all->data, all->len, HOT_SHARE * task->settings.seconds * all->len, error))
-        return false;
-    for (size_t i = 0; i < all->len; i++)
-        figures_set_hot(&g_array_index(timed, timed_subject, i).result->timing, &task->step.c.shape,
-                        series_stats(&g_array_index(all, series, i)));
-    return true;
-}
-
-static void timed_subject_clear(void *timed)
-{
-    workload_free(((timed_subject *)timed)->work);
+    const series like = {.device = &task->subjects->device.info};
+    g_autoptr(GArray) all =
+        series_measure(like, works, count, NULL, HOT_SHARE * task->settings.seconds * (double)count, error);
+    for (size_t i = 0; all && i < count; i++) {
+        result_timing *t = &timed[i]->timing;
+        t->hot_seconds = stats_interval(series_stats(&g_array_index(all, series, i)));
+        t->hot_gb_per_s = op_shape_bytes(&task->step.c.shape) / t->hot_seconds.value / 1e9;
+    }
 }
 
 static bool time_subjects(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
 {
     if (!qualify(task, state, results, error))
         return false;
-    bench_device *b = state->data;
-    g_autoptr(GArray) timed = g_array_new(false, false, sizeof(timed_subject));
-    g_array_set_clear_func(timed, timed_subject_clear);
+    g_autoptr(GPtrArray) works = g_ptr_array_new_with_free_func((GDestroyNotify)workload_free);
+    g_autofree test_result **timed = g_new(test_result *, task->n_subjects); /* by work */
     for (size_t i = 0; i < task->n_subjects; i++) {
-        timed_subject passed = {.result = results->pdata[i]};
-        if (passed.result->status != STATUS_PASS)
+        test_result *r = results->pdata[i];
+        if (r->status != STATUS_PASS)
             continue;
         g_autoptr(GError) cause = NULL;
-        passed.work = prepare_work(b, &task->subjects[i], &cause);
-        if (passed.work)
-            g_array_append_val(timed, passed);
-        else if (!excuse(task, cause, passed.result, error))
+        workload *work = prepare_work(state->data, &task->subjects[i], &cause);
+        timed[works->len] = r;
+        if (work)
+            g_ptr_array_add(works, work);
+        else if (!excuse(task, cause, r, error))
             return false;
     }
 
     g_autoptr(GError) cause = NULL;
-    if (timed->len && time_cold(b, task, timed, &cause) && !task->settings.cold_only)
-        time_hot(task, timed, &cause);
-    for (size_t i = 0; cause && i < timed->len; i++)
-        if (!excuse(task, cause, g_array_index(timed, timed_subject, i).result, error))
+    workload **all = (workload **)works->pdata;
+    if (works->len && time_cold(state->data, task, all, timed, works->len, &cause) && !task->settings.cold_only)
+        time_hot(task, all, timed, works->len, &cause);
+    for (size_t i = 0; cause && i < works->len; i++)
+        if (!excuse(task, cause, timed[i], error))
             return false;
     return true;
 }

@@ -1,26 +1,19 @@
 #include "bench/model_tests.h"
 
-#include <string.h>
+#include "base/text.h"
+#include "bench/measure.h"
+#include "bench/periodic_case.h"
+#include "op/shape.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "bench/tokens.h"
-#include "report/timings.h"
+enum { MOST_TOKENS = 1 << 24, FEWEST_CHECKED_TOKENS = 32 };
 
-enum { DEFAULT_REPEATS = 5, MOST_TOKENS = 1 << 24, MOST_CHECKERS = 12 };
-
-/* What one worker may need to check a model's largest shape. */
-static const uint64_t CHECKER_BYTES = 6ULL << 30;
+/* In op_shape_work()'s units: a few seconds of the oracle's. */
+static const double CHECK_WORK = 1e9;
 
 void model_tests_clear(model_tests *m)
 {
-    model_setup_clear(&m->model);
+    model_setup_clear(&m->setup);
     g_clear_pointer(&m->tests, g_array_unref);
-}
-
-static const tokens_test *test_at(const model_tests *m, size_t index)
-{
-    return &g_array_index(m->tests, tokens_test, index);
 }
 
 static GArray *read_counts(const char *option, const char *text, GError **error)
@@ -45,8 +38,12 @@ static void add_tests(model_tests *m, bool decode, const GArray *counts, size_t 
             .depth = depth,
             .output = m->options.argmax ? MODEL_ARGMAX : MODEL_LOGITS,
         };
-        if (test.tokens)
-            g_array_append_val(m->tests, test);
+        if (!test.tokens)
+            continue;
+        g_array_append_val(m->tests, test);
+        m->context = MAX(m->context, depth + test.tokens);
+        m->at_once = MAX(m->at_once, decode ? 1 : test.tokens);
+        m->deepest = MAX(m->deepest, depth);
     }
 }
 
@@ -77,29 +74,64 @@ bool model_tests_open(model_tests *m, const model_test_options *options, const b
     setup.kernels = bench->kernels;
     setup.past_context = true;
     setup.no_check = true; /* the checks here take every shape */
-    if (!read_tests(m, error) || !model_setup_open(&m->model, &setup, out, error) ||
-        !benchmark_has_device(m->model.info, error))
-        return false;
+    return read_tests(m, error) && model_setup_open(&m->setup, &setup, out, error);
+}
 
-    size_t context = 0, at_once = 1;
-    for (size_t i = 0; i < m->tests->len; i++) {
-        const tokens_test *test = test_at(m, i);
-        context = MAX(context, test->depth + test->tokens);
-        at_once = MAX(at_once, test->decode ? 1 : test->tokens);
-    }
-    if (!model_setup_plan(&m->model, context, at_once, error))
+bool model_tests_plan(model_tests *m, GError **error)
+{
+    if (!model_setup_plan(&m->setup, m->context, m->at_once, error))
         return false;
-    const model_summary *s = model_plan_summary(m->model.plan);
-    return s->context >= context ||
-           fail(error, ERROR_UNSUPPORTED, "the tests need %zu positions, and there are %zu, %s", context, s->context,
+    const model_summary *s = model_plan_summary(m->setup.plan);
+    return s->context >= m->context ||
+           fail(error, ERROR_UNSUPPORTED, "the tests need %zu positions, and there are %zu, %s", m->context, s->context,
                 s->context_limit ? s->context_limit : "the model's");
 }
 
+model_request model_tests_pass(const model_tests *m, const tokens_test *test, size_t done)
+{
+    size_t count = test->decode ? 1 : MIN(test->tokens - done, model_plan_summary(m->setup.plan)->batch);
+    bool gives = test->decode || done + count == test->tokens;
+    return (model_request){
+        .n_tokens = count, .pos = test->depth + done, .output = gives ? test->output : MODEL_NOTHING};
+}
+
+static bool has_kernel(const GArray *uses, const kernel *k)
+{
+    for (size_t i = 0; i < uses->len; i++)
+        if (g_array_index(uses, model_use, i).kernel == k)
+            return true;
+    return false;
+}
+
+static bool add_other_kernels(model_plan *plan, const model_request *pass, GArray *uses, GError **error)
+{
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(model_use));
+    if (!model_plan_uses(plan, pass, found, error))
+        return false;
+    for (size_t i = 0; i < found->len; i++)
+        if (!has_kernel(uses, g_array_index(found, model_use, i).kernel))
+            g_array_append_val(uses, g_array_index(found, model_use, i));
+    return true;
+}
+
+/* With `last_only`, those of each test's last pass alone. */
 static bool find_uses(model_tests *m, bool last_only, GError **error)
 {
-    for (size_t i = 0; i < m->tests->len; i++)
-        if (!tokens_test_uses(m->model.plan, test_at(m, i), last_only, m->model.uses, error))
-            return false;
+    for (size_t i = 0; i < m->tests->len; i++) {
+        const tokens_test *test = &g_array_index(m->tests, tokens_test, i);
+        model_request pass;
+        for (size_t done = 0; done < test->tokens; done += pass.n_tokens) {
+            pass = model_tests_pass(m, test, done);
+            bool is_wanted = done + pass.n_tokens == test->tokens || (!last_only && (!test->decode || !done));
+            if (is_wanted && !model_plan_uses(m->setup.plan, &pass, m->setup.uses, error))
+                return false;
+        }
+        for (size_t done = 1; test->decode && !last_only && done + 1 < test->tokens; done++) {
+            pass = model_tests_pass(m, test, done);
+            if (!add_other_kernels(m->setup.plan, &pass, m->setup.uses, error))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -124,134 +156,59 @@ static bool plan_use(const model_use *use, const job_request *request, bool repl
 bool model_tests_plan_kernels(model_tests *m, const job_request *request, bool replacing, test_plan *plan,
                               GError **error)
 {
-    bool named = request->ops && !g_strv_contains((const char *const *)request->ops, "all");
-    g_autoptr(GPtrArray) ops = named ? op_find_all(request->ops, error) : NULL;
+    char **names = request->options.ops;
+    bool named = names && !g_strv_contains((const char *const *)names, "all");
+    g_autoptr(GPtrArray) ops = named ? op_find_all(names, error) : NULL;
     if ((named && !ops) || !find_uses(m, true, error))
         return false;
     for (const op_def *const *op = op_table; *op; op++) {
         if (named && !g_ptr_array_find(ops, *op, NULL))
             continue;
-        for (size_t i = 0; i < m->model.uses->len; i++) {
-            const model_use *use = &g_array_index(m->model.uses, model_use, i);
+        for (size_t i = 0; i < m->setup.uses->len; i++) {
+            const model_use *use = &g_array_index(m->setup.uses, model_use, i);
             if (use->shape.op == *op && !plan_use(use, request, replacing, plan, error))
                 return false;
         }
     }
-    return plan->len || fail(error, ERROR_UNSUPPORTED, "this run of %s has no node %s%s", m->model.file->name,
+    return plan->len || fail(error, ERROR_UNSUPPORTED, "this run of %s has no node %s%s", m->setup.file->name,
                              named ? "of such an op" : "that can be tuned", named && replacing ? " to tune" : "");
 }
 
-/* A kernel that could not be judged leaves the model untimed, as one that failed does. */
-static bool take_check(void *context, const plan_job *job G_GNUC_UNUSED, GPtrArray *results,
-                       GError **error G_GNUC_UNUSED)
+static bool shorten(op_shape *shape, const kernel *k, const dev_info *device)
 {
-    const result_document *d = ((benchmark *)context)->document;
-    test_result *r = results->pdata[0];
-    g_ptr_array_add(r->status == STATUS_PASS ? d->checked : d->results, result_ref(r));
+    int tokens = op_find_variable(shape->op, "n_tokens", NULL);
+    bool shortened = false;
+    while (tokens >= 0 && shape->value[tokens] / 2 >= FEWEST_CHECKED_TOKENS && periodic_case_work(shape) > CHECK_WORK) {
+        op_shape half = *shape;
+        op_shape_set(&half, tokens, shape->value[tokens] / 2);
+        if (!op_shape_finish(&half, NULL) || !kernel_fits(k, device, &half, GUARD_BYTES, NULL))
+            break;
+        *shape = half;
+        shortened = true;
+    }
+    return shortened;
+}
+
+static int costliest_first(const void *first, const void *second)
+{
+    double a = periodic_case_work(timing_job_shape(*(plan_job *const *)first));
+    double b = periodic_case_work(timing_job_shape(*(plan_job *const *)second));
+    return (a < b) - (a > b);
+}
+
+bool model_tests_plan_checks(model_tests *m, const job_request *request, test_plan *plan, size_t *shortened,
+                             GError **error)
+{
+    if (!find_uses(m, false, error))
+        return false;
+    for (size_t i = 0; i < m->setup.uses->len; i++) {
+        const model_use *use = &g_array_index(m->setup.uses, model_use, i);
+        op_shape shape = use->shape;
+        *shortened += shorten(&shape, use->kernel, request->device);
+        plan_job *job = plan_add(plan, timing_job_new(request, &shape));
+        timing_job_add_kernel(request, job, use->kernel);
+        job_listed_step(job, 0)->action = &action_qualify;
+    }
+    g_ptr_array_sort(plan, costliest_first);
     return true;
-}
-
-static bool check_kernels(model_tests *m, benchmark *b, GError **error)
-{
-    g_autoptr(test_plan) checks = plan_new();
-    size_t shortened = tokens_plan_checks(m->model.uses, &b->request, checks);
-    b->document->checked = result_array_new();
-    /* The ceilings are measured while nothing else runs. */
-    benchmark_plan_ceilings(b, checks);
-    if (!benchmark_run(b, 1, NULL, NULL, error))
-        return false;
-    g_ptr_array_extend_and_steal(b->plan, g_steal_pointer(&checks));
-    size_t workers = CLAMP(MIN(memory_available() / CHECKER_BYTES, g_get_num_processors()), 1, MOST_CHECKERS);
-    if (!benchmark_run(b, workers, take_check, b, error))
-        return false;
-    report(b->out, REPORT_RESULTS, "checked: the kernels passed at %u of the model's %u shapes",
-           b->document->checked->len, m->model.uses->len);
-    report(b->out, REPORT_RESULTS, shortened ? " (%zu with fewer tokens, for the oracle's sake)\n" : "\n", shortened);
-    return true;
-}
-
-static test_result *start_result(const model_setup *m, const tokens_test *test)
-{
-    const model_summary *s = model_plan_summary(m->plan);
-    test_result *r = result_new();
-    r->case_id = tokens_test_name(test);
-    r->op = g_strdup("model");
-    r->kernel = g_strdup(m->file->name);
-    r->device = g_strdup(m->info->id);
-    r->model = (result_model){
-        .name = g_strdup(m->file->name),
-        .weights = g_strdup(ref_type_names[s->weights]),
-        .cache = g_strdup(ref_type_names[s->cache]),
-        .activations = g_strdup(s->activations),
-        .tokens = test->tokens,
-        .depth = test->depth,
-        .batch = s->batch,
-    };
-    return r;
-}
-
-static bool time_test(const model_setup *m, benchmark *b, const tokens_run *run, const tokens_test *test,
-                      GError **error)
-{
-    test_result *r = start_result(m, test);
-    g_ptr_array_add(b->document->results, r);
-    report(b->out, REPORT_PROGRESS, "timing %s", r->case_id);
-    if (!tokens_measure(run, test, r, error))
-        return false;
-    r->model.device_bytes = dev_allocated(launcher_device(m->launcher));
-    g_autoptr(text_table) profile = timings_profile_table(&r->model);
-    if (run->profile)
-        report(b->out, REPORT_RESULTS, "\none pass of %s, which takes %s with a timestamp after each node:", r->case_id,
-               text_seconds(r->model.profile_seconds).text);
-    benchmark_show_table(b, profile);
-    return true;
-}
-
-static bool time_tests(model_tests *m, benchmark *b, json_t *trace, GError **error)
-{
-    size_t deepest = 0;
-    for (size_t i = 0; i < m->tests->len; i++)
-        deepest = MAX(deepest, test_at(m, i)->depth);
-    if (!model_setup_load(&m->model, error) || !model_session_fill(m->model.session, deepest, error))
-        return false;
-    const tokens_run run = {
-        .plan = m->model.plan,
-        .session = m->model.session,
-        .vocab = m->model.file->config.vocab,
-        .repeats = m->options.repeats ? m->options.repeats : DEFAULT_REPEATS,
-        .seed = b->options->seed,
-        .ceilings = document_device_at(b->document, 0)->ceilings,
-        .profile = m->model.info->features & DEV_TIMESTAMPS,
-        .trace = trace,
-    };
-    for (size_t i = 0; i < m->tests->len; i++)
-        if (!time_test(&m->model, b, &run, test_at(m, i), error))
-            return false;
-    const model_summary *s = model_plan_summary(m->model.plan);
-    g_autoptr(text_table) rates = timings_model_table(b->document->results);
-    benchmark_show_table(b, rates);
-    report(b->out, REPORT_RESULTS,
-           "\n%s weights, %s cache, %s activations; device memory %s, with weights %s and cache %s\n",
-           ref_type_names[s->weights], ref_type_names[s->cache], s->activations,
-           text_bytes((double)dev_allocated(launcher_device(m->model.launcher))).text,
-           text_bytes((double)s->weight_bytes).text, text_bytes((double)s->cache_bytes).text);
-    return true;
-}
-
-bool model_tests_run(model_tests *m, benchmark *b, GError **error)
-{
-    const char *trace_path = m->options.trace;
-    if (trace_path && !(m->model.info->features & DEV_TIMESTAMPS))
-        return fail(error, ERROR_UNSUPPORTED, "--trace needs timestamps, which %s lacks", m->model.info->id);
-    if (!file_can_write(trace_path, error) || !model_plan_fits(m->model.plan, 0, error) ||
-        !find_uses(m, false, error) || !check_kernels(m, b, error))
-        return false;
-    if (b->document->results->len || pool_interrupted())
-        return true;
-
-    g_autoptr(json_t) trace = trace_path ? json_pack("{ss s[]}", "displayTimeUnit", "ns", "traceEvents") : NULL;
-    if (!time_tests(m, b, json_object_get(trace, "traceEvents"), error))
-        return false;
-    g_autofree char *text = json_dumps(trace, JSON_COMPACT | JSON_REAL_PRECISION(14));
-    return !trace_path || file_write(trace_path, text, strlen(text), error);
 }

@@ -9,20 +9,6 @@
 /* In op_shape_work()'s units, of which the oracle does some 3e8 a second. */
 static const double REPEAT_ABOVE = 1e8, PERIOD_WORK = 3e8, SECOND_OPINION_WORK = 3e9;
 
-struct periodic_case {
-    op_case origin;
-    op_data *data;
-    op_data *one_period; /* NULL if nothing repeats */
-    size_t period;
-    op_expected *expected;
-    op_contract expected_of; /* its `where` is not kept */
-};
-
-op_case periodic_case_choose(const op_shape *shape, uint64_t seed)
-{
-    return (op_case){.shape = *shape, .recipe = op_usual_recipe(shape->op), .seed = seed};
-}
-
 /* Sets *part to the shape of one period, and returns its length or 0. */
 static size_t choose_period(const op_shape *shape, op_shape *part)
 {
@@ -85,22 +71,10 @@ periodic_case *periodic_case_new(const op_case *c, GError **error)
 
 void periodic_case_free(periodic_case *p)
 {
-    if (!p)
-        return;
     op_expected_free(p->expected);
     op_data_free(p->one_period);
     op_data_free(p->data);
     g_free(p);
-}
-
-const op_data *periodic_case_data(const periodic_case *p)
-{
-    return p->data;
-}
-
-size_t periodic_case_period(const periodic_case *p)
-{
-    return p->period;
 }
 
 static op_expected *ask_oracle(const periodic_case *p, const test_subject *subject, GError **error)

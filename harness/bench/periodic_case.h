@@ -7,10 +7,14 @@
 
 #include "judge/trial.h"
 
-typedef struct periodic_case periodic_case;
-
-/* The case that stands for a shape in results. */
-op_case periodic_case_choose(const op_shape *shape, uint64_t seed);
+typedef struct {
+    op_case origin;
+    op_data *data;
+    size_t period;       /* in slices of the op's `split`; 0 if nothing repeats */
+    op_data *one_period; /* NULL if nothing does */
+    op_expected *expected;
+    op_contract expected_of; /* its `where` is not kept */
+} periodic_case;
 
 /* What the oracle is left to do for a shape, in op_shape_work()'s units. */
 double periodic_case_work(const op_shape *shape);
@@ -18,11 +22,6 @@ double periodic_case_work(const op_shape *shape);
 periodic_case *periodic_case_new(const op_case *c, GError **error);
 void periodic_case_free(periodic_case *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(periodic_case, periodic_case_free)
-
-const op_data *periodic_case_data(const periodic_case *p);
-
-/* In slices of the op's `split`; 0 if nothing repeats. */
-size_t periodic_case_period(const periodic_case *p);
 
 /* As trial_run(). The oracle runs again only for a subject that declares other roundings than the last. */
 bool periodic_case_check(periodic_case *p, const test_subject *subject, test_verdict *verdict, GError **error);

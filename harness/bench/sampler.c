@@ -42,16 +42,6 @@ rotation *rotation_new(size_t copies, double traffic, workload *flush)
     return r;
 }
 
-void rotation_free(rotation *r)
-{
-    g_free(r);
-}
-
-bool rotation_needs_flush(const rotation *r)
-{
-    return (double)r->copies * r->traffic < COLD_BYTES;
-}
-
 static bool rotation_cool(rotation *r, size_t first, size_t runs, GError **error)
 {
     bool cold = true;
@@ -105,7 +95,9 @@ bool series_prepare(series *s, GError **error)
     s->runs = runs_for(aim, s->estimate);
     s->windows = 1;
     if (s->rotation) {
-        size_t copies = s->rotation->copies, laps = rotation_needs_flush(s->rotation) ? 1 : MAX(s->runs / copies, 1);
+        size_t copies = s->rotation->copies;
+        bool needs_flush = (double)copies * s->rotation->traffic < COLD_BYTES;
+        size_t laps = needs_flush ? 1 : MAX(s->runs / copies, 1);
         s->windows = MAX(copies / s->runs, 1);
         s->runs = laps * copies / s->windows;
     }
@@ -206,17 +198,40 @@ bool series_sample(series *all, size_t count, double seconds, GError **error)
     }
 }
 
+static bool add_series(GArray *all, series s, GError **error)
+{
+    g_array_append_val(all, s);
+    return series_prepare(&g_array_index(all, series, all->len - 1), error);
+}
+
+GArray *series_measure(series like, workload *const *works, size_t count, workload *yardstick, double seconds,
+                       GError **error)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(series));
+    g_array_set_clear_func(all, (GDestroyNotify)series_clear);
+    /* Its samples last as long as the others', so that whatever shares the GPU interrupts both as often. */
+    series follower = {.device = like.device, .work = yardstick, .follows = true};
+    for (size_t i = 0; i < count; i++) {
+        like.work = works[i];
+        if (!add_series(all, like, error))
+            return NULL;
+        const series *s = &g_array_index(all, series, i);
+        follower.aim += s->estimate * (double)s->runs / (double)count;
+    }
+    if (yardstick && !add_series(all, follower, error))
+        return NULL;
+    return series_sample((series *)all->data, all->len, seconds, error) ? g_steal_pointer(&all) : NULL;
+}
+
 stats series_stats(const series *s)
 {
     return stats_of((double *)s->samples->data, s->samples->len);
 }
 
-stats series_cpu_stats(const series *s)
+interval series_ratio(const series *a, const series *b)
 {
-    return stats_of((double *)s->cpu_samples->data, s->cpu_samples->len);
-}
-
-stats series_ratio(const series *a, const series *b)
-{
-    return stats_of_ratios((double *)a->samples->data, (double *)b->samples->data, a->samples->len);
+    g_autofree double *ratios = g_new(double, a->samples->len);
+    for (size_t i = 0; i < a->samples->len; i++)
+        ratios[i] = g_array_index(a->samples, double, i) / g_array_index(b->samples, double, i);
+    return stats_interval(stats_of(ratios, a->samples->len));
 }

@@ -13,12 +13,8 @@ enum { SAMPLE_MAX_RUNS = 1024 };
 typedef struct rotation rotation;
 
 /* A run on one copy moves `traffic` bytes. `flush` touches COLD_BYTES of other data; it is run, untimed, whenever
- * taking turns would not be enough. NULL if it always is. */
+ * taking turns would not be enough. NULL if it always is. Free the rotation with g_free(). */
 rotation *rotation_new(size_t copies, double traffic, workload *flush);
-void rotation_free(rotation *r);
-
-/* Whether its copies are too few or too small to stay cold without flushing. */
-bool rotation_needs_flush(const rotation *r);
 
 typedef struct {
     const dev_info *device;
@@ -38,11 +34,15 @@ typedef struct {
 bool series_prepare(series *s, GError **error);
 void series_clear(series *s);
 
-stats series_stats(const series *s);
-stats series_cpu_stats(const series *s);
-
-/* Of a's samples over b's, round by round. */
-stats series_ratio(const series *a, const series *b);
-
 /* Samples prepared series in rounds. Ends when every median is known to 0.5%, or after about `seconds`. */
 bool series_sample(series *all, size_t count, double seconds, GError **error);
+
+/* Does both, and gives an array with a series for each work, on the device and the rotation of `like`. Unless it is
+ * NULL, the `yardstick` has a last series, which follows. */
+GArray *series_measure(series like, workload *const *works, size_t count, workload *yardstick, double seconds,
+                       GError **error);
+
+stats series_stats(const series *s);
+
+/* Of a's samples over b's, round by round. */
+interval series_ratio(const series *a, const series *b);

@@ -7,15 +7,10 @@ enum { BATCH = 32 };
 /* A variant must beat the best so far by this much, or noise would lead the search. */
 static const double GAIN = 0.005;
 
-typedef struct {
-    const char *name;
-    GArray *choices; /* of int64_t */
-} axis;
-
 /* One kernel and its variants. */
 typedef struct {
-    kernel *start, *best; /* no best until one has passed */
-    GArray *axes;
+    const kernel *start, *best; /* no best until one has passed */
+    GArray *axes;               /* of kernel_tunable: the settings to search */
     GQueue waiting;
     size_t next_axis;
     bool begun;
@@ -23,98 +18,91 @@ typedef struct {
 
 struct search {
     const job_request *request;
-    op_shape shape;
+    const op_shape *shape;
     kernel_family *families;
     size_t count, current;
     bool final_made;
-    GHashTable *queued; /* the hashes of all variants so far */
-    GPtrArray *results; /* the latest of each that has run */
+    GArray *subgroup_sizes; /* of int64_t */
+    GHashTable *variants;   /* all so far, by hash */
+    GPtrArray *results;     /* the latest of each that has run */
 };
 
-static void axis_clear(void *a)
+static bool is_pinned(const search *s, const char *name)
 {
-    g_array_unref(((axis *)a)->choices);
+    g_autofree char *pattern = g_strdup_printf(":\\Q%s\\E=", name);
+    for (char **spec = s->request->options.kernels; spec && *spec; spec++)
+        if (g_regex_match_simple(pattern, *spec, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return true;
+    return false;
 }
 
-static void add_axis(kernel_family *f, const search_options *options, const char *name, GArray *choices)
+static void add_axis(const search *s, kernel_family *f, kernel_tunable axis)
 {
-    for (const char *const *pinned = options->pinned; pinned && *pinned; pinned++)
-        if (g_ascii_strcasecmp(*pinned, name) == 0)
-            return;
-    if (choices->len > 1)
-        g_array_append_vals(f->axes, &(axis){.name = name, .choices = g_array_ref(choices)}, 1);
-}
-
-static void find_axes(kernel_family *f, const search_options *options)
-{
-    f->axes = g_array_new(false, false, sizeof(axis));
-    g_array_set_clear_func(f->axes, axis_clear);
-    for (size_t i = 0; i < f->start->tunables->len; i++) {
-        const kernel_tunable *tunable = &g_array_index(f->start->tunables, kernel_tunable, i);
-        add_axis(f, options, tunable->name, tunable->choices);
-    }
-    const dev_info *device = options->request->device;
-    if (!(f->start->features & DEV_SUBGROUPS) || f->start->subgroup_size ||
-        !(device->features & DEV_SUBGROUP_SIZE_CONTROL))
-        return;
-    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(int64_t));
-    for (int64_t size = MAX(device->limits.subgroup_min, 1); size <= device->limits.subgroup_max; size *= 2)
-        g_array_append_val(sizes, size);
-    add_axis(f, options, "subgroup_size", sizes);
+    if (axis.choices->len > 1 && !is_pinned(s, axis.name))
+        g_array_append_val(f->axes, axis);
 }
 
 /* Queues the variants of `from` along `count` axes. */
-static void add_variants(search *s, kernel_family *f, const kernel *from, const axis *axes, size_t count)
+static void add_variants(search *s, kernel_family *f, const kernel *from, const kernel_tunable *axes, size_t count)
 {
-    if (!count) {
-        if (g_hash_table_add(s->queued, g_strdup(from->hash)))
-            g_queue_push_tail(&f->waiting, kernel_copy(from));
-        return;
+    if (!count && !g_hash_table_contains(s->variants, from->hash)) {
+        kernel *kept = kernel_copy(from);
+        g_hash_table_insert(s->variants, kept->hash, kept);
+        g_queue_push_tail(&f->waiting, kept);
     }
-    for (size_t i = 0; i < axes->choices->len; i++) {
+    for (size_t i = 0; count && i < axes->choices->len; i++) {
         g_autoptr(kernel) variant = kernel_copy(from);
         if (kernel_set(variant, axes->name, g_array_index(axes->choices, int64_t, i), NULL))
             add_variants(s, f, variant, axes + 1, count - 1);
     }
 }
 
-search *search_new(const plan_job *start, const search_options *options)
+static void start_family(search *s, kernel_family *f, const kernel *start, size_t exhaustive)
+{
+    *f = (kernel_family){.start = start, .axes = g_array_new(false, false, sizeof(kernel_tunable))};
+    add_variants(s, f, start, NULL, 0);
+    g_queue_clear(&f->waiting); /* the start runs as the best so far */
+    for (size_t i = 0; i < start->tunables->len; i++)
+        add_axis(s, f, g_array_index(start->tunables, kernel_tunable, i));
+    if (start->features & DEV_SUBGROUPS && !start->subgroup_size &&
+        s->request->device->features & DEV_SUBGROUP_SIZE_CONTROL)
+        add_axis(s, f, (kernel_tunable){.name = "subgroup_size", .choices = s->subgroup_sizes});
+    double variants = 1;
+    for (size_t a = 0; a < f->axes->len; a++)
+        variants *= g_array_index(f->axes, kernel_tunable, a).choices->len;
+    if (variants <= (double)exhaustive)
+        add_variants(s, f, start, (kernel_tunable *)f->axes->data, f->axes->len);
+}
+
+search *search_new(const plan_job *start, const job_request *request, size_t exhaustive)
 {
     search *s = g_new(search, 1);
     *s = (search){
-        .request = options->request,
-        .shape = *timing_job_shape(start),
-        .families = g_new0(kernel_family, start->subjects->len),
+        .request = request,
+        .shape = timing_job_shape(start),
+        .families = g_new(kernel_family, start->subjects->len),
         .count = start->subjects->len,
-        .queued = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .subgroup_sizes = g_array_new(false, false, sizeof(int64_t)),
+        .variants = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)kernel_free),
         .results = result_array_new(),
     };
-    for (size_t i = 0; i < s->count; i++) {
-        kernel_family *f = &s->families[i];
-        f->start = kernel_copy(job_subject(start, i)->kernel);
-        g_hash_table_add(s->queued, g_strdup(f->start->hash));
-        find_axes(f, options);
-        double variants = 1;
-        for (size_t a = 0; a < f->axes->len; a++)
-            variants *= g_array_index(f->axes, axis, a).choices->len;
-        if (variants <= (double)options->exhaustive)
-            add_variants(s, f, f->start, (axis *)f->axes->data, f->axes->len);
-    }
+    const dev_limits *limits = &request->device->limits;
+    for (int64_t size = MAX(limits->subgroup_min, 1); size <= limits->subgroup_max; size *= 2)
+        g_array_append_val(s->subgroup_sizes, size);
+    for (size_t i = 0; i < s->count; i++)
+        start_family(s, &s->families[i], job_subject(start, i)->kernel, exhaustive);
     return s;
 }
 
 void search_free(search *s)
 {
-    if (!s)
-        return;
     for (kernel_family *f = s->families; f < s->families + s->count; f++) {
-        g_queue_clear_full(&f->waiting, (GDestroyNotify)kernel_free);
+        g_queue_clear(&f->waiting);
         g_array_unref(f->axes);
-        kernel_free(f->best);
-        kernel_free(f->start);
     }
     g_free(s->families);
-    g_hash_table_unref(s->queued);
+    g_array_unref(s->subgroup_sizes);
+    g_hash_table_unref(s->variants);
     g_ptr_array_unref(s->results);
     g_free(s);
 }
@@ -147,13 +135,11 @@ static double seconds_of(const search *s, const kernel *k)
 static void fill_job(search *s, kernel_family *f, plan_job *job)
 {
     for (size_t tried = 0; !f->waiting.length && tried < f->axes->len; tried++)
-        add_variants(s, f, best_so_far(f), &g_array_index(f->axes, axis, f->next_axis++ % f->axes->len), 1);
+        add_variants(s, f, best_so_far(f), &g_array_index(f->axes, kernel_tunable, f->next_axis++ % f->axes->len), 1);
     if (!f->begun || (f->best && f->waiting.length))
         timing_job_add_kernel(s->request, job, best_so_far(f));
-    while (f->waiting.length && job->subjects->len < BATCH) {
-        g_autoptr(kernel) variant = g_queue_pop_head(&f->waiting);
-        timing_job_add_kernel(s->request, job, variant);
-    }
+    while (f->waiting.length && job->subjects->len < BATCH)
+        timing_job_add_kernel(s->request, job, g_queue_pop_head(&f->waiting));
     f->begun = true;
 }
 
@@ -162,14 +148,14 @@ static void fill_final(const search *s, plan_job *job)
     for (const kernel_family *f = s->families; f < s->families + s->count; f++) {
         if (isfinite(seconds_of(s, f->start)))
             timing_job_add_kernel(s->request, job, f->start);
-        if (f->best && !g_str_equal(f->best->hash, f->start->hash))
+        if (f->best && f->best != f->start)
             timing_job_add_kernel(s->request, job, f->best);
     }
 }
 
 plan_job *search_next(search *s)
 {
-    g_autoptr(plan_job) job = timing_job_new(s->request, &s->shape);
+    g_autoptr(plan_job) job = timing_job_new(s->request, s->shape);
     job->settings.if_rejected = STATUS_SKIP; /* some settings may not compile */
     for (; s->current < s->count; s->current++) {
         fill_job(s, &s->families[s->current], job);
@@ -185,11 +171,9 @@ plan_job *search_next(search *s)
 static void challenge(const search *s, kernel_family *f, const kernel *k, double gain)
 {
     if (!isfinite(seconds_of(s, f->best)))
-        g_clear_pointer(&f->best, kernel_free);
-    if (seconds_of(s, k) >= seconds_of(s, f->best) * (1 - gain))
-        return;
-    kernel_free(f->best);
-    f->best = kernel_copy(k);
+        f->best = NULL;
+    if (seconds_of(s, k) < seconds_of(s, f->best) * (1 - gain))
+        f->best = g_str_equal(k->hash, f->start->hash) ? f->start : g_hash_table_lookup(s->variants, k->hash);
 }
 
 static void keep_latest(search *s, const kernel *k, test_result *r)
@@ -228,7 +212,7 @@ GPtrArray *search_results(const search *s)
         if (f->best)
             (*result_slot(s, f->best))->timing.winner = true;
     g_ptr_array_sort(s->results, faster_first);
-    return g_ptr_array_ref(s->results);
+    return s->results;
 }
 
 const kernel *search_winner(const search *s, size_t index, double *seconds)

@@ -1,11 +1,12 @@
 #include "bench/stats.h"
 
-#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
 /* Each third needs six values for an interval of its own. */
 enum { LEAST_FOR_DRIFT = 18 };
+
+static const double WIDE_INTERVAL = 0.02, HIGH_NOISE = 0.1, LARGE_DRIFT = 0.03;
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -37,7 +38,9 @@ static stats without_order(const double *values, size_t count)
     g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
     qsort(sorted, count, sizeof *sorted, compare_doubles);
     size_t outside = outside_interval(count);
-    stats s = {count, sorted[0], quantile(sorted, count, 0.5), sorted[outside], sorted[count - 1 - outside]};
+    stats s = {.count = count, .least = sorted[0], .median = quantile(sorted, count, 0.5)};
+    s.low = sorted[outside];
+    s.high = sorted[count - 1 - outside];
     if (s.median > 0)
         s.noise = (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) / 1.349 / s.median;
     return s;
@@ -56,15 +59,25 @@ stats stats_of(const double *values, size_t count)
     return s;
 }
 
-stats stats_of_ratios(const double *a, const double *b, size_t count)
-{
-    g_autofree double *ratios = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        ratios[i] = a[i] / b[i];
-    return stats_of(ratios, count);
-}
-
 double stats_uncertainty(const stats *s)
 {
     return s->median > 0 ? (s->high - s->low) / 2 / s->median : INFINITY;
+}
+
+interval stats_interval(stats s)
+{
+    return (interval){.value = s.median, .low = s.low, .high = s.high};
+}
+
+void stats_set_seconds(result_timing *t, stats s)
+{
+    t->seconds = stats_interval(s);
+    t->samples = s.count;
+    t->noise = s.noise;
+    if (stats_uncertainty(&s) > WIDE_INTERVAL || s.noise > HIGH_NOISE)
+        t->warnings |= WARN_NOISY;
+    if (fabs(s.drift) > LARGE_DRIFT) {
+        t->drift = s.drift;
+        t->warnings |= WARN_DRIFT;
+    }
 }

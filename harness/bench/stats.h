@@ -1,7 +1,7 @@
 /* What a series of timings comes to. Nothing here assumes a distribution. */
 #pragma once
 
-#include <stddef.h>
+#include "result/result.h"
 
 typedef struct {
     size_t count;
@@ -14,8 +14,10 @@ typedef struct {
 /* `values` are in the order of their taking. With none, all is zero. */
 stats stats_of(const double *values, size_t count);
 
-/* Of a[i] / b[i], for series that were taken in turns. */
-stats stats_of_ratios(const double *a, const double *b, size_t count);
-
 /* Half the interval's width, over the median. */
 double stats_uncertainty(const stats *s);
+
+interval stats_interval(stats s);
+
+/* Sets a result's time, its count of samples, and warnings of their scatter. */
+void stats_set_seconds(result_timing *t, stats s);

@@ -1,182 +1,196 @@
 #include "bench/tokens.h"
 
+#include <string.h>
+
+#include "base/file.h"
 #include "base/memory.h"
-#include "bench/figures.h"
-#include "bench/measure.h"
-#include "bench/periodic_case.h"
 #include "bench/profile.h"
+#include "bench/stats.h"
 #include "op/shape.h"
+#include "report/timings.h"
 
-/* In op_shape_work()'s units: a few seconds of the oracle's. */
-static const double CHECK_WORK = 1e9;
-enum { FEWEST_CHECKED_TOKENS = 32 };
+enum { DEFAULT_REPEATS = 5, MOST_CHECKERS = 12 };
 
-char *tokens_test_name(const tokens_test *test)
+/* What one worker may need to check a model's largest shape. */
+static const uint64_t CHECKER_BYTES = 6ULL << 30;
+
+/* A kernel that could not be judged leaves the model untimed, as one that failed does. */
+static bool take_check(benchmark *b, const plan_job *job G_GNUC_UNUSED, GPtrArray *results,
+                       GError **error G_GNUC_UNUSED)
 {
-    GString *name = g_string_new(NULL);
-    g_string_printf(name, "%s%zu", test->decode ? "tg" : "pp", test->tokens);
-    if (test->depth)
-        g_string_append_printf(name, "@%zu", test->depth);
-    return g_string_free(name, false);
-}
-
-/* The pass that starts `done` tokens into a test. */
-static model_request pass_at(const model_plan *plan, const tokens_test *test, size_t done)
-{
-    size_t count = test->decode ? 1 : MIN(test->tokens - done, model_plan_summary(plan)->batch);
-    bool gives = test->decode || done + count == test->tokens;
-    return (model_request){
-        .n_tokens = count, .pos = test->depth + done, .output = gives ? test->output : MODEL_NOTHING};
-}
-
-static bool has_kernel(const GArray *uses, const kernel *k)
-{
-    for (size_t i = 0; i < uses->len; i++)
-        if (g_array_index(uses, model_use, i).kernel == k)
-            return true;
-    return false;
-}
-
-static bool add_other_kernels(model_plan *plan, const model_request *pass, GArray *uses, GError **error)
-{
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(model_use));
-    if (!model_plan_uses(plan, pass, found, error))
-        return false;
-    for (size_t i = 0; i < found->len; i++)
-        if (!has_kernel(uses, g_array_index(found, model_use, i).kernel))
-            g_array_append_val(uses, g_array_index(found, model_use, i));
+    test_result *r = results->pdata[0];
+    g_ptr_array_add(r->status == STATUS_PASS ? b->document->checked : b->document->results, result_ref(r));
     return true;
 }
 
-bool tokens_test_uses(model_plan *plan, const tokens_test *test, bool last_only, GArray *uses, GError **error)
+static bool check_kernels(benchmark *b, GError **error)
 {
-    model_request pass;
-    for (size_t done = 0; done < test->tokens; done += pass.n_tokens) {
-        pass = pass_at(plan, test, done);
-        bool last = done + pass.n_tokens == test->tokens;
-        if ((last || (!last_only && (!test->decode || !done))) && !model_plan_uses(plan, &pass, uses, error))
-            return false;
-    }
-    for (size_t done = 1; test->decode && !last_only && done + 1 < test->tokens; done++) {
-        pass = pass_at(plan, test, done);
-        if (!add_other_kernels(plan, &pass, uses, error))
-            return false;
-    }
-    return true;
-}
-
-static bool shorten(op_shape *shape, const kernel *k, const dev_info *device)
-{
-    int tokens = op_find_variable(shape->op, "n_tokens", NULL);
-    bool shortened = false;
-    while (tokens >= 0 && shape->value[tokens] / 2 >= FEWEST_CHECKED_TOKENS && periodic_case_work(shape) > CHECK_WORK) {
-        op_shape half = *shape;
-        op_shape_set(&half, tokens, shape->value[tokens] / 2);
-        if (!op_shape_finish(&half, NULL) || !kernel_fits(k, device, &half, GUARD_BYTES, NULL))
-            break;
-        *shape = half;
-        shortened = true;
-    }
-    return shortened;
-}
-
-static int costliest_first(const void *first, const void *second)
-{
-    double a = periodic_case_work(timing_job_shape(*(plan_job *const *)first));
-    double b = periodic_case_work(timing_job_shape(*(plan_job *const *)second));
-    return (a < b) - (a > b);
-}
-
-size_t tokens_plan_checks(const GArray *uses, const job_request *request, test_plan *plan)
-{
+    g_autoptr(test_plan) checks = plan_new();
     size_t shortened = 0;
-    for (size_t i = 0; i < uses->len; i++) {
-        const model_use *use = &g_array_index(uses, model_use, i);
-        op_shape shape = use->shape;
-        shortened += shorten(&shape, use->kernel, request->device);
-        plan_job *job = plan_add(plan, timing_job_new(request, &shape));
-        timing_job_add_kernel(request, job, use->kernel);
-        job_listed_step(job, 0)->action = &action_qualify;
-    }
-    g_ptr_array_sort(plan, costliest_first);
-    return shortened;
+    if (!model_tests_plan_checks(&b->model, &b->request, checks, &shortened, error))
+        return false;
+    b->document->checked = result_array_new();
+    /* The ceilings are measured while nothing else runs. */
+    benchmark_plan_ceilings(b, checks);
+    if (!benchmark_run(b, 1, NULL, error))
+        return false;
+    g_ptr_array_extend_and_steal(b->plan, g_steal_pointer(&checks));
+    size_t workers = CLAMP(MIN(memory_available() / CHECKER_BYTES, g_get_num_processors()), 1, MOST_CHECKERS);
+    if (!benchmark_run(b, workers, take_check, error))
+        return false;
+    report(b->out, REPORT_RESULTS, "checked: the kernels passed at %u of the model's %u shapes",
+           b->document->checked->len, b->model.setup.uses->len);
+    report(b->out, REPORT_RESULTS, shortened ? " (%zu with fewer tokens, for the oracle's sake)\n" : "\n", shortened);
+    return true;
 }
 
-static bool run_once(const tokens_run *run, const tokens_test *test, const int32_t *tokens, void *output,
+static bool run_once(model_session *session, const tokens_test *test, const int32_t *tokens, void *output,
                      GError **error)
 {
     size_t step = test->decode ? 1 : test->tokens;
     for (size_t done = 0; done < test->tokens; done += step) {
         const model_request request = {
             .tokens = tokens + done, .n_tokens = step, .pos = test->depth + done, .output = test->output};
-        if (!model_session_eval(run->session, &request, output, error))
+        if (!model_session_eval(session, &request, output, error))
             return false;
     }
     return true;
 }
 
 /* Decoding warms up on its last token and its first. */
-static bool warm_up(const tokens_run *run, const tokens_test *test, const int32_t *tokens, void *output, GError **error)
+static bool warm_up(model_session *session, const tokens_test *test, const int32_t *tokens, void *output,
+                    GError **error)
 {
     if (!test->decode)
-        return run_once(run, test, tokens, output, error);
+        return run_once(session, test, tokens, output, error);
     tokens_test first = {.decode = true, .tokens = 1, .depth = test->depth, .output = test->output}, last = first;
     last.depth += test->tokens - 1;
-    return run_once(run, &last, tokens, output, error) && run_once(run, &first, tokens, output, error);
+    return run_once(session, &last, tokens, output, error) && run_once(session, &first, tokens, output, error);
 }
 
-static void set_rates(test_result *r, const tokens_test *test, const double *seconds, size_t repeats)
+/* Draws the tokens anew for each repeat. */
+static bool time_repeats(const benchmark *b, const tokens_test *test, int32_t *tokens, test_result *r, GError **error)
 {
-    figures_set_seconds(&r->timing, stats_of(seconds, repeats));
-    result_model *model = &r->model;
-    model->tokens_per_s = (double)test->tokens / r->timing.seconds.value;
-    model->repeats = g_new(double, repeats);
-    model->n_repeats = repeats;
-    for (size_t i = 0; i < repeats; i++) {
-        model->repeats[i] = (double)test->tokens / seconds[i];
-        model->mean_tokens_per_s += model->repeats[i] / (double)repeats;
+    const model_setup *m = &b->model.setup;
+    g_autofree float *output = memory_new(m->file->config.vocab, sizeof *output, "the logits", error);
+    if (!output)
+        return false;
+    size_t repeats = b->model.options.repeats ? b->model.options.repeats : DEFAULT_REPEATS;
+    g_autofree double *seconds = g_new(double, repeats);
+    r->model.repeats = g_new0(double, repeats);
+    r->model.n_repeats = repeats;
+    rng draws = rng_stream(b->request.options.seed, "tokens");
+    for (size_t repeat = 0; repeat < repeats; repeat++) {
+        for (size_t i = 0; i < test->tokens; i++)
+            tokens[i] = (int32_t)rng_below(&draws, m->file->config.vocab);
+        if (!repeat && !warm_up(m->session, test, tokens, output, error))
+            return false;
+        workload_time start = workload_now();
+        if (!run_once(m->session, test, tokens, output, error))
+            return false;
+        seconds[repeat] = workload_since(start).seconds;
+        r->model.repeats[repeat] = (double)test->tokens / seconds[repeat];
+        r->model.mean_tokens_per_s += r->model.repeats[repeat] / (double)repeats;
     }
+    stats_set_seconds(&r->timing, stats_of(seconds, repeats));
+    r->model.tokens_per_s = (double)test->tokens / r->timing.seconds.value;
+    return true;
 }
 
 /* Decoding is bound by what a token reads. */
-static bool set_bandwidth(const tokens_run *run, const model_request *typical, test_result *r, GError **error)
+static bool set_bandwidth(const benchmark *b, const model_request *typical, test_result *r, GError **error)
 {
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(model_use));
-    if (!model_plan_uses(run->plan, typical, uses, error))
+    if (!model_plan_uses(b->model.setup.plan, typical, uses, error))
         return false;
     double bytes = 0;
     for (const model_use *use = (model_use *)uses->data; use < (model_use *)uses->data + uses->len; use++)
         bytes += op_shape_bytes(&use->shape) * (double)use->n_nodes;
     r->model.token_bytes = (uint64_t)bytes;
     r->timing.gb_per_s = bytes * r->model.tokens_per_s / 1e9;
-    if (run->ceilings.read_gb_per_s > 0)
-        r->timing.read_share = r->timing.gb_per_s / run->ceilings.read_gb_per_s;
+    if (b->device->ceilings.read_gb_per_s > 0)
+        r->timing.read_share = r->timing.gb_per_s / b->device->ceilings.read_gb_per_s;
     return true;
 }
 
-bool tokens_measure(const tokens_run *run, const tokens_test *test, test_result *r, GError **error)
+static test_result *start_result(const model_setup *m, const tokens_test *test)
 {
-    g_autofree int32_t *tokens = memory_new(test->tokens, sizeof *tokens, "the tokens", error);
-    g_autofree float *output = tokens ? memory_new(run->vocab, sizeof *output, "the logits", error) : NULL;
-    if (!output)
-        return false;
-    g_autofree double *seconds = g_new(double, run->repeats);
-    rng draws = rng_stream(run->seed, "tokens");
-    for (size_t repeat = 0; repeat < run->repeats; repeat++) {
-        for (size_t i = 0; i < test->tokens; i++)
-            tokens[i] = (int32_t)rng_below(&draws, run->vocab);
-        if (!repeat && !warm_up(run, test, tokens, output, error))
-            return false;
-        double start = workload_now().seconds;
-        if (!run_once(run, test, tokens, output, error))
-            return false;
-        seconds[repeat] = workload_now().seconds - start;
-    }
-    set_rates(r, test, seconds, run->repeats);
+    const model_summary *s = model_plan_summary(m->plan);
+    test_result *r = result_new();
+    r->case_id =
+        g_strdup_printf(test->depth ? "%s%zu@%zu" : "%s%zu", test->decode ? "tg" : "pp", test->tokens, test->depth);
+    r->op = g_strdup("model");
+    r->kernel = g_strdup(m->file->name);
+    r->device = g_strdup(m->info->id);
+    r->model = (result_model){
+        .name = g_strdup(m->file->name),
+        .weights = g_strdup(ref_type_names[s->weights]),
+        .cache = g_strdup(ref_type_names[s->cache]),
+        .activations = g_strdup(s->activations),
+        .tokens = test->tokens,
+        .depth = test->depth,
+        .batch = s->batch,
+    };
+    return r;
+}
 
-    model_request typical = pass_at(run->plan, test, test->decode ? test->tokens / 2 : 0);
-    typical.tokens = tokens;
-    if (test->decode && !set_bandwidth(run, &typical, r, error))
+static bool time_test(benchmark *b, const tokens_test *test, json_t *trace, GError **error)
+{
+    const model_setup *m = &b->model.setup;
+    test_result *r = start_result(m, test);
+    g_ptr_array_add(b->document->results, r);
+    report(b->out, REPORT_PROGRESS, "timing %s", r->case_id);
+    g_autofree int32_t *tokens = memory_new(test->tokens, sizeof *tokens, "the tokens", error);
+    if (!tokens || !time_repeats(b, test, tokens, r, error))
         return false;
-    return !run->profile || profile_pass(run->session, &typical, r, run->trace, error);
+
+    model_request typical = model_tests_pass(&b->model, test, test->decode ? test->tokens / 2 : 0);
+    typical.tokens = tokens;
+    if (test->decode && !set_bandwidth(b, &typical, r, error))
+        return false;
+    if (m->info->features & DEV_TIMESTAMPS) {
+        if (!profile_pass(m->session, &typical, r, trace, error))
+            return false;
+        report(b->out, REPORT_RESULTS, "\none pass of %s, which takes %s with a timestamp after each node:", r->case_id,
+               text_seconds(r->model.profile_seconds).text);
+        benchmark_show_table(b, timings_profile_table(&r->model));
+    }
+    r->model.device_bytes = dev_allocated(launcher_device(m->launcher));
+    return true;
+}
+
+static bool time_tests(benchmark *b, json_t *trace, GError **error)
+{
+    model_setup *m = &b->model.setup;
+    if (!model_setup_load(m, error) || !model_session_fill(m->session, b->model.deepest, error))
+        return false;
+    for (size_t i = 0; i < b->model.tests->len; i++)
+        if (!time_test(b, &g_array_index(b->model.tests, tokens_test, i), trace, error))
+            return false;
+    benchmark_show_table(b, timings_model_table(b->document->results));
+    const model_summary *s = model_plan_summary(m->plan);
+    report(b->out, REPORT_RESULTS,
+           "\n%s weights, %s cache, %s activations; device memory %s, with weights %s and cache %s\n",
+           ref_type_names[s->weights], ref_type_names[s->cache], s->activations,
+           text_bytes((double)dev_allocated(launcher_device(m->launcher))).text,
+           text_bytes((double)s->weight_bytes).text, text_bytes((double)s->cache_bytes).text);
+    return true;
+}
+
+bool tokens_run(benchmark *b, GError **error)
+{
+    const char *trace_path = b->model.options.trace;
+    if (trace_path && !(b->device->info.features & DEV_TIMESTAMPS))
+        return fail(error, ERROR_UNSUPPORTED, "--trace needs timestamps, which %s lacks", b->device->info.id);
+    if (!file_can_write(trace_path, error) || !model_plan_fits(b->model.setup.plan, 0, error) ||
+        !check_kernels(b, error))
+        return false;
+    if (b->document->results->len || pool_interrupted())
+        return true;
+
+    g_autoptr(json_t) trace = trace_path ? json_pack("{ss s[]}", "displayTimeUnit", "ns", "traceEvents") : NULL;
+    if (!time_tests(b, json_object_get(trace, "traceEvents"), error))
+        return false;
+    g_autofree char *text = json_dumps(trace, JSON_COMPACT | JSON_REAL_PRECISION(14));
+    return !trace_path || file_write(trace_path, text, strlen(text), error);
 }

@@ -83,10 +83,6 @@ static bool make_inputs(const plan_task *task, step_inputs *inputs, GError **err
     return inputs->data != NULL;
 }
 
-/* Appends a subject's results on some inputs. */
-typedef bool step_runner(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
-                         GError **error);
-
 static bool run_gates(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
                       GError **error)
 {
@@ -116,21 +112,28 @@ static bool run_rules(const plan_task *task, const test_subject *s, const step_i
     return true;
 }
 
+/* Appends a subject's results on some inputs. */
+static bool run_subject(const plan_task *task, const test_subject *s, const step_inputs *inputs, GPtrArray *results,
+                        GError **error)
+{
+    return (task->step.action == &action_mutant_rules ? run_rules : run_gates)(task, s, inputs, results, error);
+}
+
 static bool all_pass(const GPtrArray *results)
 {
     return result_stream_count(result_stream_of(results)).pass == results->len;
 }
 
-static bool worker_is_sound(const plan_task *task, step_runner *run, const step_inputs *inputs, GError **error)
+static bool worker_is_sound(const plan_task *task, const step_inputs *inputs, GError **error)
 {
     test_subject unmutated = *task->subjects;
     subject_set_kernel(&unmutated, ((const mutate_target *)unmutated.self)->kernel);
     g_autoptr(GPtrArray) control = result_array_new();
-    return (run(task, &unmutated, inputs, control, NULL) && all_pass(control)) ||
+    return (run_subject(task, &unmutated, inputs, control, NULL) && all_pass(control)) ||
            fail(error, ERROR_DEVICE, "the unmutated kernel now fails in this worker too");
 }
 
-static bool run_step(const plan_task *task, step_runner *run, action_state *state, GPtrArray *results, GError **error)
+static bool run_step(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
 {
     const test_subject *s = task->subjects;
     mutant_cache *cache = cache_for(s, state);
@@ -138,9 +141,9 @@ static bool run_step(const plan_task *task, step_runner *run, action_state *stat
     bool was_kept = inputs->data != NULL;
     if (!was_kept && !make_inputs(task, inputs, error))
         return false;
-    bool ok = run(task, s, inputs, results, error);
+    bool ok = run_subject(task, s, inputs, results, error);
     if (ok && is_mutant(s) && task->reused && !all_pass(results))
-        ok = worker_is_sound(task, run, inputs, error);
+        ok = worker_is_sound(task, inputs, error);
 
     double bytes = was_kept ? 0 : op_oracle_footprint(&task->step.c.shape);
     if (is_mutant(s) && cache->kept_bytes + bytes <= MOST_KEPT_BYTES)
@@ -148,16 +151,6 @@ static bool run_step(const plan_task *task, step_runner *run, action_state *stat
     else
         step_inputs_clear(inputs);
     return ok;
-}
-
-static bool gates(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
-{
-    return run_step(task, run_gates, state, results, error);
-}
-
-static bool rules(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
-{
-    return run_step(task, run_rules, state, results, error);
 }
 
 static bool differs(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
@@ -174,6 +167,6 @@ static bool differs(const plan_task *task, action_state *state, GPtrArray *resul
     return true;
 }
 
-const plan_action action_mutant_gates = {.name = "mutant_gates", .run = gates};
-const plan_action action_mutant_rules = {.name = "mutant_rules", .run = rules};
+const plan_action action_mutant_gates = {.name = "mutant_gates", .run = run_step};
+const plan_action action_mutant_rules = {.name = "mutant_rules", .run = run_step};
 const plan_action action_mutant_differs = {.name = "mutant_differs", .run = differs};

@@ -39,18 +39,6 @@ static void fault_clear(void *data)
     g_free(fault->case_id);
 }
 
-static bool read_class(reader *r G_GNUC_UNUSED, mutate_fault *fault, char *value, GError **error G_GNUC_UNUSED)
-{
-    g_free(fault->mutant->kind);
-    return (fault->mutant->kind = g_strdup(value));
-}
-
-static bool read_story(reader *r G_GNUC_UNUSED, mutate_fault *fault, char *value, GError **error G_GNUC_UNUSED)
-{
-    g_free(fault->mutant->story);
-    return (fault->mutant->story = g_strdup(value));
-}
-
 /* OP/NAME, or a manifest relative to the catalogue. */
 static bool read_kernel(reader *r, mutate_fault *fault, char *value, GError **error)
 {
@@ -61,23 +49,24 @@ static bool read_kernel(reader *r, mutate_fault *fault, char *value, GError **er
     if (g_str_has_suffix(value, ".ini")) {
         g_autofree char *folder = g_path_get_dirname(r->path);
         g_autofree char *path = g_path_is_absolute(value) ? g_strdup(value) : g_build_filename(folder, value, NULL);
-        return (fault->kernel = kernel_open(path, r->path == CATALOGUE, error));
+        fault->kernel = kernel_open(path, r->path == CATALOGUE, error);
+        return fault->kernel != NULL;
     }
     if (!slash)
         return fail(error, ERROR_INPUT, "a kernel is written OP/NAME or FILE.ini, not '%s'", value);
     *slash = '\0';
     const op_def *op = op_find(value, error);
     g_autoptr(GPtrArray) found = op ? kernel_find(slash + 1, op, error) : NULL;
-    return found && (fault->kernel = kernel_copy(found->pdata[0]));
+    fault->kernel = found ? kernel_copy(found->pdata[0]) : NULL;
+    return fault->kernel != NULL;
 }
 
-static bool read_case(reader *r G_GNUC_UNUSED, mutate_fault *fault, char *value, GError **error)
+static bool is_case_of(const kernel *k, const char *case_id, GError **error)
 {
     op_case c;
-    g_free(fault->case_id);
-    fault->case_id = g_strdup(value);
-    return op_case_parse(&c, value, error) &&
-           (c.shape.op == fault->kernel->contract.op || fail(error, ERROR_INPUT, "that is a case of another op"));
+    if (!op_case_parse(&c, case_id, error))
+        return false;
+    return c.shape.op == k->contract.op || fail(error, ERROR_INPUT, "that is a case of another op");
 }
 
 static bool read_file(reader *r, mutate_fault *fault, char *value, GError **error)
@@ -92,17 +81,25 @@ static bool read_file(reader *r, mutate_fault *fault, char *value, GError **erro
 
 static bool read_key(reader *r, mutate_fault *fault, GError **error)
 {
-    enum { CLASS, STORY, KERNEL };
+    enum { CLASS, STORY, KERNEL, CASE, SOURCE };
     static const char *const keys[] = {"class", "story", "kernel", "case", "file", NULL};
-    static bool (*const readers[])(reader *, mutate_fault *, char *, GError **) = {read_class, read_story, read_kernel,
-                                                                                   read_case, read_file};
     g_auto(GStrv) parts = g_strsplit(*r->line, ":", 2);
     if (!parts[1])
         return fail(error, ERROR_INPUT, "expected [NAME], 'key: value' or '- text', not '%.60s'", *r->line);
     int key = text_choose("key", parts[0], keys, error);
+    if (key < 0)
+        return false;
     if (key > KERNEL && !fault->kernel)
         return fail(error, ERROR_INPUT, "'kernel' must come before '%s'", keys[key]);
-    return key >= 0 && readers[key](r, fault, g_strstrip(parts[1]), error);
+    char *value = g_strstrip(parts[1]);
+    if (key == KERNEL)
+        return read_kernel(r, fault, value, error);
+    if (key == SOURCE)
+        return read_file(r, fault, value, error);
+    char **texts[] = {[CLASS] = &fault->mutant->kind, [STORY] = &fault->mutant->story, [CASE] = &fault->case_id};
+    g_free(*texts[key]);
+    *texts[key] = g_strdup(value);
+    return key != CASE || is_case_of(fault->kernel, value, error);
 }
 
 /* Joins the lines that start with a mark, and moves past them. */
@@ -134,7 +131,7 @@ static bool read_edit(reader *r, mutate_fault *fault, GError **error)
     if (count != 1)
         return fail(error, ERROR_INPUT, "the edit of %s matches %s in %d places, and must in one", fault->mutant->name,
                     source_path(fault->kernel, r->file), count);
-    if (!mutant_add_edit(fault->mutant, (mutant_edit){r->file, start, end, new}))
+    if (!mutant_add_edit(fault->mutant, (mutant_edit){.file = r->file, .start = start, .end = end, .text = new}))
         return fail(error, ERROR_INPUT, "two edits of %s overlap", fault->mutant->name);
     r->line = after - 1;
     return true;
@@ -158,7 +155,7 @@ static bool read_heading(reader *r, GError **error)
     for (guint i = 0; i < r->faults->len; i++)
         if (g_str_equal(g_array_index(r->faults, mutate_fault, i).mutant->name, name))
             return fail(error, ERROR_INPUT, "there is already a fault called %s", name);
-    g_array_append_val(r->faults, ((mutate_fault){mutant_new(name, NULL, NULL)}));
+    g_array_append_val(r->faults, ((mutate_fault){.mutant = mutant_new(name, NULL, NULL)}));
     return true;
 }
 
@@ -181,7 +178,7 @@ GArray *mutate_catalogue_load(const char *path, GError **error)
         return NULL;
     g_autoptr(GArray) faults = g_array_new(false, false, sizeof(mutate_fault));
     g_array_set_clear_func(faults, fault_clear);
-    reader r = {path ? path : CATALOGUE, lines, faults};
+    reader r = {.path = path ? path : CATALOGUE, .line = lines, .faults = faults};
     while (*r.line && read_line(&r, error))
         r.line++;
     if (!*r.line && is_whole(last_fault(&r), error))

@@ -1,2 +1,2 @@
-sources += files('catalogue.c', 'live.c', 'mechanical.c', 'mutant.c', 'reasons.c', 'tolerance_rule.c', 'run.c', 'score.c',
-  'target.c', 'actions.c', 'mutate.c', 'score_json.c')
+sources += files('actions.c', 'catalogue.c', 'live.c', 'mechanical.c', 'mutant.c', 'mutate.c', 'reasons.c', 'run.c',
+  'score.c', 'target.c', 'tolerance_rule.c')

@@ -8,7 +8,7 @@
 #include "mutate/catalogue.h"
 #include "mutate/mechanical.h"
 #include "mutate/run.h"
-#include "mutate/score_json.h"
+#include "mutate/score.h"
 
 static const double DEFAULT_TIMEOUT = 20;
 
@@ -17,14 +17,14 @@ typedef struct {
     const reporter *out;
     kernel_selection selection;
     device_set *devices;
-    mutate_reasons *reasons;
+    GPtrArray *reasons;
     GPtrArray *targets;
 } mutation;
 
 static void mutation_clear(mutation *run)
 {
     g_ptr_array_unref(run->targets);
-    mutate_reasons_free(run->reasons);
+    g_clear_pointer(&run->reasons, g_ptr_array_unref);
     g_free(run->devices);
     selection_clear(&run->selection);
 }
@@ -74,15 +74,12 @@ static mutate_target *target_for(mutation *run, const kernel *k, const char *cas
             g_strcmp0(t->case_id, case_id) == 0)
             return t;
     }
-    const mutate_request request = {
-        .suite = run->options->suite,
-        .devices = run->devices->devices,
-        .n_devices = run->devices->count,
-        .seed = run->options->seed,
-    };
-    mutate_target *t = mutate_target_new(&request, k, case_id, error);
-    if (t)
-        g_ptr_array_add(run->targets, t);
+    const case_choice cases = {.suite = run->options->suite, .seed = run->options->seed};
+    mutate_target *t = mutate_target_new(k, run->devices, &cases, case_id, error);
+    if (!t)
+        return NULL;
+    t->number = run->targets->len;
+    g_ptr_array_add(run->targets, t);
     return t;
 }
 
@@ -97,9 +94,9 @@ static bool add_catalogue(mutation *run, const char *path, GError **error)
         if (!t)
             return false;
         for (guint m = 0; m < t->mutants->len; m++)
-            if (g_str_equal(((const mutant *)t->mutants->pdata[m])->name, fault->mutant->name))
+            if (g_str_equal(((const planted_mutant *)t->mutants->pdata[m])->mutant->name, fault->mutant->name))
                 return fail(error, ERROR_INPUT, "both catalogues have a fault called %s", fault->mutant->name);
-        mutate_target_add(t, g_steal_pointer(&fault->mutant));
+        mutate_target_add(t, g_steal_pointer(&fault->mutant), NULL);
     }
     return faults != NULL;
 }
@@ -114,16 +111,17 @@ static bool add_mechanical(mutation *run, const kernel *k, GError **error)
     if (!t->device && !k->builtin)
         return fail(error, ERROR_NO_DEVICE, "none of the devices runs %s: %s", k->spec, t->refusal);
     if (!t->device && selection_meets_a_device(k, run->devices))
-        report(run->out, REPORT_NOTE, "%s/%s is left out: %s", k->contract.op->name, k->name, t->refusal);
+        report(run->out, REPORT_NOTE, "%s is left out: %s", t->title, t->refusal);
     g_autoptr(GPtrArray) mutants = mutate_mechanical(k, t->variants);
     t->population = mutants->len;
     for (guint i = mutants->len; i-- > 0;)
         if (!is_wanted(run, mutants->pdata[i]))
             g_ptr_array_remove_index(mutants, i);
-    if (run->options->sample)
-        mutate_sample(mutants, run->options->sample, run->options->seed);
-    for (guint i = 0; i < mutants->len; i++)
-        mutate_target_add(t, g_steal_pointer(&mutants->pdata[i]));
+    mutate_sample(mutants, run->options->sample ? run->options->sample : mutants->len, run->options->seed);
+    for (guint i = 0; i < mutants->len; i++) {
+        mutant *m = g_steal_pointer(&mutants->pdata[i]);
+        mutate_target_add(t, m, mutate_reasons_find(run->reasons, k, m->name));
+    }
     return true;
 }
 
@@ -151,9 +149,9 @@ static void list_mutants(const mutation *run)
     for (guint i = 0; i < run->targets->len; i++) {
         const mutate_target *t = run->targets->pdata[i];
         for (guint at = 0; at < t->mutants->len; at++) {
-            const mutant *m = t->mutants->pdata[at];
-            report(run->out, REPORT_RESULTS, "%s/%s  %-9s  %s%s%s\n", t->kernel->contract.op->name, t->kernel->name,
-                   m->kind, m->name, m->story ? ": " : "", m->story ? m->story : "");
+            const mutant *m = ((const planted_mutant *)t->mutants->pdata[at])->mutant;
+            report(run->out, REPORT_RESULTS, "%s  %-9s  %s%s%s\n", t->title, m->kind, m->name, m->story ? ": " : "",
+                   m->story ? m->story : "");
         }
     }
 }
@@ -169,11 +167,7 @@ static bool conclude(const mutation *run, result_counts *counts, GError **error)
         if (used)
             document_add_device(d, document_device_of(device));
     }
-    g_auto(mutation_scores) scores = mutate_score(run->targets, run->reasons);
-    *counts = scores.counts;
-    g_autofree char *text = mutate_describe(&scores, run->options->verbose);
-    report(run->out, REPORT_RESULTS, "%s", text);
-    return mutate_write(d, &scores, !pool_interrupted(), run->out->json, error);
+    return mutate_report(run->targets, d, run->options->verbose, run->out, counts, error);
 }
 
 bool mutate_run(const mutate_options *options, const reporter *out, result_counts *counts, GError **error)

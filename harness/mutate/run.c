@@ -15,36 +15,21 @@ typedef struct {
     size_t done, total;
 } mutate_pass;
 
-static const plan_step *step_at(const mutate_target *t, size_t index)
-{
-    return &g_array_index(t->steps, plan_step, index);
-}
-
-static bool has_open_outcome(const mutate_target *t)
-{
-    for (guint i = 0; i < t->outcomes->len; i++)
-        if (!mutate_outcome_at(t, i)->settled)
-            return true;
-    return false;
-}
-
 static void show_progress(mutate_pass *pass, const mutate_target *t)
 {
     pass->done++;
-    report(pass->out, REPORT_PROGRESS, "%zu/%zu %s  %s/%s", pass->done, pass->total, pass->counted,
-           t->kernel->contract.op->name, t->kernel->name);
+    report(pass->out, REPORT_PROGRESS, "%zu/%zu %s  %s", pass->done, pass->total, pass->counted, t->title);
 }
 
-/* The number tells the subjects of two targets apart, which may have the same kernel. */
-static plan_job *add_job(test_plan *plan, mutate_target *t, const kernel *k, unsigned target_number)
+static plan_job *add_job(test_plan *plan, const mutate_target *t, const kernel *k, void *owner)
 {
     test_subject s = subject_of_kernel(k, t->device);
     s.self = t;
-    s.number = target_number;
+    s.number = t->number;
     plan_job *job = plan_add(plan, job_new());
     job_add_subject(job, s);
     job_share_steps(job, t->steps);
-    job->owner = t;
+    job->owner = owner;
     return job;
 }
 
@@ -73,142 +58,126 @@ static bool take_unmutated(void *context, const finished_test *done, GError **er
     return true;
 }
 
-static void plan_unmutated(mutate_pass *pass, mutate_target *t, unsigned target_number)
+static void plan_unmutated(mutate_pass *pass, mutate_target *t)
 {
-    if (!t->device)
+    bool has_open_mutant = false;
+    for (guint i = 0; i < t->mutants->len; i++)
+        has_open_mutant |= !((const planted_mutant *)t->mutants->pdata[i])->outcome.settled;
+    if (!t->device || !has_open_mutant)
         return;
-    plan_job *job = add_job(pass->plan, t, t->kernel, target_number);
-    for (guint i = 0; i < t->cases->len; i++) {
-        const plan_step *listed = &g_array_index(t->cases, plan_step, i);
-        job_add_step(job, &action_mutant_gates, &listed->c, listed->repeats);
-    }
-    for (guint i = 0; i < t->shapes->len; i++)
-        job_add_step(job, &action_mutant_rules, &g_array_index(t->shapes, op_case, i), 0);
-    g_array_set_size(t->trusted, t->steps->len);
-    pass->total += t->steps->len;
+    for (guint i = 0; i < t->steps->len; i++)
+        mutate_step_at(t, i)->action = i < t->n_cases ? &action_mutant_gates : &action_mutant_rules;
+    pass->total += job_count(add_job(pass->plan, t, t->kernel, t));
 }
 
-/* Keeps the steps that the unmutated kernel passed, and adds the comparison of code. False if no case is left. */
-static bool keep_trusted_steps(mutate_target *t)
+/* Keeps the steps that the unmutated kernel passed and, if a case is left, adds the comparison of code. */
+static void keep_trusted_steps(mutate_target *t)
 {
-    size_t cases = 0;
     for (guint i = t->steps->len; i-- > 0;) {
-        if (*mutate_trust_at(t, i)) {
-            cases += step_at(t, i)->action == &action_mutant_gates;
-        } else {
-            g_array_remove_index(t->steps, i);
-            g_array_remove_index(t->trusted, i);
-        }
+        if (*mutate_trust_at(t, i))
+            continue;
+        t->n_cases -= i < t->n_cases;
+        g_array_remove_index(t->steps, i);
+        g_array_remove_index(t->trusted, i);
     }
-    if (cases == 0)
-        return false;
-    plan_step comparison = {.action = &action_mutant_differs, .c = step_at(t, 0)->c};
-    g_array_insert_val(t->steps, MIN(cases, CASES_BEFORE_COMPARING), comparison);
-    g_array_insert_vals(t->trusted, MIN(cases, CASES_BEFORE_COMPARING), &(uint32_t){1}, 1);
-    return true;
+    if (t->n_cases == 0)
+        return;
+    plan_step comparison = {.action = &action_mutant_differs, .c = mutate_step_at(t, 0)->c};
+    g_array_insert_val(t->steps, MIN(t->n_cases, CASES_BEFORE_COMPARING), comparison);
+    g_array_insert_vals(t->trusted, MIN(t->n_cases, CASES_BEFORE_COMPARING), &(uint32_t){1}, 1);
 }
 
-static plan_job *start_mutant(test_plan *plan, mutate_target *t, size_t index, unsigned target_number)
+static plan_job *start_mutant(test_plan *plan, planted_mutant *p)
 {
-    g_autoptr(kernel) mutated = mutant_apply(t->mutants->pdata[index], t->kernel);
-    plan_job *job = add_job(plan, t, mutated, target_number);
-    job->number = index;
+    g_autoptr(kernel) mutated = mutant_apply(p->mutant, p->target->kernel);
+    plan_job *job = add_job(plan, p->target, mutated, p);
     job->serial = true;
     job->settings.if_rejected = STATUS_SKIP;
-    mutant_outcome_clear(mutate_outcome_at(t, index));
-    *mutate_outcome_at(t, index) = (mutant_outcome){.fate = FATE_SURVIVED, .met_rules = true, .job = job};
+    planted_mutant_set(p, (mutant_outcome){.fate = FATE_SURVIVED, .met_rules = true, .job = job});
     return job;
 }
 
-static void settle_early(mutant_outcome *outcome, mutant_fate fate, const char *message)
+static void settle_early(planted_mutant *p, mutant_fate fate, const char *message)
 {
-    mutant_outcome_clear(outcome);
-    *outcome = (mutant_outcome){.settled = true, .fate = fate, .message = g_strdup(message)};
+    planted_mutant_set(p, (mutant_outcome){.settled = true, .fate = fate, .message = g_strdup(message)});
 }
 
-static void plan_mutants(mutate_pass *pass, mutate_target *t, unsigned target_number)
+static void plan_mutants(mutate_pass *pass, mutate_target *t)
 {
-    bool has_cases = keep_trusted_steps(t);
-    for (guint i = 0; i < t->outcomes->len; i++) {
-        if (mutate_outcome_at(t, i)->settled)
+    keep_trusted_steps(t);
+    for (guint i = 0; i < t->mutants->len; i++) {
+        planted_mutant *p = t->mutants->pdata[i];
+        if (p->outcome.settled)
             continue;
-        if (has_cases)
-            start_mutant(pass->plan, t, i, target_number);
+        if (t->n_cases)
+            start_mutant(pass->plan, p);
         else
-            settle_early(mutate_outcome_at(t, i), FATE_SKIPPED,
+            settle_early(p, FATE_SKIPPED,
                          t->device ? "the unmutated kernel can be judged on none of the cases" : t->refusal);
-        pass->total += has_cases;
     }
+    pass->total = pass->plan->len;
 }
 
 /* Whether a step can still tell something about the job's mutant. */
 static bool is_telling(void *context G_GNUC_UNUSED, const plan_job *job, size_t test)
 {
-    const mutate_target *t = job->owner;
-    const mutant_outcome *outcome = mutate_outcome_at(t, job->number);
-    if (outcome->job != job)
+    const planted_mutant *p = job->owner;
+    if (p->outcome.job != job)
         return false;
-    if (step_at(t, test)->action == &action_mutant_rules)
-        return *mutate_trust_at(t, test) & ~outcome->objections;
-    return outcome->fate != FATE_CAUGHT;
+    if (job_listed_step(job, test)->action == &action_mutant_rules)
+        return *mutate_trust_at(p->target, test) & ~p->outcome.objections;
+    return p->outcome.fate != FATE_CAUGHT;
 }
 
-static void note_finding(mutant_outcome *outcome, const finished_test *done)
+static void note_finding(planted_mutant *p, const finished_test *done)
 {
     const test_result *r = done->results->pdata[0];
     bool compared = done->step.action == &action_mutant_differs;
     if (r->status == STATUS_SKIP) {
-        settle_early(outcome, compared ? FATE_EQUIVALENT : FATE_INVALID, r->message);
+        settle_early(p, compared ? FATE_EQUIVALENT : FATE_INVALID, r->message);
     } else if (done->step.action == &action_mutant_rules) {
-        outcome->objections |= objections_in(done->results);
+        p->outcome.objections |= objections_in(done->results);
     } else if (r->status != STATUS_PASS && !compared) {
-        outcome->fate = FATE_CAUGHT;
-        outcome->caught_by = g_strdup(r->gate ? gate_names[r->gate] : status_names[r->status]);
-        outcome->case_id = g_strdup(r->case_id);
-        outcome->message = g_strdup(r->message);
+        p->outcome.fate = FATE_CAUGHT;
+        p->outcome.caught_by = g_strdup(r->gate ? gate_names[r->gate] : status_names[r->status]);
+        p->outcome.case_id = g_strdup(r->case_id);
+        p->outcome.message = g_strdup(r->message);
     }
 }
 
 static bool take_mutant(void *context, const finished_test *done, GError **error G_GNUC_UNUSED)
 {
     mutate_pass *pass = context;
-    const plan_job *job = done->job;
-    mutate_target *t = job->owner;
+    planted_mutant *p = done->job->owner;
     test_status status = ((const test_result *)done->results->pdata[0])->status;
     if ((status == STATUS_CRASH || status == STATUS_TIMEOUT) && done->reused) {
-        start_mutant(pass->plan, t, job->number, job_subject(job, 0)->number)->fresh = true;
+        start_mutant(pass->plan, p)->fresh = true;
         return true;
     }
-    mutant_outcome *outcome = mutate_outcome_at(t, job->number);
-    note_finding(outcome, done);
-    for (size_t later = done->test + 1; later < t->steps->len; later++)
-        if (is_telling(pass, job, later))
+    note_finding(p, done);
+    for (size_t later = done->test + 1; later < job_count(done->job); later++)
+        if (is_telling(pass, done->job, later))
             return true;
-    outcome->settled = true;
-    show_progress(pass, t);
+    p->outcome.settled = true;
+    show_progress(pass, p->target);
     return true;
-}
-
-static bool run_pass(const GPtrArray *targets, void (*plan_target)(mutate_pass *, mutate_target *, unsigned),
-                     mutate_pass pass, plan_runner runner, GError **error)
-{
-    g_autoptr(test_plan) plan = plan_new();
-    pass.plan = plan;
-    for (guint i = 0; i < targets->len; i++)
-        if (has_open_outcome(targets->pdata[i]))
-            plan_target(&pass, targets->pdata[i], i);
-    runner.actions =
-        (const plan_action *const[]){&action_mutant_gates, &action_mutant_rules, &action_mutant_differs, NULL};
-    runner.context = &pass;
-    return plan_run(plan, &runner, error);
 }
 
 bool mutate_run_targets(const GPtrArray *targets, pool_options workers, const reporter *out, GError **error)
 {
-    const plan_runner unmutated = {.workers = workers, .take = take_unmutated};
-    if (!run_pass(targets, plan_unmutated, (mutate_pass){.out = out, .counted = "unmutated runs"}, unmutated, error))
+    const plan_action *const actions[] = {&action_mutant_gates, &action_mutant_rules, &action_mutant_differs, NULL};
+    g_autoptr(test_plan) unmutated = plan_new(), mutated = plan_new();
+    mutate_pass pass = {.plan = unmutated, .out = out, .counted = "unmutated runs"};
+    plan_runner runner = {.workers = workers, .actions = actions, .context = &pass, .take = take_unmutated};
+    for (guint i = 0; i < targets->len; i++)
+        plan_unmutated(&pass, targets->pdata[i]);
+    if (!plan_run(unmutated, &runner, error))
         return false;
-    const plan_runner mutated = {.workers = workers, .wants = is_telling, .take = take_mutant};
-    return pool_interrupted() ||
-           run_pass(targets, plan_mutants, (mutate_pass){.out = out, .counted = "mutants"}, mutated, error);
+
+    pass = (mutate_pass){.plan = mutated, .out = out, .counted = "mutants"};
+    for (guint i = 0; i < targets->len && !pool_interrupted(); i++)
+        plan_mutants(&pass, targets->pdata[i]);
+    runner.wants = is_telling;
+    runner.take = take_mutant;
+    return plan_run(mutated, &runner, error);
 }

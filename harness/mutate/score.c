@@ -1,87 +1,43 @@
 #include "mutate/score.h"
 
-static mutant_row row_of(const mutate_target *t, size_t index, const mutate_reasons *reasons)
+#include "mutate/tolerance_rule.h"
+#include "plan/pool.h"
+#include "report/grouping.h"
+#include "report/text_table.h"
+
+/* Of one kernel, of the catalogue, or of all. */
+typedef struct {
+    size_t fates[FATE_COUNT], objections[RULE_COUNT];
+    size_t mutants;    /* that ran */
+    size_t population; /* of a kernel's mechanical mutants, before any were left out */
+    grouping caught_by;
+} mutation_score;
+
+/* A survivor takes its fate from a reason, if it has one. */
+static const char *excuse_of(const planted_mutant *p)
 {
-    const mutant *m = t->mutants->pdata[index];
-    mutant_row row = {.target = t, .mutant = m, .outcome = mutate_outcome_at(t, index)};
-    row.fate = row.outcome->fate;
-    const mutate_reason *reason = m->story ? NULL : mutate_reasons_find(reasons, t->kernel, m->name);
-    if (reason && row.fate == FATE_SURVIVED) {
-        row.fate = reason->fate;
-        row.reason = reason->text;
-    } else if (reason && row.fate == FATE_CAUGHT && reason->fate == FATE_EQUIVALENT) {
-        row.refuted = reason->text;
-    }
-    row.skipped = row.fate == FATE_SKIPPED || (!m->story && row.fate == FATE_INVALID);
-    row.escaped = !row.skipped && (m->story ? row.fate != FATE_CAUGHT : row.fate == FATE_SURVIVED);
-    return row;
+    return p->reason && p->outcome.fate == FATE_SURVIVED ? p->reason->text : NULL;
 }
 
-static char *kernel_title(const mutant_row *row)
+static mutant_fate fate_of(const planted_mutant *p)
 {
-    return g_strconcat(row->target->kernel->contract.op->name, "/", row->target->kernel->name, NULL);
+    return excuse_of(p) ? p->reason->fate : p->outcome.fate;
 }
 
-static mutation_score *score_called(GArray *scores, const char *title)
+/* A reason that calls it equivalent, though it was caught. */
+static const char *refuted_reason(const planted_mutant *p)
 {
-    for (guint i = 0; i < scores->len; i++)
-        if (g_str_equal(g_array_index(scores, mutation_score, i).title, title))
-            return &g_array_index(scores, mutation_score, i);
-    g_array_append_vals(scores, &(mutation_score){.title = g_strdup(title)}, 1);
-    return &g_array_index(scores, mutation_score, scores->len - 1);
+    return p->reason && p->reason->fate == FATE_EQUIVALENT && p->outcome.fate == FATE_CAUGHT ? p->reason->text : NULL;
 }
 
-static void add_to_score(mutation_score *score, const mutant_row *row)
+/* A fault of a catalogue must be caught. A mechanical mutant need not compile, and may be excused. */
+static test_status status_of(const planted_mutant *p)
 {
-    score->fates[row->fate]++;
-    score->mutants += row->fate != FATE_INVALID && row->fate != FATE_SKIPPED;
-    for (int rule = 0; rule < RULE_COUNT; rule++)
-        score->objections[rule] += row->outcome->objections >> rule & 1;
-    for (int i = 0; row->outcome->caught_by && i < MOST_CATCHERS; i++) {
-        if (score->caught_by[i].name && !g_str_equal(score->caught_by[i].name, row->outcome->caught_by))
-            continue;
-        score->caught_by[i].name = row->outcome->caught_by;
-        score->caught_by[i].count++;
-        break;
-    }
-}
-
-static void add_row(mutation_scores *s, mutant_row row)
-{
-    g_array_append_val(s->rows, row);
-    g_autofree char *title = row.mutant->story ? g_strdup("catalogue") : kernel_title(&row);
-    mutation_score *score = score_called(s->scores, title);
-    add_to_score(score, &row);
-    if (!row.mutant->story)
-        score->population = row.target->population;
-    s->counts.fail += row.escaped;
-    s->counts.skip += row.skipped;
-    s->counts.pass += !row.escaped && !row.skipped;
-}
-
-mutation_scores mutate_score(const GPtrArray *targets, const mutate_reasons *reasons)
-{
-    mutation_scores s = {
-        .rows = g_array_new(false, false, sizeof(mutant_row)),
-        .scores = g_array_new(false, false, sizeof(mutation_score)),
-    };
-    for (guint i = 0; i < targets->len; i++) {
-        const mutate_target *t = targets->pdata[i];
-        for (guint m = 0; m < t->mutants->len; m++)
-            if (mutate_outcome_at(t, m)->settled)
-                add_row(&s, row_of(t, m, reasons));
-    }
-    for (guint i = 0; s.scores->len > 1 && i < s.rows->len; i++)
-        add_to_score(score_called(s.scores, "all"), &g_array_index(s.rows, mutant_row, i));
-    return s;
-}
-
-void mutation_scores_clear(mutation_scores *s)
-{
-    for (guint i = 0; i < s->scores->len; i++)
-        g_free(g_array_index(s->scores, mutation_score, i).title);
-    g_array_unref(s->scores);
-    g_array_unref(s->rows);
+    mutant_fate fate = fate_of(p);
+    if (fate == FATE_SKIPPED || (!p->mutant->story && fate == FATE_INVALID))
+        return STATUS_SKIP;
+    bool escaped = p->mutant->story ? fate != FATE_CAUGHT : fate == FATE_SURVIVED;
+    return escaped ? STATUS_WRONG : STATUS_PASS;
 }
 
 static void add_detail(GString *text, const char *label, const char *detail)
@@ -92,71 +48,234 @@ static void add_detail(GString *text, const char *label, const char *detail)
             g_string_append_printf(text, "%12s%s%s\n", "", label, *line);
 }
 
-static void describe_row(GString *text, const mutant_row *row, bool verbose)
+static void describe_mutant(GString *text, const planted_mutant *p, bool verbose)
 {
-    const mutant_outcome *outcome = row->outcome;
-    g_autofree char *title = kernel_title(row), *shouted = g_ascii_strup(fate_names[row->fate], -1);
-    const char *headline = outcome->caught_by ? outcome->caught_by : fate_names[row->fate];
-    g_string_append_printf(text, "%-10s  %-22s  %s", row->escaped ? shouted : headline, title, row->mutant->name);
-    if (row->target->case_id)
-        g_string_append_printf(text, "  (on %s, which a plain check lacks)", row->target->case_id);
+    const mutant_outcome *outcome = &p->outcome;
+    mutant_fate fate = fate_of(p);
+    bool dull = fate == FATE_CAUGHT || fate == FATE_INVALID || fate == FATE_SKIPPED;
+    if (dull && !verbose && !p->mutant->story && !refuted_reason(p))
+        return;
+    bool escaped = status_failed(status_of(p));
+    g_autofree char *shouted = g_ascii_strup(fate_names[fate], -1);
+    const char *headline = outcome->caught_by ? outcome->caught_by : fate_names[fate];
+    g_string_append_printf(text, "%-10s  %-22s  %s", escaped ? shouted : headline, p->target->title, p->mutant->name);
+    if (p->target->case_id)
+        g_string_append_printf(text, "  (on %s, which a plain check lacks)", p->target->case_id);
     g_string_append_c(text, '\n');
-    if (verbose || row->escaped) {
-        g_autofree char *diff = mutant_diff(row->mutant, row->target->kernel);
-        add_detail(text, "", row->mutant->story);
+    if (verbose || escaped) {
+        g_autofree char *diff = mutant_diff(p->mutant, p->target->kernel);
+        add_detail(text, "", p->mutant->story);
         add_detail(text, "case ", outcome->case_id);
         add_detail(text, "", outcome->message);
         add_detail(text, "", diff);
-    } else if (row->fate != FATE_CAUGHT) {
+    } else if (fate != FATE_CAUGHT) {
         add_detail(text, "", outcome->message);
     }
-    add_detail(text, "", row->reason);
-    add_detail(text, "caught, though it is said to be equivalent: ", row->refuted);
+    add_detail(text, "", excuse_of(p));
+    add_detail(text, "caught, though it is said to be equivalent: ", refuted_reason(p));
 }
 
-static void add_share(GString *text, size_t caught, size_t all)
+/* What a later run takes up again. */
+static void outcome_fields(codec *c, mutant_outcome *outcome)
 {
-    g_autofree char *cell = all ? g_strdup_printf("%zu (%.1f%%)", caught, 100.0 * (double)caught / (double)all) : NULL;
-    g_string_append_printf(text, "  %16s", cell ? cell : "-");
+    codec_enum(c, "fate", &outcome->fate, fate_names);
+    codec_text(c, "caught_by", &outcome->caught_by);
+    codec_text(c, "case", &outcome->case_id);
+    codec_text(c, "message", &outcome->message);
+    if (!codec_optional(c, "rules", &outcome->met_rules))
+        return;
+    codec rules = codec_object(c, "rules");
+    for (int rule = 0; rule < RULE_COUNT; rule++) {
+        bool objects = outcome->objections >> rule & 1;
+        codec_bool(&rules, tolerance_rule_names[rule], &objects);
+        outcome->objections |= (uint32_t)objects << rule;
+    }
 }
 
-static void describe_score(GString *text, const mutation_score *score)
+static json_t *mutant_json(const planted_mutant *p)
+{
+    const mutate_target *t = p->target;
+    const mutant *m = p->mutant;
+    g_autofree char *rounds = op_contract_roundings(&t->kernel->contract), *diff = mutant_diff(m, t->kernel);
+    const char *status = status_failed(status_of(p)) ? fate_names[fate_of(p)] : status_names[status_of(p)];
+    const char *const texts[][2] = {
+        {"case", ""},
+        {"op", t->kernel->contract.op->name},
+        {"kernel", t->kernel->name},
+        {"kernel_hash", t->kernel->hash},
+        {"device", t->device ? t->device->id : "none"},
+        {"rounds", rounds},
+        {"plan", t->id},
+        {"mutant", m->name},
+        {"kind", m->kind},
+        {"story", m->story},
+        {"named_case", t->case_id},
+        {"diff", diff},
+        {"reason", excuse_of(p)},
+        {"refuted", refuted_reason(p)},
+        {"status", status},
+    };
+    codec c = codec_writer();
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        json_object_set_new(c.json, texts[i][0], json_of_text(texts[i][1]));
+    mutant_outcome outcome = p->outcome;
+    outcome.fate = fate_of(p);
+    outcome_fields(&c, &outcome);
+    if (!m->story)
+        codec_integer(&c, "population", &(size_t){t->population});
+    return c.json;
+}
+
+static mutation_score score_of(const group *mutants)
+{
+    mutation_score score = {.caught_by = grouping_new()};
+    for (guint i = 0; i < mutants->items->len; i++) {
+        const planted_mutant *p = mutants->items->pdata[i];
+        score.fates[fate_of(p)]++;
+        for (int rule = 0; rule < RULE_COUNT; rule++)
+            score.objections[rule] += p->outcome.objections >> rule & 1;
+        if (p->outcome.caught_by)
+            grouping_add(&score.caught_by, g_strdup(p->outcome.caught_by), p);
+        if (g_str_equal(mutants->key, p->target->title))
+            score.population = p->target->population;
+    }
+    score.mutants = mutants->items->len - score.fates[FATE_INVALID] - score.fates[FATE_SKIPPED];
+    return score;
+}
+
+static json_t *score_json(char *title, mutation_score *score)
+{
+    codec c = codec_writer();
+    codec_text(&c, "of", &title);
+    codec_integer(&c, "mutants", &score->mutants);
+    for (mutant_fate fate = 0; fate < FATE_COUNT; fate++)
+        codec_integer(&c, fate_names[fate], &score->fates[fate]);
+    codec catchers = codec_object(&c, "caught_by"), rules = codec_object(&c, "rules");
+    for (guint i = 0; i < score->caught_by.groups->len; i++) {
+        const group *caught = score->caught_by.groups->pdata[i];
+        codec_integer(&catchers, caught->key, &caught->items->len);
+    }
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        codec_integer(&rules, tolerance_rule_names[rule], &score->objections[rule]);
+    if (score->population)
+        codec_integer(&c, "population", &score->population);
+    return c.json;
+}
+
+static const char *share_cell(text_table *t, const mutation_score *score, size_t caught)
+{
+    size_t real = score->mutants - score->fates[FATE_EQUIVALENT];
+    return real ? text_cell(t, "%zu (%.1f%%)", caught, 100.0 * (double)caught / (double)real) : "-";
+}
+
+static void add_score(text_table *t, const group *mutants, const mutation_score *score)
 {
     const size_t *fates = score->fates;
-    size_t real = score->mutants - fates[FATE_EQUIVALENT];
-    g_string_append_printf(text, "%-26s  %7zu  %10zu  %9zu  %8zu", score->title, score->mutants, fates[FATE_EQUIVALENT],
-                           fates[FATE_UNSEEN] + fates[FATE_UNREACHED], fates[FATE_SURVIVED]);
-    add_share(text, fates[FATE_CAUGHT], real);
-    for (int rule = 0; rule < RULE_COUNT; rule++)
-        add_share(text, score->objections[rule], real);
-    size_t tried = score->mutants + fates[FATE_INVALID] + fates[FATE_SKIPPED];
-    if (tried < score->population)
-        g_string_append_printf(text, "  (%zu of %zu changes)", tried, score->population);
-    g_string_append_c(text, '\n');
+    size_t tried = mutants->items->len;
+    const char *sampled =
+        tried < score->population ? text_cell(t, "(%zu of %zu changes)", tried, score->population) : NULL;
+    text_table_add(t, mutants->key, text_cell(t, "%zu", score->mutants), text_cell(t, "%zu", fates[FATE_EQUIVALENT]),
+                   text_cell(t, "%zu", fates[FATE_UNSEEN] + fates[FATE_UNREACHED]),
+                   text_cell(t, "%zu", fates[FATE_SURVIVED]), share_cell(t, score, fates[FATE_CAUGHT]),
+                   share_cell(t, score, score->objections[RULE_BACKEND_OPS]),
+                   share_cell(t, score, score->objections[RULE_ALLCLOSE]), sampled);
 }
 
-char *mutate_describe(const mutation_scores *s, bool verbose)
+static void describe_total(GString *text, const text_table *t, const mutation_score *all)
 {
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < s->rows->len; i++) {
-        const mutant_row *row = &g_array_index(s->rows, mutant_row, i);
-        bool dull = row->fate == FATE_CAUGHT || row->fate == FATE_INVALID || row->fate == FATE_SKIPPED;
-        if (verbose || !dull || row->mutant->story || row->refuted)
-            describe_row(text, row, verbose);
-    }
-    if (s->scores->len == 0)
-        return g_string_free(text, false);
-    g_string_append_printf(text, "%s%-26s  %7s  %10s  %9s  %8s  %16s  %16s  %16s\n", text->len ? "\n" : "", "",
-                           "mutants", "equivalent", "explained", "survived", "caught by assay", tolerance_rule_names[0],
-                           tolerance_rule_names[1]);
-    for (guint i = 0; i < s->scores->len; i++)
-        describe_score(text, &g_array_index(s->scores, mutation_score, i));
-
-    const mutation_score *all = &g_array_index(s->scores, mutation_score, s->scores->len - 1);
+    text_table_plain(text, t);
     g_string_append(text, "\nShares are of the mutants that are not equivalent.");
-    for (int i = 0; all->caught_by[i].name; i++)
-        g_string_append_printf(text, " %s: %zu.", all->caught_by[i].name, all->caught_by[i].count);
+    for (guint i = 0; i < all->caught_by.groups->len; i++) {
+        const group *caught = all->caught_by.groups->pdata[i];
+        g_string_append_printf(text, " %s: %u.", caught->key, caught->items->len);
+    }
     g_string_append_printf(text, "\nApart from these, %zu did not compile and %zu were skipped.\n",
                            all->fates[FATE_INVALID], all->fates[FATE_SKIPPED]);
-    return g_string_free(text, false);
+}
+
+/* Describes the scores, and returns them as JSON. The last is the total if there are several. */
+static json_t *add_scores(GString *text, const GPtrArray *settled)
+{
+    g_auto(grouping) scored = grouping_new();
+    for (guint i = 0; i < settled->len; i++) {
+        const planted_mutant *p = settled->pdata[i];
+        grouping_add(&scored, g_strdup(p->mutant->story ? "catalogue" : p->target->title), p);
+    }
+    for (guint i = 0; scored.groups->len > 1 && i < settled->len; i++)
+        grouping_add(&scored, g_strdup("all"), settled->pdata[i]);
+
+    g_autoptr(text_table) t = text_table_new("", ">mutants", ">equivalent", ">explained", ">survived",
+                                             ">caught by assay", ">test-backend-ops", ">allclose", "");
+    json_t *scores = json_array();
+    for (guint i = 0; i < scored.groups->len; i++) {
+        const group *mutants = scored.groups->pdata[i];
+        mutation_score score = score_of(mutants);
+        json_array_append_new(scores, score_json(mutants->key, &score));
+        add_score(t, mutants, &score);
+        if (i + 1 == scored.groups->len)
+            describe_total(text, t, &score);
+        grouping_clear(&score.caught_by);
+    }
+    return scores;
+}
+
+bool mutate_report(const GPtrArray *targets, const result_document *d, bool verbose, const reporter *out,
+                   result_counts *counts, GError **error)
+{
+    g_autoptr(GPtrArray) settled = g_ptr_array_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_t *rows = json_array();
+    *counts = (result_counts){0};
+    for (guint i = 0; i < targets->len; i++) {
+        const mutate_target *t = targets->pdata[i];
+        for (guint m = 0; m < t->mutants->len; m++) {
+            planted_mutant *p = t->mutants->pdata[m];
+            if (!p->outcome.settled)
+                continue;
+            g_ptr_array_add(settled, p);
+            describe_mutant(text, p, verbose);
+            json_array_append_new(rows, mutant_json(p));
+            result_count(counts, &(test_result){.status = status_of(p)});
+        }
+    }
+    json_t *fields = json_pack("{sb so}", "complete", !pool_interrupted(), "scores", add_scores(text, settled));
+    report(out, REPORT_RESULTS, "%s", text->str);
+    return document_write_rows(d, fields, rows, *counts, out->json, error);
+}
+
+static bool has_text(const json_t *object, const char *key, const char *text)
+{
+    return g_strcmp0(json_string_value(json_object_get(object, key)), text) == 0;
+}
+
+static void recall_mutant(planted_mutant *p, const json_t *rows)
+{
+    g_autofree char *diff = mutant_diff(p->mutant, p->target->kernel);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!has_text(row, "mutant", p->mutant->name) || !has_text(row, "plan", p->target->id) ||
+            !has_text(row, "diff", diff))
+            continue;
+        planted_mutant_set(p, (mutant_outcome){.settled = true});
+        codec c = codec_reader(row);
+        outcome_fields(&c, &p->outcome);
+        /* Its reason may since have been withdrawn. */
+        if (json_object_get(row, "reason"))
+            p->outcome.fate = FATE_SURVIVED;
+    }
+}
+
+bool mutate_recall(const GPtrArray *targets, const char *path, GError **error)
+{
+    g_autoptr(json_t) earlier = document_read_json(path, error);
+    if (!earlier)
+        return false;
+    if (!has_text(earlier, "command", "mutate"))
+        return fail(error, ERROR_INPUT, "%s does not come from `assay mutate`", path);
+    for (guint i = 0; i < targets->len; i++) {
+        const mutate_target *t = targets->pdata[i];
+        for (guint m = 0; t->device && m < t->mutants->len; m++)
+            recall_mutant(t->mutants->pdata[m], json_object_get(earlier, "results"));
+    }
+    return true;
 }

@@ -1,21 +1,26 @@
 /* A kernel on a device, with its mutants and what became of each. */
 #pragma once
 
-#include "check/suite.h"
+#include "check/cases.h"
 #include "mutate/mutant.h"
-#include "plan/plan.h"
+#include "mutate/reasons.h"
+#include "plan/devices.h"
 
-typedef enum {
-    FATE_CAUGHT,
-    FATE_EQUIVALENT,
-    FATE_UNSEEN,
-    FATE_UNREACHED,
-    FATE_SURVIVED,
-    FATE_INVALID,
-    FATE_SKIPPED,
-    FATE_COUNT,
-} mutant_fate;
-extern const char *const fate_names[];
+typedef struct {
+    kernel *kernel;
+    char *title;            /* OP/NAME */
+    unsigned number;        /* tells it from another target with the same kernel */
+    const dev_info *device; /* NULL if none runs it */
+    char *refusal;          /* then why */
+    char *case_id;          /* its only case, or NULL */
+    GArray *steps;          /* of plan_step: the cases, cheapest first, then each shape once for the tolerance rules */
+    size_t n_cases;
+    GArray *trusted;    /* of uint32_t, by step: 1 if the unmutated kernel passed the gates, or the rules it passed */
+    GArray *variants;   /* of kernel_variant */
+    char id[17];        /* of the kernel, the driver and the cases */
+    GPtrArray *mutants; /* of planted_mutant */
+    size_t population;  /* of mechanical mutants, before any were left out */
+} mutate_target;
 
 typedef struct {
     bool settled;
@@ -27,44 +32,28 @@ typedef struct {
     const plan_job *job; /* that is running it */
 } mutant_outcome;
 
-void mutant_outcome_clear(mutant_outcome *outcome);
-
 typedef struct {
-    kernel *kernel;
-    const dev_info *device; /* NULL if none runs it */
-    char *refusal;          /* then why */
-    char *case_id;          /* its only case, or NULL */
-    GArray *cases;          /* of plan_step, the cheapest first */
-    GArray *shapes;         /* of op_case: each of those shapes once, for the tolerance rules */
-    GArray *variants;       /* of kernel_variant */
-    char id[17];            /* of the kernel, the driver and the cases */
-    GPtrArray *mutants;
-    GArray *outcomes;  /* of mutant_outcome, by mutant */
-    size_t population; /* of mechanical mutants, before any were left out */
+    mutate_target *target;
+    mutant *mutant;
+    const mutate_reason *reason; /* why it may survive, or NULL */
+    mutant_outcome outcome;
+} planted_mutant;
 
-    /* The run's own. */
-    GArray *steps;   /* of plan_step */
-    GArray *trusted; /* of uint32_t, by step: 1 if the unmutated kernel passed the gates, or the rules that it passed */
-} mutate_target;
-
-typedef struct {
-    const check_suite *suite;
-    const dev_info *devices; /* the first that runs the kernel is taken */
-    size_t n_devices;
-    uint64_t seed;
-} mutate_request;
-
-/* Copies the kernel. `case_id`, if not NULL, takes the place of the suite. It has no mutant yet. */
-mutate_target *mutate_target_new(const mutate_request *request, const kernel *k, const char *case_id, GError **error);
+/* Copies the kernel, and takes the first device that runs it. `case_id`, if not NULL, takes the place of `cases`. */
+mutate_target *mutate_target_new(const kernel *k, const device_set *devices, const case_choice *cases,
+                                 const char *case_id, GError **error);
 void mutate_target_free(mutate_target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mutate_target, mutate_target_free)
 
 /* Takes the mutant. */
-void mutate_target_add(mutate_target *target, mutant *m);
+void mutate_target_add(mutate_target *target, mutant *m, const mutate_reason *reason);
 
-static inline mutant_outcome *mutate_outcome_at(const mutate_target *target, size_t index)
+/* Takes the outcome's texts, and frees the earlier ones. */
+void planted_mutant_set(planted_mutant *p, mutant_outcome outcome);
+
+static inline plan_step *mutate_step_at(const mutate_target *target, size_t step)
 {
-    return &g_array_index(target->outcomes, mutant_outcome, index);
+    return &g_array_index(target->steps, plan_step, step);
 }
 
 static inline uint32_t *mutate_trust_at(const mutate_target *target, size_t step)

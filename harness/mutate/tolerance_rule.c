@@ -41,7 +41,7 @@ static void fill_uniform(ref_type type, uint64_t count, rng *r, uint8_t *bytes)
 op_data *tolerance_rule_data(const op_shape *shape, uint64_t seed, GError **error)
 {
     op_data *data = op_data_new(shape, error);
-    rng r = rng_stream(seed, "rival");
+    rng r = rng_stream(seed, "rival"); /* published scores rest on the values that this label gives */
     for (int o = 0; data && o < OP_MAX_OPERANDS; o++)
         if (data->bytes[o])
             fill_uniform(data->extent[o].type, data->extent[o].rows * data->extent[o].cols, &r, data->bytes[o]);

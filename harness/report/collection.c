@@ -1,7 +1,6 @@
 #include "report/collection.h"
 
 #include <math.h>
-#include <string.h>
 
 static void device_free(void *data)
 {
@@ -50,31 +49,26 @@ static bool take_document(collection *c, const result_document *d, const char *p
             return fail(error, ERROR_INPUT, "%s: result %zu is of no device that the file lists", path, i + 1);
         collected_device *device = find_device(c, described);
         g_ptr_array_add(timed ? device->timed : device->checked, r);
-        if (!timed && !g_ptr_array_find_with_equal_func(c->ops, r->op, g_str_equal, NULL))
-            g_ptr_array_add(c->ops, r->op);
+        if (!timed)
+            grouping_add(&c->ops, g_strdup(r->op), r);
     }
     return true;
 }
 
-/* "vulkan llvmpipe", from "llvmpipe (LLVM 15.0.6, 256 bits)". */
-static char *short_label(const document_device *device)
-{
-    const char *name = device->info.name, *aside = strstr(name, " (");
-    return g_strdup_printf("%s %.*s", device->api, (int)(aside ? aside - name : (long)strlen(name)), name);
-}
-
+/* "vulkan llvmpipe", from "llvmpipe (LLVM 15.0.6, 256 bits)". Where several have that label, the version follows. */
 static void label_devices(collection *c)
 {
+    g_auto(grouping) labels = grouping_new();
+    g_autofree const group **alike = g_new(const group *, c->devices->len);
+    for (size_t i = 0; i < c->devices->len; i++) {
+        const document_device *device = collection_device(c, i)->described;
+        g_auto(GStrv) parts = g_strsplit(device->info.name, " (", 2);
+        alike[i] = grouping_add(&labels, g_strconcat(device->api, " ", parts[0], NULL), device);
+    }
     for (size_t i = 0; i < c->devices->len; i++) {
         collected_device *d = c->devices->pdata[i];
-        g_autofree char *label = short_label(d->described);
-        size_t alike = 0;
-        for (size_t j = 0; j < c->devices->len; j++) {
-            g_autofree char *other = short_label(collection_device(c, j)->described);
-            alike += g_str_equal(label, other);
-        }
         d->label =
-            alike > 1 ? g_strdup_printf("%s, %s", label, d->described->info.driver_version) : g_steal_pointer(&label);
+            g_strjoin(", ", alike[i]->key, alike[i]->items->len > 1 ? d->described->info.driver_version : NULL, NULL);
     }
 }
 
@@ -84,7 +78,7 @@ collection *collection_read(char **paths, GError **error)
     *c = (collection){
         .documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free),
         .devices = g_ptr_array_new_with_free_func(device_free),
-        .ops = g_ptr_array_new(),
+        .ops = grouping_new(),
     };
     for (char **path = paths; *path; path++) {
         result_document *d = document_read_results(*path, error);
@@ -100,23 +94,24 @@ collection *collection_read(char **paths, GError **error)
 
 void collection_free(collection *c)
 {
-    if (!c)
-        return;
-    g_ptr_array_unref(c->ops);
+    grouping_clear(&c->ops);
     g_ptr_array_unref(c->devices);
     g_ptr_array_unref(c->documents);
     g_free(c);
 }
 
-GPtrArray *collection_filter(const GPtrArray *results, const char *op, const char *kernel_name)
+GPtrArray *collection_of_op(const GPtrArray *results, const char *op)
 {
     GPtrArray *kept = g_ptr_array_new();
-    for (size_t i = 0; i < results->len; i++) {
-        test_result *r = results->pdata[i];
-        if (g_str_equal(r->op, op) && (!kernel_name || g_str_equal(r->kernel, kernel_name)))
-            g_ptr_array_add(kept, r);
-    }
+    for (size_t i = 0; i < results->len; i++)
+        if (g_str_equal(((const test_result *)results->pdata[i])->op, op))
+            g_ptr_array_add(kept, results->pdata[i]);
     return kept;
+}
+
+char *collection_kernel_key(const test_result *r)
+{
+    return g_strjoin("\n", r->op, r->kernel, NULL);
 }
 
 tally collection_tally(const GPtrArray *results)

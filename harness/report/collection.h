@@ -1,6 +1,7 @@
 /* The results of several documents, sorted by the device that they ran on. */
 #pragma once
 
+#include "report/grouping.h"
 #include "result/document.h"
 
 /* Two documents' devices are one if their API, name and driver agree, whatever their IDs. */
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     GPtrArray *documents;
     GPtrArray *devices; /* of collected_device */
-    GPtrArray *ops;     /* the names of those that were checked, as they first came */
+    grouping ops;       /* the checked results of all devices */
 } collection;
 
 /* `paths` is NULL-ended. A file that is not from `check` or `bench` is ERROR_INPUT. */
@@ -27,8 +28,10 @@ static inline const collected_device *collection_device(const collection *c, siz
     return c->devices->pdata[index];
 }
 
-/* The results of an op and, unless it is NULL, of one of its kernels. */
-GPtrArray *collection_filter(const GPtrArray *results, const char *op, const char *kernel_name);
+GPtrArray *collection_of_op(const GPtrArray *results, const char *op);
+
+/* What tells one kernel from another, as a key for a grouping. */
+char *collection_kernel_key(const test_result *r);
 
 typedef struct {
     result_counts counts;

@@ -1,58 +1,98 @@
 #include "report/comparison.h"
 
 #include "report/change.h"
+#include "report/grouping.h"
 #include "result/result_json.h"
 
-static change_setting setting_of(const comparison *c, pairing pair)
+/* What must agree, from the strictest. */
+typedef enum { BY_DEVICE, BY_KERNEL, BY_CASE } closeness;
+
+static char *key_of(const test_result *r, bool by_shape, closeness level)
 {
-    const document_device *a = document_find_device(c->before, pair.before->device);
-    const document_device *b = document_find_device(c->after, pair.after->device);
-    if (!a || !b || !document_same_device(a, b))
-        return CHANGE_OTHER_DEVICE;
-    return a->info.kind == DEV_SOFTWARE ? CHANGE_SAME_CPU : CHANGE_SAME_GPU;
+    return g_strjoin("\n", r->op, by_shape && r->shape ? r->shape : r->case_id, level <= BY_KERNEL ? r->kernel : "",
+                     level <= BY_DEVICE ? r->device : "", NULL);
 }
 
-static compared_pair compare_times(pairing pair, change_setting setting, double threshold)
+static void find_cases_of_several_kernels(const GPtrArray *results, bool by_shape, GHashTable *found)
 {
-    const result_timing *was = &pair.before->timing, *is = &pair.after->timing;
-    interval ratio = change_between(was, is, setting);
-    result_change change = change_judge(ratio, threshold);
-    return (compared_pair){
-        .pair = pair,
-        .change = change,
-        .regressed = change == CHANGE_SLOWER && ratio.value > 1 + threshold,
-        .ratio = ratio,
-        .of_cpu_time = setting == CHANGE_SAME_CPU && was->cpu_seconds.value > 0 && is->cpu_seconds.value > 0,
-    };
+    g_autoptr(GHashTable) kernel_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < results->len; i++) {
+        const test_result *r = results->pdata[i];
+        char *key = key_of(r, by_shape, BY_CASE);
+        const char *name = r->kernel, *other = g_hash_table_lookup(kernel_of, key);
+        if (other && !g_str_equal(other, name))
+            g_hash_table_add(found, g_strdup(key));
+        g_hash_table_insert(kernel_of, key, (void *)name);
+    }
 }
 
-static compared_pair compare_verdicts(pairing pair)
+/* Takes out of `spare` the results that find a partner. Results with equal keys pair in their order. */
+static void pair_up(comparison *c, GPtrArray *spare, bool by_shape, closeness level, GHashTable *barred)
 {
-    test_status was = pair.before->status, is = pair.after->status;
-    compared_pair compared = {.pair = pair, .skipped = was == STATUS_SKIP || is == STATUS_SKIP};
-    if (was == STATUS_PASS && status_failed(is))
-        compared.change = CHANGE_BROKEN;
+    g_auto(grouping) waiting = grouping_new();
+    for (size_t i = 0; i < spare->len; i++)
+        if (spare->pdata[i])
+            grouping_add(&waiting, key_of(spare->pdata[i], by_shape, level), &spare->pdata[i]);
+    for (compared_pair *p = c->pairs; p < c->pairs + c->n_pairs; p++) {
+        g_autofree char *key = p->before ? NULL : key_of(p->after, by_shape, level);
+        const group *slots = key ? g_hash_table_lookup(waiting.by_key, key) : NULL;
+        if (!slots || !slots->items->len || g_hash_table_contains(barred, key))
+            continue;
+        void **slot = g_ptr_array_steal_index(slots->items, 0);
+        p->before = g_steal_pointer(slot);
+    }
+}
+
+static void find_pairs(comparison *c)
+{
+    GPtrArray *before = c->before->results, *after = c->after->results;
+    bool by_shape = document_kind_of(c->after) == DOCUMENT_TIMED;
+    c->pairs = g_new0(compared_pair, before->len + after->len);
+    for (size_t i = 0; i < after->len; i++)
+        c->pairs[c->n_pairs++].after = after->pdata[i];
+    g_autoptr(GPtrArray) spare = g_ptr_array_new();
+    g_ptr_array_extend(spare, before, NULL, NULL);
+
+    g_autoptr(GHashTable) barred = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    find_cases_of_several_kernels(before, by_shape, barred);
+    find_cases_of_several_kernels(after, by_shape, barred);
+    for (closeness level = BY_DEVICE; level <= BY_CASE; level++)
+        pair_up(c, spare, by_shape, level, barred);
+    for (size_t i = 0; i < spare->len; i++)
+        if (spare->pdata[i])
+            c->pairs[c->n_pairs++].before = spare->pdata[i];
+}
+
+static void compare_times(const comparison *c, compared_pair *p, double threshold)
+{
+    const document_device *a = document_find_device(c->before, p->before->device);
+    const document_device *b = document_find_device(c->after, p->after->device);
+    const result_timing *was = &p->before->timing, *is = &p->after->timing;
+    change_setting setting = CHANGE_OTHER_DEVICE;
+    if (a && b && document_same_device(a, b))
+        setting = a->info.kind == DEV_SOFTWARE ? CHANGE_SAME_CPU : CHANGE_SAME_GPU;
+    p->ratio = change_between(was, is, setting);
+    p->change = change_judge(p->ratio, threshold);
+    p->regressed = p->change == CHANGE_SLOWER && p->ratio.value > 1 + threshold;
+    p->of_cpu_time = setting == CHANGE_SAME_CPU && was->cpu_seconds.value > 0 && is->cpu_seconds.value > 0;
+}
+
+static void compare_verdicts(compared_pair *p)
+{
+    test_status was = p->before->status, is = p->after->status;
+    p->skipped = was == STATUS_SKIP || is == STATUS_SKIP;
+    p->regressed = was == STATUS_PASS && status_failed(is);
+    if (p->regressed)
+        p->change = CHANGE_BROKEN;
     else if (status_failed(was) && is == STATUS_PASS)
-        compared.change = CHANGE_FIXED;
+        p->change = CHANGE_FIXED;
     else
-        compared.change = was == is ? CHANGE_SAME : CHANGE_CHANGED;
-    compared.regressed = compared.change == CHANGE_BROKEN;
-    return compared;
-}
-
-static compared_pair compare(const comparison *c, pairing pair, double threshold)
-{
-    if (!pair.before || !pair.after)
-        return (compared_pair){.pair = pair, .change = pair.after ? CHANGE_NEW : CHANGE_GONE, .skipped = true};
-    if (pair.before->timing.seconds.value > 0 && pair.after->timing.seconds.value > 0)
-        return compare_times(pair, setting_of(c, pair), threshold);
-    return compare_verdicts(pair);
+        p->change = was == is ? CHANGE_SAME : CHANGE_CHANGED;
 }
 
 comparison *comparison_new(const char *old_path, const char *new_path, double threshold, GError **error)
 {
     g_autoptr(comparison) c = g_new0(comparison, 1);
-    c->pairs = g_array_new(false, false, sizeof(compared_pair));
     c->before = document_read_results(old_path, error);
     c->after = c->before ? document_read_results(new_path, error) : NULL;
     if (!c->after)
@@ -60,23 +100,26 @@ comparison *comparison_new(const char *old_path, const char *new_path, double th
     if (document_kind_of(c->before) != document_kind_of(c->after))
         return fail_null(error, ERROR_INPUT, "%s is from `assay %s` and %s from `assay %s`, which do not compare",
                          old_path, c->before->command, new_path, c->after->command);
-    g_autoptr(GArray) pairs =
-        pairing_find(c->before->results, c->after->results, document_kind_of(c->after) == DOCUMENT_TIMED);
-    for (guint i = 0; i < pairs->len; i++) {
-        compared_pair compared = compare(c, g_array_index(pairs, pairing, i), threshold);
-        g_array_append_val(c->pairs, compared);
-        c->counts.fail += compared.regressed;
-        c->counts.skip += compared.skipped;
+    find_pairs(c);
+    for (compared_pair *p = c->pairs; p < c->pairs + c->n_pairs; p++) {
+        if (!p->before || !p->after) {
+            p->change = p->after ? CHANGE_NEW : CHANGE_GONE;
+            p->skipped = true;
+        } else if (p->before->timing.seconds.value > 0 && p->after->timing.seconds.value > 0) {
+            compare_times(c, p, threshold);
+        } else {
+            compare_verdicts(p);
+        }
+        c->counts.fail += p->regressed;
+        c->counts.skip += p->skipped;
     }
-    c->counts.pass = pairs->len - c->counts.fail - c->counts.skip;
+    c->counts.pass = c->n_pairs - c->counts.fail - c->counts.skip;
     return g_steal_pointer(&c);
 }
 
 void comparison_free(comparison *c)
 {
-    if (!c)
-        return;
-    g_array_unref(c->pairs);
+    g_free(c->pairs);
     document_free(c->before);
     document_free(c->after);
     g_free(c);
@@ -94,21 +137,18 @@ static json_t *excerpt(const test_result *r, const char *const *keys)
     return part;
 }
 
-static json_t *pair_json(compared_pair compared)
+static json_t *pair_json(compared_pair pair)
 {
     static const char *const identity[] = {"case", "op", "shape", "kernel", "device", NULL};
     static const char *const figures[] = {"kernel",   "device",     "status",  "seconds", "max_ulp",
                                           "mean_ulp", "bound_used", "message", "replay",  NULL};
-    pairing pair = compared.pair;
     json_t *row = excerpt(pair.after ? pair.after : pair.before, identity);
-    json_object_set_new(row, "status",
-                        json_string(compared.regressed ? "regressed"
-                                    : compared.skipped ? "skip"
-                                                       : "pass"));
-    json_object_set_new(row, "change", json_string(change_names[compared.change]));
-    if (compared.ratio.value > 0)
-        json_object_set_new(row, "ratio_of", json_string(compared.of_cpu_time ? "cpu_seconds" : "seconds"));
-    interval_field(&(codec){.json = row}, "ratio", &compared.ratio);
+    const char *status = status_names[pair.skipped ? STATUS_SKIP : STATUS_PASS];
+    json_object_set_new(row, "status", json_string(pair.regressed ? "regressed" : status));
+    json_object_set_new(row, "change", json_string(change_names[pair.change]));
+    if (pair.ratio.value > 0)
+        json_object_set_new(row, "ratio_of", json_string(pair.of_cpu_time ? "cpu_seconds" : "seconds"));
+    interval_field(&(codec){.json = row}, "ratio", &pair.ratio);
     json_object_set_new(row, "old", excerpt(pair.before, figures));
     json_object_set_new(row, "new", excerpt(pair.after, figures));
     return row;
@@ -121,8 +161,8 @@ bool comparison_write_json(const comparison *c, const char *command_line, const 
     g_autoptr(result_document) d = document_new("compare", command_line, c->after->seed);
     g_array_append_vals(d->devices, c->after->devices->data, c->after->devices->len);
     json_t *rows = json_array();
-    for (guint i = 0; i < c->pairs->len; i++)
-        json_array_append_new(rows, pair_json(g_array_index(c->pairs, compared_pair, i)));
+    for (size_t i = 0; i < c->n_pairs; i++)
+        json_array_append_new(rows, pair_json(c->pairs[i]));
     json_t *fields = json_pack("{so}", "old_devices", document_devices_json(c->before));
     return document_write_rows(d, fields, rows, c->counts, path, error);
 }

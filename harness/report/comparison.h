@@ -1,11 +1,10 @@
 /* What changed between two documents: in time for `bench`, and in verdicts and ULP for `check`. */
 #pragma once
 
-#include "report/pairing.h"
 #include "result/document.h"
 
 typedef struct {
-    pairing pair;
+    const test_result *before, *after; /* one is NULL if it has no partner */
     result_change change;
     bool regressed; /* a pass became a failure, or a time grew past the threshold */
     bool skipped;   /* there is nothing to compare */
@@ -15,11 +14,13 @@ typedef struct {
 
 typedef struct {
     result_document *before, *after;
-    GArray *pairs;        /* of compared_pair */
+    compared_pair *pairs; /* in the order of `after`, and then of what is gone */
+    size_t n_pairs;
     result_counts counts; /* a regression is a failure */
 } comparison;
 
-/* Reads two documents. Ones of different kinds are ERROR_INPUT. */
+/* Reads two documents. Ones of different kinds are ERROR_INPUT. Results pair by case and kernel, on the same device if
+ * both have it. If each side has one kernel for a case, they pair whatever their names. Timings pair by shape alone. */
 comparison *comparison_new(const char *old_path, const char *new_path, double threshold, GError **error);
 void comparison_free(comparison *c);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison, comparison_free)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/escape.h"
+#include "report/grouping.h"
 #include "report/text_table.h"
 
 enum { LISTED_VERDICTS = 40 };
@@ -11,16 +12,9 @@ enum { LISTED_VERDICTS = 40 };
 typedef struct {
     GString *text;
     bool markdown;
+    text_table_writer *table;
     const compared_pair *first, *end;
 } writer;
-
-static void put_table(writer w, const text_table *rows)
-{
-    if (!text_table_rows(rows))
-        return;
-    g_string_append_c(w.text, '\n');
-    (w.markdown ? text_table_markdown : text_table_plain)(w.text, rows);
-}
 
 static void put_devices(writer w, const char *side, const result_document *d)
 {
@@ -28,145 +22,98 @@ static void put_devices(writer w, const char *side, const result_document *d)
         const dev_info *device = &document_device_at(d, i)->info;
         g_autofree char *line = g_strdup_printf("%s: %s, %s (%s %s)", side, device->id, device->name, device->driver,
                                                 device->driver_version);
-        g_string_append(w.text, w.markdown ? "- " : "");
-        (w.markdown ? escape_markdown : escape_plain)(w.text, line);
-        g_string_append_c(w.text, '\n');
+        g_autofree char *escaped = w.markdown ? escape_markdown(line) : escape_plain(line);
+        g_string_append_printf(w.text, "%s%s\n", w.markdown ? "- " : "", escaped);
     }
 }
 
 /* "a", or "a -> b" if the sides differ. */
-static void add_either(text_table *rows, const char *was, const char *is)
+static const char *either(text_table *t, const char *was, const char *is)
 {
-    if (g_str_equal(was, is))
-        text_table_add(rows, "%s", is);
-    else
-        text_table_add(rows, "%s -> %s", was, is);
+    return g_str_equal(was, is) ? is : text_cell(t, "%s -> %s", was, is);
 }
 
-static void add_time(text_table *rows, const test_result *side)
+static const char *time_cell(text_table *t, const test_result *side)
 {
-    if (!side)
-        text_table_skip(rows, 1);
-    else if (side->timing.seconds.value > 0)
-        text_table_add(rows, "%s", text_seconds(side->timing.seconds.value).text);
-    else
-        text_table_add(rows, "%s", status_names[side->status]);
+    if (side && side->timing.seconds.value > 0)
+        return text_cell(t, "%s", text_seconds(side->timing.seconds.value).text);
+    return side ? status_names[side->status] : NULL;
 }
 
 static void put_times(writer w)
 {
-    g_autoptr(text_table) rows = text_table_new(
-        (const char *const[]){"op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change", NULL});
+    g_autoptr(text_table) t = text_table_new("op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change");
     bool of_cpu_time = false;
     for (const compared_pair *p = w.first; p < w.end; p++) {
-        const test_result *latest = p->pair.after ? p->pair.after : p->pair.before;
+        const test_result *earliest = p->before ? p->before : p->after, *latest = p->after ? p->after : p->before;
         of_cpu_time |= p->of_cpu_time;
-        text_table_add(rows, "%s", latest->op);
-        text_table_add(rows, "%s", latest->shape ? latest->shape : latest->case_id);
-        add_either(rows, (p->pair.before ? p->pair.before : latest)->kernel, latest->kernel);
-        add_time(rows, p->pair.before);
-        add_time(rows, p->pair.after);
-        if (p->ratio.value > 0) {
-            text_table_add(rows, "%.3f", p->ratio.value);
-            text_table_add(rows, "%.3f to %.3f", p->ratio.low, p->ratio.high);
-        } else {
-            text_table_skip(rows, 2);
-        }
-        text_table_add(rows, "%s%s", change_names[p->change], p->regressed ? " (regression)" : "");
+        const char *ratio = p->ratio.value > 0 ? text_cell(t, "%.3f", p->ratio.value) : NULL;
+        const char *range = ratio ? text_cell(t, "%.3f to %.3f", p->ratio.low, p->ratio.high) : NULL;
+        const char *change = text_cell(t, "%s%s", change_names[p->change], p->regressed ? " (regression)" : "");
+        text_table_add(t, latest->op, latest->shape ? latest->shape : latest->case_id,
+                       either(t, earliest->kernel, latest->kernel), time_cell(t, p->before), time_cell(t, p->after),
+                       ratio, range, change);
     }
-    put_table(w, rows);
+    w.table(w.text, t);
     if (of_cpu_time)
         g_string_append(w.text,
                         "\nOn one software device, new/old is of CPU time, which a busy machine disturbs less.\n");
 }
 
-static void add_verdict(text_table *rows, const compared_pair *p)
-{
-    const test_result *was = p->pair.before, *is = p->pair.after;
-    text_table_add(rows, "%s", change_names[p->change]);
-    text_table_add(rows, "%s", is->case_id);
-    add_either(rows, was->kernel, is->kernel);
-    add_either(rows, was->device, is->device);
-    add_either(rows, status_names[was->status], status_names[is->status]);
-    text_table_add(rows, "%s", is->message ? is->message : "");
-}
-
 static void put_verdicts(writer w)
 {
-    g_autoptr(text_table) rows =
-        text_table_new((const char *const[]){"change", "case", "kernel", "device", "status", "why", NULL});
+    g_autoptr(text_table) t = text_table_new("change", "case", "kernel", "device", "status", "why");
     size_t count = 0;
     for (result_change change = CHANGE_BROKEN; change <= CHANGE_FIXED; change++)
         for (const compared_pair *p = w.first; p < w.end; p++) {
+            const test_result *was = p->before, *is = p->after;
             count += p->change == change;
             if (p->change == change && count <= LISTED_VERDICTS)
-                add_verdict(rows, p);
+                text_table_add(t, change_names[change], is->case_id, either(t, was->kernel, is->kernel),
+                               either(t, was->device, is->device),
+                               either(t, status_names[was->status], status_names[is->status]), is->message);
         }
-    put_table(w, rows);
+    w.table(w.text, t);
     if (count > LISTED_VERDICTS)
         g_string_append_printf(w.text, "\nand %zu more, which --json lists\n", count - LISTED_VERDICTS);
 }
 
-/* The cases of one kernel on one device that pass on both sides. */
-typedef struct {
-    pairing first;
-    size_t cases, worse, better;
-    double max_ulp[2], bound_used[2];
-} drift;
-
-static void add_case(drift *d, pairing pair)
+/* A row for the pairs of one kernel on one device, if any error changed. */
+static void add_drift(text_table *t, const GPtrArray *pairs)
 {
-    const result_accuracy *sides[2] = {&pair.before->accuracy, &pair.after->accuracy};
-    for (int s = 0; s < 2; s++) {
-        d->max_ulp[s] = fmax(d->max_ulp[s], sides[s]->max_ulp);
-        d->bound_used[s] = fmax(d->bound_used[s], sides[s]->bound_used);
+    size_t worse = 0, better = 0;
+    result_accuracy was = {0}, is = {0}; /* the worst of each side */
+    for (size_t i = 0; i < pairs->len; i++) {
+        const compared_pair *p = pairs->pdata[i];
+        const result_accuracy *before = &p->before->accuracy, *after = &p->after->accuracy;
+        was.max_ulp = fmax(was.max_ulp, before->max_ulp);
+        was.bound_used = fmax(was.bound_used, before->bound_used);
+        is.max_ulp = fmax(is.max_ulp, after->max_ulp);
+        is.bound_used = fmax(is.bound_used, after->bound_used);
+        worse += after->mean_ulp > before->mean_ulp;
+        better += after->mean_ulp < before->mean_ulp;
     }
-    d->cases++;
-    d->worse += sides[1]->mean_ulp > sides[0]->mean_ulp;
-    d->better += sides[1]->mean_ulp < sides[0]->mean_ulp;
-}
-
-static GPtrArray *gather_drifts(writer w)
-{
-    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const compared_pair *p = w.first; p < w.end; p++) {
-        const test_result *is = p->pair.after;
-        if (p->change != CHANGE_SAME || is->status != STATUS_PASS)
-            continue;
-        char *key = g_strjoin("\n", is->op, is->kernel, is->device, NULL);
-        drift *d = g_hash_table_lookup(by_key, key);
-        if (!d) {
-            d = g_new0(drift, 1);
-            d->first = p->pair;
-            g_ptr_array_add(all, d);
-        }
-        g_hash_table_insert(by_key, key, d);
-        add_case(d, p->pair);
-    }
-    return all;
+    const compared_pair *p = pairs->pdata[0];
+    if (worse || better || was.max_ulp != is.max_ulp || was.bound_used != is.bound_used)
+        text_table_add(t, p->after->op, either(t, p->before->kernel, p->after->kernel),
+                       either(t, p->before->device, p->after->device), text_cell(t, "%u", pairs->len),
+                       text_cell(t, "%zu", worse), text_cell(t, "%zu", better),
+                       text_cell(t, "%.3g -> %.3g", was.max_ulp, is.max_ulp),
+                       text_cell(t, "%.3g -> %.3g", was.bound_used, is.bound_used));
 }
 
 static void put_accuracy(writer w)
 {
-    g_autoptr(text_table) rows = text_table_new((const char *const[]){
-        "op", "kernel", "device", ">cases", ">further off", ">closer", "max ULP", "bound used", NULL});
-    g_autoptr(GPtrArray) all = gather_drifts(w);
-    for (size_t i = 0; i < all->len; i++) {
-        const drift *d = all->pdata[i];
-        if (!d->worse && !d->better && d->max_ulp[0] == d->max_ulp[1] && d->bound_used[0] == d->bound_used[1])
-            continue;
-        text_table_add(rows, "%s", d->first.after->op);
-        add_either(rows, d->first.before->kernel, d->first.after->kernel);
-        add_either(rows, d->first.before->device, d->first.after->device);
-        text_table_add(rows, "%zu", d->cases);
-        text_table_add(rows, "%zu", d->worse);
-        text_table_add(rows, "%zu", d->better);
-        text_table_add(rows, "%.3g -> %.3g", d->max_ulp[0], d->max_ulp[1]);
-        text_table_add(rows, "%.3g -> %.3g", d->bound_used[0], d->bound_used[1]);
-    }
-    put_table(w, rows);
-    if (all->len && !text_table_rows(rows))
+    g_auto(grouping) passing = grouping_new();
+    for (const compared_pair *p = w.first; p < w.end; p++)
+        if (p->change == CHANGE_SAME && p->after->status == STATUS_PASS)
+            grouping_add(&passing, g_strjoin("\n", p->after->op, p->after->kernel, p->after->device, NULL), p);
+    g_autoptr(text_table) t =
+        text_table_new("op", "kernel", "device", ">cases", ">further off", ">closer", "max ULP", "bound used");
+    for (size_t i = 0; i < passing.groups->len; i++)
+        add_drift(t, ((const group *)passing.groups->pdata[i])->items);
+    w.table(w.text, t);
+    if (passing.groups->len && text_table_is_empty(t))
         g_string_append(w.text, "\nNo error changed in the cases that pass on both sides.\n");
 }
 
@@ -189,8 +136,11 @@ static void put_counts(writer w, size_t regressions)
 
 char *comparison_describe(const comparison *c, bool markdown)
 {
-    const compared_pair *first = (const compared_pair *)c->pairs->data;
-    const writer w = {.text = g_string_new(NULL), .markdown = markdown, .first = first, .end = first + c->pairs->len};
+    const writer w = {.text = g_string_new(NULL),
+                      .markdown = markdown,
+                      .table = markdown ? text_table_markdown : text_table_plain,
+                      .first = c->pairs,
+                      .end = c->pairs + c->n_pairs};
     put_devices(w, "old", c->before);
     put_devices(w, "new", c->after);
     if (document_kind_of(c->after) == DOCUMENT_TIMED) {

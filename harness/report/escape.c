@@ -20,43 +20,46 @@ static char *clean(const char *text, bool keep_lines)
     return g_string_free(out, false);
 }
 
-void escape_plain(GString *out, const char *text)
+char *escape_plain(const char *text)
 {
-    g_autofree char *line = clean(text, false);
-    g_string_append(out, line);
+    return clean(text, false);
 }
 
-void escape_html(GString *out, const char *text)
+char *escape_markdown(const char *text)
 {
-    g_autofree char *lines = clean(text, true);
-    g_autofree char *escaped = g_markup_escape_text(lines, -1);
-    g_string_append(out, escaped);
-}
-
-void escape_markdown(GString *out, const char *text)
-{
-    g_autofree char *line = clean(text, false);
+    g_autofree char *line = escape_plain(text);
+    GString *out = g_string_new(NULL);
     for (const char *at = line; *at; at++) {
         bool inside_word = at > line && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
-        if (*at == '<')
-            g_string_append(out, "&lt;");
-        else if (strchr("\\`*[]>|~&#!@$", *at) || (*at == '_' && !inside_word))
-            g_string_append_printf(out, "\\%c", *at);
-        else
-            g_string_append_c(out, *at);
+        bool is_special = strchr("\\`*[]>|~&#!@$", *at) || (*at == '_' && !inside_word);
+        g_string_append_printf(out, "%s%c", is_special ? "\\" : "", *at);
     }
+    g_string_replace(out, "<", "&lt;", 0);
+    return g_string_free(out, false);
 }
 
-void escape_csv(GString *out, const char *text)
+void csv_append(GString *out, const char *text)
 {
-    g_autofree char *line = clean(text, false);
+    g_autofree char *line = escape_plain(text);
     char first = line[strspn(line, " ")];
-    bool formula = first && strchr("=+-@", first), quoted = formula || strpbrk(line, ",;\"");
-    g_string_append(out, formula ? "\"'" : quoted ? "\"" : "");
-    for (const char *at = line; *at; at++) {
-        if (*at == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, *at);
+    bool is_formula = first && strchr("=+-@", first);
+    const char *quote = is_formula || strpbrk(line, ",;\"") ? "\"" : "";
+    g_autoptr(GString) field = g_string_new(line);
+    g_string_replace(field, "\"", "\"\"", 0);
+    g_string_append_printf(out, "%s%s%s%s", quote, is_formula ? "'" : "", field->str, quote);
+}
+
+void markup_append(GString *out, const char *markup, ...)
+{
+    va_list args;
+    va_start(args, markup);
+    for (const char *at = strstr(markup, "%s"); at; at = strstr(markup, "%s")) {
+        const char *text = va_arg(args, const char *);
+        g_autofree char *lines = clean(text ? text : "", true);
+        g_autofree char *escaped = g_markup_escape_text(lines, -1);
+        g_string_append_printf(out, "%.*s%s", (int)(at - markup), markup, escaped);
+        markup = at + 2;
     }
-    g_string_append(out, quoted ? "\"" : "");
+    va_end(args);
+    g_string_append(out, markup);
 }

@@ -1,18 +1,17 @@
-/* Appends any bytes so that they stay text in another language. Invalid UTF-8 and control characters are replaced. */
+/* Makes any bytes stay text in another language. Invalid UTF-8 and control characters are replaced. */
 #pragma once
 
 #include <glib.h>
 
-typedef void escape_function(GString *out, const char *text);
-
 /* On one line, for a terminal. */
-escape_function escape_plain;
-
-/* For an element's content or a quoted attribute. Line breaks stay. */
-escape_function escape_html;
+char *escape_plain(const char *text);
 
 /* For a line of text or a table's cell. */
-escape_function escape_markdown;
+char *escape_markdown(const char *text);
 
-/* A whole field. One that a spreadsheet would take for a formula gets an apostrophe before it. */
-escape_function escape_csv;
+/* Appends a whole field. One that a spreadsheet would take for a formula gets an apostrophe before it. */
+void csv_append(GString *out, const char *text);
+
+/* Appends HTML or XML in which each %s stands for an argument as text, with its line breaks. NULL is empty. There is no
+ * other conversion. */
+void markup_append(GString *out, const char *markup, ...);

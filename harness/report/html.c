@@ -1,22 +1,5 @@
 #include "report/html.h"
 
-#include <string.h>
-
-#include "report/escape.h"
-
-void page_put(page *p, const char *markup, ...)
-{
-    va_list args;
-    va_start(args, markup);
-    for (const char *at; (at = strstr(markup, "%s")); markup = at + 2) {
-        g_string_append_len(p->html, markup, at - markup);
-        const char *text = va_arg(args, const char *);
-        escape_html(p->html, text ? text : "");
-    }
-    va_end(args);
-    g_string_append(p->html, markup);
-}
-
 static char *file_name(const page *p, const char *kind, const char *subject)
 {
     enum { LONGEST = 80 };

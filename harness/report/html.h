@@ -1,6 +1,8 @@
 /* A page that is being written: its markup and its figures. */
 #pragma once
 
+#include "report/collection.h"
+#include "report/escape.h"
 #include "report/plot.h"
 
 typedef struct {
@@ -9,8 +11,10 @@ typedef struct {
     char *note;          /* why figures are missing, or NULL */
 } page;
 
-/* Appends markup in which each %s stands for an argument as text. There is no other conversion. */
-void page_put(page *p, const char *markup, ...);
+/* It writes nothing if it has nothing to show. */
+typedef void page_section(page *p, const collection *c);
+
+#define page_put(p, ...) markup_append((p)->html, __VA_ARGS__)
 
 /* Draws a figure, unless it is empty, and frees the plot. The file's name is made of `kind` and `subject`. */
 void page_figure(page *p, plot *figure, const char *kind, const char *subject);

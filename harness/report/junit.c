@@ -4,55 +4,19 @@
 #include "report/escape.h"
 #include "report/verdicts.h"
 
-static void put_text(FILE *out, const char *text)
+static void write_case(FILE *out, const test_result *r)
 {
-    g_autoptr(GString) escaped = g_string_new(NULL);
-    escape_html(escaped, text);
-    fputs(escaped->str, out);
-}
-
-static void put_attribute(FILE *out, const char *name, const char *value)
-{
-    fprintf(out, " %s=\"", name);
-    put_text(out, value);
-    fputc('"', out);
-}
-
-static void put_case(FILE *out, const test_result *r)
-{
-    g_autofree char *class = g_strjoin(".", r->device, r->op, r->kernel, NULL);
-    fputs("    <testcase", out);
-    put_attribute(out, "classname", class);
-    put_attribute(out, "name", r->case_id);
-    bool failed = result_fails_run(r);
-    if (!failed && r->status == STATUS_PASS) {
-        fputs("/>\n", out);
-        return;
-    }
+    g_autoptr(GString) xml = g_string_new(NULL);
+    markup_append(xml, "    <testcase classname=\"%s.%s.%s\" name=\"%s\"", r->device, r->op, r->kernel, r->case_id);
     g_autofree char *message = g_strconcat(outcome_names[r->outcome], r->outcome ? ": " : "", r->message, NULL);
-    fputs(failed ? "><failure" : "><skipped", out);
-    put_attribute(out, "message", message);
-    if (failed) {
+    if (result_fails_run(r)) {
         g_autofree char *account = verdicts_describe(r);
-        put_attribute(out, "type", status_names[r->status]);
-        fputc('>', out);
-        put_text(out, account);
+        markup_append(xml, "><failure message=\"%s\" type=\"%s\">%s</failure></testcase>\n", message,
+                      status_names[r->status], account);
+    } else {
+        markup_append(xml, r->status == STATUS_PASS ? "/>\n" : "><skipped message=\"%s\"/></testcase>\n", message);
     }
-    fputs(failed ? "</failure></testcase>\n" : "/></testcase>\n", out);
-}
-
-static void put_devices(FILE *out, const result_document *d)
-{
-    fputs("    <properties>\n", out);
-    for (guint i = 0; i < d->devices->len; i++) {
-        const dev_info *device = &document_device_at(d, i)->info;
-        g_autofree char *text = g_strjoin(", ", device->name, device->driver, device->driver_version, NULL);
-        fputs("      <property", out);
-        put_attribute(out, "name", device->id);
-        put_attribute(out, "value", text);
-        fputs("/>\n", out);
-    }
-    fputs("    </properties>\n", out);
+    fputs(xml->str, out);
 }
 
 bool junit_write(const result_document *d, result_stream results, const char *path, GError **error)
@@ -63,12 +27,17 @@ bool junit_write(const result_document *d, result_stream results, const char *pa
     result_counts s = result_stream_count(results);
     g_autofree char *counts = g_strdup_printf("tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"",
                                               s.pass + s.fail + s.skip + s.known, s.fail, s.skip + s.known);
+    g_autoptr(GString) devices = g_string_new(NULL);
+    for (guint i = 0; i < d->devices->len; i++) {
+        const dev_info *device = &document_device_at(d, i)->info;
+        markup_append(devices, "      <property name=\"%s\" value=\"%s, %s, %s\"/>\n", device->id, device->name,
+                      device->driver, device->driver_version);
+    }
     FILE *out = draft->stream;
-    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite name=\"assay\" %s>\n",
-            counts, counts);
-    put_devices(out, d);
+    fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n", counts);
+    fprintf(out, "  <testsuite name=\"assay\" %s>\n    <properties>\n%s    </properties>\n", counts, devices->str);
     RESULT_EACH(r, results)
-        put_case(out, r);
+        write_case(out, r);
     fputs("  </testsuite>\n</testsuites>\n", out);
     return file_draft_commit(draft, error);
 }

@@ -1,10 +1,12 @@
-/* The page's frame: its style, its summary and its sources. */
+/* The page's frame: its style, its summary, its matrix and its sources. */
 #include "report/page.h"
 
 #include <string.h>
 
 #include "base/file.h"
-#include "report/sections.h"
+#include "report/accuracy.h"
+#include "report/failures.h"
+#include "report/speed.h"
 #include "report/text_table.h"
 
 static const char HEAD[] =
@@ -68,24 +70,58 @@ static void put_summary(page *p, const collection *c)
     page_put(p, "</p>\n");
 }
 
+static void put_cell(page *p, const collected_device *d, const char *op)
+{
+    g_autoptr(GPtrArray) results = collection_of_op(d->checked, op);
+    tally t = collection_tally(results);
+    size_t ran = t.counts.pass + t.counts.fail + t.counts.known;
+    if (t.counts.fail)
+        g_string_append_printf(p->html,
+                               "<td class=\"fail\"><a class=\"fail\" href=\"#failures\"><b>%zu of %zu failed</b></a>",
+                               t.counts.fail, ran);
+    else if (t.counts.known)
+        g_string_append_printf(p->html, "<td class=\"known\">%zu of %zu known to fail", t.counts.known, ran);
+    else if (ran)
+        g_string_append_printf(p->html, "<td class=\"pass\"><small>%.0f%%</small>%zu passed", 100 * t.bound_used, ran);
+    else
+        g_string_append(p->html, t.counts.skip ? "<td class=\"skip\">" : "<td>");
+    if (t.counts.skip)
+        g_string_append_printf(p->html, "%s%zu skipped", ran ? ", " : "", t.counts.skip);
+    page_put(p, "</td>");
+}
+
+static void section_matrix(page *p, const collection *c)
+{
+    if (!c->ops.groups->len)
+        return;
+    page_put(p, "<p class=\"quiet\">The cases of all of an op's kernels. The percentage is the most of its error bound "
+                "that any output used.</p>\n<div class=\"scroll\"><table class=\"matrix\">\n<tr><th></th>");
+    for (size_t d = 0; d < c->devices->len; d++)
+        if (collection_device(c, d)->checked->len)
+            page_put(p, "<th>%s</th>", collection_device(c, d)->label);
+    for (size_t o = 0; o < c->ops.groups->len; o++) {
+        const char *op = ((const group *)c->ops.groups->pdata[o])->key;
+        page_put(p, "</tr>\n<tr><th><a href=\"#op-%s\">%s</a></th>", op, op);
+        for (size_t d = 0; d < c->devices->len; d++)
+            if (collection_device(c, d)->checked->len)
+                put_cell(p, c->devices->pdata[d], op);
+    }
+    page_put(p, "</tr>\n</table></div>\n");
+}
+
 static void section_sources(page *p, const collection *c)
 {
-    g_autoptr(text_table) devices =
-        text_table_new((const char *const[]){"device", "name", "driver", "version", "kind", NULL});
+    g_autoptr(text_table) devices = text_table_new("device", "name", "driver", "version", "kind");
     for (size_t i = 0; i < c->devices->len; i++) {
         const collected_device *d = c->devices->pdata[i];
-        text_table_add(devices, "%s", d->label);
-        text_table_add(devices, "%s", d->described->info.name);
-        text_table_add(devices, "%s", d->described->info.driver);
-        text_table_add(devices, "%s", d->described->info.driver_version);
-        text_table_add(devices, "%s", d->described->has_kind ? dev_kind_names[d->described->info.kind] : "");
+        const dev_info *info = &d->described->info;
+        text_table_add(devices, d->label, info->name, info->driver, info->driver_version,
+                       d->described->has_kind ? dev_kind_names[info->kind] : NULL);
     }
-    g_autoptr(text_table) runs = text_table_new((const char *const[]){">date", "assay", "command", NULL});
+    g_autoptr(text_table) runs = text_table_new(">date", "assay", "command");
     for (size_t i = 0; i < c->documents->len; i++) {
         const result_document *d = c->documents->pdata[i];
-        text_table_add(runs, "%s", d->date);
-        text_table_add(runs, "%s", d->version);
-        text_table_add(runs, "%s", d->command_line ? d->command_line : "");
+        text_table_add(runs, d->date, d->version, d->command_line);
     }
     text_table_html(p->html, devices);
     text_table_html(p->html, runs);
@@ -93,7 +129,7 @@ static void section_sources(page *p, const collection *c)
 
 static const struct {
     const char *id, *heading;
-    void (*write)(page *p, const collection *c);
+    page_section *write;
 } sections[] = {
     {"failures", "Failures", section_failures},
     {"matrix", "Ops and devices", section_matrix},
@@ -106,29 +142,27 @@ page *page_new(const collection *c)
 {
     page *p = g_new(page, 1);
     *p = (page){.html = g_string_new(HEAD), .figures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    g_autoptr(GString) body = g_string_new(NULL);
     put_summary(p, c);
-    page_put(p, "<nav>");
-    GString *top = p->html;
+    size_t top = p->html->len;
+    g_autoptr(GString) links = g_string_new("<nav>");
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        g_autoptr(GString) section = g_string_new(NULL);
-        p->html = section;
+        size_t start = p->html->len;
+        page_put(p, "<h2 id=\"%s\">%s</h2>\n", sections[i].id, sections[i].heading);
+        size_t headed = p->html->len;
         sections[i].write(p, c);
-        p->html = top;
-        if (!section->len)
-            continue;
-        page_put(p, "<a href=\"#%s\">%s</a>", sections[i].id, sections[i].heading);
-        g_string_append_printf(body, "<h2 id=\"%s\">%s</h2>\n%s", sections[i].id, sections[i].heading, section->str);
+        if (p->html->len == headed)
+            g_string_truncate(p->html, start);
+        else
+            markup_append(links, "<a href=\"#%s\">%s</a>", sections[i].id, sections[i].heading);
     }
-    page_put(p, p->note ? "</nav>\n<p class=\"chip known\">Note: %s.</p>\n" : "</nav>\n", p->note);
-    g_string_append_printf(p->html, "%s</html>\n", body->str);
+    markup_append(links, p->note ? "</nav>\n<p class=\"chip known\">Note: %s.</p>\n" : "</nav>\n", p->note);
+    g_string_insert(p->html, (gssize)top, links->str);
+    page_put(p, "</html>\n");
     return p;
 }
 
 void page_free(page *p)
 {
-    if (!p)
-        return;
     g_string_free(p->html, true);
     g_hash_table_unref(p->figures);
     g_free(p->note);

@@ -1,7 +1,6 @@
 /* One HTML page that needs no other file. */
 #pragma once
 
-#include "report/collection.h"
 #include "report/html.h"
 
 page *page_new(const collection *c);

@@ -1,6 +1,5 @@
 #include "report/plot.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,53 +7,6 @@
 #include "report/escape.h"
 
 enum { LONGEST_TEXT = 72 };
-
-typedef struct {
-    char *style;
-    GString *rows;
-} point_set;
-
-struct plot {
-    int width, height;
-    GString *script;
-    GArray *sets;
-    GPtrArray *texts, *stand_ins;
-};
-
-static void set_clear(void *data)
-{
-    point_set *set = data;
-    g_free(set->style);
-    g_string_free(set->rows, true);
-}
-
-plot *plot_new(int width, int height)
-{
-    plot *p = g_new(plot, 1);
-    *p = (plot){width,
-                height,
-                g_string_new(NULL),
-                g_array_new(false, false, sizeof(point_set)),
-                g_ptr_array_new_with_free_func(g_free),
-                g_ptr_array_new_with_free_func(g_free)};
-    g_array_set_clear_func(p->sets, set_clear);
-    plot_say(p, "set terminal svg size %d,%d dynamic enhanced font 'sans-serif,12' background 'white'", width, height);
-    plot_say(p, "set border 3 lc rgb '#8a929c'\nset tics nomirror out scale 0.5,0 textcolor rgb '#3c434c'");
-    plot_say(p, "set xtics offset 0,0.3\nset xlabel offset 0,0.8");
-    plot_say(p, "set grid lt 1 lc rgb '#e8ebee'\nset key Left reverse samplen 2 font ',11'");
-    return p;
-}
-
-void plot_free(plot *p)
-{
-    if (!p)
-        return;
-    g_string_free(p->script, true);
-    g_array_unref(p->sets);
-    g_ptr_array_unref(p->texts);
-    g_ptr_array_unref(p->stand_ins);
-    g_free(p);
-}
 
 #define FORMATTED(format)                                                                                              \
     ({                                                                                                                 \
@@ -65,6 +17,46 @@ void plot_free(plot *p)
         formatted;                                                                                                     \
     })
 
+struct plot {
+    int width, height;
+    GString *script, *data, *command;
+    size_t sets;      /* that have a point */
+    char *next_style; /* of a set that has none yet */
+    GPtrArray *texts, *stand_ins;
+};
+
+plot *plot_new(int width, int height, const char *title, ...)
+{
+    g_autofree char *heading = FORMATTED(title);
+    plot *p = g_new(plot, 1);
+    *p = (plot){
+        .width = width,
+        .height = height,
+        .script = g_string_new(NULL),
+        .data = g_string_new(NULL),
+        .command = g_string_new("plot"),
+        .texts = g_ptr_array_new_with_free_func(g_free),
+        .stand_ins = g_ptr_array_new_with_free_func(g_free),
+    };
+    plot_say(p, "set terminal svg size %d,%d dynamic enhanced font 'sans-serif,12' background 'white'", width, height);
+    plot_say(p, "set border 3 lc rgb '#8a929c'\nset tics nomirror out scale 0.5,0 textcolor rgb '#3c434c'");
+    plot_say(p, "set xtics offset 0,0.3\nset xlabel offset 0,0.8");
+    plot_say(p, "set grid lt 1 lc rgb '#e8ebee'\nset key Left reverse samplen 2 font ',11'");
+    plot_say(p, "set title %s font ',13'", plot_text(p, "%s", heading));
+    return p;
+}
+
+void plot_free(plot *p)
+{
+    g_string_free(p->script, true);
+    g_string_free(p->data, true);
+    g_string_free(p->command, true);
+    g_free(p->next_style);
+    g_ptr_array_unref(p->texts);
+    g_ptr_array_unref(p->stand_ins);
+    g_free(p);
+}
+
 void plot_say(plot *p, const char *format, ...)
 {
     g_autofree char *line = FORMATTED(format);
@@ -74,43 +66,40 @@ void plot_say(plot *p, const char *format, ...)
 const char *plot_text(plot *p, const char *format, ...)
 {
     g_autofree char *given = FORMATTED(format);
-    g_autoptr(GString) text = g_string_new(NULL);
-    escape_plain(text, given);
-    long length = g_utf8_strlen(text->str, -1);
-    if (length > LONGEST_TEXT) {
-        length = LONGEST_TEXT;
-        g_string_truncate(text, (size_t)(g_utf8_offset_to_pointer(text->str, length - 1) - text->str));
-        g_string_append(text, "\u2026");
-    }
-    GString *stand_in = g_string_new(NULL);
-    g_string_printf(stand_in, "'Q%uQ", p->texts->len);
-    while ((long)stand_in->len <= length)
-        g_string_append_c(stand_in, 'x');
-    g_string_append_c(stand_in, '\'');
-    g_ptr_array_add(p->texts, g_strdup(text->str));
-    g_ptr_array_add(p->stand_ins, g_string_free(stand_in, false));
-    return p->stand_ins->pdata[p->stand_ins->len - 1];
+    g_autofree char *text = escape_plain(given);
+    long length = g_utf8_strlen(text, -1);
+    bool is_cut = length > LONGEST_TEXT;
+    if (is_cut)
+        *g_utf8_offset_to_pointer(text, LONGEST_TEXT - 1) = '\0';
+    g_autofree char *tag = g_strdup_printf("Q%uQ", p->texts->len);
+    char *stand_in = g_strdelimit(g_strdup_printf("'%-*s'", (int)MIN(length, LONGEST_TEXT), tag), " ", 'x');
+    g_ptr_array_add(p->texts, g_strconcat(text, is_cut ? "\u2026" : "", NULL));
+    g_ptr_array_add(p->stand_ins, stand_in);
+    return stand_in;
 }
 
 void plot_series(plot *p, const char *title, const char *style, ...)
 {
     g_autofree char *how = FORMATTED(style);
-    point_set set = {g_strconcat(how, title ? " title " : " notitle", title, NULL), g_string_new(NULL)};
-    g_array_append_val(p->sets, set);
+    g_free(p->next_style);
+    p->next_style = g_strconcat(how, title ? " title " : " notitle", title, NULL);
 }
 
 void plot_row(plot *p, const char *format, ...)
 {
+    if (p->next_style) {
+        g_string_append_printf(p->data, "%s$set%zu << END\n", p->sets ? "END\n" : "", p->sets);
+        g_string_append_printf(p->command, "%s $set%zu %s", p->sets ? "," : "", p->sets, p->next_style);
+        g_clear_pointer(&p->next_style, g_free);
+        p->sets++;
+    }
     g_autofree char *row = FORMATTED(format);
-    g_string_append_printf(g_array_index(p->sets, point_set, p->sets->len - 1).rows, "%s\n", row);
+    g_string_append_printf(p->data, "%s\n", row);
 }
 
 bool plot_is_empty(const plot *p)
 {
-    for (size_t i = 0; i < p->sets->len; i++)
-        if (g_array_index(p->sets, point_set, i).rows->len)
-            return false;
-    return true;
+    return p->sets == 0;
 }
 
 /* Okabe and Ito's, without the vermilion, which is too near the red of a failure. */
@@ -127,44 +116,27 @@ int plot_mark(size_t index)
     return marks[index % G_N_ELEMENTS(marks)];
 }
 
-static GString *whole_script(const plot *p)
-{
-    GString *script = g_string_new(p->script->str);
-    g_autoptr(GString) command = g_string_new(NULL);
-    for (size_t i = 0; i < p->sets->len; i++) {
-        const point_set *set = &g_array_index(p->sets, point_set, i);
-        if (!set->rows->len)
-            continue;
-        g_string_append_printf(script, "$set%zu << END\n%sEND\n", i, set->rows->str);
-        g_string_append_printf(command, "%s $set%zu %s", command->len ? "," : "plot", i, set->style);
-    }
-    g_string_append_printf(script, "%s\n", command->str);
-    return script;
-}
-
-static char *run_gnuplot(const GString *script, GError **error)
+static char *run_gnuplot(const plot *p, GError **error)
 {
     g_autofree char *program = g_find_program_in_path("gnuplot");
     if (!program)
         return fail_null(error, ERROR_NO_DEVICE, "gnuplot is not installed");
-    g_autofree char *path = NULL;
-    g_autofree char *svg = NULL;
-    g_autofree char *complaint = NULL;
-    g_autoptr(GError) cause = NULL;
-    int status = 0, file = g_file_open_tmp("assay-XXXXXX.gp", &path, &cause);
-    bool ran = file >= 0 && close(file) == 0 && file_write(path, script->str, script->len, &cause) &&
-               g_spawn_sync(NULL, (char *[]){program, "--default-settings", path, NULL}, NULL, 0, NULL, NULL, &svg,
-                            &complaint, &status, &cause);
-    if (path)
-        g_unlink(path);
-    if (ran && status == 0 && strstr(svg, "</svg>"))
+    g_autofree char *script = g_strdup_printf("%s%sEND\n%s\n", p->script->str, p->data->str, p->command->str);
+    g_autofree char *path = NULL, *svg = NULL, *complaint = NULL;
+    int status = 0, file = g_file_open_tmp("assay-XXXXXX.gp", &path, error);
+    if (file < 0)
+        return NULL;
+    close(file);
+    char *arguments[] = {program, "--default-settings", path, NULL};
+    bool ran = file_write(path, script, strlen(script), error) &&
+               g_spawn_sync(NULL, arguments, NULL, 0, NULL, NULL, &svg, &complaint, &status, error);
+    unlink(path);
+    if (!ran)
+        return NULL;
+    if (status == 0 && strstr(svg, "</svg>"))
         return g_steal_pointer(&svg);
-    const char *last_line = ran ? strrchr(g_strstrip(complaint), '\n') : NULL;
-    return fail_null(error, ERROR_INPUT, "gnuplot failed: %s",
-                     last_line ? last_line + 1
-                     : ran     ? complaint
-                     : cause   ? cause->message
-                               : "");
+    const char *last_line = strrchr(g_strstrip(complaint), '\n');
+    return fail_null(error, ERROR_INPUT, "gnuplot failed: %s", last_line ? last_line + 1 : complaint);
 }
 
 static void rewrite(char **text, const char *pattern, const char *replacement)
@@ -203,14 +175,13 @@ static gboolean restore_text(const GMatchInfo *match, GString *out, void *texts)
 {
     g_autofree char *digits = g_match_info_fetch(match, 1);
     guint64 index = g_ascii_strtoull(digits, NULL, 10);
-    escape_html(out, index < ((GPtrArray *)texts)->len ? ((GPtrArray *)texts)->pdata[index] : "");
+    markup_append(out, "%s", index < ((GPtrArray *)texts)->len ? ((GPtrArray *)texts)->pdata[index] : "");
     return false;
 }
 
 char *plot_draw(const plot *p, GError **error)
 {
-    g_autoptr(GString) script = whole_script(p);
-    g_autofree char *svg = run_gnuplot(script, error);
+    g_autofree char *svg = run_gnuplot(p, error);
     if (!svg)
         return NULL;
     shrink(&svg, p);

@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 
+#define PLOT_RED "'#c62828'"
+
 typedef struct plot plot;
 
 /* The size is in pixels. */
-plot *plot_new(int width, int height);
+plot *plot_new(int width, int height, const char *title, ...) G_GNUC_PRINTF(3, 4);
 void plot_free(plot *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plot, plot_free)
 

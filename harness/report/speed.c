@@ -1,29 +1,25 @@
-/* Figures of how near kernels come to a device's ceilings. */
+#include "report/speed.h"
+
 #include <math.h>
 
-#include "report/figures.h"
 #include "report/timings.h"
 
 enum { WIDTH = 560, HEIGHT = 340, KEY_LINE = 9 };
 
+#define CEILING_STYLE "with lines lw 2 lc rgb '#24292f'"
+
 typedef struct {
     double x, y;
-    const char *op, *kernel;
 } point;
 
 typedef struct {
     double left, right, low, high;
 } frame;
 
-static int left_to_right(const void *a, const void *b)
+static int fewer_bytes_first(const void *first, const void *second)
 {
-    double first = ((const point *)a)->x, second = ((const point *)b)->x;
-    return (first > second) - (first < second);
-}
-
-static bool same_series(const point *a, const point *b)
-{
-    return g_str_equal(a->op, b->op) && g_str_equal(a->kernel, b->kernel);
+    uint64_t a = (*(test_result *const *)first)->timing.bytes, b = (*(test_result *const *)second)->timing.bytes;
+    return (a > b) - (a < b);
 }
 
 static point on_roofline(const result_timing *t)
@@ -36,90 +32,56 @@ static point by_bandwidth(const result_timing *t)
     return (point){.x = (double)t->bytes, .y = t->gb_per_s};
 }
 
-static GArray *gather(const collected_device *d, point (*place)(const result_timing *t), frame *f)
+/* A colour for each op, and a mark for each of its kernels. *f becomes the frame around the points. */
+static plot *draw_points(const collected_device *d, const char *title, point (*place)(const result_timing *t),
+                         const char *style, frame *f)
 {
-    GArray *points = g_array_new(false, false, sizeof(point));
-    *f = (frame){.left = INFINITY, .low = INFINITY};
+    g_auto(grouping) kernels = grouping_new(), ops = grouping_new();
     for (size_t i = 0; i < d->timed->len; i++) {
         const test_result *r = d->timed->pdata[i];
         point at = place(&r->timing);
-        at.op = r->op;
-        at.kernel = r->kernel;
-        if (!(at.x > 1e-20 && at.x < 1e20 && at.y > 1e-20 && at.y < 1e20) || r->model.name)
-            continue;
-        g_array_append_val(points, at);
-        *f = (frame){.left = MIN(f->left, at.x),
-                     .right = MAX(f->right, at.x),
-                     .low = MIN(f->low, at.y),
-                     .high = MAX(f->high, at.y)};
+        if (at.x > 1e-20 && at.x < 1e20 && at.y > 1e-20 && at.y < 1e20 && !r->model.name)
+            grouping_add(&kernels, collection_kernel_key(r), r);
     }
-    return points;
-}
-
-/* The first point of each kernel, in the results' order. */
-static GArray *find_series(const GArray *points)
-{
-    GArray *firsts = g_array_new(false, false, sizeof(point));
-    for (size_t i = 0; i < points->len; i++) {
-        size_t s = 0;
-        while (s < firsts->len && !same_series(&g_array_index(firsts, point, s), &g_array_index(points, point, i)))
-            s++;
-        if (s == firsts->len)
-            g_array_append_val(firsts, g_array_index(points, point, i));
-    }
-    return firsts;
-}
-
-/* A colour for each op, and a mark for each of its kernels. */
-static plot *draw_points(GArray *points, const char *style)
-{
-    g_autoptr(GArray) firsts = find_series(points);
-    g_autoptr(GPtrArray) ops = g_ptr_array_new();
-    plot *p = plot_new(WIDTH, HEIGHT + KEY_LINE * (int)firsts->len);
+    plot *p = plot_new(WIDTH, HEIGHT + KEY_LINE * (int)kernels.groups->len, "%s of %s", title, d->label);
     plot_say(p, "set key below left maxcols 2\nset format y '%%g'");
-    g_array_sort(points, left_to_right);
-    for (size_t s = 0; s < firsts->len; s++) {
-        const point *first = &g_array_index(firsts, point, s);
-        guint op = ops->len, earlier = 0;
-        if (!g_ptr_array_find_with_equal_func(ops, first->op, g_str_equal, &op)) {
-            op = ops->len;
-            g_ptr_array_add(ops, (void *)first->op);
-        }
-        for (size_t other = 0; other < s; other++)
-            earlier += g_str_equal(g_array_index(firsts, point, other).op, first->op);
+    *f = (frame){.left = INFINITY, .low = INFINITY};
+    for (size_t k = 0; k < kernels.groups->len; k++) {
+        GPtrArray *results = ((group *)kernels.groups->pdata[k])->items;
+        const test_result *first = results->pdata[0];
+        const group *op = grouping_add(&ops, g_strdup(first->op), first);
         plot_series(p, plot_text(p, "%s %s", first->op, first->kernel), "with %s pt %d ps 0.7 lc rgb %s", style,
-                    plot_mark(earlier + op / 7 * 5), plot_colour(op));
-        for (const point *at = (point *)points->data; at < (point *)points->data + points->len; at++)
-            if (same_series(at, first))
-                plot_row(p, "%g %g", at->x, at->y);
+                    plot_mark(op->items->len - 1 + op->index / 7 * 5), plot_colour(op->index));
+        g_ptr_array_sort(results, fewer_bytes_first);
+        for (size_t i = 0; i < results->len; i++) {
+            point at = place(&((const test_result *)results->pdata[i])->timing);
+            plot_row(p, "%g %g", at.x, at.y);
+            *f = (frame){.left = MIN(f->left, at.x),
+                         .right = MAX(f->right, at.x),
+                         .low = MIN(f->low, at.y),
+                         .high = MAX(f->high, at.y)};
+        }
     }
     return p;
 }
 
-static void start_ceiling(plot *p)
-{
-    plot_series(p, NULL, "with lines lw 2 lc rgb '#24292f'");
-}
-
-plot *figure_roofline(const collected_device *device)
+static plot *figure_roofline(const collected_device *device)
 {
     frame f;
-    g_autoptr(GArray) points = gather(device, on_roofline, &f);
-    plot *p = draw_points(points, "points");
+    plot *p = draw_points(device, "Roofline", on_roofline, "points", &f);
     double read = device->ceilings.read_gb_per_s;
     double flops = device->ceilings.f32_gflop_per_s, ridge = flops / read;
-    if (!points->len)
+    if (plot_is_empty(p))
         return p;
     f = (frame){.left = fmin(f.left, ridge) / 2,
                 .right = fmax(f.right, ridge) * 4,
                 .low = f.low / 2,
                 .high = fmax(f.high, flops) * 3};
-    plot_say(p, "set title %s font ',13'", plot_text(p, "Roofline of %s", device->label));
     plot_say(p, "set logscale xy\nset format x '%%g'\nset xlabel 'flops for each byte'\nset ylabel 'GFLOP/s, cold'");
     plot_say(p, "set xrange [%g:%g]\nset yrange [%g:%g]", f.left, f.right, fmin(f.low, f.left * read), f.high);
     if (!(ridge > 0))
         return p;
-    start_ceiling(p);
+    plot_series(p, NULL, CEILING_STYLE);
     plot_row(p, "%g %g\n%g %g\n%g %g", f.left, f.left * read, ridge, flops, f.right, flops);
     plot_say(p, "set label %s at %g,%g right offset 0,0.6 font ',11'",
              plot_text(p, "f32 multiply-adds, %s GFLOP/s", timings_figure(flops).text), f.right, flops);
@@ -129,25 +91,24 @@ plot *figure_roofline(const collected_device *device)
     return p;
 }
 
-plot *figure_bandwidth(const collected_device *device)
+static plot *figure_bandwidth(const collected_device *device)
 {
     frame f;
-    g_autoptr(GArray) points = gather(device, by_bandwidth, &f);
-    plot *p = draw_points(points, "linespoints");
+    plot *p = draw_points(device, "Bandwidth", by_bandwidth, "linespoints", &f);
     double read = device->ceilings.read_gb_per_s;
     double dispatch = device->ceilings.dispatch_seconds;
-    if (!points->len)
+    if (plot_is_empty(p))
         return p;
     f = (frame){.left = f.left / 2, .right = f.right * 2, .high = fmax(f.high, read) * 1.12};
-    plot_say(p, "set title %s font ',13'", plot_text(p, "Bandwidth of %s", device->label));
+    int base = f.right / f.left > 100 ? 4 : 2;
+    if (f.right / f.left > 1e4)
+        base = 16;
     plot_say(p, "set logscale x %d\nset format x '%%.0b %%BB'\nset xlabel 'bytes moved'\nset ylabel 'GB/s, cold'",
-             f.right / f.left > 1e4   ? 16
-             : f.right / f.left > 100 ? 4
-                                      : 2);
+             base);
     plot_say(p, "set xrange [%g:%g]\nset yrange [0:%g]", f.left, f.right, f.high);
     if (!(read > 0))
         return p;
-    start_ceiling(p);
+    plot_series(p, NULL, CEILING_STYLE);
     plot_row(p, "%g %g\n%g %g", f.left, read, f.right, read);
     plot_say(p, "set label %s at %g,%g offset 0.5,0.6 font ',11'",
              plot_text(p, "read ceiling, %s GB/s", timings_figure(read).text), f.left, read);
@@ -157,4 +118,39 @@ plot *figure_bandwidth(const collected_device *device)
         plot_row(p, "%g %g", bytes, bytes / (bytes / read + 1e9 * dispatch));
     }
     return p;
+}
+
+static void put_models(page *p, const GPtrArray *results)
+{
+    g_autoptr(text_table) models = timings_model_table(results);
+    text_table_html(p->html, models);
+    for (size_t i = 0; i < results->len; i++) {
+        const test_result *r = results->pdata[i];
+        g_autoptr(text_table) profile = timings_profile_table(&r->model);
+        if (text_table_is_empty(profile))
+            continue;
+        page_put(p, "<details><summary>Where the time goes in %s of %s</summary>\n", r->case_id, r->model.name);
+        text_table_html(p->html, profile);
+        page_put(p, "</details>\n");
+    }
+}
+
+void section_speed(page *p, const collection *c)
+{
+    for (size_t i = 0; i < c->devices->len; i++) {
+        const collected_device *d = c->devices->pdata[i];
+        if (!d->timed->len)
+            continue;
+        g_autofree char *best = timings_ceilings(&d->ceilings);
+        page_put(p, "<h3>%s</h3>\n", d->label);
+        if (d->ceilings.read_gb_per_s > 0)
+            page_put(p, "<p class=\"quiet\">Ceilings: %s.</p>\n", best);
+        page_put(p, "<div class=\"row\">");
+        page_figure(p, figure_roofline(d), "roofline", d->label);
+        page_figure(p, figure_bandwidth(d), "bandwidth", d->label);
+        page_put(p, "</div>\n");
+        put_models(p, d->timed);
+        g_autoptr(text_table) rows = timings_table(d->timed, 0);
+        text_table_html(p->html, rows);
+    }
 }

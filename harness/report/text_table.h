@@ -4,24 +4,29 @@
 #include <glib.h>
 #include <stdbool.h>
 
+enum { TEXT_TABLE_COLUMNS = 12 };
+
 typedef struct text_table text_table;
 
-/* `headings` is NULL-ended. One that starts with '>' is of a column of figures, which is set to the right. A column
- * whose cells are all empty is left out. */
-text_table *text_table_new(const char *const *headings);
+/* Takes the headings. One that starts with '>' is of a column of figures, which is set to the right. A column whose
+ * cells are all empty is left out. */
+#define text_table_new(...) text_table_of((const char *[TEXT_TABLE_COLUMNS]){__VA_ARGS__})
+text_table *text_table_of(const char *const *headings);
 void text_table_free(text_table *t);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(text_table, text_table_free)
 
-/* Cells are added row by row. */
-void text_table_add(text_table *t, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Takes the cells of a row, and copies them. One that is NULL or left out is empty. */
+#define text_table_add(t, ...) text_table_add_row(t, (const char *[TEXT_TABLE_COLUMNS]){__VA_ARGS__})
+void text_table_add_row(text_table *t, const char *const *cells);
 
-/* Fills the row that has been begun with `count` empty cells. */
-void text_table_skip(text_table *t, size_t count);
+/* Formats a text for a cell. The table keeps it. */
+const char *text_cell(text_table *t, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Gives the last cell an HTML class, which must be a constant. */
-void text_table_style(text_table *t, const char *style);
+/* Gives a cell of the last row an HTML class, which must be a constant. */
+void text_table_style(text_table *t, size_t column, const char *style);
 
-size_t text_table_rows(const text_table *t);
+bool text_table_is_empty(const text_table *t);
 
+/* An empty table gives nothing. The first two start any other with a blank line. */
 typedef void text_table_writer(GString *out, const text_table *t);
 text_table_writer text_table_plain, text_table_markdown, text_table_html;

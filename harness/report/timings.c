@@ -14,22 +14,14 @@ text_figure timings_figure(double value)
     return figure;
 }
 
-static void add_figure(text_table *t, double value)
+static const char *seconds_cell(text_table *t, double seconds)
 {
-    text_table_add(t, "%s", timings_figure(value).text);
+    return seconds > 0 ? text_cell(t, "%s", text_seconds(seconds).text) : NULL;
 }
 
-static void add_seconds(text_table *t, double seconds)
+static const char *share_cell(text_table *t, double share)
 {
-    text_table_add(t, "%s", seconds > 0 ? text_seconds(seconds).text : "");
-}
-
-static void add_share(text_table *t, double share)
-{
-    if (share > 0)
-        text_table_add(t, "%.*f%%", share < 0.1, 100 * share);
-    else
-        text_table_skip(t, 1);
+    return share > 0 ? text_cell(t, "%.*f%%", share < 0.1, 100 * share) : NULL;
 }
 
 static void add_part(GString *list, const char *prefix, const char *text)
@@ -47,60 +39,51 @@ static char *warnings_of(const test_result *r)
     return g_string_free(list, false);
 }
 
-static void add_notes(text_table *t, const test_result *r)
+static const char *notes_cell(text_table *t, const test_result *r)
 {
     g_autoptr(GString) notes = g_string_new(r->timing.winner ? "winner" : "");
     g_autofree char *warnings = warnings_of(r);
     add_part(notes, "rounds ", r->rounds);
     add_part(notes, "", warnings);
     add_part(notes, "", r->message);
-    text_table_add(t, "%s", notes->str);
+    return text_cell(t, "%s", notes->str);
 }
 
-static void add_timing(text_table *t, const result_timing *timing)
+static void add_timing(text_table *t, const test_result *r)
 {
-    interval cold = timing->seconds;
-    add_seconds(t, cold.value);
-    text_table_add(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
-    add_figure(t, timing->gb_per_s);
-    add_figure(t, timing->gflop_per_s);
-    add_share(t, timing->roofline_share);
-    text_table_add(t, "%s", timing->roofline_share > 0 ? ceiling_names[timing->roofline] : "");
-    add_seconds(t, timing->hot_seconds.value);
-    if (timing->ratio.value > 0)
-        text_table_add(t, "%.3fx %s", timing->ratio.value, change_names[timing->change]);
-    else
-        text_table_skip(t, 1);
+    const result_timing *timing = &r->timing;
+    interval cold = timing->seconds, ratio = timing->ratio;
+    const char *spread = text_cell(t, "%.1f%%", 50 * (cold.high - cold.low) / cold.value);
+    const char *share = share_cell(t, timing->roofline_share), *limit = share ? ceiling_names[timing->roofline] : NULL;
+    const char *versus = ratio.value > 0 ? text_cell(t, "%.3fx %s", ratio.value, change_names[timing->change]) : NULL;
+    text_table_add(t, r->op, r->shape, r->kernel, seconds_cell(t, cold.value), spread,
+                   timings_figure(timing->gb_per_s).text, timings_figure(timing->gflop_per_s).text, share, limit,
+                   seconds_cell(t, timing->hot_seconds.value), versus, notes_cell(t, r));
 }
 
 text_table *timings_table(const GPtrArray *results, size_t first)
 {
-    text_table *t =
-        text_table_new((const char *const[]){"op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s", ">roofline",
-                                             "of", ">hot", "against the first", "notes", NULL});
+    enum { COLD = 3, NOTES = 11 };
+    text_table *t = text_table_new("op", "shape", "kernel", ">cold", ">+/-", ">GB/s", ">GFLOP/s", ">roofline", "of",
+                                   ">hot", "against the first", "notes");
     for (size_t i = first; i < results->len; i++) {
         const test_result *r = results->pdata[i];
         if (r->model.name)
             continue;
-        text_table_add(t, "%s", r->op);
-        text_table_add(t, "%s", r->shape ? r->shape : "");
-        text_table_add(t, "%s", r->kernel);
         if (r->timing.seconds.value > 0) {
-            add_timing(t, &r->timing);
+            add_timing(t, r);
         } else {
-            text_table_add(t, "%s", status_names[r->status]);
-            text_table_style(t, result_fails_run(r) ? "fail" : "skip");
-            text_table_skip(t, 7);
+            text_table_add(t, r->op, r->shape, r->kernel, [COLD] = status_names[r->status], [NOTES] = notes_cell(t, r));
+            text_table_style(t, COLD, result_fails_run(r) ? "fail" : "skip");
         }
-        add_notes(t, r);
     }
     return t;
 }
 
 text_table *timings_model_table(const GPtrArray *results)
 {
-    text_table *t = text_table_new((const char *const[]){"model", "test", ">tokens/s", ">slowest", ">fastest",
-                                                         ">a token", ">GB/s", ">of the read ceiling", "notes", NULL});
+    text_table *t = text_table_new("model", "test", ">tokens/s", ">slowest", ">fastest", ">a token", ">GB/s",
+                                   ">of the read ceiling", "notes");
     for (size_t i = 0; i < results->len; i++) {
         const test_result *r = results->pdata[i];
         const result_model *model = &r->model;
@@ -111,35 +94,23 @@ text_table *timings_model_table(const GPtrArray *results)
             slowest = fmin(slowest, model->repeats[repeat]);
             fastest = fmax(fastest, model->repeats[repeat]);
         }
-        text_table_add(t, "%s", model->name);
-        text_table_add(t, "%s", r->case_id);
-        text_table_add(t, "%s", rate > 0 ? timings_figure(rate).text : status_names[r->status]);
-        add_figure(t, slowest);
-        add_figure(t, fastest);
-        add_seconds(t, 1 / rate);
-        add_figure(t, r->timing.gb_per_s > 0 ? r->timing.gb_per_s : NAN);
-        add_share(t, r->timing.read_share);
-        add_notes(t, r);
+        text_figure median = timings_figure(rate), read = timings_figure(r->timing.gb_per_s);
+        text_table_add(t, model->name, r->case_id, rate > 0 ? median.text : status_names[r->status],
+                       timings_figure(slowest).text, timings_figure(fastest).text, seconds_cell(t, 1 / rate),
+                       r->timing.gb_per_s > 0 ? read.text : NULL, share_cell(t, r->timing.read_share),
+                       notes_cell(t, r));
     }
     return t;
 }
 
 text_table *timings_profile_table(const result_model *model)
 {
-    text_table *t = text_table_new(
-        (const char *const[]){"node", "op", "kernel", ">count", ">each", ">all", ">share", ">GB/s", ">GFLOP/s", NULL});
-    for (size_t i = 0; i < model->n_profile; i++) {
-        const result_node *node = &model->profile[i];
-        text_table_add(t, "%s", node->node);
-        text_table_add(t, "%s", node->op);
-        text_table_add(t, "%s", node->kernel);
-        text_table_add(t, "%" G_GUINT64_FORMAT, node->count);
-        add_seconds(t, node->seconds / (double)node->count);
-        add_seconds(t, node->seconds);
-        add_share(t, node->share);
-        add_figure(t, (double)node->bytes / node->seconds / 1e9);
-        add_figure(t, (double)node->flops / node->seconds / 1e9);
-    }
+    text_table *t = text_table_new("node", "op", "kernel", ">count", ">each", ">all", ">share", ">GB/s", ">GFLOP/s");
+    for (const result_node *node = model->profile; node < model->profile + model->n_profile; node++)
+        text_table_add(t, node->node, node->op, node->kernel, text_cell(t, "%" G_GUINT64_FORMAT, node->count),
+                       seconds_cell(t, node->seconds / (double)node->count), seconds_cell(t, node->seconds),
+                       share_cell(t, node->share), timings_figure((double)node->bytes / node->seconds / 1e9).text,
+                       timings_figure((double)node->flops / node->seconds / 1e9).text);
     return t;
 }
 
@@ -171,7 +142,7 @@ static void add_csv_row(GString *out, const test_result *r, const char *device_n
         else if (json_is_real(value))
             g_string_append_printf(out, "%.6g", json_real_value(value));
         else if (json_string_length(value))
-            escape_csv(out, json_string_value(value));
+            csv_append(out, json_string_value(value));
         g_string_append_c(out, c + 1 < G_N_ELEMENTS(csv_columns) ? ',' : '\n');
     }
 }

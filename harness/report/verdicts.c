@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "report/grouping.h"
+
 enum { LISTED_FAILURES = 4, LISTED_REASONS = 3 };
 
 static void add_line(GString *text, const char *label, const char *value)
@@ -10,14 +12,38 @@ static void add_line(GString *text, const char *label, const char *value)
         g_string_append_printf(text, "  %-10s%s\n", label, value);
 }
 
-static void add_finding(GString *text, const result_accuracy *accuracy)
+static void add_finding(GString *out, const result_accuracy *accuracy, fact_writer *add)
 {
     const result_element *worst = &accuracy->worst;
-    add_line(text, "where", accuracy->pattern);
-    if (worst->operand)
-        g_string_append_printf(
-            text, "  %-10s%s[%" G_GUINT64_FORMAT "]: got %.9g, expected %.9g, %.3g ULP off, bound %.3g\n", "worst",
-            worst->operand, worst->index, worst->got, worst->expected, worst->ulp, worst->bound);
+    add(out, "where", accuracy->pattern);
+    if (!worst->operand)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s[%" G_GUINT64_FORMAT "]: got %.9g, expected %.9g, %.3g ULP off, bound %.3g", worst->operand,
+                        worst->index, worst->got, worst->expected, worst->ulp, worst->bound);
+    add(out, "worst", text);
+}
+
+void verdicts_explain(GString *out, const test_result *r, fact_writer *add)
+{
+    g_autofree char *surprise =
+        g_strdup_printf("its status is %s, which the baseline does not expect", status_names[r->status]);
+    if (r->outcome)
+        add(out, "baseline", result_fails_run(r) ? surprise : outcome_names[r->outcome]);
+    if (r->status == STATUS_PASS)
+        return;
+    add(out, r->gate ? gate_names[r->gate] : "cause", r->message);
+    add_finding(out, &r->accuracy, add);
+    add(out, "declared", r->rounds);
+    add(out, "flaky", r->flaky ? "a rerun passed" : NULL);
+    add(out, "replay", r->replay);
+    add(out, "fails", r->condition);
+    if (r->shrunk && !g_str_equal(r->shrunk->case_id, r->case_id)) {
+        add(out, "smallest", r->shrunk->case_id);
+        add_finding(out, &r->shrunk->accuracy, add);
+        add(out, "replay", r->shrunk->replay);
+    }
+    add(out, "repro", r->repro);
 }
 
 static const char *headline_of(const test_result *r)
@@ -30,23 +56,7 @@ char *verdicts_describe(const test_result *r)
     g_autofree char *headline = g_strdelimit(g_ascii_strup(headline_of(r), -1), "_", ' ');
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s  %s, kernel %s on %s\n", headline, r->case_id, r->kernel, r->device);
-    if (r->outcome)
-        g_string_append_printf(text, "  %-10sits status is %s, which the baseline does not expect\n", "baseline",
-                               status_names[r->status]);
-    if (r->status == STATUS_PASS)
-        return g_string_free(text, false);
-    add_line(text, r->gate ? gate_names[r->gate] : "cause", r->message);
-    add_finding(text, &r->accuracy);
-    add_line(text, "declared", r->rounds);
-    add_line(text, "flaky", r->flaky ? "a rerun passed" : NULL);
-    add_line(text, "replay", r->replay);
-    add_line(text, "fails", r->condition);
-    if (r->shrunk && !g_str_equal(r->shrunk->case_id, r->case_id)) {
-        add_line(text, "smallest", r->shrunk->case_id);
-        add_finding(text, &r->shrunk->accuracy);
-        add_line(text, "replay", r->shrunk->replay);
-    }
-    add_line(text, "repro", r->repro);
+    verdicts_explain(text, r, add_line);
     return g_string_free(text, false);
 }
 
@@ -55,17 +65,15 @@ typedef struct {
     test_result *first;
     result_counts counts;
     double max_ulp, bound_used;
-    GPtrArray *notes;        /* each reason to skip, and each thing that a passing result says, as they first came */
-    GHashTable *note_counts; /* by those texts */
-    GPtrArray *failures;     /* the first few, and one that was shrunk at their head */
+    grouping notes;      /* each reason to skip, and each thing that a passing result says */
+    GPtrArray *failures; /* the first few, and one that was shrunk at their head */
 } row;
 
 static void row_free(void *data)
 {
     row *r = data;
     result_unref(r->first);
-    g_hash_table_unref(r->note_counts);
-    g_ptr_array_unref(r->notes);
+    grouping_clear(&r->notes);
     g_ptr_array_unref(r->failures);
     g_free(r);
 }
@@ -83,27 +91,11 @@ static row *row_for(GPtrArray *rows, test_result *result)
         .first = result_ref(result),
         .max_ulp = NAN,
         .bound_used = NAN,
-        .notes = g_ptr_array_new_with_free_func(g_free),
-        .note_counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .notes = grouping_new(),
         .failures = result_array_new(),
     };
     g_ptr_array_add(rows, r);
     return r;
-}
-
-static size_t note_count(const row *r, const char *note)
-{
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(r->note_counts, note));
-}
-
-static void add_note(row *r, const test_result *result)
-{
-    const char *kind = result->status == STATUS_SKIP ? "skip" : outcome_names[result->outcome];
-    char *note = g_strconcat(kind, *kind ? ": " : "", result->message, NULL);
-    size_t count = note_count(r, note);
-    if (count == 0)
-        g_ptr_array_add(r->notes, g_strdup(note));
-    g_hash_table_insert(r->note_counts, note, GSIZE_TO_POINTER(count + 1));
 }
 
 static void add_to_row(row *r, test_result *result)
@@ -114,8 +106,9 @@ static void add_to_row(row *r, test_result *result)
         r->bound_used = fmax(r->bound_used, result->accuracy.bound_used);
     }
     if (!result_fails_run(result)) {
+        const char *kind = result->status == STATUS_SKIP ? "skip" : outcome_names[result->outcome];
         if (result->message)
-            add_note(r, result);
+            grouping_add(&r->notes, g_strconcat(kind, *kind ? ": " : "", result->message, NULL), NULL);
     } else if (result->shrunk || result->repro) {
         g_ptr_array_insert(r->failures, 0, result_ref(result));
     } else if (r->failures->len < LISTED_FAILURES) {
@@ -133,12 +126,12 @@ static void print_row(GString *text, const row *r)
         g_string_append_printf(text, "  rounds %s", r->first->rounds);
     g_string_append_c(text, '\n');
     size_t skips = 0;
-    for (guint i = 0; i < r->notes->len; i++) {
-        const char *note = r->notes->pdata[i];
-        bool is_skip = g_str_has_prefix(note, "skip");
+    for (guint i = 0; i < r->notes.groups->len; i++) {
+        const group *note = r->notes.groups->pdata[i];
+        bool is_skip = g_str_has_prefix(note->key, "skip");
         skips += is_skip;
         if (!is_skip || skips <= LISTED_REASONS)
-            g_string_append_printf(text, "      %3zu x %s\n", note_count(r, note), note);
+            g_string_append_printf(text, "      %3u x %s\n", note->items->len, note->key);
     }
     if (skips > LISTED_REASONS)
         g_string_append_printf(text, "            and %zu more reasons to skip, which --json gives\n",

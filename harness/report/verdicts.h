@@ -3,7 +3,13 @@
 
 #include "result/document.h"
 
-/* A failure in several lines: the gate, the pattern, the worst element, the smallest case, and how to replay. */
+/* Appends one labelled text, unless that is NULL or empty. */
+typedef void fact_writer(GString *out, const char *label, const char *text);
+
+/* The facts of a failure: the gate, the pattern, the worst element, the smallest case, and how to replay. */
+void verdicts_explain(GString *out, const test_result *r, fact_writer *add);
+
+/* Those facts in lines, under a headline. */
 char *verdicts_describe(const test_result *r);
 
 /* A table for each device, the reasons for skips, the failures, and a closing line of counts. */

@@ -8,6 +8,7 @@
 #include "bench/sweep.h"
 #include "judge/kernel_subject.h"
 #include "kernel/tuning.h"
+#include "op/pick.h"
 #include "op/shape.h"
 #include "support.h"
 
@@ -126,7 +127,7 @@ START_TEST(every_copy_has_its_turn_and_only_too_few_bytes_need_a_flush)
         ck_assert_uint_eq(words[copy], 0);
     ck_assert_int_eq(words[COPIES] != 0, enough);
     series_clear(&s);
-    rotation_free(turns);
+    g_free(turns);
 }
 
 static kernel *load(const char *path)
@@ -153,10 +154,10 @@ START_TEST(operands_that_repeat_still_show_one_wrong_output)
     REQUIRE(device, error);
     g_autoptr(launcher) l = launcher_new(device);
     op_shape shape = combine_shape(4096, 1000);
-    op_case c = periodic_case_choose(&shape, 1);
+    op_case c = {.shape = shape, .recipe = op_usual_recipe(shape.op), .seed = 1};
     g_autoptr(periodic_case) p = periodic_case_new(&c, &error);
     REQUIRE(p, error);
-    ck_assert_uint_eq(periodic_case_period(p), 251);
+    ck_assert_uint_eq(p->period, 251);
 
     g_autoptr(kernel) k = load(test_source("suites/tests/bench/kernels/opencl.ini"));
     test_subject subject = subject_on_launcher(k, l);
@@ -204,17 +205,17 @@ START_TEST(the_search_finds_the_fastest_variant_that_passes)
 {
     const struct {
         size_t exhaustive;
-        const char *pinned, *winner;
+        const char *spec, *winner;
         size_t fewest, most;
-    } ways[] = {
-        {125, NULL, "k:A=3:B=1:C=3", 125, 125}, {124, NULL, "k:A=3:B=1:C=3", 13, 25}, {25, "a", "k:B=1:C=3", 25, 25}};
+    } ways[] = {{125, NULL, "k:A=3:B=1:C=3", 125, 125},
+                {124, NULL, "k:A=3:B=1:C=3", 13, 25},
+                {25, "k.ini:a=0", "k:B=1:C=3", 25, 25}};
     op_shape shape = combine_shape(64, 1);
-    const job_request request = {.device = &(dev_info){0}};
+    const job_request request = {.options.kernels = (char *[]){(char *)ways[_i].spec, NULL}, .device = &(dev_info){0}};
     g_autoptr(plan_job) start = timing_job_new(&request, &shape);
     g_autoptr(kernel) k = write_tunable("");
     timing_job_add_kernel(&request, start, k);
-    search *s =
-        search_new(start, &(search_options){&request, ways[_i].exhaustive, (const char *[]){ways[_i].pinned, NULL}});
+    search *s = search_new(start, &request, ways[_i].exhaustive);
     double slowdown = 1, seconds = 0;
     for (plan_job *job; (job = search_next(s)); job_free(job), slowdown *= 3) {
         g_autoptr(GPtrArray) results = result_array_new();
@@ -223,7 +224,7 @@ START_TEST(the_search_finds_the_fastest_variant_that_passes)
         search_take(s, job, results);
     }
     ck_assert_str_eq(search_winner(s, 0, &seconds)->name, ways[_i].winner);
-    g_autoptr(GPtrArray) all = search_results(s);
+    const GPtrArray *all = search_results(s);
     ck_assert(all->len >= ways[_i].fewest && all->len <= ways[_i].most);
     search_free(s);
 }
