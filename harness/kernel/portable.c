@@ -117,7 +117,10 @@ bool portable_adapt_manifest(kernel *k, const char *text, const portable_languag
     if (!g_str_has_prefix(text, heading))
         return language == portable_languages || fail(error, ERROR_UNSUPPORTED, "it is for another language");
 
-    GString *manifest = g_string_new(text);
+    /* Only the first section changes. */
+    const char *next = strstr(text, "\n[");
+    const char *rest = next ? next : "";
+    GString *manifest = g_string_new_len(text, (gssize)(strlen(text) - strlen(rest)));
     g_string_replace(manifest, heading, "[kernel]\n", 1);
     portable_manifest *portable = manifest_keep(k->manifest, g_new0(portable_manifest, 1));
     portable->language = language;
@@ -131,6 +134,7 @@ bool portable_adapt_manifest(kernel *k, const char *text, const portable_languag
         set(manifest, "entry", op);
     g_autofree char *suffixed = g_strconcat(name ? name : k->manifest->name, language->suffix, NULL);
     set(manifest, "name", suffixed);
+    g_string_append(manifest, rest);
 
     kernel_file *file = &g_array_index(k->files, kernel_file, 0);
     g_bytes_unref(file->contents);
