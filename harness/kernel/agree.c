@@ -1,8 +1,8 @@
-#include "kernel/agree.h"
-
+/* Holds a manifest against what its shader declares. */
 #include <string.h>
 
 #include "kernel/language.h"
+#include "kernel/program.h"
 
 typedef struct {
     const program_request *request;

@@ -46,14 +46,7 @@ static void place_macros(expansion *e)
 /* Directives that have done their work by now, or that would upset the count of lines. */
 static bool is_spent(const char *line)
 {
-    const char *extension = token_directive(line, "extension");
-    return token_directive(line, "line") || (extension && g_str_has_prefix(extension, "GL_GOOGLE_include_directive"));
-}
-
-static bool is_pragma_once(const char *line)
-{
-    const char *pragma = token_directive(line, "pragma");
-    return pragma && g_str_has_prefix(pragma, "once");
+    return token_directive(line, "line", "") || token_directive(line, "extension", "GL_GOOGLE_include_directive");
 }
 
 static void expand_file(expansion *e, int file)
@@ -71,14 +64,14 @@ static void expand_file(expansion *e, int file)
         int included = name ? source_find(k, file, name) : -1;
         if (included >= 0) {
             expand_file(e, included);
-        } else if (!guard && is_pragma_once(*line)) {
+        } else if (!guard && token_directive(*line, "pragma", "once")) {
             if (k->language->lacks_preprocessor)
                 continue;
             guard = g_strdup_printf("#ifndef ASSAY_ONCE_%d\n#define ASSAY_ONCE_%d", file, file);
             add_line(e, guard, here);
         } else if (!is_spent(*line) && (e->text->len || **line)) {
             add_line(e, *line, here);
-            if (token_directive(*line, "version"))
+            if (token_directive(*line, "version", ""))
                 place_macros(e);
         }
     }

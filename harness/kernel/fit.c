@@ -123,7 +123,9 @@ bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values,
                         'x' + d, scope->device->limits.groups[d]);
         values->command.groups[d] = (uint32_t)groups[d];
     }
-    return fit_params(p, scope, values->command.params, error) && fit_settings(p, scope, &values->settings, error);
+    if (!fit_params(p, scope, values->command.params, error))
+        return false;
+    return fit_settings(p, scope, &values->settings, error);
 }
 
 bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError **error)
@@ -169,25 +171,36 @@ bool fit_shape(const expression_scope *scope, GError **error)
     return true;
 }
 
-static bool fit_slice(expression_scope scope, const op_shape *slice, GError **error)
+bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, uint64_t *scratch_bytes, GError **error)
 {
+    uint64_t spans[OP_MAX_OPERANDS] = {0};
+    for (int i = 0; i < (int)op_count_operands(scope.shape->op); i++) {
+        op_extent extent = op_shape_extent(scope.shape, i);
+        spans[i] = round_up(op_extent_end(&extent) + slack, BINDING_GRAIN);
+    }
+    slicing slices;
+    if (!slicing_choose(&scope, spans, &slices, error))
+        return false;
     const kernel_manifest *manifest = scope.kernel->manifest;
-    scope.shape = slice;
-    pass_values values;
-    for (size_t i = 0; i < manifest->n_passes; i++)
-        if (!fit_pass(&manifest->passes[i], &scope, &values, error))
+    for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
+        scope.shape = slicing_shape(&slices, slice);
+        pass_values values;
+        for (size_t i = 0; with_passes && i < manifest->n_passes; i++)
+            if (!fit_pass(&manifest->passes[i], &scope, &values, error))
+                return false;
+        scratch_layout scratch;
+        if (!fit_scratch(&scope, &scratch, error))
             return false;
-    scratch_layout scratch;
-    return fit_scratch(&scope, &scratch, error);
+        *scratch_bytes = MAX(*scratch_bytes, scratch.total);
+    }
+    return true;
 }
 
 bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error)
 {
     const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
-    slicing slices;
-    if (!fit_shape(&scope, error) || !slicing_foresee(&scope, slack, &slices, error))
+    if (!fit_shape(&scope, error))
         return false;
-    if (slices.count > 1 && !fit_slice(scope, &slices.full, error))
-        return false;
-    return fit_slice(scope, &slices.last, error);
+    uint64_t scratch_bytes = 0;
+    return fit_slices(scope, slack, true, &scratch_bytes, error);
 }

@@ -109,10 +109,11 @@ static GBytes *run_tool(const char *command, const void *input, size_t size, con
     if (file < 0)
         return fail_null(error, ERROR_INPUT, "%s", cause->message);
     close(file);
-    g_autofree char *quoted = g_shell_quote(path), *line = g_strdup_printf("%s %s -o %s", command, quoted, quoted);
-    bool ran =
-        file_write(path, input, size, error) && g_spawn_command_line_sync(line, NULL, &diagnostics, &status, &cause);
-    GBytes *output = ran && status == 0 ? file_map(path, error) : NULL;
+    g_autofree char *quoted = g_shell_quote(path);
+    g_autofree char *line = g_strdup_printf("%s %s -o %s", command, quoted, quoted);
+    GBytes *output = NULL;
+    if (file_write(path, input, size, error) && g_spawn_command_line_sync(line, NULL, &diagnostics, &status, &cause))
+        output = status == 0 ? file_map(path, error) : NULL;
     unlink(path);
     if (cause)
         return fail_null(error, ERROR_NO_DEVICE, "there is no GLSL compiler: %s (install glslc)", cause->message);

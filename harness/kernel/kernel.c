@@ -93,7 +93,8 @@ static kernel_manifest *manifest_new(const char *path)
     manifest->memory = g_ptr_array_new_with_free_func(g_free);
     manifest->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     manifest->path = manifest_keep(manifest, g_strdup(path));
-    char *name = manifest_keep(manifest, g_filename_display_basename(path)), *dot = strrchr(name, '.');
+    char *name = manifest_keep(manifest, g_filename_display_basename(path));
+    char *dot = strrchr(name, '.');
     if (dot && dot > name)
         *dot = '\0';
     manifest->name = g_strdelimit(name, ":,", '_');

@@ -198,22 +198,6 @@ bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **e
     return true;
 }
 
-/* Raises *bytes to the scratch of the largest slice, where spans end `slack` bytes after their operands. */
-static bool allow_for_scratch(expression_scope scope, uint64_t slack, uint64_t *bytes, GError **error)
-{
-    slicing slices;
-    if (!slicing_foresee(&scope, slack, &slices, error))
-        return false;
-    for (uint64_t slice = slices.count - MIN(slices.count, 2); slice < slices.count; slice++) {
-        scratch_layout scratch;
-        scope.shape = slicing_shape(&slices, slice);
-        if (!fit_scratch(&scope, &scratch, error))
-            return false;
-        *bytes = MAX(*bytes, scratch.total);
-    }
-    return true;
-}
-
 bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
                           GError **error)
 {
@@ -222,9 +206,9 @@ bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shap
         return true;
     /* Whether a launch is sliced depends on its spans too, so this allows for the shortest and for long ones. */
     const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
-    if (!allow_for_scratch(scope, 0, bytes, error))
+    if (!fit_slices(scope, 0, false, bytes, error))
         return false;
-    allow_for_scratch(scope, slicing_headroom(device), bytes, NULL);
+    fit_slices(scope, slicing_headroom(device), false, bytes, NULL);
     return true;
 }
 
@@ -239,11 +223,15 @@ bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(dev_command));
     launch watched = *what;
     watched.watch = (dev_span){.buffer = buffer, .bytes = sizeof words};
-    if (!buffer || !dev_write(watched.watch, words, error) || !launcher_plan(l, &watched, commands, error))
+    if (!buffer || !dev_write(watched.watch, words, error))
+        return false;
+    if (!launcher_plan(l, &watched, commands, error))
         return false;
     g_autoptr(dev_list) list = dev_list_new(l->device, (dev_command *)commands->data, commands->len, false, error);
     uint32_t after[G_N_ELEMENTS(words)];
-    if (!list || !dev_list_run(list, NULL, error) || !dev_read(watched.watch, after, error))
+    if (!list || !dev_list_run(list, NULL, error))
+        return false;
+    if (!dev_read(watched.watch, after, error))
         return false;
     /* Anything else in the buffer is the work of a stray write. */
     words[0] = LOOP_WATCH_HIT;

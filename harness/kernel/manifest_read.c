@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "kernel/expression.h"
-#include "kernel/pass_read.h"
 #include "kernel/source.h"
 #include "kernel/token.h"
 
@@ -58,8 +57,9 @@ static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
         manifest->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;
         return kind >= 0;
     } else if (g_str_equal(key, "subgroup_size")) {
-        return text_integer(key, value, 0, MAX_SUBGROUP_SIZE, &manifest->subgroup_size, error) &&
-               manifest_set_subgroup_size(k, manifest->subgroup_size, error);
+        if (!text_integer(key, value, 0, MAX_SUBGROUP_SIZE, &manifest->subgroup_size, error))
+            return false;
+        return manifest_set_subgroup_size(k, manifest->subgroup_size, error);
     } else if (g_str_equal(key, "where")) {
         manifest->where = (manifest_item){.text = value, .line = entry->line};
         if (!expression_check(k, &manifest->where, false, error))

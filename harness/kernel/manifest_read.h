@@ -5,3 +5,7 @@
 
 /* Fills a kernel from its first file. */
 bool manifest_read(kernel *k, GError **error);
+
+/* Adds the pass of a section, which inherits from `head`, the [kernel] section. */
+bool pass_read(kernel *k, const ini_section *section, const ini_section *head, GError **error);
+extern const char *const pass_keys[];

@@ -1,4 +1,5 @@
-#include "kernel/pass_read.h"
+/* Reads the keys that describe one dispatch. */
+#include "kernel/manifest_read.h"
 
 #include <string.h>
 
@@ -239,5 +240,7 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!read_list(&r, &lists[i], error))
             return false;
-    return check_language(k, p, error) && check_params(k, p, error) && lay_out_params(p, error);
+    if (!check_language(k, p, error) || !check_params(k, p, error))
+        return false;
+    return lay_out_params(p, error);
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/agree.h"
 #include "kernel/expanded.h"
 #include "kernel/language.h"
 
@@ -83,7 +82,8 @@ static bool explain(const program_request *r, GError **error)
         return false;
     if (k->language->is_binary)
         return manifest_blame(k, r->pass->source_line, error);
-    g_autofree char *macros = program_macros(r), *text = expanded_text(k, r->pass->source, macros);
+    g_autofree char *macros = program_macros(r);
+    g_autofree char *text = expanded_text(k, r->pass->source, macros);
     g_autoptr(outline) source = outline_read(text, r->pass->entry);
     GError *lack = NULL;
     if (k->language->check_demands && !k->language->check_demands(source, r->device, &lack)) {
@@ -100,7 +100,8 @@ static GBytes *make_code(const program_request *r, GError **error)
     const kernel *k = r->kernel;
     if (k->language->is_binary)
         return g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents);
-    g_autofree char *macros = program_macros(r), *text = expanded_text(k, r->pass->source, macros);
+    g_autofree char *macros = program_macros(r);
+    g_autofree char *text = expanded_text(k, r->pass->source, macros);
     if (k->language->compile)
         return k->language->compile(text, r->device, error);
     return g_bytes_new_take(g_strdup(text), strlen(text));
@@ -146,13 +147,14 @@ static GBytes *add_loop_watch(const kernel *k, dev_program *description, const d
 bool program_build(program *built, dev_device *device, const program_request *request, bool watched, GError **error)
 {
     dev_program description = describe(request);
-    g_autoptr(GBytes) code = make_code(request, error), watched_code = NULL;
+    g_autoptr(GBytes) code = make_code(request, error);
     g_autoptr(dev_pipeline) pipeline = compile(device, &description, code, error);
     if (!pipeline)
         return explain(request, error);
     dev_interface *shader = dev_pipeline_interface(pipeline);
     if (!reflect(request, description.data, shader, error) || !shader_agrees(request, shader, description.slots, error))
         return false;
+    g_autoptr(GBytes) watched_code = NULL;
     if (watched) {
         watched_code = add_loop_watch(request->kernel, &description, shader, error);
         dev_pipeline_free(pipeline);

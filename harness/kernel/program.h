@@ -15,3 +15,6 @@ bool program_build(program *built, dev_device *device, const program_request *re
 
 /* The lines that set a pass's macros. */
 char *program_macros(const program_request *request);
+
+/* Fills in the kinds of the slots. A disagreement is ERROR_INPUT; what the device lacks is ERROR_UNSUPPORTED. */
+bool shader_agrees(const program_request *request, const dev_interface *shader, dev_slot *slots, GError **error);

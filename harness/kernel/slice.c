@@ -137,14 +137,6 @@ bool slicing_choose(const expression_scope *scope, const uint64_t *spans, slicin
     return too_large(scope, large, spans[large], ", and no size of slice suits the kernel", error);
 }
 
-bool slicing_foresee(const expression_scope *scope, uint64_t slack, slicing *slices, GError **error)
-{
-    uint64_t spans[OP_MAX_OPERANDS] = {0};
-    for (int i = 0; i < (int)op_count_operands(scope->shape->op); i++)
-        spans[i] = round_up(operand_end(scope->shape, i) + slack, BINDING_GRAIN);
-    return slicing_choose(scope, spans, slices, error);
-}
-
 dev_span slicing_span(const slicing *slices, uint64_t index, int operand, dev_span whole)
 {
     uint64_t start = index * slices->advance[operand];

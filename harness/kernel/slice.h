@@ -15,9 +15,6 @@ typedef struct {
 /* `spans` gives, by operand, the bytes that the whole shape would bind. */
 bool slicing_choose(const expression_scope *scope, const uint64_t *spans, slicing *slices, GError **error);
 
-/* The same for spans that end `slack` bytes after their operands. */
-bool slicing_foresee(const expression_scope *scope, uint64_t slack, slicing *slices, GError **error);
-
 /* The most slack that leaves the size of a slice as it is with none. */
 uint64_t slicing_headroom(const dev_info *device);
 

@@ -125,7 +125,8 @@ bool source_add(kernel *k, size_t from, const char *name, GError **error)
         return true;
     if (k->files->len == SOURCE_MAX_FILES)
         return fail(error, ERROR_INPUT, "too many files are included");
-    g_autofree char *resolved = resolve(k, from, name), *base = g_path_get_basename(resolved);
+    g_autofree char *resolved = resolve(k, from, name);
+    g_autofree char *base = g_path_get_basename(resolved);
     if (add_file(k, resolved, path_of(k, resolved), k->builtin, error))
         return true;
     if (from == 0 || !add_file(k, resolved, g_strconcat("kernels/common/", base, NULL), true, NULL))
@@ -182,8 +183,8 @@ GStrv source_code_lines(const kernel *k, size_t index)
 
 char *source_included(const char *line)
 {
-    const char *open = token_directive(line, "include");
-    const char *close = open && *open == '"' ? strchr(open + 1, '"') : NULL;
+    const char *open = token_directive(line, "include", "\"");
+    const char *close = open ? strchr(open + 1, '"') : NULL;
     return close ? g_strndup(open + 1, close - open - 1) : NULL;
 }
 

@@ -46,7 +46,7 @@ char *token_blank_comments(char *text, bool nested)
     return text;
 }
 
-const char *token_directive(const char *line, const char *word)
+const char *token_directive(const char *line, const char *word, const char *start)
 {
     const char *mark = line + strspn(line, " \t");
     if (*mark != '#')
@@ -55,7 +55,8 @@ const char *token_directive(const char *line, const char *word)
     if (!g_str_has_prefix(name, word) || g_ascii_isalnum(name[strlen(word)]))
         return NULL;
     const char *rest = name + strlen(word);
-    return rest + strspn(rest, " \t");
+    rest += strspn(rest, " \t");
+    return g_str_has_prefix(rest, start) ? rest : NULL;
 }
 
 bool token_is_identifier(const char *text)

@@ -6,8 +6,8 @@
 /* Turns comments into spaces, in place, so that positions and lines stay. Only some languages' comments nest. */
 char *token_blank_comments(char *text, bool nested);
 
-/* What follows `#word` in a line, or NULL if it is not that directive. */
-const char *token_directive(const char *line, const char *word);
+/* What follows `#word` in a line. NULL unless it is that directive, and what follows begins with `start`. */
+const char *token_directive(const char *line, const char *word, const char *start);
 
 bool token_is_identifier(const char *text);
 

@@ -18,7 +18,7 @@ typedef struct {
 /* Puts `text` in place of the bytes from `start` to `end` of the token's file. */
 static void plant(planter *p, const char *kind, const token *t, size_t start, size_t end, const char *text)
 {
-    mutant_edit edit = {.file = t->file, .start = start, .end = end, .text = (char *)text};
+    mutant_edit edit = {.file = t->file, .start = start, .end = end, .text = text};
     if (portable_is_prelude(p->kernel, edit.file))
         return;
     if (!g_hash_table_add(p->known, g_strdup_printf("%zu %zu %zu %s", edit.file, edit.start, edit.end, edit.text)))

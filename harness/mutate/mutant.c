@@ -4,11 +4,6 @@
 
 #include "kernel/source.h"
 
-static void edit_clear(void *edit)
-{
-    g_free(((mutant_edit *)edit)->text);
-}
-
 mutant *mutant_new(const char *name, const char *kind, const char *story)
 {
     mutant *m = g_new(mutant, 1);
@@ -16,7 +11,6 @@ mutant *mutant_new(const char *name, const char *kind, const char *story)
                   .kind = g_strdup(kind),
                   .story = g_strdup(story),
                   .edits = g_array_new(false, false, sizeof(mutant_edit))};
-    g_array_set_clear_func(m->edits, edit_clear);
     return m;
 }
 
@@ -40,7 +34,7 @@ bool mutant_add_edit(mutant *m, mutant_edit edit)
             return false;
         place += other->file < edit.file || (other->file == edit.file && other->start < edit.start);
     }
-    edit.text = g_strdup(edit.text);
+    edit.text = g_intern_string(edit.text);
     g_array_insert_val(m->edits, place, edit);
     return true;
 }

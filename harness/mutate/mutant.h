@@ -6,7 +6,7 @@
 /* Replaces the bytes from `start` to `end` of a file's text, as source_text() gives it. */
 typedef struct {
     size_t file, start, end;
-    char *text;
+    const char *text;
 } mutant_edit;
 
 typedef struct {
@@ -20,7 +20,7 @@ mutant *mutant_new(const char *name, const char *kind, const char *story);
 void mutant_free(mutant *m);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mutant, mutant_free)
 
-/* Copies the edit's text. False if it overlaps an earlier edit. */
+/* Interns the edit's text. False if it overlaps an earlier edit. */
 bool mutant_add_edit(mutant *m, mutant_edit edit);
 
 kernel *mutant_apply(const mutant *m, const kernel *original);

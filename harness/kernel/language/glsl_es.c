@@ -10,7 +10,7 @@ static bool claims(const char *text)
     g_autofree char *code = token_blank_comments(g_strdup(text), false);
     g_auto(GStrv) lines = g_strsplit(code, "\n", -1);
     for (char **line = lines; *line; line++)
-        if (token_directive(*line, "version"))
+        if (token_directive(*line, "version", ""))
             return g_str_has_suffix(g_strchomp(*line), "es");
     return false;
 }
@@ -29,8 +29,8 @@ static bool check_demands(const outline *source, const dev_info *device, GError 
         if (!dev_check_workgroup(device, local, 0, error))
             return false;
     }
-    return !token_occurs(source->directives, "GL_KHR_shader_subgroup*") ||
-           dev_check_features(device, DEV_SUBGROUPS, error);
+    bool asks_for_subgroups = token_occurs(source->directives, "GL_KHR_shader_subgroup*");
+    return dev_check_features(device, asks_for_subgroups ? DEV_SUBGROUPS : 0, error);
 }
 
 /* `instance` is what stands between the block's closing brace and the semicolon. */

@@ -6,7 +6,7 @@
 /* The IDs that the watch adds, counted from the module's bound. */
 /* clang-format off */
 enum {
-    NEW_UINT, NEW_BOOL, WORDS, BLOCK, BLOCK_POINTER, WORD_POINTER, BUFFER, ZERO, FIRST, END, SUM, HIT,
+    UINT, BOOL, WORDS, BLOCK, BLOCK_POINTER, WORD_POINTER, BUFFER, ZERO, FIRST, END, SUM, HIT,
     ENTRY, START, CALL, HEADER, AT, PARTIAL, BODY, LINK, NEXT, TOTAL, MORE, AGAIN, DONE, IS_SHORT, REPORT, FLAG, EXIT,
     ID_COUNT
 };
@@ -15,9 +15,8 @@ enum {
 typedef struct {
     const spirv_module *module;
     GArray *words;
-    uint32_t id[ID_COUNT];
-    uint32_t uint_type, bool_type;
-    bool modern; /* it has the StorageBuffer class */
+    uint32_t id[ID_COUNT]; /* UINT and BOOL are the module's own, if it has those types */
+    bool modern;           /* it has the StorageBuffer class */
 } writer;
 
 static void emit_words(const writer *w, SpvOp op, const uint32_t *operands, uint32_t count)
@@ -43,20 +42,20 @@ static void emit_globals(const writer *w)
 {
     const uint32_t *id = w->id;
     uint32_t storage = w->modern ? SpvStorageClassStorageBuffer : SpvStorageClassUniform;
-    if (w->uint_type == id[NEW_UINT])
-        EMIT(w, SpvOpTypeInt, id[NEW_UINT], 32, 0);
-    if (w->bool_type == id[NEW_BOOL])
-        EMIT(w, SpvOpTypeBool, id[NEW_BOOL]);
-    EMIT(w, SpvOpTypeRuntimeArray, id[WORDS], w->uint_type);
+    if (id[UINT] >= w->module->words[SPIRV_BOUND_WORD])
+        EMIT(w, SpvOpTypeInt, id[UINT], 32, 0);
+    if (id[BOOL] >= w->module->words[SPIRV_BOUND_WORD])
+        EMIT(w, SpvOpTypeBool, id[BOOL]);
+    EMIT(w, SpvOpTypeRuntimeArray, id[WORDS], id[UINT]);
     EMIT(w, SpvOpTypeStruct, id[BLOCK], id[WORDS]);
     EMIT(w, SpvOpTypePointer, id[BLOCK_POINTER], storage, id[BLOCK]);
-    EMIT(w, SpvOpTypePointer, id[WORD_POINTER], storage, w->uint_type);
+    EMIT(w, SpvOpTypePointer, id[WORD_POINTER], storage, id[UINT]);
     EMIT(w, SpvOpVariable, id[BLOCK_POINTER], id[BUFFER], storage);
-    EMIT(w, SpvOpConstant, w->uint_type, id[ZERO], 0);
-    EMIT(w, SpvOpConstant, w->uint_type, id[FIRST], LOOP_WATCH_FIRST);
-    EMIT(w, SpvOpConstant, w->uint_type, id[END], LOOP_WATCH_END);
-    EMIT(w, SpvOpConstant, w->uint_type, id[SUM], LOOP_WATCH_SUM);
-    EMIT(w, SpvOpConstant, w->uint_type, id[HIT], LOOP_WATCH_HIT);
+    EMIT(w, SpvOpConstant, id[UINT], id[ZERO], 0);
+    EMIT(w, SpvOpConstant, id[UINT], id[FIRST], LOOP_WATCH_FIRST);
+    EMIT(w, SpvOpConstant, id[UINT], id[END], LOOP_WATCH_END);
+    EMIT(w, SpvOpConstant, id[UINT], id[SUM], LOOP_WATCH_SUM);
+    EMIT(w, SpvOpConstant, id[UINT], id[HIT], LOOP_WATCH_HIT);
 }
 
 /* The statements of loop_watch_append(). `old` is the OpFunction of the kernel's own entry point. */
@@ -69,21 +68,21 @@ static void emit_entry(const writer *w, const uint32_t *old)
     EMIT(w, SpvOpBranch, id[HEADER]);
 
     EMIT(w, SpvOpLabel, id[HEADER]);
-    EMIT(w, SpvOpPhi, w->uint_type, id[AT], id[FIRST], id[START], id[NEXT], id[AGAIN]);
-    EMIT(w, SpvOpPhi, w->uint_type, id[PARTIAL], id[ZERO], id[START], id[TOTAL], id[AGAIN]);
+    EMIT(w, SpvOpPhi, id[UINT], id[AT], id[FIRST], id[START], id[NEXT], id[AGAIN]);
+    EMIT(w, SpvOpPhi, id[UINT], id[PARTIAL], id[ZERO], id[START], id[TOTAL], id[AGAIN]);
     EMIT(w, SpvOpLoopMerge, id[DONE], id[AGAIN], SpvLoopControlMaskNone);
     EMIT(w, SpvOpBranch, id[BODY]);
     EMIT(w, SpvOpLabel, id[BODY]);
     EMIT(w, SpvOpAccessChain, id[WORD_POINTER], id[LINK], id[BUFFER], id[ZERO], id[AT]);
-    EMIT(w, SpvOpLoad, w->uint_type, id[NEXT], id[LINK]);
-    EMIT(w, SpvOpIAdd, w->uint_type, id[TOTAL], id[PARTIAL], id[NEXT]);
-    EMIT(w, SpvOpULessThan, w->bool_type, id[MORE], id[NEXT], id[END]);
+    EMIT(w, SpvOpLoad, id[UINT], id[NEXT], id[LINK]);
+    EMIT(w, SpvOpIAdd, id[UINT], id[TOTAL], id[PARTIAL], id[NEXT]);
+    EMIT(w, SpvOpULessThan, id[BOOL], id[MORE], id[NEXT], id[END]);
     EMIT(w, SpvOpBranchConditional, id[MORE], id[AGAIN], id[DONE]);
     EMIT(w, SpvOpLabel, id[AGAIN]);
     EMIT(w, SpvOpBranch, id[HEADER]);
 
     EMIT(w, SpvOpLabel, id[DONE]);
-    EMIT(w, SpvOpINotEqual, w->bool_type, id[IS_SHORT], id[TOTAL], id[SUM]);
+    EMIT(w, SpvOpINotEqual, id[BOOL], id[IS_SHORT], id[TOTAL], id[SUM]);
     EMIT(w, SpvOpSelectionMerge, id[EXIT], SpvSelectionControlMaskNone);
     EMIT(w, SpvOpBranchConditional, id[IS_SHORT], id[REPORT], id[EXIT]);
     EMIT(w, SpvOpLabel, id[REPORT]);
@@ -124,8 +123,6 @@ GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface 
                 .modern = module->words[SPIRV_VERSION_WORD] >= SPIRV_1_3};
     for (uint32_t i = 0; i < ID_COUNT; i++)
         w.id[i] = module->words[SPIRV_BOUND_WORD] + i;
-    w.uint_type = w.id[NEW_UINT];
-    w.bool_type = w.id[NEW_BOOL];
     g_array_append_vals(w.words, module->words, SPIRV_HEADER_WORDS);
     g_array_index(w.words, uint32_t, SPIRV_BOUND_WORD) += ID_COUNT;
 
@@ -142,9 +139,9 @@ GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface 
             in_functions = true;
         }
         if (op == SpvOpTypeInt && spirv_word(at, 2) == 32 && !spirv_word(at, 3))
-            w.uint_type = at[1];
+            w.id[UINT] = at[1];
         if (op == SpvOpTypeBool)
-            w.bool_type = spirv_word(at, 1);
+            w.id[BOOL] = spirv_word(at, 1);
         if (op == SpvOpFunction && spirv_word(at, 2) == module->entry)
             old_entry = at;
         copy(&w, at);
