@@ -1,5 +1,6 @@
 // Keys come GROUP at a time. Each invocation scores one; then teams share them out, with four columns of the values to
 // each invocation of a team. Every team keeps a softmax of its own, and these are merged at the end.
+#include "four.glsl"
 #include "portable.glsl"
 #include "values.glsl"
 
@@ -31,7 +32,7 @@ Part merge(Part a, Part b)
 // Columns past the head repeat its last. The query is 0 there.
 uvec4 columns(uint quad)
 {
-    return min(4u * quad + uvec4(0, 1, 2, 3), p.head_dim - 1u);
+    return four_from(4u * quad, p.head_dim);
 }
 
 float score(uint key_at, uint quads)

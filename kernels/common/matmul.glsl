@@ -1,6 +1,7 @@
 // A workgroup multiplies ROWS rows of the weights w by TOKENS vectors of x, at most 4. A team of LANES invocations
 // shares four rows, so that each value loaded from x serves four weights, and each decoded weight every token.
 // Needs p.m, p.k and p.w_stride, and the workgroup of matmul_tile.glsl.
+#include "four.glsl"
 #include "weights.glsl"
 
 #include "matmul_step.glsl"
@@ -10,7 +11,7 @@ shared vec4 parts[TOKENS][GROUP];
 // `w_at` is the matrix's first block, and x_at[t] the first value of token t. Rows past the last repeat it.
 void multiply(uint w_at, uint first_row, uvec4 x_at)
 {
-    uvec4 rows = w_at + min(first_row + lane() / LANES * 4u + uvec4(0, 1, 2, 3), p.m - 1u) * p.w_stride;
+    uvec4 rows = w_at + four_from(first_row + lane() / LANES * 4u, p.m) * p.w_stride;
     Columns sums[TOKENS];
     for (uint t = 0u; t < TOKENS; t++)
         sums[t] = Columns(0);

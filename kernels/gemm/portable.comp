@@ -13,7 +13,7 @@ void main()
     uint first_row = group_index() / batches * ROWS, first_token = group_index() % batches * TOKENS;
     if (is_spare(first_row >= p.m))
         return;
-    multiply(p.w_offset, first_row, p.x_offset + min(first_token + uvec4(0, 1, 2, 3), p.n_tokens - 1u) * p.x_stride);
+    multiply(p.w_offset, first_row, p.x_offset + four_from(first_token, p.n_tokens) * p.x_stride);
     for (uint i = lane(); i < TOKENS * ROWS; i += GROUP) {
         uint token = first_token + i / ROWS, row = first_row + i % ROWS;
         if (token < p.n_tokens && row < p.m)

@@ -10,9 +10,10 @@ OUTPUT(3, uvec2, sorted); // a key, and its column
 
 const uint TILE = 256u;
 
-bool precedes(uvec2 a, uvec2 b)
+// It takes scalars, since Oclgrind 21.10 counts a true from a comparison of vectors as 255.
+bool precedes(uint key, uint col, uvec2 own)
 {
-    return a.x < b.x || (a.x == b.x && a.y < b.y);
+    return key < own.x || (key == own.x && col < own.y);
 }
 
 uint value(uint row, uint col)
@@ -21,18 +22,18 @@ uint value(uint row, uint col)
 }
 
 #ifdef TILES
-uvec2 entry(uint row, uint col)
+uint key_of(uint row, uint col)
 {
     uint key = ordered(p.by_magnitude != 0u ? value(row, col) & 0x7FFFFFFFu : value(row, col));
-    return uvec2(p.descending != 0u ? ~key : key, col);
+    return p.descending != 0u ? ~key : key;
 }
 
 void place(uint row, uint col)
 {
-    uvec2 own = entry(row, col);
+    uvec2 own = uvec2(key_of(row, col), col);
     uint start = col - col % TILE, rank = 0u;
     for (uint other = start; other < min(start + TILE, p.cols); other++)
-        rank += uint(precedes(entry(row, other), own));
+        rank += uint(precedes(key_of(row, other), other, own));
     sorted[row * p.cols + start + rank] = own;
 }
 #else
@@ -44,7 +45,8 @@ void place(uint row, uint col)
         uint low = start, high = min(start + TILE, p.cols);
         while (low < high) {
             uint middle = (low + high) / 2u;
-            if (precedes(sorted[row * p.cols + middle], own))
+            uvec2 other = sorted[row * p.cols + middle];
+            if (precedes(other.x, other.y, own))
                 low = middle + 1u;
             else
                 high = middle;
