@@ -19,10 +19,8 @@ void main()
     if (is_spare(row >= p.rows))
         return;
     uvec2 best = uvec2(0);
-    for (uint c = lane(); c < p.cols; c += GROUP) {
-        uint key = ordered(x[p.x_offset + row * p.x_stride + c]);
-        best = key > best.x ? uvec2(key, c) : best;
-    }
+    for (uint c = lane(); c < p.cols; c += GROUP)
+        best = better(best, uvec2(ordered(x[p.x_offset + row * p.x_stride + c]), c));
     best = group_best(best);
     if (lane() == 0u)
         index[p.index_offset + row] = best.y;
