@@ -19,19 +19,21 @@ static void add_once(GPtrArray *ops, const op_def *op)
         g_ptr_array_add(ops, (void *)op);
 }
 
-/* A manifest says which op it is for. A built-in name may be that of many. */
+/* A manifest says which op it is for. A built-in name may be that of many, and then means the core ops. */
 static bool add_ops_of_kernel(GPtrArray *ops, const char *spec, GError **error)
 {
     g_autoptr(GPtrArray) found = kernel_find(spec, NULL, error);
-    for (int any = 0, added = 0; found && any < 2 && !added; any++)
-        for (size_t i = 0; i < found->len; i++) {
-            const op_def *op = ((kernel *)found->pdata[i])->contract.op;
-            if (any || g_strv_contains(core_ops, op->name)) {
-                add_once(ops, op);
-                added++;
-            }
-        }
-    return found;
+    if (!found)
+        return false;
+    bool has_core_op = false;
+    for (size_t i = 0; i < found->len; i++)
+        has_core_op |= g_strv_contains(core_ops, ((kernel *)found->pdata[i])->contract.op->name);
+    for (size_t i = 0; i < found->len; i++) {
+        const op_def *op = ((kernel *)found->pdata[i])->contract.op;
+        if (!has_core_op || g_strv_contains(core_ops, op->name))
+            add_once(ops, op);
+    }
+    return true;
 }
 
 static GPtrArray *choose_ops(const bench_options *options, GError **error)

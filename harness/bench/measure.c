@@ -13,10 +13,9 @@ enum { FEW_SAMPLES = 6 };
 
 /* What a worker keeps. */
 typedef struct {
-    ceiling_meter *meter; /* of a device that assay drives */
-    workload *host_flush; /* of any other */
-    char *case_id;        /* of the rest */
-    periodic_case *operands;
+    ceiling_meter *meter;    /* of a device that assay drives */
+    workload *host_flush;    /* of any other */
+    periodic_case *operands; /* of the latest case, as are the rest */
     cold_operands *cold;
     GHashTable *verdicts; /* by subject's key, so that a search checks no variant twice */
 } bench_device;
@@ -25,7 +24,6 @@ static void leave_case(bench_device *b)
 {
     g_clear_pointer(&b->cold, cold_operands_free);
     g_clear_pointer(&b->operands, periodic_case_free);
-    g_clear_pointer(&b->case_id, g_free);
     g_hash_table_remove_all(b->verdicts);
 }
 
@@ -76,15 +74,12 @@ static bool measure_ceilings(const plan_task *task, action_state *state, GPtrArr
 
 static bool enter_case(bench_device *b, const op_case *c, GError **error)
 {
-    g_autofree char *id = op_case_id(c);
-    if (g_strcmp0(id, b->case_id) == 0)
-        return true;
-    leave_case(b);
-    b->operands = periodic_case_new(c, error);
-    if (!b->operands)
-        return false;
-    b->case_id = g_steal_pointer(&id);
-    return true;
+    g_autofree char *wanted = op_case_id(c), *kept = b->operands ? op_case_id(&b->operands->origin) : NULL;
+    if (g_strcmp0(wanted, kept) != 0) {
+        leave_case(b);
+        b->operands = periodic_case_new(c, error);
+    }
+    return b->operands != NULL;
 }
 
 static const test_verdict *judge(bench_device *b, const test_subject *s, const op_case *c, GError **error)
@@ -147,19 +142,10 @@ static workload *prepare_work(bench_device *b, const test_subject *s, GError **e
     return cold_operands_workload(b->cold, s, error);
 }
 
-static void set_cold(result_timing *t, const op_shape *shape, stats cold)
-{
-    stats_set_seconds(t, cold);
-    t->least_seconds = cold.least;
-    t->gb_per_s = op_shape_bytes(shape) / cold.median / 1e9;
-    t->gflop_per_s = op_shape_flops(shape) / cold.median / 1e9;
-    if (cold.count < FEW_SAMPLES)
-        t->warnings |= WARN_FEW_SAMPLES;
-}
-
 static bool time_cold(const bench_device *b, const plan_task *task, workload **works, test_result **timed, size_t count,
                       GError **error)
 {
+    const op_shape *shape = &task->step.c.shape;
     const series like = {.device = &task->subjects->device.info, .rotation = b->cold->rotation};
     bool software = like.device->kind == DEV_SOFTWARE;
     workload *yardstick = software || task->settings.cold_only || !b->meter ? NULL : b->meter->arithmetic;
@@ -168,7 +154,13 @@ static bool time_cold(const bench_device *b, const plan_task *task, workload **w
     for (size_t i = 0; array && i < count; i++) {
         const series *all = (series *)array->data, *own = &all[i];
         result_timing *t = &timed[i]->timing;
-        set_cold(t, &task->step.c.shape, series_stats(own));
+        stats cold = series_stats(own);
+        stats_set_seconds(t, cold);
+        t->least_seconds = cold.least;
+        t->gb_per_s = op_shape_bytes(shape) / cold.median / 1e9;
+        t->gflop_per_s = op_shape_flops(shape) / cold.median / 1e9;
+        if (cold.count < FEW_SAMPLES)
+            t->warnings |= WARN_FEW_SAMPLES;
         if (i > 0) {
             t->versus = g_strdup(timed[0]->kernel);
             t->ratio = series_ratio(own, &all[0]);

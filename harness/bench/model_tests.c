@@ -114,7 +114,7 @@ static bool add_other_kernels(model_plan *plan, const model_request *pass, GArra
     return true;
 }
 
-/* With `last_only`, those of each test's last pass alone. */
+/* Adds the tests' uses to the model's: with `last_only`, those of each test's last pass alone. */
 static bool find_uses(model_tests *m, bool last_only, GError **error)
 {
     for (size_t i = 0; i < m->tests->len; i++) {

@@ -29,7 +29,7 @@ typedef struct {
 
 void model_tests_clear(model_tests *m);
 
-/* Opens the model, and so chooses the device. The rest need the second to have planned it. */
+/* Opening the model chooses the device. It must then be planned, before any other use. */
 bool model_tests_open(model_tests *m, const model_test_options *options, const bench_options *bench,
                       const reporter *out, GError **error);
 bool model_tests_plan(model_tests *m, GError **error);

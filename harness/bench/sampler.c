@@ -146,27 +146,26 @@ static bool take_round(series *all, size_t count, bool keep, GError **error)
     return true;
 }
 
-static bool warm_up(series *all, size_t count, double seconds, GError **error)
+static bool run_unrecorded(series *all, size_t count, double seconds, GError **error)
 {
-    double one_round = 0;
-    for (size_t i = 0; i < count; i++)
-        one_round += all[i].estimate;
-    for (double start = now(); one_round < WARM_UP && now() - start < MIN(WARM_UP, seconds);)
+    for (double start = now(); now() - start < seconds;)
         if (!take_round(all, count, false, error))
             return false;
     return true;
 }
 
-static bool wake_up(series *all, size_t count, GError **error)
+static bool warm_up(series *all, size_t count, double seconds, GError **error)
 {
     static double awake_until; /* a process times one device */
-    if (!count || all->device->kind == DEV_SOFTWARE || now() < awake_until)
-        return true;
-    for (double start = now(); now() - start < GPU_WAKE_UP;)
-        if (!take_round(all, count, false, error))
+    if (all->device->kind != DEV_SOFTWARE && now() >= awake_until) {
+        if (!run_unrecorded(all, count, GPU_WAKE_UP, error))
             return false;
-    awake_until = now() + GPU_STAYS_AWAKE;
-    return true;
+        awake_until = now() + GPU_STAYS_AWAKE;
+    }
+    double one_round = 0;
+    for (size_t i = 0; i < count; i++)
+        one_round += all[i].estimate;
+    return one_round >= WARM_UP || run_unrecorded(all, count, MIN(WARM_UP, seconds), error);
 }
 
 static bool all_stable(const series *all, size_t count)
@@ -181,7 +180,7 @@ static bool all_stable(const series *all, size_t count)
 
 bool series_sample(series *all, size_t count, double seconds, GError **error)
 {
-    if (!wake_up(all, count, error) || !warm_up(all, count, seconds, error))
+    if (!warm_up(all, count, seconds, error))
         return false;
     double start = now();
     for (size_t rounds = 1, next_look = ROUNDS_FOR_STABLE;; rounds++) {

@@ -5,10 +5,7 @@
 
 #include "base/text.h"
 
-static bool too_many(const char *text, GError **error)
-{
-    return fail(error, ERROR_INPUT, "'%s' makes more than %d shapes", text, SWEEP_MAX_SHAPES);
-}
+static const char TOO_MANY[] = "'%s' makes more than %d shapes";
 
 static bool add_range(GPtrArray *settings, const char *name, const char *range, GError **error)
 {
@@ -29,29 +26,28 @@ static bool add_range(GPtrArray *settings, const char *name, const char *range, 
     }
     for (int64_t value = from; value <= to; value = multiplies ? value * step : value + step) {
         if (settings->len == SWEEP_MAX_SHAPES)
-            return too_many(range, error);
+            return fail(error, ERROR_INPUT, TOO_MANY, range, SWEEP_MAX_SHAPES);
         g_ptr_array_add(settings, g_strdup_printf("%s=%" PRId64, name, value));
     }
     return true;
 }
 
 /* "m=1|4..5" gives "m=1", "m=4" and "m=5". */
-static GPtrArray *expand_field(const char *field, GError **error)
+static bool add_field(GPtrArray *settings, const char *field, GError **error)
 {
-    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) halves = g_strsplit(field, "=", 2);
     if (!halves[1] || !*halves[1]) {
         g_ptr_array_add(settings, g_strdup(field));
-        return g_steal_pointer(&settings);
+        return true;
     }
     g_auto(GStrv) values = g_strsplit(halves[1], "|", -1);
     for (char **value = values; *value; value++) {
         if (!strstr(*value, ".."))
             g_ptr_array_add(settings, g_strconcat(halves[0], "=", *value, NULL));
         else if (!add_range(settings, halves[0], *value, error))
-            return NULL;
+            return false;
     }
-    return g_steal_pointer(&settings);
+    return true;
 }
 
 GStrv sweep_expand(const char *text, GError **error)
@@ -61,14 +57,12 @@ GStrv sweep_expand(const char *text, GError **error)
     for (char **field = fields; *field; field++) {
         if (!*g_strstrip(*field))
             continue;
-        g_autoptr(GPtrArray) settings = expand_field(*field, error);
-        if (!settings)
+        g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+        if (!add_field(settings, *field, error))
             return NULL;
         size_t count = (size_t)g_strv_length(shapes) * settings->len;
-        if (count > SWEEP_MAX_SHAPES) {
-            too_many(text, error);
-            return NULL;
-        }
+        if (count > SWEEP_MAX_SHAPES)
+            return fail_null(error, ERROR_INPUT, TOO_MANY, text, SWEEP_MAX_SHAPES);
         GStrv longer = g_new0(char *, count + 1);
         for (size_t i = 0; i < count; i++) {
             const char *head = shapes[i / settings->len];

@@ -117,6 +117,7 @@ static bool add_mechanical(mutation *run, const kernel *k, GError **error)
     for (guint i = mutants->len; i-- > 0;)
         if (!is_wanted(run, mutants->pdata[i]))
             g_ptr_array_remove_index(mutants, i);
+    /* Sampling also settles the order of the mutants at one place. */
     mutate_sample(mutants, run->options->sample ? run->options->sample : mutants->len, run->options->seed);
     for (guint i = 0; i < mutants->len; i++) {
         mutant *m = g_steal_pointer(&mutants->pdata[i]);

@@ -67,8 +67,8 @@ static void label_devices(collection *c)
     }
     for (size_t i = 0; i < c->devices->len; i++) {
         collected_device *d = c->devices->pdata[i];
-        d->label =
-            g_strjoin(", ", alike[i]->key, alike[i]->items->len > 1 ? d->described->info.driver_version : NULL, NULL);
+        const char *version = alike[i]->items->len > 1 ? d->described->info.driver_version : NULL;
+        d->label = g_strjoin(", ", alike[i]->key, version, NULL);
     }
 }
 

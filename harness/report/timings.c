@@ -8,7 +8,7 @@
 text_figure timings_figure(double value)
 {
     text_figure figure = {""};
-    int decimals = value >= 1000 ? 0 : value >= 100 ? 1 : value >= 1 ? 2 : 3;
+    int decimals = (value < 1000) + (value < 100) + (value < 1);
     if (isfinite(value))
         g_snprintf(figure.text, sizeof figure.text, "%.*f", decimals, value);
     return figure;
