@@ -102,6 +102,7 @@ comparison *comparison_new(const char *old_path, const char *new_path, double th
                          old_path, c->before->command, new_path, c->after->command);
     find_pairs(c);
     for (compared_pair *p = c->pairs; p < c->pairs + c->n_pairs; p++) {
+        p->latest = p->after ? p->after : p->before;
         if (!p->before || !p->after) {
             p->change = p->after ? CHANGE_NEW : CHANGE_GONE;
             p->skipped = true;
@@ -142,7 +143,7 @@ static json_t *pair_json(compared_pair pair)
     static const char *const identity[] = {"case", "op", "shape", "kernel", "device", NULL};
     static const char *const figures[] = {"kernel",   "device",     "status",  "seconds", "max_ulp",
                                           "mean_ulp", "bound_used", "message", "replay",  NULL};
-    json_t *row = excerpt(pair.after ? pair.after : pair.before, identity);
+    json_t *row = excerpt(pair.latest, identity);
     const char *status = status_names[pair.skipped ? STATUS_SKIP : STATUS_PASS];
     json_object_set_new(row, "status", json_string(pair.regressed ? "regressed" : status));
     json_object_set_new(row, "change", json_string(change_names[pair.change]));

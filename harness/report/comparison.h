@@ -5,6 +5,7 @@
 
 typedef struct {
     const test_result *before, *after; /* one is NULL if it has no partner */
+    const test_result *latest;         /* `after`, or else `before` */
     result_change change;
     bool regressed; /* a pass became a failure, or a time grew past the threshold */
     bool skipped;   /* there is nothing to compare */

@@ -45,7 +45,7 @@ static void put_times(writer w)
     g_autoptr(text_table) t = text_table_new("op", "shape", "kernel", ">old", ">new", ">new/old", "range", "change");
     bool of_cpu_time = false;
     for (const compared_pair *p = w.first; p < w.end; p++) {
-        const test_result *earliest = p->before ? p->before : p->after, *latest = p->after ? p->after : p->before;
+        const test_result *latest = p->latest, *earliest = p->before ? p->before : latest;
         of_cpu_time |= p->of_cpu_time;
         const char *ratio = p->ratio.value > 0 ? text_cell(t, "%.3f", p->ratio.value) : NULL;
         const char *range = ratio ? text_cell(t, "%.3f to %.3f", p->ratio.low, p->ratio.high) : NULL;

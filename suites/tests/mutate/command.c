@@ -110,6 +110,15 @@ START_TEST(wgsl_is_mutated_too)
 }
 END_TEST
 
+START_TEST(mutants_keep_their_order_with_and_without_a_sample)
+{
+    const char *list = "assay mutate --kernel portable --op softmax --device vulkan --list";
+    test_output all = test_shell("%s", list);
+    ASSERT_EXIT(all, 0);
+    ck_assert(g_str_equal(all.out, test_shell("%s --sample 100000", list).out));
+}
+END_TEST
+
 static const struct {
     const char *options, *complaint;
     int status;
@@ -138,5 +147,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, the_unmutated_kernel_must_pass);
     tcase_add_test(tests, a_crash_is_not_blamed_on_the_next);
     tcase_add_test(tests, wgsl_is_mutated_too);
+    tcase_add_test(tests, mutants_keep_their_order_with_and_without_a_sample);
     tcase_add_loop_test(tests, misuse_is_named, 0, G_N_ELEMENTS(misuses));
 }
