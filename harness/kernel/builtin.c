@@ -15,7 +15,7 @@ static GPtrArray *load_builtins(const op_def *op)
         if (!g_str_has_prefix(file->path, folder) || !g_str_has_suffix(file->path, ".ini") ||
             strchr(file->path + strlen(folder), '/'))
             continue;
-        for (const portable_language *language = portable_languages; language->word; language++) {
+        for (const portable_language *language = portable_languages; language->language; language++) {
             g_autoptr(GError) error = NULL;
             kernel *k = kernel_open_as(file->path, true, language, &error);
             if (error_is(error, ERROR_UNSUPPORTED))
@@ -98,8 +98,10 @@ GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error)
     /* A path may hold colons, so settings are taken off the end. */
     g_autofree char *name = g_strdup(spec);
     g_autoptr(GPtrArray) settings = g_ptr_array_new();
-    for (char *colon; !is_manifest(name) && (colon = strrchr(name, ':')); *colon = '\0')
+    for (char *colon = strrchr(name, ':'); colon && !is_manifest(name); colon = strrchr(name, ':')) {
+        *colon = '\0';
         g_ptr_array_insert(settings, 0, colon + 1);
+    }
 
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
     if (!(is_manifest(name) ? add_manifest : add_builtins)(found, name, op, error))

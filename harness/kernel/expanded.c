@@ -4,7 +4,6 @@
 
 #include "kernel/language.h"
 #include "kernel/portable.h"
-#include "kernel/rewrite.h"
 #include "kernel/source.h"
 #include "kernel/translate.h"
 
@@ -100,7 +99,7 @@ char *expanded_text(const kernel *k, size_t source, const char *macros)
     g_autofree char *text = expand(&(expansion){.kernel = k, .macros = macros}, source);
     if (!k->manifest->portable || !macros)
         return g_steal_pointer(&text);
-    return g_strdelimit(portable_translate(k, text), SOFT_NEWLINE, ' ');
+    return translate_for_compiler(k, text);
 }
 
 static gboolean translate_place(const GMatchInfo *match, GString *result, void *data)

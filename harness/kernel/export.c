@@ -1,25 +1,27 @@
-/* Writes a kernel into one folder. Files that lay in other folders move there, and the lines that name them follow. */
-#include "kernel/export.h"
-
+/* Writes a kernel into one folder, for a repro or for `assay new`. Files that lay in other folders move there, and the
+ * lines that name them follow. A portable kernel leaves as a native one, with a single source. */
 #include <string.h>
 
 #include "base/file.h"
 #include "kernel/kernel.h"
+#include "kernel/language.h"
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
 #include "kernel/source.h"
 #include "kernel/translate.h"
 
-/* By file: its own name, with a number in front if that is taken. */
-static GPtrArray *flat_names(const kernel *k, const char *stem)
+enum { LINE_WIDTH = 120 };
+
+/* By file: its own name, with a number in front if that is taken. A starter's first two are named after its op. */
+static GPtrArray *flat_names(const kernel *k, bool starter)
 {
+    const portable_manifest *portable = k->manifest->portable;
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < k->files->len; i++) {
-        char *name = g_path_get_basename(g_array_index(k->files, kernel_file, i).name);
-        if (stem && i < 2) {
-            g_autofree char *own = name;
-            name = g_strconcat(stem, strrchr(own, '.'), NULL);
-        }
+    for (size_t i = 0; i < (portable ? 2 : k->files->len); i++) {
+        g_autofree char *own = g_path_get_basename(g_array_index(k->files, kernel_file, i).name);
+        const char *dot = strrchr(own, '.') ? strrchr(own, '.') : strchr(own, '\0');
+        g_autofree char *stem = starter && i < 2 ? g_strdup(k->contract.op->name) : g_strndup(own, dot - own);
+        char *name = g_strconcat(stem, portable && i == 1 ? k->language->endings[0] : dot, NULL);
         while (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
             g_autofree char *taken = name;
             name = g_strdup_printf("%zu_%s", i, taken);
@@ -29,79 +31,116 @@ static GPtrArray *flat_names(const kernel *k, const char *stem)
     return names;
 }
 
-static void replace_line(GStrv lines, int line, char *text)
+/* Breaks a long line after a comma, unless it has a comment or belongs to a directive. */
+static void append_wrapped(GString *text, const char *line)
 {
-    g_free(lines[line - 1]);
-    lines[line - 1] = text;
-}
-
-static bool redirect_sources(const kernel *k, const GPtrArray *names, GStrv lines)
-{
-    bool changed = false;
-    for (size_t i = 0; i < k->manifest->sections->len; i++) {
-        const ini_entry *entry = ini_find(&g_array_index(k->manifest->sections, ini_section, i), "source");
-        int file = entry ? source_find(k, 0, entry->value) : -1;
-        if (file < 0 || g_str_equal(entry->value, names->pdata[file]))
-            continue;
-        const char *name = names->pdata[file];
-        replace_line(lines, entry->line,
-                     g_strdup_printf(strpbrk(name, ";#") ? "source = \"%s\"" : "source = %s", name));
-        for (int line = entry->line + 1; line <= entry->last_line; line++)
-            replace_line(lines, line, g_strdup(""));
-        changed = true;
+    bool fixed = strpbrk(line, "#\"") || strstr(line, "//") || g_str_has_suffix(text->str, "\\\n");
+    const char *comma = strlen(line) > LINE_WIDTH && !fixed ? g_strrstr_len(line, LINE_WIDTH + 1, ", ") : NULL;
+    if (!comma) {
+        g_string_append_printf(text, "%s\n", line);
+        return;
     }
-    return changed;
+    g_string_append_printf(text, "%.*s,\n", (int)(comma - line), line);
+    g_autofree char *rest = g_strconcat("        ", comma + strlen(", "), NULL);
+    append_wrapped(text, rest);
 }
 
-static bool redirect_includes(const kernel *k, size_t index, const GPtrArray *names, GStrv lines)
+/* Copies the lines of a manifest from number *next up to `end`: all of them, or only comments and blank ones. */
+static void copy_lines(GString *text, GStrv lines, int *next, int end, bool all)
+{
+    for (; *next < end; ++*next) {
+        const char *line = lines[*next - 1];
+        char first = line[strspn(line, " \t")];
+        if (all || !first || first == ';' || first == '#')
+            g_string_append_printf(text, "%s\n", line);
+    }
+}
+
+/* A starter is the user's own: it must not pass for the built-in kernel in results. */
+static const char *flat_value(const kernel *k, const ini_entry *entry, const GPtrArray *names, bool starter)
+{
+    int file = g_ascii_strcasecmp(entry->key, "source") == 0 ? source_find(k, 0, entry->value) : -1;
+    if (file >= 0 && file < (int)names->len)
+        return names->pdata[file];
+    return starter && g_str_equal(entry->key, "name") ? "mine" : entry->value;
+}
+
+/* The manifest as the kernel has it. What has not changed stays as it was written. */
+static char *flat_manifest(const kernel *k, const GPtrArray *names, bool starter)
+{
+    g_autofree char *written = g_strchomp(source_text(k, 0));
+    g_auto(GStrv) lines = g_strsplit(written, "\n", -1);
+    GString *text = g_string_new(NULL);
+    int next = 1;
+    for (size_t s = 0; s < k->manifest->sections->len; s++) {
+        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        copy_lines(text, lines, &next, section->line, false);
+        g_string_append_printf(text, "%s\n", k->manifest->portable && s == 0 ? "[kernel]" : lines[section->line - 1]);
+        for (size_t i = 0; i < section->entries->len; i++) {
+            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            const char *value = flat_value(k, entry, names, starter);
+            g_autofree char *line =
+                g_strdup_printf(strpbrk(value, ";#") ? "%s = \"%s\"" : "%s = %s", entry->key, value);
+            copy_lines(text, lines, &next, entry->line, false);
+            if (entry->last_line && g_str_equal(value, entry->value))
+                copy_lines(text, lines, &next, entry->last_line + 1, true);
+            else
+                append_wrapped(text, line);
+        }
+    }
+    copy_lines(text, lines, &next, (int)g_strv_length(lines) + 1, false);
+    return g_string_free(text, false);
+}
+
+/* NULL if no #include changes. */
+static char *flat_source(const kernel *k, size_t index, const GPtrArray *names)
 {
     bool changed = false;
-    g_auto(GStrv) code = source_code_lines(k, index);
-    for (int i = 0; code[i]; i++) {
+    g_autofree char *text = source_text(k, index);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1), code = source_code_lines(k, index);
+    for (int i = 0; source_is_text(k) && code[i]; i++) {
         g_autofree char *name = source_included(code[i]);
         int file = name ? source_find(k, index, name) : -1;
         if (file < 0 || g_str_equal(name, names->pdata[file]))
             continue;
         int start = (int)(strchr(code[i], '"') - code[i]) + 1;
-        const char *rest = lines[i] + start + strlen(name);
-        replace_line(lines, i + 1, g_strdup_printf("%.*s%s%s", start, lines[i], (char *)names->pdata[file], rest));
+        g_autofree char *line = lines[i];
+        lines[i] = g_strdup_printf("%.*s%s%s", start, line, (char *)names->pdata[file], line + start + strlen(name));
         changed = true;
     }
-    return changed;
+    return changed ? g_strjoinv("\n", lines) : NULL;
 }
 
-static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names)
+/* One source, without the gaps that the translation has left. */
+static char *native_source(const kernel *k)
 {
-    if (index > 0 && k->manifest->portable) {
-        char *native = portable_native_source(k);
-        return g_bytes_new_take(native, strlen(native));
-    }
-    g_autofree char *text = source_text(k, index);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    bool changed =
-        index == 0 ? redirect_sources(k, names, lines) : source_is_text(k) && redirect_includes(k, index, names, lines);
-    if (!changed)
-        return g_bytes_ref(g_array_index(k->files, kernel_file, index).contents);
-    char *joined = g_strjoinv("\n", lines);
-    return g_bytes_new_take(joined, strlen(joined));
+    g_autofree char *native = translate_for_reader(k);
+    g_auto(GStrv) lines = g_strsplit(g_strstrip(native), "\n", -1);
+    GString *text = g_string_new(NULL);
+    for (char **line = lines; *line; line++)
+        if (*g_strchomp(*line) || !g_str_has_suffix(text->str, "\n\n"))
+            append_wrapped(text, *line);
+    return g_string_free(text, false);
 }
 
-/* A portable kernel leaves as a native one. */
-static void make_native(const kernel *k, GPtrArray *names)
+static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names, bool starter)
 {
-    g_ptr_array_set_size(names, 2);
-    g_autofree char *name = names->pdata[1];
-    names->pdata[1] = g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, k->manifest->portable->language->ending);
+    char *text = NULL;
+    if (index == 0)
+        text = flat_manifest(k, names, starter);
+    else
+        text = k->manifest->portable ? native_source(k) : flat_source(k, index, names);
+    GBytes *unchanged = g_array_index(k->files, kernel_file, index).contents;
+    return text ? g_bytes_new_take(text, strlen(text)) : g_bytes_ref(unchanged);
 }
 
-GArray *kernel_flatten(const kernel *k, const char *stem)
+/* An array of kernel_file. */
+static GArray *flatten(const kernel *k, bool starter)
 {
-    g_autoptr(GPtrArray) names = flat_names(k, stem);
-    if (k->manifest->portable)
-        make_native(k, names);
+    g_autoptr(GPtrArray) names = flat_names(k, starter);
     GArray *files = source_files_new();
     for (size_t i = 0; i < names->len; i++) {
-        kernel_file file = {g_strdup(names->pdata[i]), flat_contents(k, i, names)};
+        kernel_file file = {.name = g_strdup(names->pdata[i]), .contents = flat_contents(k, i, names, starter)};
         g_array_append_val(files, file);
     }
     return files;
@@ -122,6 +161,38 @@ char *kernel_files_write(const GArray *files, const char *folder, GError **error
 
 char *kernel_export(const kernel *k, const char *folder, GError **error)
 {
-    g_autoptr(GArray) files = kernel_flatten(k, NULL);
+    g_autoptr(GArray) files = flatten(k, false);
     return kernel_files_write(files, folder, error);
+}
+
+static kernel *open_example(const op_def *op, const kernel_language *language)
+{
+    g_autofree char *path = g_strdup_printf("docs/examples/%s/%s.ini", op->name, language->word);
+    return kernel_open(path, true, NULL);
+}
+
+/* An op's plain example if it has one, else its portable kernel. */
+GArray *kernel_starter(const op_def *op, const char *language_word, GError **error)
+{
+    const kernel_language *language = language_of_word(language_word, error);
+    if (!language)
+        return NULL;
+    g_autoptr(kernel) example = open_example(op, language);
+    if (example)
+        return flatten(example, true);
+    const GPtrArray *builtins = kernel_builtins(op);
+    for (size_t i = 0; i < builtins->len; i++) {
+        const kernel *k = builtins->pdata[i];
+        if (k->language == language && g_str_has_prefix(k->name, "portable"))
+            return flatten(k, true);
+    }
+
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (const op_def *const *other = op_table; *other; other++) {
+        g_autoptr(kernel) k = open_example(*other, language);
+        if (k)
+            g_string_append_printf(others, "%s%s", others->len ? ", " : "", (*other)->name);
+    }
+    return fail_null(error, ERROR_INPUT, "there is no starter for %s in %s: take another language, or adapt that of %s",
+                     op->name, language->title, others->str);
 }

@@ -4,8 +4,8 @@
 #include "base/error.h"
 
 typedef struct {
-    char *key, *value; /* without comments, outer spaces and outer quotes; continued lines are joined */
-    int line, last_line;
+    char *key, *value;   /* without comments, outer spaces and outer quotes; continued lines are joined */
+    int line, last_line; /* the last is 0 once the value is no longer the one that was written */
 } ini_entry;
 
 typedef struct {

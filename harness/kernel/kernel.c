@@ -115,10 +115,7 @@ kernel *kernel_open_as(const char *path, bool builtin, const portable_language *
                   .files = source_files_new(),
                   .tunables = g_array_new(false, false, sizeof(kernel_tunable)),
                   .manifest = manifest_new(path)};
-    if (!source_add_manifest(k, error))
-        return NULL;
-    g_autofree char *text = source_text(k, 0);
-    if (!portable_adapt_manifest(k, text, language, error) || !manifest_read(k, error))
+    if (!source_add_manifest(k, error) || !manifest_read(k, language, error))
         return NULL;
     renew_identity(k);
     return g_steal_pointer(&k);

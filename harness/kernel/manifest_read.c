@@ -202,7 +202,7 @@ static bool check_operands(kernel *k, GError **error)
     return true;
 }
 
-bool manifest_read(kernel *k, GError **error)
+bool manifest_read(kernel *k, const portable_language *language, GError **error)
 {
     kernel_manifest *manifest = k->manifest;
     g_autofree char *raw = source_text(k, 0);
@@ -213,7 +213,7 @@ bool manifest_read(kernel *k, GError **error)
     g_ptr_array_add(manifest->arrays, manifest->sections);
     manifest->scratch.at = manifest_keep(manifest, g_new0(manifest_item, MAX_SCRATCH));
     const ini_section *found[SECTION_KINDS] = {0};
-    if (!find_sections(k, found, error))
+    if (!portable_adapt_manifest(manifest, language, error) || !find_sections(k, found, error))
         return false;
 
     const ini_section *head = found[KERNEL];

@@ -1,27 +1,15 @@
-/* Makes a native manifest of a portable one. */
+/* Makes a native manifest of a portable one, and finds the files that differ between languages. */
 #include "kernel/portable.h"
 
 #include <string.h>
 
-#include "base/expr.h"
 #include "kernel/language.h"
 #include "kernel/manifest.h"
-#include "kernel/rewrite.h"
 #include "op/shape.h"
 
 const portable_language portable_languages[] = {
-    {.language = &language_glsl,
-     .word = "glsl",
-     .ending = ".comp",
-     .suffix = "",
-     .header = "#version 450",
-     .prelude = "portable.glsl"},
-    {.language = &language_opencl,
-     .word = "opencl",
-     .ending = ".cl",
-     .suffix = "_cl",
-     .prelude = "prelude.cl",
-     .c_like = true},
+    {.language = &language_glsl, .suffix = "", .header = "#version 450", .prelude = "portable.glsl"},
+    {.language = &language_opencl, .suffix = "_cl", .prelude = "prelude.cl", .c_like = true},
     {0},
 };
 
@@ -35,7 +23,7 @@ char *portable_include(const kernel *k, const char *name)
     if (g_str_equal(name, "portable.glsl"))
         return g_strdup(language->prelude);
     if (g_strv_contains(twinned, name))
-        return g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, language->ending);
+        return g_strdup_printf("%.*s%s", (int)strcspn(name, "."), name, language->language->endings[0]);
     return g_strdup(name);
 }
 
@@ -45,116 +33,92 @@ bool portable_is_prelude(const kernel *k, size_t file)
     return k->manifest->portable && g_str_equal(name, k->manifest->portable->language->prelude);
 }
 
-/* The value of a key, with the lines that continue it, or NULL. */
-static char *get(const GString *manifest, const char *key)
+static const char *get(const ini_section *head, const char *key, const char *otherwise)
 {
-    g_autofree char *pattern = g_strdup_printf("(?m)^%s = (\\N*(?:\\n +\\N*)*)", key);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, manifest->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    const ini_entry *entry = ini_find(head, key);
+    return entry ? entry->value : otherwise;
 }
 
-/* A new key goes after the source. NULL removes the key. */
-static void set(GString *manifest, const char *key, const char *value)
+/* Takes the value. */
+static void set(ini_section *head, const char *key, char *value)
 {
-    g_autofree char *old = get(manifest, key), *source = get(manifest, "source");
-    g_autofree char *place = g_strdup_printf("\n%s = %s", old ? key : "source", old ? old : source);
-    g_autofree char *line = g_strconcat(old ? "" : place, value ? "\n" : NULL, key, " = ", value, NULL);
-    g_string_replace(manifest, place, line, 1);
+    if (!ini_find(head, key))
+        g_array_append_val(head->entries, ((ini_entry){.key = g_strdup(key), .line = head->line}));
+    ini_entry *entry = (ini_entry *)ini_find(head, key);
+    g_free(entry->value);
+    entry->value = value;
+    entry->last_line = 0;
 }
 
-static void append(GString *manifest, const char *key, const char *item)
+static void append(ini_section *head, const char *key, const char *item)
 {
-    g_autofree char *old = get(manifest, key);
-    g_autofree char *list = old ? g_strconcat(old, ", ", item, NULL) : g_strdup(item);
-    set(manifest, key, list);
+    const char *list = get(head, key, "");
+    set(head, key, g_strconcat(list, *list ? ", " : "", item, NULL));
+}
+
+/* The variable becomes a macro. Returns its definition if the translation must expand it. */
+static char *specialize(ini_section *head, const ini_entry *entry, const portable_language *language)
+{
+    g_autofree char *variable = g_strdup(entry->value);
+    g_autofree char *macro = g_ascii_strup(variable, -1);
+    g_autofree char *define = g_strconcat(macro, "=", variable, NULL);
+    g_array_remove_index(head->entries, entry - (ini_entry *)head->entries->data);
+    append(head, language->c_like ? "params" : "defines", language->c_like ? variable : define);
+    return language->c_like ? g_strdup_printf("#define %s p.%s\n", macro, variable) : NULL;
 }
 
 /* An item is a variable, or `name = expression`. Leaves the expressions in the manifest, and returns the names. */
-static char *take_param_names(GString *manifest)
+static const char **take_param_names(ini_section *head)
 {
-    g_autofree char *params = get(manifest, "params");
-    g_auto(GStrv) items = expr_split(params ? params : "", ",");
-    for (char **item = items; *item; item++) {
-        char *equals = strstr(*item, " = ");
-        if (!equals)
-            continue;
-        g_string_replace(manifest, *item, equals + strlen(" = "), 1);
-        *equals = '\0';
+    g_auto(GStrv) items = ini_list(get(head, "params", ""));
+    const char **names = g_new0(const char *, g_strv_length(items) + 1);
+    set(head, "params", g_strdup(""));
+    for (size_t i = 0; items[i]; i++) {
+        g_auto(GStrv) sides = g_strsplit(items[i], " = ", 2);
+        names[i] = g_intern_string(sides[0] ? sides[0] : "");
+        append(head, "params", sides[0] && sides[1] ? sides[1] : items[i]);
     }
-    return g_strjoinv(",", items);
+    return names;
 }
 
-static void specialize(GString *manifest, const char *variable, const portable_language *language)
+static void shape_grid(ini_section *head, const portable_language *language)
 {
-    g_autofree char *macro = g_ascii_strup(variable, -1);
-    g_autofree char *define = g_strconcat(macro, "=", variable, NULL);
-    set(manifest, "specialize", NULL);
-    if (language->c_like)
-        append(manifest, "params", variable);
-    else
-        append(manifest, "defines", define);
+    if (language->c_like && !ini_find(head, "local"))
+        set(head, "local", g_strdup("64"));
+    g_autofree char *define = g_strconcat("GROUP=", get(head, "local", ""), "u", NULL);
+    if (ini_find(head, "local"))
+        append(head, "defines", define);
+    const char *groups = get(head, "groups", NULL);
+    if (groups && !language->c_like)
+        set(head, "groups", g_strdup_printf("min(%s, 65535), cdiv(%s, 65535)", groups, groups));
 }
 
-static void shape_grid(GString *manifest, const portable_language *language)
+bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language *language, GError **error)
 {
-    g_autofree char *groups = get(manifest, "groups"), *local = get(manifest, "local");
-    if (local || language->c_like) {
-        g_autofree char *define = g_strconcat("GROUP=", local ? local : "64", "u", NULL);
-        append(manifest, "defines", define);
-        set(manifest, "local", local ? local : "64");
-    }
-    if (groups && !language->c_like) {
-        g_autofree char *folded = g_strdup_printf("min(%s, 65535), cdiv(%s, 65535)", groups, groups);
-        set(manifest, "groups", folded);
-    }
-}
-
-bool portable_adapt_manifest(kernel *k, const char *text, const portable_language *language, GError **error)
-{
-    g_autofree char *own_heading = g_strdup_printf("[portable %s]\n", language->word);
-    const char *heading = g_str_has_prefix(text, own_heading) ? own_heading : "[portable]\n";
-    if (!g_str_has_prefix(text, heading))
+    ini_section *head = manifest->sections->len ? &g_array_index(manifest->sections, ini_section, 0) : NULL;
+    g_autofree char *own_heading = g_strconcat("portable ", language->language->word, NULL);
+    if (!head || (!g_str_equal(head->name, "portable") && !g_str_equal(head->name, own_heading)))
         return language == portable_languages || fail(error, ERROR_UNSUPPORTED, "it is for another language");
+    g_free(head->name);
+    head->name = g_strdup("kernel");
 
-    /* Only the first section changes. */
-    const char *next = strstr(text, "\n[");
-    const char *rest = next ? next : "";
-    GString *manifest = g_string_new_len(text, (gssize)(strlen(text) - strlen(rest)));
-    g_string_replace(manifest, heading, "[kernel]\n", 1);
-    portable_manifest *portable = manifest_keep(k->manifest, g_new0(portable_manifest, 1));
+    portable_manifest *portable = manifest_keep(manifest, g_new0(portable_manifest, 1));
     portable->language = language;
-    portable->specialized = manifest_keep(k->manifest, get(manifest, "specialize"));
-    if (portable->specialized)
-        specialize(manifest, portable->specialized, language);
-    portable->params = manifest_keep(k->manifest, take_param_names(manifest));
-    shape_grid(manifest, language);
-    g_autofree char *op = get(manifest, "op"), *name = get(manifest, "name");
+    const ini_entry *specialized = ini_find(head, "specialize");
+    portable->macro = specialized ? manifest_keep(manifest, specialize(head, specialized, language)) : NULL;
+    portable->params = manifest_keep(manifest, take_param_names(head));
+    shape_grid(head, language);
     if (language->c_like)
-        set(manifest, "entry", op);
-    g_autofree char *suffixed = g_strconcat(name ? name : k->manifest->name, language->suffix, NULL);
-    set(manifest, "name", suffixed);
-    g_string_append(manifest, rest);
-
-    kernel_file *file = &g_array_index(k->files, kernel_file, 0);
-    g_bytes_unref(file->contents);
-    file->contents = g_string_free_to_bytes(manifest);
-    k->manifest->portable = portable;
+        set(head, "entry", g_strdup(get(head, "op", "")));
+    set(head, "name", g_strconcat(get(head, "name", manifest->name), language->suffix, NULL));
+    manifest->portable = portable;
     return true;
 }
 
 const char *portable_param_type(const kernel *k, size_t index)
 {
-    return k->manifest->passes[0].params.at[index].kind == ITEM_INTEGER ? "uint" : "float";
-}
-
-char *portable_param_members(const kernel *k)
-{
-    g_auto(GStrv) names = g_strsplit(k->manifest->portable->params, ",", -1);
-    GString *members = g_string_new("{" SOFT_NEWLINE);
-    for (size_t i = 0; names[i] && i < k->manifest->passes[0].params.count; i++)
-        g_string_append_printf(members, "    %s %s;" SOFT_NEWLINE, portable_param_type(k, i), names[i]);
-    return g_string_free(g_string_append(members, "}"), false);
+    const manifest_list *params = &k->manifest->passes[0].params;
+    return index >= params->count || params->at[index].kind == ITEM_INTEGER ? "uint" : "float";
 }
 
 bool portable_fits(const kernel *k, const op_shape *shape, GError **error)

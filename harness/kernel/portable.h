@@ -7,8 +7,6 @@
 /* A language that portable kernels are made in. */
 typedef struct portable_language {
     const kernel_language *language;
-    const char *word;   /* in a heading such as [portable glsl] */
-    const char *ending; /* of its sources */
     const char *suffix; /* of its kernels' names */
     const char *header; /* the first line of a source, or NULL */
     const char *prelude;
@@ -17,28 +15,27 @@ typedef struct portable_language {
     bool c_like;
 } portable_language;
 
-/* The last has no word. */
+/* The last has no language. */
 extern const portable_language portable_languages[];
 
 /* What a portable manifest says beyond the native one that is made of it. */
 typedef struct portable_manifest {
     const portable_language *language;
-    const char *params;      /* their names, with commas between them */
-    const char *specialized; /* a variable, or NULL */
+    const char **params; /* their interned names, and then NULL */
+    const char *macro;   /* the #define line that makes a specialised variable a param, or NULL */
 } portable_manifest;
 
-/* If the manifest's text is a portable one, replaces it with the native one for that language. Fails with
+/* If the sections are those of a portable manifest, makes them the native ones for that language. Fails with
  * ERROR_UNSUPPORTED if the manifest is not for the language. Any native manifest counts as one for the first. */
-bool portable_adapt_manifest(kernel *k, const char *text, const portable_language *language, GError **error);
+bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language *language, GError **error);
 
 /* The file that a kernel gets for #include "name". In a portable kernel, a few have a twin for each language. */
 char *portable_include(const kernel *k, const char *name);
 
 bool portable_is_prelude(const kernel *k, size_t file);
 
-/* The type of a param in a source, and the declarations of all of them, between braces. */
+/* The type of a param in a source. */
 const char *portable_param_type(const kernel *k, size_t index);
-char *portable_param_members(const kernel *k);
 
 /* A portable kernel's indices have 32 bits: fails with ERROR_UNSUPPORTED if an operand needs more. */
 bool portable_fits(const kernel *k, const op_shape *shape, GError **error);

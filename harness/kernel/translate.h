@@ -1,11 +1,13 @@
 /* Makes native code of a portable source. */
 #pragma once
 
-#include "kernel/types.h"
+#include "kernel/edit.h"
 
-/* Native code for a portable source whose includes have been expanded. Lines keep their numbers: a line that is removed
- * stays empty, and one that is added starts with SOFT_NEWLINE (rewrite.h). */
-char *portable_translate(const kernel *k, const char *text);
+/* For a source whose includes have been expanded. Each line keeps its number. */
+char *translate_for_compiler(const kernel *k, const char *text);
 
-/* The whole kernel as one native source with its comments, for people to read. */
-char *portable_native_source(const kernel *k);
+/* The whole kernel as one source, with its comments. */
+char *translate_for_reader(const kernel *k);
+
+/* The step that follows the expansion of macros, for a C-like language. */
+void translate_to_c(editor *e, const kernel *k);

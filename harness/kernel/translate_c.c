@@ -1,177 +1,171 @@
 /* What a portable source needs, beyond its prelude's macros, to be C. */
-#include "kernel/translate_c.h"
-
 #include <string.h>
 
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
-#include "kernel/rewrite.h"
-#include "kernel/token.h"
+#include "kernel/translate.h"
 
-/* A buffer, a param or a workgroup's array. A portable source has it at file scope, and C passes it to functions. */
+static const char SCALARS[] = "float int uint";
+static const char VECTORS[] =
+    "float2 float3 float4 float8 float16 int2 int3 int4 int8 int16 uint2 uint3 uint4 uint8 uint16";
+
+/* A portable source has these at file scope, and C passes them to the functions that use them. */
 typedef struct {
-    char *name; /* as the source has it: "x", "p.cols" */
+    enum { RESOURCE_BUFFER, RESOURCE_PARAM, RESOURCE_SHARED } kind;
+    const char *name; /* interned */
     char *declaration;
-    bool shared;
     GHashTable *users; /* the names of functions */
 } resource;
 
 static void resource_clear(void *data)
 {
     resource *r = data;
-    g_free(r->name);
     g_free(r->declaration);
     g_hash_table_unref(r->users);
 }
 
-static void add_resource(GArray *resources, const char *name, char *declaration, bool shared)
+static void add_resource(GArray *resources, int kind, const char *name, char *declaration)
 {
-    resource r = {.name = g_strdup(name),
-                  .declaration = declaration,
-                  .shared = shared,
-                  .users = g_hash_table_new(g_str_hash, g_str_equal)};
+    resource r = {.kind = kind, .name = g_intern_string(name), .declaration = declaration};
+    r.users = g_hash_table_new(NULL, NULL);
     g_array_append_val(resources, r);
 }
 
-/* Takes their declarations out of the text. The kernel's arguments come first, in their order. */
-static GArray *take_resources(const kernel *k, char **text)
+/* The kernel's arguments, in their order. */
+static void add_arguments(GArray *resources, const outline *o, const kernel *k)
 {
-    GArray *resources = g_array_new(false, false, sizeof(resource));
-    g_array_set_clear_func(resources, resource_clear);
-    const pass *p = k->manifest->passes;
-    enum { ROLE = 1, SLOT, TYPE, NAME };
-    g_autoptr(GPtrArray) buffers = rewrite_find(*text, "^(IN|OUT)PUT\\((\\d+), (\\w+), (\\w+)\\);\\N*");
-    for (int slot = 0; slot < (int)p->slots.count; slot++) {
-        if (slot == pass_params_slot(p))
-            add_resource(resources, "p", g_strdup("global const Params *p"), false);
-        for (guint i = 0; i < buffers->len; i++) {
-            char **b = buffers->pdata[i];
-            const char *access = g_str_equal(b[ROLE], "IN") ? "const " : "";
-            if (g_ascii_strtoll(b[SLOT], NULL, 10) == slot)
-                add_resource(resources, b[NAME], g_strdup_printf("global %s%s *%s", access, b[TYPE], b[NAME]), false);
+    enum { SLOT = 2, TYPE = 4, NAME = 6 }; /* among the tokens of INPUT(slot, type, name) */
+    int params_slot = pass_params_slot(k->manifest->passes);
+    for (int slot = 0; slot < (int)k->manifest->passes[0].slots.count; slot++) {
+        if (slot == params_slot)
+            add_resource(resources, RESOURCE_BUFFER, "p", g_strdup("global const Params *p"));
+        for (guint i = 0; i < o->items->len; i++) {
+            const GArray *head = ((const outline_item *)o->items->pdata[i])->head;
+            if (!token_is(token_at(head, 0), "INPUT OUTPUT") || outline_argument(o, head, SLOT) != slot)
+                continue;
+            const char *access = token_is(token_at(head, 0), "INPUT") ? "const " : "";
+            const char *type = token_at(head, TYPE)->text, *name = token_at(head, NAME)->text;
+            add_resource(resources, RESOURCE_BUFFER, name, g_strdup_printf("global %s%s *%s", access, type, name));
         }
     }
-    g_autofree char *members = portable_param_members(k);
-    g_autofree char *type = g_strdup_printf("typedef struct %s Params;", members);
-    for (guint i = 0; i < buffers->len; i++)
-        rewrite_piece(text, ((char **)buffers->pdata[i])[0], i == 0 && pass_params_slot(p) >= 0 ? type : "");
+    const char *const *params = k->manifest->portable->params;
+    for (size_t i = 0; params_slot < 0 && params[i]; i++)
+        add_resource(resources, RESOURCE_PARAM, params[i], g_strjoin(" ", portable_param_type(k, i), params[i], NULL));
+}
 
-    g_auto(GStrv) params = g_strsplit(k->manifest->portable->params, ",", -1);
-    for (size_t i = 0; pass_params_slot(p) < 0 && params[i]; i++) {
-        g_autofree char *name = g_strconcat("p.", params[i], NULL);
-        add_resource(resources, name, g_strconcat(portable_param_type(k, i), " ", name, NULL), false);
+static void translate_item(editor *e, const outline_item *item, GArray *resources)
+{
+    const token *first = token_at(item->head, 0), *last = token_at(item->head, (gssize)item->head->len - 1);
+    size_t end = token_at(item->body, (gssize)item->body->len - 1)->end;
+    if (token_is(first, "INPUT OUTPUT shared"))
+        edit_remove(e, first, last);
+    if (token_is(first, "shared")) {
+        char *declaration = g_strdup_printf("local%.*s", (int)(last->end - first->end), e->code + first->end);
+        add_resource(resources, RESOURCE_SHARED, token_at(item->head, 2)->text, declaration);
+    } else if (token_is(first, "struct") && item->kind == OUTLINE_BLOCK) {
+        edit_replace(e, first->start, last->end, "typedef struct");
+        edit_replace(e, end, end, " %s", item->name);
+    } else if (token_is(first, "const") && item->kind == OUTLINE_VALUE && item->body->len) {
+        edit_replace(e, first->start, token_at(item->body, 0)->start, "#define %s ", item->name);
+        edit_replace(e, end, end + strspn(e->text + end, "; "), "%s", "");
     }
+}
 
-    g_autoptr(GPtrArray) arrays = rewrite_find(*text, "^shared (\\w+ (\\w+)[^;]*);\\N*");
-    for (guint i = 0; i < arrays->len; i++) {
-        char **array = arrays->pdata[i];
-        add_resource(resources, array[2], g_strconcat("local ", array[1], NULL), true);
-        rewrite_piece(text, array[0], "");
+/* Whether a function names a resource, or calls one that needs it. A parameter or a variable hides its namesake. */
+static bool needs(const outline_item *function, const resource *r)
+{
+    bool named = false, hidden = r->kind != RESOURCE_PARAM && token_occurs(function->head, r->name);
+    for (gssize i = 0; i < function->body->len; i++) {
+        const token *t = token_at(function->body, i);
+        if (g_hash_table_contains(r->users, t->text) && token_is(token_at(function->body, i + 1), "("))
+            return true;
+        if (t->text != r->name)
+            continue;
+        bool member = token_is(token_at(function->body, i - 1), ".");
+        if (r->kind == RESOURCE_PARAM ? member && token_is(token_at(function->body, i - 2), "p") : !member) {
+            named = true;
+            hidden |= token_is(token_at(function->body, i + 1), "=");
+        }
     }
-    return resources;
+    return named && !hidden;
 }
 
 /* A function stands after those that it calls, so one round finds all. */
-static void find_users(resource *r, const GPtrArray *functions)
+static void find_users(resource *r, const outline *o)
 {
-    for (guint i = 0; i < functions->len; i++) {
-        char **function = functions->pdata[i];
-        bool own = rewrite_has_word(function[0], "\\w \\*?", r->name, "([,)]| =)") && !strchr(r->name, '.');
-        own |= rewrite_has_word(function[3], RE_NAME, r->name, " = ");
-        bool uses = !own && rewrite_has_word(function[3], RE_NAME, r->name, "\\b");
-        for (guint earlier = 0; earlier < i; earlier++) {
-            const char *callee = ((char **)functions->pdata[earlier])[1];
-            uses |= g_hash_table_contains(r->users, callee) && rewrite_has_word(function[3], RE_NAME, callee, "\\(");
-        }
-        if (uses)
-            g_hash_table_add(r->users, function[1]);
+    for (guint i = 0; i < o->items->len; i++) {
+        const outline_item *item = o->items->pdata[i];
+        if (item->kind == OUTLINE_FUNCTION && needs(item, r))
+            g_hash_table_add(r->users, (char *)item->name);
     }
 }
 
-/* Adds a function's resources to its parameters, and to the arguments of each call. */
-static void pass_resources(char **text, const char *function, const GArray *resources)
+/* Puts a function's resources first in the parentheses of its definition or of a call. The kernel takes all of them,
+ * and declares the shared arrays. */
+static void pass_resources(editor *e, gssize name, gssize close, const GArray *resources)
 {
-    g_autoptr(GString) names = g_string_new(NULL), declarations = g_string_new(NULL);
+    const token *function = token_at(e->tokens, name), *brace = token_at(e->tokens, close + 1);
+    bool is_kernel = token_is(function, "main"), is_definition = token_is(brace, "{");
+    g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < resources->len; i++) {
         const resource *r = &g_array_index(resources, resource, i);
-        if (g_hash_table_contains(r->users, function)) {
-            g_string_append_printf(names, "%s, ", r->name);
-            g_string_append_printf(declarations, "%s, ", r->declaration);
-        }
+        if (is_kernel && r->kind == RESOURCE_SHARED)
+            edit_replace(e, brace->end, brace->end, "\n    %s;", r->declaration);
+        else if (is_kernel || g_hash_table_contains(r->users, function->text))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", is_definition ? r->declaration : r->name);
     }
-    g_autofree char *head = g_strdup_printf("^\\w+ %s\\(\\K", function);
-    g_autofree char *call = g_strdup_printf("^\\w+ %s\\((*SKIP)(*FAIL)|" RE_NAME "%s\\(\\K", function, function);
-    if (names->len) {
-        rewrite(text, call, names->str);
-        rewrite(text, head, declarations->str);
-    }
+    const token *open = token_at(e->tokens, name + 1);
+    edit_replace(e, open->start, open->end, "(%s%s", list->str, list->len && close > name + 2 ? ", " : "");
 }
 
-static void declare_kernel(const kernel *k, char **text, const GArray *resources)
+/* A word before a parenthesis. */
+static void translate_call(editor *e, const kernel *k, gssize at, const GArray *resources)
 {
-    g_autoptr(GString) arguments = g_string_new(NULL), arrays = g_string_new(NULL);
-    for (guint i = 0; i < resources->len; i++) {
-        const resource *r = &g_array_index(resources, resource, i);
-        if (r->shared)
-            g_string_append_printf(arrays, SOFT_NEWLINE "    %s;", r->declaration);
-        else
-            g_string_append_printf(arguments, "%s, ", r->declaration);
-    }
-    g_autofree char *head =
-        g_strdup_printf("kernel void %s(%s)\\1{%s", k->manifest->passes[0].entry, arguments->str, arrays->str);
-    rewrite(text, "^void main\\(\\)(\\s*)\\{", head);
-}
-
-static void move_resources_to_arguments(const kernel *k, char **text)
-{
-    g_autoptr(GArray) resources = take_resources(k, text);
-    g_autofree char *code = token_blank_comments(g_strdup(*text), false);
-    g_autoptr(GPtrArray) functions = rewrite_find(code, RE_FUNCTION);
-    for (guint i = 0; i < resources->len; i++)
-        find_users(&g_array_index(resources, resource, i), functions);
-    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal); /* #if may choose between namesakes */
-    for (guint i = 0; i < functions->len; i++) {
-        char *name = ((char **)functions->pdata[i])[1];
-        if (!g_str_equal(name, "main") && g_hash_table_add(done, name))
-            pass_resources(text, name, resources);
-    }
-    declare_kernel(k, text, resources);
-    rewrite(text, ", \\)", ")");
-    rewrite(text, RE_NAME "p\\.", pass_params_slot(k->manifest->passes) < 0 ? "" : "p->");
-}
-
-/* Where the grammar of C differs from that of GLSL. */
-static void respell_as_c(char **text)
-{
-    g_autoptr(GPtrArray) structs = rewrite_find(*text, "^struct (\\w+) ");
-    for (guint i = 0; i < structs->len; i++) {
-        g_autofree char *constructor =
-            g_strconcat(RE_NAME "(", ((char **)structs->pdata[i])[1], ")" RE_PARENTHESES, NULL);
-        rewrite(text, constructor, "(\\1){\\3}");
-    }
-    static const char *const rules[][2] = {
-        {"^struct (\\w+) " RE_BRACES, "typedef struct \\2 \\1"},
+    const token *name = token_at(e->tokens, at), *before = token_at(e->tokens, at - 1);
+    gssize close = token_partner(e->tokens, at + 1);
+    bool is_literal = token_at(e->tokens, at + 2)->kind == TOKEN_NUMBER;
+    if (close == e->tokens->len)
+        return; /* the compiler says what is missing */
+    if (token_is(name, "if") && token_is(token_at(e->tokens, at + 2), "is_spare")) {
         /* No workgroup is spare here, and PoCL 3.1 miscompiles barriers that follow a return. */
-        {"^ *if \\(is_spare" RE_PARENTHESES "\\)\\n *(return)?;", "\n"},
-        {"^#undef [a-z]\\w+", ""},
-        {"^const \\w+ (\\w+) = ([^;]*);", "#define \\1 \\2"},
-        {RE_NAME "((?:float|u?int)[234])(?=\\((?!\\d)(?:[^(),]|" RE_PARENTHESES ")*\\))", "convert_\\1"},
-        {RE_NAME "((?:float|u?int)\\d*)(?=\\()", "(\\1)"},
-        {RE_NAME "(\\d+\\.\\d*(?:e-?\\d+)?|\\d+e-?\\d+)(?![\\w.])", "\\1f"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        rewrite(text, rules[i][0], rules[i][1]);
+        edit_remove(e, name, token_at(e->tokens, token_find_outside(e->tokens, at, ";")));
+    } else if (token_is(name, VECTORS) && !is_literal && token_find_outside(e->tokens, at + 2, ", )") == close) {
+        edit_replace(e, name->start, name->end, "convert_%s", name->text);
+    } else if (token_is(name, VECTORS) || token_is(name, SCALARS)) {
+        edit_replace(e, name->start, name->end, "(%s)", name->text);
+    } else if (outline_find(e->outline, OUTLINE_BLOCK, name->text)) {
+        edit_replace(e, name->start, token_at(e->tokens, at + 1)->end, "(%s){", name->text);
+        edit_replace(e, token_at(e->tokens, close)->start, token_at(e->tokens, close)->end, "}");
+    } else {
+        if (token_is(name, "main"))
+            edit_replace(e, before->start, name->end, "kernel void %s", k->manifest->passes[0].entry);
+        pass_resources(e, at, close, resources);
+    }
 }
 
-void translate_to_c(const kernel *k, char **text)
+/* Without a suffix, C would take it for a double. */
+static bool is_bare_float(const token *t)
 {
-    const char *specialized = k->manifest->portable->specialized;
-    if (specialized) {
-        g_autofree char *macro = g_ascii_strup(specialized, -1);
-        g_autofree char *use = g_strconcat(RE_NAME, macro, "\\b", NULL);
-        g_autofree char *param = g_strconcat("p.", specialized, NULL);
-        rewrite(text, use, param);
+    return t->kind == TOKEN_NUMBER && strpbrk(t->text, ".eE") && !strpbrk(t->text, "xXfF");
+}
+
+void translate_to_c(editor *e, const kernel *k)
+{
+    g_autoptr(GArray) resources = g_array_new(false, false, sizeof(resource));
+    g_array_set_clear_func(resources, resource_clear);
+    add_arguments(resources, e->outline, k);
+    for (guint i = 0; i < e->outline->items->len; i++)
+        translate_item(e, e->outline->items->pdata[i], resources);
+    for (guint i = 0; i < resources->len; i++)
+        find_users(&g_array_index(resources, resource, i), e->outline);
+
+    for (gssize at = 0; at < e->tokens->len; at++) {
+        const token *t = token_at(e->tokens, at), *next = token_at(e->tokens, at + 1);
+        if (is_bare_float(t))
+            edit_replace(e, t->start, t->end, "%sf", t->text);
+        else if (t->kind == TOKEN_WORD && token_is(next, "("))
+            translate_call(e, k, at, resources);
+        else if (token_is(t, "p") && token_is(next, ".") && !token_is(token_at(e->tokens, at - 1), "."))
+            edit_replace(e, t->start, next->end, "%s", pass_params_slot(k->manifest->passes) < 0 ? "" : "p->");
     }
-    respell_as_c(text);
-    move_resources_to_arguments(k, text);
 }

@@ -1,6 +1,5 @@
 #include "kernel/tuning.h"
 
-#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -39,11 +38,11 @@ tuning *tuning_load(const dev_info *device)
     t->path = g_build_filename(g_get_user_cache_dir(), "assay", "tuning", name, NULL);
     t->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kernel_free);
 
-    json_t *stored = json_load_file(t->path, 0, NULL), *entries = json_object_get(stored, "entries");
+    json_auto_t *stored = json_load_file(t->path, 0, NULL);
+    json_t *entries = json_object_get(stored, "entries");
     bool sound = json_integer_value(json_object_get(stored, "format")) == TUNING_FORMAT && json_is_array(entries) &&
                  g_str_equal(text_of(stored, "device"), t->identity);
     t->entries = sound ? json_incref(entries) : json_array();
-    json_decref(stored);
     return t;
 }
 
@@ -69,9 +68,9 @@ bool tuning_save(const tuning *t, GError **error)
     g_autoptr(file_draft) draft = file_make_folder(folder, error) ? file_draft_open(t->path, error) : NULL;
     if (!draft)
         return false;
-    json_t *stored = json_pack("{si ss sO}", "format", TUNING_FORMAT, "device", t->identity, "entries", t->entries);
+    json_auto_t *stored =
+        json_pack("{si ss sO}", "format", TUNING_FORMAT, "device", t->identity, "entries", t->entries);
     json_dumpf(stored, draft->stream, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
-    json_decref(stored);
     return file_draft_commit(draft, error);
 }
 
@@ -173,8 +172,8 @@ static void improve(match *best, const tuning *t, const op_shape *shape, const k
         if (!(m.seconds > 0) || m.distance > best->distance || isinf(m.distance) ||
             (m.distance == best->distance && m.seconds >= best->seconds))
             continue;
-        if ((m.kernel = variant_of(t, entry, k)) && kernel_runs_on(m.kernel, &t->device, NULL) &&
-            kernel_fits(m.kernel, &t->device, shape, 0, NULL))
+        m.kernel = variant_of(t, entry, k);
+        if (m.kernel && kernel_runs_on(m.kernel, &t->device, NULL) && kernel_fits(m.kernel, &t->device, shape, 0, NULL))
             *best = m;
     }
 }
