@@ -60,6 +60,43 @@ START_TEST(a_compilers_error_has_the_line_of_the_portable_source)
     ASSERT_CONTAINS(fixture_failure(l, k, "n_tokens=1,n_experts=4,n_used=2", ERROR_INPUT), place);
 }
 
+/* Keys are added to this manifest, taken from it, and joined into one line. */
+START_TEST(a_manifests_error_has_the_line_of_the_portable_manifest)
+{
+    test_write("k.comp", "void main() {}\n");
+    ASSERT_CONTAINS(fixture_refusal("[portable]\nop = gemv\nsource = k.comp\nspecialize = type\nlocal = 32\n"
+                                    "params = m,\n    blocks = k / 32\nbindings = w, x, y\ngroups = m\nwhere = (\n"),
+                    "k.ini:10:");
+}
+
+static const char COMMENTED[] = "#include \"portable.glsl\"\n"
+                                "INPUT(0, float, x);\n"
+                                "OUTPUT(1, float, y);\n"
+                                "float flip(float x) /* not vec4(x), lane() or 1.0 */\n"
+                                "{\n"
+                                "    return -.5 * 2e0 * x; // y[p.rows] }\n"
+                                "}\n"
+                                "void main() {\n"
+                                "    uint row = global_index() / p.cols, col = global_index() % p.cols;\n"
+                                "    if (row < p . rows)\n"
+                                "        y[p.y_offset + row * p.y_stride + col] =\n"
+                                "            flip (x[p.x_offset + row * p.x_stride + col]);\n"
+                                "}\n";
+
+START_TEST(comments_and_spacing_do_not_sway_a_translation)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(kernel) k = find_builtin("negate", forms[_i].name);
+    g_autoptr(GBytes) contents = g_bytes_new_static(COMMENTED, strlen(COMMENTED));
+    kernel_replace_file(k, 1, contents);
+    ASSERT_PASSES(fixture_launcher(forms[_i].api), k, "rows=3,cols=5");
+    g_autofree char *manifest = kernel_export(k, test_scratch("out"), &error);
+    REQUIRE(manifest, error);
+    g_autofree char *path = g_build_filename("out", forms[_i].exported, NULL);
+    ASSERT_CONTAINS(test_read(path), "float flip(float x) /* not vec4(x), lane() or 1.0 */\n");
+    ASSERT_CONTAINS(test_read(path), " * x; // y[p.rows] }\n");
+}
+
 START_TEST(an_export_is_native_and_runs_alone)
 {
     g_autoptr(GError) error = NULL;
@@ -161,6 +198,8 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, each_op_has_one_source_for_both_languages);
     tcase_add_loop_test(tests, a_compilers_error_has_the_line_of_the_portable_source, 0, G_N_ELEMENTS(forms));
+    tcase_add_test(tests, a_manifests_error_has_the_line_of_the_portable_manifest);
+    tcase_add_loop_test(tests, comments_and_spacing_do_not_sway_a_translation, 0, G_N_ELEMENTS(forms));
     tcase_add_loop_test(tests, an_export_is_native_and_runs_alone, 0, G_N_ELEMENTS(forms));
     tcase_add_test(tests, both_languages_get_the_same_mutants_and_none_in_the_prelude);
     tcase_add_test(tests, an_operand_past_32_bit_indices_is_skipped);
