@@ -22,9 +22,14 @@ void *library_open(const char *const *names, const char *package, GError **error
     return fail_null(error, ERROR_NO_DEVICE, "%s (install %s)", cause, package);
 }
 
-bool library_symbol(void *library, const char *name, void *slot, GError **error)
+bool library_load(void *library, const char *prefix, const char *const *names, void *table, GError **error)
 {
-    void *address = dlsym(library, name);
-    memcpy(slot, &address, sizeof address);
-    return address || fail(error, ERROR_NO_DEVICE, "%s", dlerror());
+    for (size_t i = 0; library && names[i]; i++) {
+        g_autofree char *symbol = g_strconcat(prefix, names[i], NULL);
+        void *address = dlsym(library, symbol);
+        if (!address)
+            return fail(error, ERROR_NO_DEVICE, "%s", dlerror());
+        memcpy((void **)table + i, &address, sizeof address);
+    }
+    return library != NULL;
 }

@@ -50,14 +50,6 @@ static unsigned fitting_local(const ceiling_meter *m, unsigned local)
     return local;
 }
 
-static const char *embedded_text(const char *path)
-{
-    const embedded_file *file = embedded_files;
-    while (!g_str_equal(file->path, path))
-        file++;
-    return (const char *)file->data;
-}
-
 static bool plan(const void *context, size_t part, GArray *commands, GError **error G_GNUC_UNUSED)
 {
     const program *p = context;
@@ -82,7 +74,7 @@ static dev_pipeline *compile(dev_device *device, unsigned local, const char *mac
     bool opencl = dev_takes(dev_describe(device)->api, DEV_CODE_OPENCL_C);
     g_autofree char *text =
         g_strdup_printf("%s\n#define LOCAL %u\n%s\n%s", opencl ? "" : "#version 450", local, macros,
-                        embedded_text(opencl ? "kernels/common/ceiling.cl" : "kernels/common/ceiling.comp"));
+                        embedded_find(opencl ? "kernels/common/ceiling.cl" : "kernels/common/ceiling.comp")->data);
     dev_program source = {.name = "ceiling",
                           .code = DEV_CODE_OPENCL_C,
                           .data = text,

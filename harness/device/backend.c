@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/library.h"
 #include "config.h"
 
 const char *const dev_api_names[] = {"vulkan", "opencl", "gles", "webgpu", NULL};
@@ -63,16 +62,6 @@ static void release_thing(void *data)
 void dev_release(dev_owner *owner)
 {
     g_clear_slist(&owner->things, release_thing);
-}
-
-bool dev_load(void *library, const char *prefix, const char *const *names, void *table, GError **error)
-{
-    for (size_t i = 0; library && names[i]; i++) {
-        g_autofree char *symbol = g_strconcat(prefix, names[i], NULL);
-        if (!library_symbol(library, symbol, (void **)table + i, error))
-            return false;
-    }
-    return library != NULL;
 }
 
 /* A device on which nothing is loaded yet. */

@@ -108,12 +108,6 @@ struct dev_backend {
 
 extern const dev_backend dev_vulkan, dev_opencl, dev_gles, dev_webgpu;
 
-/* Fills a struct of function pointers from what library_open() returned. `names` are those of its members, in order and
- * NULL-ended, as DEV_NAMES() makes them of a list macro. A symbol is the prefix and such a name. */
-bool dev_load(void *library, const char *prefix, const char *const *names, void *table, GError **error);
-#define DEV_NAME(name) #name,
-#define DEV_NAMES(FUNCTIONS) ((const char *[]){FUNCTIONS(DEV_NAME) NULL})
-
 /* Fails with ERROR_INPUT unless the span lies in a buffer, on whole words. */
 bool dev_check_span(dev_span span, GError **error);
 

@@ -4,7 +4,7 @@
 
 #include "device/interface.h"
 
-enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_DEVICES = 32 };
+enum { DEV_MAX_DEVICES = 32 };
 
 typedef enum { DEV_VULKAN, DEV_OPENCL, DEV_GLES, DEV_WEBGPU, DEV_API_COUNT } dev_api;
 extern const char *const dev_api_names[]; /* "vulkan", "opencl", "gles", "webgpu", NULL */
@@ -12,23 +12,7 @@ extern const char *const dev_api_names[]; /* "vulkan", "opencl", "gles", "webgpu
 typedef enum { DEV_SOFTWARE, DEV_INTEGRATED, DEV_DISCRETE } dev_kind;
 extern const char *const dev_kind_names[];
 
-/* Bit i is dev_feature_names[i], as a manifest's `requires` spells it. All that a device has are enabled. */
-typedef enum {
-    DEV_SUBGROUPS = 1 << 0,             /* basic, vote, ballot, arithmetic and shuffle operations */
-    DEV_SUBGROUP_CLUSTERS = 1 << 1,     /* clustered operations */
-    DEV_SUBGROUP_SIZE_CONTROL = 1 << 2, /* a program may ask for a size */
-    DEV_F16 = 1 << 3,
-    DEV_F64 = 1 << 4,
-    DEV_INT8 = 1 << 5,
-    DEV_INT16 = 1 << 6,
-    DEV_INT64 = 1 << 7,
-    DEV_STORAGE_8BIT = 1 << 8,
-    DEV_STORAGE_16BIT = 1 << 9,
-    DEV_INTEGER_DOT = 1 << 10,
-    DEV_COOPERATIVE_MATRIX = 1 << 11, /* square, of `matrix_size`, in a subgroup; f16 operands, f32 sums */
-    DEV_FLOAT_ATOMICS = 1 << 12,
-    DEV_TIMESTAMPS = 1 << 13,
-} dev_feature;
+/* By bit of dev_feature, as a manifest's `requires` spells it. */
 extern const char *const dev_feature_names[];
 
 typedef struct {
@@ -90,29 +74,8 @@ typedef struct {
 bool dev_write(dev_span to, const void *from, GError **error);
 bool dev_read(dev_span from, void *to, GError **error);
 
-typedef enum { DEV_CODE_SPIRV, DEV_CODE_GLSL_ES, DEV_CODE_OPENCL_C, DEV_CODE_WGSL } dev_code;
-
 /* Vulkan: SPIR-V. OpenCL: OpenCL C. ES: GLSL ES and SPIR-V. WebGPU: WGSL and SPIR-V. */
 bool dev_takes(dev_api api, dev_code code);
-
-typedef struct {
-    const char *name; /* for messages */
-    dev_code code;
-    const void *data; /* whole: includes are expanded and macros set. Text ends with a NUL, not counted in `size` */
-    size_t size;
-    const char *entry;
-    dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
-    size_t n_slots;
-    /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
-     * of their names (GLSL ES). */
-    dev_params params;
-    uint32_t local[3];      /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
-    uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
-    struct {
-        uint32_t id, value;
-    } constants[DEV_MAX_CONSTANTS]; /* SPIR-V's specialisation constants */
-    size_t n_constants;
-} dev_program;
 
 /* A source that the driver's compiler rejects, or whose arguments disagree with `slots` and `params`, is
  * ERROR_INPUT with the compiler's message. SPIR-V that this API cannot express is ERROR_UNSUPPORTED. */

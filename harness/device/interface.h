@@ -1,11 +1,29 @@
-/* The params that a program is given, and what it expects of its caller, as SPIRV-Cross or the driver tells it. */
+/* A program and its params, and what it expects of its caller, as SPIRV-Cross or the driver tells it. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
 
-enum { DEV_MAX_PARAMS = 32, DEV_PARAMS_BYTES = 256 };
+enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_PARAMS = 32, DEV_PARAMS_BYTES = 256 };
+
+/* What a program may need of a device. All that a device has are enabled. */
+typedef enum {
+    DEV_SUBGROUPS = 1 << 0,             /* basic, vote, ballot, arithmetic and shuffle operations */
+    DEV_SUBGROUP_CLUSTERS = 1 << 1,     /* clustered operations */
+    DEV_SUBGROUP_SIZE_CONTROL = 1 << 2, /* a program may ask for a size */
+    DEV_F16 = 1 << 3,
+    DEV_F64 = 1 << 4,
+    DEV_INT8 = 1 << 5,
+    DEV_INT16 = 1 << 6,
+    DEV_INT64 = 1 << 7,
+    DEV_STORAGE_8BIT = 1 << 8,
+    DEV_STORAGE_16BIT = 1 << 9,
+    DEV_INTEGER_DOT = 1 << 10,
+    DEV_COOPERATIVE_MATRIX = 1 << 11, /* square, of `matrix_size`, in a subgroup; f16 operands, f32 sums */
+    DEV_FLOAT_ATOMICS = 1 << 12,
+    DEV_TIMESTAMPS = 1 << 13,
+} dev_feature;
 
 typedef enum { DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U64, DEV_PARAM_I64 } dev_param_type;
 
@@ -35,6 +53,27 @@ typedef enum {
     DEV_SLOT_PARAMS_STORAGE, /* the params, as a read-only storage buffer (OpenCL: a pointer) that the list owns */
     DEV_SLOT_PARAMS_UNIFORM, /* the same, as a uniform buffer */
 } dev_slot;
+
+typedef enum { DEV_CODE_SPIRV, DEV_CODE_GLSL_ES, DEV_CODE_OPENCL_C, DEV_CODE_WGSL } dev_code;
+
+typedef struct {
+    const char *name; /* for messages */
+    dev_code code;
+    const void *data; /* whole: includes are expanded and macros set. Text ends with a NUL, not counted in `size` */
+    size_t size;
+    const char *entry;
+    dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
+    size_t n_slots;
+    /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
+     * of their names (GLSL ES). */
+    dev_params params;
+    uint32_t local[3];      /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
+    uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
+    struct {
+        uint32_t id, value;
+    } constants[DEV_MAX_CONSTANTS]; /* SPIR-V's specialisation constants */
+    size_t n_constants;
+} dev_program;
 
 /* The scalars and vectors of a block that may hold the params. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <spirv/unified1/spirv.h>
 
-#include "device/device.h"
+#include "device/interface.h"
 
 enum { SPIRV_VERSION_WORD = 1, SPIRV_BOUND_WORD = 3, SPIRV_HEADER_WORDS = 5 };
 

@@ -37,8 +37,5 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(spvc_context, spvc.context_destroy, NULL)
 spvc_compiler spirv_cross_parse(spvc_context context, const spirv_module *module, spvc_backend backend);
 spvc_set spirv_cross_enter(spvc_compiler compiler, const char *entry);
 
-/* GLSL ES of a version such as 310. Push constants become a uniform block at the pipeline's params slot. */
-char *spirv_to_glsl_es(const dev_pipeline *pipeline, spirv_module *module, unsigned version, GError **error);
-
 /* spirv_reflect.c: reads a program's interface. Fails with ERROR_INPUT if the code is damaged. */
 bool spirv_reflect(const dev_program *program, dev_interface *interface, GError **error);

@@ -1,7 +1,7 @@
 /* The files under kernels/, docs/examples/ and suites/faults/, which the build puts in the binary. */
 #pragma once
 
-#include <stddef.h>
+#include <string.h>
 
 typedef struct {
     const char *path; /* in the checkout: "kernels/softmax/portable.ini" */
@@ -11,3 +11,12 @@ typedef struct {
 
 /* Sorted by path. The last has none. */
 extern const embedded_file embedded_files[];
+
+/* NULL if there is no such file. */
+static inline const embedded_file *embedded_find(const char *path)
+{
+    const embedded_file *file = embedded_files;
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    return file->path ? file : NULL;
+}

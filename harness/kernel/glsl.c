@@ -36,8 +36,7 @@ static bool load(void)
     static gsize tried;
     if (g_once_init_enter(&tried)) {
         void *library = library_open(libraries, "libshaderc1", NULL);
-#define RESOLVE(name) &&library_symbol(library, "shaderc_" #name, &shaderc.name, NULL)
-        if (library SHADERC_FUNCTIONS(RESOLVE))
+        if (library_load(library, "shaderc_", LIBRARY_NAMES(SHADERC_FUNCTIONS), &shaderc, NULL))
             shaderc.compiler = shaderc.compiler_initialize();
         g_once_init_leave(&tried, 1);
     }

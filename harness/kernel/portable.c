@@ -56,6 +56,22 @@ static void append(ini_section *head, const char *key, const char *item)
     set(head, key, g_strconcat(list, *list ? ", " : "", item, NULL));
 }
 
+/* A key such as opencl-local stands for `local` in that language, and for nothing in the others. */
+static void take_own_keys(ini_section *head, const portable_language *language)
+{
+    for (const portable_language *named = portable_languages; named->language; named++) {
+        g_autofree char *prefix = g_strconcat(named->language->word, "-", NULL);
+        for (guint i = head->entries->len; i-- > 0;) {
+            const ini_entry *entry = &g_array_index(head->entries, ini_entry, i);
+            if (!g_str_has_prefix(entry->key, prefix))
+                continue;
+            if (named == language)
+                set(head, entry->key + strlen(prefix), g_strdup(entry->value));
+            g_array_remove_index(head->entries, i);
+        }
+    }
+}
+
 /* The variable becomes a macro. Returns its definition if the translation must expand it. */
 static char *specialize(ini_section *head, const ini_entry *entry, const portable_language *language)
 {
@@ -104,6 +120,7 @@ bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language 
 
     portable_manifest *portable = manifest_keep(manifest, g_new0(portable_manifest, 1));
     portable->language = language;
+    take_own_keys(head, language);
     const ini_entry *specialized = ini_find(head, "specialize");
     portable->macro = specialized ? manifest_keep(manifest, specialize(head, specialized, language)) : NULL;
     portable->params = manifest_keep(manifest, take_param_names(head));

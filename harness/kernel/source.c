@@ -58,10 +58,8 @@ static char *beside(const char *from, const char *name)
 
 static GBytes *read_embedded(const char *path, GError **error)
 {
-    for (const embedded_file *file = embedded_files; file->path; file++)
-        if (g_str_equal(file->path, path))
-            return g_bytes_new_static(file->data, file->size);
-    return fail_null(error, ERROR_INPUT, "there is no %s", path);
+    const embedded_file *file = embedded_find(path);
+    return file ? g_bytes_new_static(file->data, file->size) : fail_null(error, ERROR_INPUT, "there is no %s", path);
 }
 
 static GBytes *read_disk(const char *path, GError **error)

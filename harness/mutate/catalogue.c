@@ -19,10 +19,7 @@ typedef struct {
 
 GStrv mutate_read_lines(const char *path, const char *builtin, GError **error)
 {
-    const embedded_file *file = embedded_files;
-    while (!path && !g_str_equal(file->path, builtin))
-        file++;
-    g_autofree char *text = path ? file_read(path, NULL, error) : g_strdup((const char *)file->data);
+    g_autofree char *text = path ? file_read(path, NULL, error) : g_strdup((const char *)embedded_find(builtin)->data);
     if (text && !g_utf8_validate(text, -1, NULL))
         return fail_null(error, ERROR_INPUT, "%s is not UTF-8 text", path);
     GStrv lines = text ? g_strsplit(text, "\n", -1) : NULL;

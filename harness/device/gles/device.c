@@ -68,7 +68,7 @@ static void find_displays(dev_device *device)
 static bool load(dev_device *device, GError **error)
 {
     void *library = library_open((const char *[]){"libEGL.so.1", NULL}, "libegl1", error);
-    if (!dev_load(library, "egl", DEV_NAMES(EGL_FUNCTIONS), &egl, error))
+    if (!library_load(library, "egl", LIBRARY_NAMES(EGL_FUNCTIONS), &egl, error))
         return false;
     DEV_OWN(&device->owner, device->native, close_context);
     find_displays(device);

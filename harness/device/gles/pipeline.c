@@ -189,6 +189,52 @@ static bool give_params_a_slot(dev_pipeline *pipeline, GError **error)
     return true;
 }
 
+static bool set_translation_options(spvc_compiler compiler, unsigned version)
+{
+    const struct {
+        spvc_compiler_option option;
+        unsigned value;
+    } settings[] = {
+        {SPVC_COMPILER_OPTION_GLSL_VERSION, version},
+        {SPVC_COMPILER_OPTION_GLSL_ES, true},
+        {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_FLOAT_PRECISION_HIGHP, true},
+        {SPVC_COMPILER_OPTION_GLSL_ES_DEFAULT_INT_PRECISION_HIGHP, true},
+        {SPVC_COMPILER_OPTION_GLSL_EMIT_PUSH_CONSTANT_AS_UNIFORM_BUFFER, true},
+        /* unpackHalf2x16() is mediump, and so is arithmetic on its results unless they first go into variables. */
+        {SPVC_COMPILER_OPTION_FORCE_TEMPORARY, true},
+    };
+    spvc_compiler_options options;
+    if (spvc.compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (spvc.compiler_options_set_uint(options, settings[i].option, settings[i].value) != SPVC_SUCCESS)
+            return false;
+    return spvc.compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+}
+
+/* SPIR-V as GLSL ES of a version such as 310. Push constants become a uniform block at the params slot. */
+static char *translate(const dev_pipeline *pipeline, spirv_module *module, unsigned version, GError **error)
+{
+    g_auto(spvc_context) context = spirv_cross_new(error);
+    if (!context)
+        return NULL;
+    spirv_drop(module, SpvDecorationRelaxedPrecision);
+    spvc_compiler compiler = spirv_cross_parse(context, module, SPVC_BACKEND_GLSL);
+    spvc_set used = compiler ? spirv_cross_enter(compiler, pipeline->program.entry) : NULL;
+    if (used && set_translation_options(compiler, version)) {
+        /* The buffers that the entry point does not use are left out. */
+        spvc.compiler_set_enabled_interface_variables(compiler, used);
+        if (pipeline->interface.push.used)
+            spvc.compiler_set_decoration(compiler, pipeline->interface.push.id, SpvDecorationBinding,
+                                         pipeline->params_slot);
+        const char *text;
+        if (spvc.compiler_compile(compiler, &text) == SPVC_SUCCESS)
+            return g_strdup(text);
+    }
+    return fail_null(error, ERROR_UNSUPPORTED, "GLSL ES cannot express it: %s",
+                     spvc.context_get_last_error_string(context));
+}
+
 bool es_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error)
 {
     const es_device *d = pipeline->device->native;
@@ -198,6 +244,6 @@ bool es_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **e
         return match_uniforms(pipeline, error);
     if (pipeline->interface.push.used && !give_params_a_slot(pipeline, error))
         return false;
-    g_autofree char *text = spirv_to_glsl_es(pipeline, module, d->glsl_version, error);
+    g_autofree char *text = translate(pipeline, module, d->glsl_version, error);
     return text && compile(pipeline, text, ERROR_UNSUPPORTED, error);
 }

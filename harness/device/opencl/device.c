@@ -39,7 +39,7 @@ static bool load(dev_device *device, GError **error)
     void *library = dlsym(RTLD_DEFAULT, "clGetPlatformIDs")
                         ? dlopen(NULL, RTLD_NOW)
                         : library_open((const char *[]){"libOpenCL.so.1", NULL}, "ocl-icd-libopencl1", error);
-    if (!dev_load(library, "cl", DEV_NAMES(OPENCL_FUNCTIONS), &cl, error))
+    if (!library_load(library, "cl", LIBRARY_NAMES(OPENCL_FUNCTIONS), &cl, error))
         return false;
     ocl_device *d = device->native;
     cl_platform_id platforms[DEV_MAX_DEVICES];

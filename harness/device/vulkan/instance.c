@@ -110,7 +110,7 @@ bool vk_load(dev_device *device, GError **error)
     bool validate = setting && *setting && !g_str_equal(setting, "0");
     void *loader = library_open((const char *[]){"libvulkan.so.1", NULL}, "libvulkan1", error);
     PFN_vkGetInstanceProcAddr find;
-    if (!loader || !library_symbol(loader, "vkGetInstanceProcAddr", &find, error))
+    if (!library_load(loader, "vk", (const char *[]){"GetInstanceProcAddr", NULL}, &find, error))
         return false;
     if (!create_instance(d, find, validate, error))
         return false;

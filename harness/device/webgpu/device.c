@@ -22,7 +22,7 @@ static bool load(dev_device *device, GError **error)
 {
     void *library =
         library_open((const char *[]){"libwgpu_native.so", NULL}, "wgpu-native with ci/install-extras", error);
-    if (!dev_load(library, "wgpu", DEV_NAMES(WEBGPU_FUNCTIONS), &wgpu, error))
+    if (!library_load(library, "wgpu", LIBRARY_NAMES(WEBGPU_FUNCTIONS), &wgpu, error))
         return false;
     wg_device *d = device->native;
     DEV_OWN(&device->owner, &d->first_error, g_clear_error);

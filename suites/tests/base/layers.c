@@ -42,8 +42,9 @@ START_TEST(a_folder_includes_only_itself_and_those_below_it)
 }
 
 /* A module is a header with its sources. NAME.c belongs to NAME.h or, without one, to the headers that declare its
- * functions. */
+ * functions. A source that defines functions of two headers makes them one module: a table, and its inside. */
 typedef struct {
+    GHashTable *joined;    /* from a header to another of its module, which stands for both */
     GHashTable *declarers; /* from a function to its header */
     GHashTable *includes;  /* from a header to an array of those that its module includes */
     GHashTable *finished;  /* the headers whose includes have all been followed */
@@ -91,25 +92,36 @@ static void add_header(modules *m, const char *root, const char *path)
         g_hash_table_insert(m->declarers, functions->pdata[i], header_name(path));
 }
 
+static GPtrArray *includes_of(const modules *m, const char *header)
+{
+    return g_hash_table_lookup(m->includes, header);
+}
+
+static char *module_of(const modules *m, char *header)
+{
+    char *other = g_hash_table_lookup(m->joined, header);
+    return other ? module_of(m, other) : header;
+}
+
 static void add_source(modules *m, const char *root, const char *path)
 {
-    g_autoptr(GPtrArray) includes = find_all(INCLUDE, root, path);
-    GPtrArray *of_own_header = g_hash_table_lookup(m->includes, header_name(path));
-    if (of_own_header) {
-        g_ptr_array_extend(of_own_header, includes, NULL, NULL);
-        return;
-    }
+    char *module = g_hash_table_contains(m->includes, header_name(path)) ? module_of(m, header_name(path)) : NULL;
     g_autoptr(GPtrArray) functions = find_all(PUBLIC_FUNCTION, root, path);
     for (guint i = 0; i < functions->len; i++) {
-        const char *header = g_hash_table_lookup(m->declarers, functions->pdata[i]);
-        if (header)
-            g_ptr_array_extend(g_hash_table_lookup(m->includes, header), includes, NULL, NULL);
+        char *declarer = module_of(m, g_hash_table_lookup(m->declarers, functions->pdata[i]));
+        if (module && declarer && declarer != module) {
+            g_hash_table_insert(m->joined, declarer, module);
+            g_ptr_array_extend(includes_of(m, module), includes_of(m, declarer), NULL, NULL);
+        }
+        module = module ? module : declarer;
     }
+    if (module)
+        g_ptr_array_extend_and_steal(includes_of(m, module), find_all(INCLUDE, root, path));
 }
 
 static void follow(modules *m, char *header)
 {
-    const GPtrArray *includes = g_hash_table_lookup(m->includes, header);
+    const GPtrArray *includes = includes_of(m, header);
     if (!includes || g_hash_table_contains(m->finished, header))
         return;
     guint start = 0;
@@ -121,8 +133,8 @@ static void follow(modules *m, char *header)
     }
     g_ptr_array_add(m->trail, header);
     for (guint i = 0; i < includes->len; i++)
-        if (includes->pdata[i] != header)
-            follow(m, includes->pdata[i]);
+        if (module_of(m, includes->pdata[i]) != header)
+            follow(m, module_of(m, includes->pdata[i]));
     g_ptr_array_remove(m->trail, header);
     g_hash_table_add(m->finished, header);
 }
@@ -130,13 +142,18 @@ static void follow(modules *m, char *header)
 /* Sorted lines such as "a.h -> b.h -> a.h". */
 static const char *find_circles(const char *root)
 {
+    g_autoptr(GHashTable) joined = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) declarers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) includes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) finished = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) trail = g_ptr_array_new();
     g_autoptr(GString) circles = g_string_new(NULL);
-    modules m = {
-        .declarers = declarers, .includes = includes, .finished = finished, .trail = trail, .circles = circles};
+    modules m = {.joined = joined,
+                 .declarers = declarers,
+                 .includes = includes,
+                 .finished = finished,
+                 .trail = trail,
+                 .circles = circles};
 
     g_auto(GStrv) headers = list_files(root, ".h");
     g_auto(GStrv) sources = list_files(root, ".c");
@@ -145,7 +162,7 @@ static const char *find_circles(const char *root)
     for (char **path = sources; *path; path++)
         add_source(&m, root, *path);
     for (char **path = headers; *path; path++)
-        follow(&m, header_name(*path));
+        follow(&m, module_of(&m, header_name(*path)));
     return test_shell("sort -u %s", test_write("circles", circles->str)).out;
 }
 

@@ -135,6 +135,18 @@ START_TEST(both_languages_get_the_same_mutants_and_none_in_the_prelude)
     ck_assert_ptr_null(strstr(glsl, "portable.glsl"));
 }
 
+START_TEST(a_key_with_a_language_holds_for_that_language_alone)
+{
+    g_autoptr(kernel) glsl = find_builtin("gemv", "portable");
+    g_autoptr(kernel) opencl = find_builtin("gemv", "portable_cl");
+    g_autofree char *glsl_manifest = kernel_export(glsl, test_scratch("glsl"), NULL);
+    g_autofree char *opencl_manifest = kernel_export(opencl, test_scratch("opencl"), NULL);
+    const char *of_glsl = test_read(glsl_manifest), *of_opencl = test_read(opencl_manifest);
+    ck_assert_ptr_null(strstr(of_glsl, "local"));
+    ASSERT_CONTAINS(of_opencl, "\nlocal = 128\n");
+    ck_assert_ptr_null(strstr(of_opencl, "opencl-"));
+}
+
 START_TEST(an_operand_past_32_bit_indices_is_skipped)
 {
     g_autoptr(kernel) k = find_builtin("negate", "portable_cl");
@@ -202,6 +214,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, comments_and_spacing_do_not_sway_a_translation, 0, G_N_ELEMENTS(forms));
     tcase_add_loop_test(tests, an_export_is_native_and_runs_alone, 0, G_N_ELEMENTS(forms));
     tcase_add_test(tests, both_languages_get_the_same_mutants_and_none_in_the_prelude);
+    tcase_add_test(tests, a_key_with_a_language_holds_for_that_language_alone);
     tcase_add_test(tests, an_operand_past_32_bit_indices_is_skipped);
     tcase_add_loop_test(tests, the_releases_tuning_holds_for_rewritten_built_in_kernels_alone, 0,
                         G_N_ELEMENTS(entries));
