@@ -1,6 +1,7 @@
 /* Writes a kernel into one folder, for a repro or for `assay new`. Files that lay in other folders move there, and the
  * lines that name them follow. A portable kernel leaves as a native one, with a single source. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "kernel/kernel.h"
@@ -146,23 +147,30 @@ static GArray *flatten(const kernel *k, bool starter)
     return files;
 }
 
-char *kernel_files_write(const GArray *files, const char *folder, GError **error)
+/* Returns their paths. */
+static GStrv write_files(const GArray *files, const char *folder, GError **error)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < files->len; i++) {
+        g_autofree char *path = g_build_filename(folder, g_array_index(files, kernel_file, i).name, NULL);
+        g_strv_builder_add(builder, path);
+    }
+    g_auto(GStrv) paths = g_strv_builder_end(builder);
     if (!file_make_folder(folder, error))
         return NULL;
     for (size_t i = files->len; i-- > 0;) { /* the manifest last, so that it never lacks its sources */
-        const kernel_file *file = &g_array_index(files, kernel_file, i);
-        g_autofree char *path = g_build_filename(folder, file->name, NULL);
-        if (!file_write(path, g_bytes_get_data(file->contents, NULL), g_bytes_get_size(file->contents), error))
+        GBytes *contents = g_array_index(files, kernel_file, i).contents;
+        if (!file_write(paths[i], g_bytes_get_data(contents, NULL), g_bytes_get_size(contents), error))
             return NULL;
     }
-    return g_build_filename(folder, g_array_index(files, kernel_file, 0).name, NULL);
+    return g_steal_pointer(&paths);
 }
 
 char *kernel_export(const kernel *k, const char *folder, GError **error)
 {
     g_autoptr(GArray) files = flatten(k, false);
-    return kernel_files_write(files, folder, error);
+    g_auto(GStrv) paths = write_files(files, folder, error);
+    return paths ? g_strdup(paths[0]) : NULL;
 }
 
 static kernel *open_example(const op_def *op, const kernel_language *language)
@@ -172,7 +180,7 @@ static kernel *open_example(const op_def *op, const kernel_language *language)
 }
 
 /* An op's plain example if it has one, else its portable kernel. */
-GArray *kernel_starter(const op_def *op, const char *language_word, GError **error)
+static GArray *starter_files(const op_def *op, const char *language_word, GError **error)
 {
     const kernel_language *language = language_of_word(language_word, error);
     if (!language)
@@ -195,4 +203,32 @@ GArray *kernel_starter(const op_def *op, const char *language_word, GError **err
     }
     return fail_null(error, ERROR_INPUT, "there is no starter for %s in %s: take another language, or adapt that of %s",
                      op->name, language->title, others->str);
+}
+
+static bool is_there_already(const char *path, GBytes *contents)
+{
+    g_autoptr(GBytes) present = file_map(path, NULL);
+    return present && g_bytes_equal(present, contents);
+}
+
+/* Starters share their includes, so one that is there unchanged is no obstacle. */
+static bool check_room(GArray *files, const char *folder, GError **error)
+{
+    for (guint i = 0; i < files->len; i++) {
+        const kernel_file *file = &g_array_index(files, kernel_file, i);
+        g_autofree char *path = g_build_filename(folder, file->name, NULL);
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            continue;
+        if (i < 2 || !is_there_already(path, file->contents))
+            return fail(error, ERROR_INPUT, "%s exists already: choose another folder with -o", path);
+        g_array_remove_index(files, i--);
+    }
+    return true;
+}
+
+GStrv kernel_write_starter(const op_def *op, const char *language_word, const char *folder, GError **error)
+{
+    g_autoptr(GArray) files = starter_files(op, language_word, error);
+    return files && check_room(files, folder, error) ? write_files(files, folder, error) : NULL;
 }

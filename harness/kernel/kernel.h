@@ -45,11 +45,9 @@ GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape);
  * path. Settings are not written: they follow the path, as they follow the first colon of the kernel's name. */
 char *kernel_export(const kernel *k, const char *folder, GError **error);
 
-/* A working kernel to start from, in a language such as "glsl": an array of kernel_file, the manifest first. */
-GArray *kernel_starter(const op_def *op, const char *language_word, GError **error);
-
-/* Writes such an array into a folder, and returns the manifest's path. */
-char *kernel_files_write(const GArray *files, const char *folder, GError **error);
+/* Writes a working kernel to start from, in a language such as "glsl", and overwrites nothing. Returns the paths of the
+ * new files, the manifest first. */
+GStrv kernel_write_starter(const op_def *op, const char *language_word, const char *folder, GError **error);
 
 /* What an API promises of its arithmetic. */
 const ref_arith *kernel_arith(dev_api api);

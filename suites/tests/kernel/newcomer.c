@@ -78,8 +78,8 @@ static const struct {
 static void assert_native_starter_passes(const op_def *op, size_t row)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) files = kernel_starter(op, starters[row].language, &error);
-    g_autofree char *manifest = files ? kernel_files_write(files, test_scratch(op->name), &error) : NULL;
+    g_auto(GStrv) written = kernel_write_starter(op, starters[row].language, test_scratch(op->name), &error);
+    const char *manifest = written ? written[0] : NULL;
     g_autoptr(kernel) k = manifest ? kernel_load(manifest, &error) : NULL;
     REQUIRE(k, error);
     ck_assert(k->contract.op == op && g_str_equal(k->language->word, starters[row].language));
