@@ -85,8 +85,9 @@ bool check_listed_read(const op_def *op, const char *text, op_shape *shape, unsi
             return false;
         *recipes |= 1U << recipe;
     }
-    for (size_t r = 0; !names[0] && r < op_count_recipes(op); r++)
-        *recipes |= (unsigned)!op->recipes[r].simple << r;
+    for (size_t r = 0; !names[0] && r < OP_MAX_RECIPES; r++)
+        if (op->recipes[r].name && !op->recipes[r].simple)
+            *recipes |= 1U << r;
     *shape = (op_shape){.op = op};
     return op_shape_read(shape, variables, error);
 }

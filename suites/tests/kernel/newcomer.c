@@ -84,10 +84,9 @@ static void assert_native_starter_passes(const op_def *op, size_t row)
     REQUIRE(k, error);
     ck_assert(k->contract.op == op && g_str_equal(k->language->word, starters[row].language));
     ck_assert_str_eq(k->name, "mine");
-    ck_assert_uint_eq(files->len, 2);
+    ck_assert_uint_eq(g_strv_length(written), 2);
 
-    g_autofree char *path = g_build_filename(op->name, g_array_index(files, kernel_file, 1).name, NULL);
-    const char *source = test_read(path);
+    const char *path = written[1], *source = test_read(path);
     for (size_t i = 0; i < G_N_ELEMENTS(starters[row].native); i++)
         ck_assert_msg(g_regex_match_simple(starters[row].native[i], source, 0, 0), "%s lacks %s", path,
                       starters[row].native[i]);
