@@ -83,6 +83,7 @@ START_TEST(tiles_give_the_logits_of_the_oracle)
 
 START_TEST(matrices_move_the_logits_a_little)
 {
+    test_use_recent_lavapipe();
     dev_info info = as_gpu();
     need_matrices(&info);
     double lost = distance_from_oracle(&info, (model_options){REF_Q4_0, MODEL_CACHE_F16, MODEL_ACTIVATIONS_Q8});

@@ -26,8 +26,8 @@ static assay_status negate(assay_call *call, void *user)
     calls++;
     if (h == CRASHES && cols >= 100)
         raise(started ? SIGSEGV : SIGABRT);
-    while (h == HANGS && cols >= 100)
-        pause();
+    if (h == HANGS && cols >= 100)
+        pause(); /* no signal that the pool sends has a handler */
     for (size_t i = 0; i < n - (h == DROPS_TAIL && cols >= 100); i++)
         y[i] = -x[i];
     return ASSAY_HELD;
