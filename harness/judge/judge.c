@@ -147,7 +147,7 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
     }
 
     if (t.reference_failed)
-        verdict_conclude(v, STATUS_SKIP, GATE_NONE, "the reference gives NaN, so the case is at fault");
+        verdict_conclude(v, STATUS_SKIP, GATE_BOUND, "the reference gives NaN, so the case is at fault");
     else if (t.past_bound)
         verdict_conclude(v, STATUS_WRONG, recipe->witness && isfinite(v->worst.got) ? GATE_EXACT : GATE_BOUND,
                          "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " outputs are past their bound", t.past_bound,
@@ -163,7 +163,7 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
                          "narrower type (if that is meant, declare it in `rounds`)",
                          v->noise, NOISE_LIMIT);
     else if (!noise && 2 * t.telling < total)
-        verdict_conclude(v, STATUS_SKIP, GATE_NONE, "the bound is as large as the signal, so the case proves nothing");
+        verdict_conclude(v, STATUS_SKIP, GATE_BOUND, "the bound is as large as the signal, so the case proves nothing");
     if (op->describe && v->gate != GATE_INTEGRITY)
         op->describe(data, (const ref_value *const *)expected->out, got, v->message, sizeof v->message);
 }
