@@ -27,6 +27,7 @@ dependencies = [
   dependency('jansson'),
   cc.find_library('m'),
   cc.find_library('dl', required: false),
+  cc.find_library('pthread', required: false),
 ]
 
 subdir('kernels')

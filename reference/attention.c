@@ -3,9 +3,8 @@
 #include <glib.h>
 
 /* The scale may be worked out on the device, as 1 / sqrt(head_dim). */
-static ref_value score(const ref_arith *arith, const ref_attention_shape *s, const ref_value *q, const ref_value *key)
+ref_value ref_attention_score(const ref_arith *arith, ref_value dot)
 {
-    ref_value dot = ref_dot(arith, s->head_dim, s->score, q, key);
     dot.bound += ref_reach(dot) * (arith->sqrt_ulp + arith->divide_ulp + 1) * REF_ULP;
     return dot;
 }
@@ -20,7 +19,8 @@ void ref_attention(const ref_arith *arith, const ref_attention_shape *s, const r
         for (size_t h = 0; h < s->n_heads; h++, q += s->head_dim, out += s->head_dim) {
             size_t seen = s->n_kv - s->n_tokens + t + 1, head = h / group * s->head_dim;
             for (size_t j = 0; j < seen; j++)
-                weights[j] = score(arith, s, q, k + j * kv_width + head);
+                weights[j] =
+                    ref_attention_score(arith, ref_dot(arith, s->head_dim, s->score, q, k + j * kv_width + head));
             ref_softmax(arith, &s->softmax, seen, weights, mask ? mask + t * s->n_kv : NULL, weights);
 
             for (size_t d = 0; d < s->head_dim; d++)

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "reference/elementwise.h"
+#include "reference/fast/products.h"
 #include "reference/norm.h"
 
 void ref_decode_product(const ref_arith *arith, const ref_matrix *w, const ref_decode_input *input, ref_value *y)
@@ -16,7 +17,7 @@ void ref_decode_product(const ref_arith *arith, const ref_matrix *w, const ref_d
     ref_quantize_q8(arith, n, q, q, d);
     for (size_t i = 0; i < n; i++)
         q[i] = ref_nearest(q[i]);
-    ref_gemv_q8(arith, w, q, d, y);
+    ref_fast_gemv_q8(arith, w, q, d, y);
     if (!input->norm)
         return;
     ref_value gain = ref_rms_gain(arith, n, input->eps, REF_ROUND_NONE, input->x);

@@ -1,5 +1,7 @@
 #include "reference/moe_gemv.h"
 
+#include "reference/fast/products.h"
+
 void ref_moe_gemv(const ref_arith *arith, const ref_moe_gemv_shape *s, const ref_matrix *w, const ref_value *ids,
                   const ref_value *x, const ref_value *prior, ref_value *y)
 {
@@ -11,8 +13,8 @@ void ref_moe_gemv(const ref_arith *arith, const ref_moe_gemv_shape *s, const ref
                                  .rows = s->m,
                                  .cols = w->cols,
                                  .rounding = w->rounding};
-            ref_matmul(arith, &expert, 1, x + (s->x_each ? slot : slot / s->n_used) * w->cols, s->sums,
-                       y + slot * s->m);
+            ref_fast_matmul(arith, &expert, 1, x + (s->x_each ? slot : slot / s->n_used) * w->cols, s->sums,
+                            y + slot * s->m);
         } else {
             for (size_t i = slot * s->m; i < (slot + 1) * s->m; i++)
                 y[i] = prior ? prior[i] : ref_exact(NAN);

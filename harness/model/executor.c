@@ -23,6 +23,20 @@ static void host_operands_clear(host_operands *operands)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(host_operands, host_operands_clear)
 
+/* Room for the weights that are made again for a node, by operand. A pass reuses it, since fresh pages cost more than
+ * the rows do. */
+typedef struct {
+    uint8_t *rows[OP_MAX_OPERANDS];
+    uint64_t bytes[OP_MAX_OPERANDS];
+} weight_room;
+
+static void weight_room_clear(weight_room *room)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        g_free(room->rows[o]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(weight_room, weight_room_clear)
+
 static model_place place_now(const executor_job *job, size_t index)
 {
     const graph_node *node = graph_node_at(job->graph, index);
@@ -43,17 +57,33 @@ static uint8_t *read_operand(const graph_node *node, int o, const op_extent *ext
     return rows;
 }
 
-/* A weight that the file holds as it is comes from there, so that a copy that was damaged on the device shows too. */
-static bool read_input(const graph_node *node, int o, host_operands *operands, GError **error)
+static uint8_t *read_weight(const graph_tensor *tensor, int o, weight_room *room, GError **error)
+{
+    uint8_t *whole = tensor->host ? tensor->host : (uint8_t *)weight_mapped(&tensor->weight);
+    if (whole)
+        return whole;
+    if (room->bytes[o] < tensor->bytes) {
+        g_free(room->rows[o]);
+        room->rows[o] = memory_new(tensor->bytes, 1, "a node's weights", error);
+        if (!room->rows[o])
+            return NULL;
+        room->bytes[o] = tensor->bytes;
+    }
+    weight_read(&tensor->weight, 0, weight_rows(&tensor->weight), room->rows[o]);
+    return room->rows[o];
+}
+
+/* A weight that needs no conversion comes from the model, so that a copy that was damaged on the device shows too. */
+static bool read_input(const graph_node *node, int o, weight_room *room, host_operands *operands, GError **error)
 {
     const graph_tensor *tensor = node->operands[o].tensor;
     op_data *data = &operands->data;
     data->extent[o] = op_shape_extent(&data->shape, o);
     if (!tensor || !op_shape_reads(&data->shape, o))
         return true;
-    if (tensor->kind == TENSOR_WEIGHT)
-        data->bytes[o] = tensor->host ? tensor->host : (uint8_t *)weight_mapped(&tensor->weight);
-    if (!data->bytes[o]) {
+    if (tensor->kind == TENSOR_WEIGHT && (tensor->host || weight_is_verbatim(&tensor->weight))) {
+        data->bytes[o] = read_weight(tensor, o, room, error);
+    } else {
         operands->copies[o] = read_operand(node, o, &data->extent[o], error);
         data->bytes[o] = operands->copies[o];
     }
@@ -99,13 +129,14 @@ static bool run_on_device(const recording *r, const graph_node *node, host_opera
 
 static bool run_nodes(const executor_job *job, GError **error)
 {
+    g_auto(weight_room) room = {0};
     for (size_t n = 0; n < job->graph->nodes->len; n++) {
         const graph_node *node = graph_node_at(job->graph, n);
         model_place place = place_now(job, n);
         g_auto(host_operands) operands = {.data.shape = place.shape};
         model_step step = {.place = place, .pass = &job->request, .data = &operands.data, .outputs = operands.outputs};
         for (int o = 0; o < (int)op_count_operands(place.shape.op); o++) {
-            if (!read_input(node, o, &operands, error))
+            if (!read_input(node, o, &room, &operands, error))
                 return false;
             if (node->operands[o].tensor && node->operands[o].tensor->kind == TENSOR_CACHE)
                 step.caches |= 1U << o;

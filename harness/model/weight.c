@@ -3,11 +3,24 @@
 #include <math.h>
 #include <string.h>
 
+#include "reference/fast/parallel.h"
+
 static const double F16_MAX = 65504;
+
+/* About what it costs, in nanoseconds, to copy or make a byte and to convert a value. */
+static const double BYTE_COST = 0.25, CONVERSION_COST = 5;
 
 static bool is_verbatim(const model_weight *w, const model_tensor *tensor)
 {
     return !w->scales && tensor->type == w->type && tensor->cols == w->cols;
+}
+
+bool weight_is_verbatim(const model_weight *w)
+{
+    for (size_t e = 0; e < w->n_stacked; e++)
+        if (!is_verbatim(w, weight_expert(w->tensor, e)))
+            return false;
+    return true;
 }
 
 const uint8_t *weight_mapped(const model_weight *w)
@@ -61,8 +74,18 @@ static void convert_rows(const model_weight *w, const model_tensor *tensor, uint
     }
 }
 
-void weight_read(const model_weight *w, uint64_t first, uint64_t count, uint8_t *rows)
+typedef struct {
+    const model_weight *weight;
+    uint64_t first;
+    uint8_t *rows;
+} reading;
+
+static void read_rows(void *context, size_t start, size_t count)
 {
+    const reading *whole = context;
+    const model_weight *w = whole->weight;
+    uint64_t first = whole->first + start;
+    uint8_t *rows = whole->rows + start * ref_bytes(w->type, w->cols);
     for (uint64_t end = first + count; first < end;) {
         const model_tensor *tensor = weight_expert(w->tensor, first / w->rows);
         uint64_t skipped = first % w->rows, taken = MIN(end - first, w->rows - skipped);
@@ -73,6 +96,13 @@ void weight_read(const model_weight *w, uint64_t first, uint64_t count, uint8_t 
         rows += taken * ref_bytes(w->type, w->cols);
         first += taken;
     }
+}
+
+void weight_read(const model_weight *w, uint64_t first, uint64_t count, uint8_t *rows)
+{
+    double row_cost = weight_is_verbatim(w) ? BYTE_COST * (double)ref_bytes(w->type, w->cols)
+                                            : CONVERSION_COST * (double)w->tensor->cols;
+    ref_parallel_for(count, row_cost, read_rows, &(reading){.weight = w, .first = first, .rows = rows});
 }
 
 guint weight_hash(const void *weight)

@@ -29,10 +29,13 @@ static inline const model_tensor *weight_expert(const model_tensor *matrix, size
     return (const model_tensor *)((const char *)matrix + later * sizeof(model_ffn));
 }
 
+/* Whether its rows are the tensors' own, with no conversion or padding. */
+bool weight_is_verbatim(const model_weight *w);
+
 /* The rows, if they lie in the file's mapping just as they are wanted. Else NULL. */
 const uint8_t *weight_mapped(const model_weight *w);
 
-/* Makes `count` dense rows. */
+/* Makes `count` dense rows, on several threads if they are many. */
 void weight_read(const model_weight *w, uint64_t first, uint64_t count, uint8_t *rows);
 
 /* For hash tables. Tied tensors are equal. */

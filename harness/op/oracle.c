@@ -5,11 +5,28 @@
 #include "base/memory.h"
 #include "op/data.h"
 #include "op/shape.h"
+#include "reference/fast/parallel.h"
+
+/* About what it costs to load a value into fresh memory, in nanoseconds. */
+static const double LOAD_COST = 5;
 
 static void round_rows(ref_rounding rounding, const op_extent *extent, ref_value *values)
 {
     for (uint64_t r = 0; rounding != REF_ROUND_NONE && r < extent->rows; r++)
         ref_round_row(rounding, values + r * extent->cols, extent->cols);
+}
+
+typedef struct {
+    ref_type type;
+    const uint8_t *bytes;
+    ref_value *values;
+} loading;
+
+static void load_range(void *context, size_t first, size_t count)
+{
+    const loading *l = context;
+    for (size_t i = first; i < first + count; i++)
+        l->values[i].value = ref_load(l->type, l->bytes, i);
 }
 
 /* Without `bytes` the values are zeros. */
@@ -18,8 +35,9 @@ static bool load_values(ref_value **values, const op_extent *extent, const uint8
     *values = memory_new(extent->rows * extent->cols, sizeof(ref_value), "the oracle", error);
     if (!*values)
         return false;
-    for (uint64_t i = 0; bytes && i < extent->rows * extent->cols; i++)
-        (*values)[i].value = ref_load(extent->type, bytes, i);
+    loading all = {.type = extent->type, .bytes = bytes, .values = *values};
+    if (bytes)
+        ref_parallel_for(extent->rows * extent->cols, LOAD_COST, load_range, &all);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "reference/attention.h"
+#include "reference/fast/attention.h"
 #include "op/ops/mask.h"
 
 enum { N_TOKENS, N_HEADS, N_KV_HEADS, HEAD_DIM, N_KV, KV_TYPE, SCALE, MASKED };
@@ -17,7 +17,7 @@ static void attention(const op_call *call)
         .score = call->site[SCORE],
         .softmax = {.scale = op_real(s, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]},
     };
-    ref_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
+    ref_fast_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
 }
 
 static double plain_scale(const op_shape *shape)

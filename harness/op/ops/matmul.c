@@ -1,6 +1,7 @@
 #include "op/ops/matmul.h"
 
 #include "op/shape.h"
+#include "reference/fast/products.h"
 
 enum { M, K, TYPE, N_TOKENS };
 enum { W, X, Y };
@@ -41,7 +42,7 @@ static double full_scale_step(const op_shape *shape G_GNUC_UNUSED)
 static void matmul(const op_call *call)
 {
     size_t n_tokens = op_shape_extent(call->shape, X).rows;
-    ref_matmul(call->arith, &call->packed[W], n_tokens, call->in[X], call->site[SUM], call->out[Y]);
+    ref_fast_matmul(call->arith, &call->packed[W], n_tokens, call->in[X], call->site[SUM], call->out[Y]);
 }
 
 static void matmul_i8(const op_call *call)
@@ -49,7 +50,7 @@ static void matmul_i8(const op_call *call)
     size_t n_tokens = op_shape_extent(call->shape, I8_X).rows;
     ref_matrix w = call->packed[W];
     w.row_scales = call->in[I8_SCALE];
-    ref_matmul(call->arith, &w, n_tokens, call->in[I8_X], call->site[SUM], call->out[I8_Y]);
+    ref_fast_matmul(call->arith, &w, n_tokens, call->in[I8_X], call->site[SUM], call->out[I8_Y]);
 }
 
 const op_def op_gemv_q4_0 = {

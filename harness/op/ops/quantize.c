@@ -1,6 +1,7 @@
 #include "reference/quantize.h"
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
+#include "reference/fast/products.h"
 
 enum { X, Q, D };
 enum { M, K };
@@ -13,7 +14,7 @@ static void quantize_q8(const op_call *call)
 
 static void gemv_q4_0_q8(const op_call *call)
 {
-    ref_gemv_q8(call->arith, &call->packed[W], call->in[Q], call->in[D], call->out[Y]);
+    ref_fast_gemv_q8(call->arith, &call->packed[W], call->in[Q], call->in[D], call->out[Y]);
 }
 
 /* Each block has a magnitude of its own, and one in 16 is all zeros. */

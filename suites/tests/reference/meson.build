@@ -1,2 +1,2 @@
-programs = ['numbers', 'oracle', 'paper']
+programs = ['fast', 'numbers', 'oracle', 'paper']
 shared = files('formulas.c', 'machine.c', 'pieces.c', 'products.c')

@@ -1,0 +1,156 @@
+#include "reference/fast/attention.h"
+
+#include <glib.h>
+
+#include "reference/fast/panel.h"
+#include "reference/fast/parallel.h"
+
+/* The queries of one KV head, by token and then by head, are cut into tiles that share each panel of the cache. */
+enum { TILE_QUERIES = 16 };
+
+/* About what a key costs a query, in nanoseconds: for its weight, and for each value of a head. */
+static const double KEY_COST = 30, PANEL_VALUE_COST = 0.6, SCALAR_VALUE_COST = 3;
+
+typedef struct {
+    const ref_arith *arith;
+    const ref_attention_shape *shape;
+    const ref_value *q, *k, *v, *mask;
+    ref_value *out;
+} attention;
+
+typedef struct {
+    size_t token, seen;
+    size_t at;          /* in q and out */
+    ref_value *weights; /* of the keys that it sees; first their scores */
+} query;
+
+static size_t keys_seen(const ref_attention_shape *s, size_t token)
+{
+    return s->n_kv - s->n_tokens + token + 1;
+}
+
+static size_t queries_per_kv_head(const ref_attention_shape *s)
+{
+    return s->n_tokens * (s->n_heads / s->n_kv_heads);
+}
+
+/* Spare lanes repeat the last row. */
+static void fill_panel(const ref_value *from, size_t rows, size_t row_step, size_t cols, size_t col_step, ref_panel *p)
+{
+    bool bounded = false;
+    for (size_t r = 0; r < PANEL_ROWS; r++) {
+        const ref_value *row = from + MIN(r, rows - 1) * row_step;
+        for (size_t c = 0; c < cols; c++) {
+            p->value[c][r] = row[c * col_step].value;
+            p->size[c][r] = fabs(row[c * col_step].value);
+            p->bound[c][r] = row[c * col_step].bound;
+            bounded |= row[c * col_step].bound != 0;
+        }
+    }
+    p->bounded = bounded;
+    p->second_factor = true;
+    ref_panel_close(p, cols);
+}
+
+/* A panel's rows are keys. */
+static void score_keys(const attention *a, const ref_value *keys, const query *queries, size_t count)
+{
+    const ref_attention_shape *s = a->shape;
+    size_t width = s->n_kv_heads * s->head_dim, seen = queries[count - 1].seen;
+    ref_panel_vector x[TILE_QUERIES];
+    for (size_t i = 0; i < count; i++)
+        x[i] = ref_panel_vector_of(a->q + queries[i].at, s->head_dim);
+    for (size_t key = 0; key < seen; key += PANEL_ROWS) {
+        size_t rows = MIN(seen - key, PANEL_ROWS);
+        ref_panel_sums sums[TILE_QUERIES] = {0};
+        for (size_t d = 0; d < s->head_dim; d += PANEL_COLS) {
+            ref_panel p;
+            fill_panel(keys + key * width + d, rows, width, MIN(s->head_dim - d, PANEL_COLS), 1, &p);
+            for (size_t i = 0; i < count; i++)
+                ref_panel_add(&p, &x[i], d, &sums[i]);
+        }
+        for (size_t i = 0; i < count; i++)
+            for (size_t r = 0; r < rows; r++)
+                queries[i].weights[key + r] =
+                    ref_attention_score(a->arith, ref_panel_total(a->arith, s->score, &sums[i], r, &x[i]));
+    }
+}
+
+/* A panel's rows are places in a head, and its columns keys. It is cut down for the earlier tokens, which see fewer. */
+static void mix_values(const attention *a, const ref_value *values, const query *queries, size_t count)
+{
+    const ref_attention_shape *s = a->shape;
+    size_t width = s->n_kv_heads * s->head_dim, seen = queries[count - 1].seen;
+    ref_panel_vector x[TILE_QUERIES];
+    for (size_t i = 0; i < count; i++)
+        x[i] = ref_panel_vector_of(queries[i].weights, queries[i].seen);
+    for (size_t d = 0; d < s->head_dim; d += PANEL_ROWS) {
+        size_t rows = MIN(s->head_dim - d, PANEL_ROWS);
+        ref_panel_sums sums[TILE_QUERIES] = {0};
+        for (size_t key = 0; key < seen; key += PANEL_COLS) {
+            ref_panel p;
+            fill_panel(values + key * width + d, rows, 1, MIN(seen - key, PANEL_COLS), width, &p);
+            for (size_t i = count; i > 0 && queries[i - 1].seen > key; i--) {
+                if (queries[i - 1].seen - key < p.cols)
+                    ref_panel_close(&p, queries[i - 1].seen - key);
+                ref_panel_add(&p, &x[i - 1], key, &sums[i - 1]);
+            }
+        }
+        for (size_t i = 0; i < count; i++)
+            for (size_t r = 0; r < rows; r++)
+                a->out[queries[i].at + d + r] = ref_panel_total(a->arith, s->softmax.sum, &sums[i], r, &x[i]);
+    }
+}
+
+static void attend_tiles(void *context, size_t first, size_t count)
+{
+    const attention *a = context;
+    const ref_attention_shape *s = a->shape;
+    size_t group = s->n_heads / s->n_kv_heads, all = queries_per_kv_head(s);
+    g_autofree ref_value *weights = g_new(ref_value, MIN(all, TILE_QUERIES) * s->n_kv);
+    for (size_t tile = first; tile < first + count; tile++) {
+        size_t kv_head = tile % s->n_kv_heads, start = tile / s->n_kv_heads * TILE_QUERIES;
+        size_t n_queries = MIN(all - start, TILE_QUERIES);
+        query queries[TILE_QUERIES] = {0};
+        for (size_t i = 0; i < n_queries; i++) {
+            size_t token = (start + i) / group, head = kv_head * group + (start + i) % group;
+            queries[i] = (query){.token = token,
+                                 .seen = keys_seen(s, token),
+                                 .at = (token * s->n_heads + head) * s->head_dim,
+                                 .weights = weights + i * s->n_kv};
+        }
+        score_keys(a, a->k + kv_head * s->head_dim, queries, n_queries);
+        for (const query *q = queries; q < queries + n_queries; q++)
+            ref_softmax(a->arith, &s->softmax, q->seen, q->weights, a->mask ? a->mask + q->token * s->n_kv : NULL,
+                        q->weights);
+        mix_values(a, a->v + kv_head * s->head_dim, queries, n_queries);
+    }
+}
+
+/* By the scalar reference: each token is the last of a shorter cache. */
+static void attend_tokens(void *context, size_t first, size_t count)
+{
+    const attention *a = context;
+    const ref_attention_shape *s = a->shape;
+    for (size_t token = first; token < first + count; token++) {
+        ref_attention_shape alone = *s;
+        alone.n_tokens = 1;
+        alone.n_kv = keys_seen(s, token);
+        size_t at = token * s->n_heads * s->head_dim;
+        ref_attention(a->arith, &alone, a->q + at, a->k, a->v, a->mask ? a->mask + token * s->n_kv : NULL, a->out + at);
+    }
+}
+
+void ref_fast_attention(const ref_arith *arith, const ref_attention_shape *s, const ref_value *q, const ref_value *k,
+                        const ref_value *v, const ref_value *mask, ref_value *out)
+{
+    attention a = {.arith = arith, .shape = s, .q = q, .k = k, .v = v, .mask = mask, .out = out};
+    bool in_panels = ref_panel_can_sum(s->score) && ref_panel_can_sum(s->softmax.sum);
+    double query_cost =
+        (double)s->n_kv * (KEY_COST + (double)s->head_dim * (in_panels ? PANEL_VALUE_COST : SCALAR_VALUE_COST));
+    size_t all = queries_per_kv_head(s), tiles = s->n_kv_heads * ((all + TILE_QUERIES - 1) / TILE_QUERIES);
+    if (in_panels)
+        ref_parallel_for(tiles, query_cost * (double)MIN(all, TILE_QUERIES), attend_tiles, &a);
+    else
+        ref_parallel_for(s->n_tokens, query_cost * (double)s->n_heads, attend_tokens, &a);
+}
