@@ -1,12 +1,18 @@
 #include "reference/fast/attention.h"
 
 #include <glib.h>
+#include <string.h>
 
 #include "reference/fast/panel.h"
 #include "reference/fast/parallel.h"
+#include "reference/fast/simd.h"
 
 /* The queries of one KV head, by token and then by head, are cut into tiles that share each panel of the cache. */
 enum { TILE_QUERIES = 16 };
+
+/* With fewer keys, or fewer values in a head, filling panels costs more than it saves. A query that shares its
+ * panels with no other gains only from threads, and so only on a long cache. */
+enum { LEAST_LENGTH = 16, LEAST_KEYS_ALONE = 256 };
 
 /* About what a key costs a query, in nanoseconds: for its weight, and for each value of a head. */
 static const double KEY_COST = 30, PANEL_VALUE_COST = 0.6, SCALAR_VALUE_COST = 3;
@@ -35,19 +41,24 @@ static size_t queries_per_kv_head(const ref_attention_shape *s)
 }
 
 /* Spare lanes repeat the last row. */
-static void fill_panel(const ref_value *from, size_t rows, size_t row_step, size_t cols, size_t col_step, ref_panel *p)
+static SIMD_CLONES void fill_panel(const ref_value *from, size_t rows, size_t row_step, size_t cols, size_t col_step,
+                                   ref_panel *p)
 {
-    bool bounded = false;
-    for (size_t r = 0; r < PANEL_ROWS; r++) {
-        const ref_value *row = from + MIN(r, rows - 1) * row_step;
-        for (size_t c = 0; c < cols; c++) {
-            p->value[c][r] = row[c * col_step].value;
-            p->size[c][r] = fabs(row[c * col_step].value);
-            p->bound[c][r] = row[c * col_step].bound;
-            bounded |= row[c * col_step].bound != 0;
+    const ref_value *starts[PANEL_ROWS];
+    for (size_t r = 0; r < PANEL_ROWS; r++)
+        starts[r] = from + MIN(r, rows - 1) * row_step;
+    double_bits any_bound = {0};
+    for (size_t c = 0, at = 0; c < cols; c++, at += col_step)
+        for (size_t r = 0; r < PANEL_ROWS; r += SIMD_LANES) {
+            const ref_value *lanes[] = {starts[r] + at, starts[r + 1] + at, starts[r + 2] + at, starts[r + 3] + at};
+            doubles value = {lanes[0]->value, lanes[1]->value, lanes[2]->value, lanes[3]->value};
+            doubles bound = {lanes[0]->bound, lanes[1]->bound, lanes[2]->bound, lanes[3]->bound};
+            SIMD_AT(p->value[c][r]) = value;
+            SIMD_AT(p->size[c][r]) = SIMD_ABS(value);
+            SIMD_AT(p->bound[c][r]) = bound;
+            any_bound |= (double_bits)bound;
         }
-    }
-    p->bounded = bounded;
+    p->bounded = any_bound[0] | any_bound[1] | any_bound[2] | any_bound[3];
     p->second_factor = true;
     ref_panel_close(p, cols);
 }
@@ -62,7 +73,8 @@ static void score_keys(const attention *a, const ref_value *keys, const query *q
         x[i] = ref_panel_vector_of(a->q + queries[i].at, s->head_dim);
     for (size_t key = 0; key < seen; key += PANEL_ROWS) {
         size_t rows = MIN(seen - key, PANEL_ROWS);
-        ref_panel_sums sums[TILE_QUERIES] = {0};
+        ref_panel_sums sums[TILE_QUERIES];
+        memset(sums, 0, count * sizeof *sums);
         for (size_t d = 0; d < s->head_dim; d += PANEL_COLS) {
             ref_panel p;
             fill_panel(keys + key * width + d, rows, width, MIN(s->head_dim - d, PANEL_COLS), 1, &p);
@@ -86,7 +98,8 @@ static void mix_values(const attention *a, const ref_value *values, const query 
         x[i] = ref_panel_vector_of(queries[i].weights, queries[i].seen);
     for (size_t d = 0; d < s->head_dim; d += PANEL_ROWS) {
         size_t rows = MIN(s->head_dim - d, PANEL_ROWS);
-        ref_panel_sums sums[TILE_QUERIES] = {0};
+        ref_panel_sums sums[TILE_QUERIES];
+        memset(sums, 0, count * sizeof *sums);
         for (size_t key = 0; key < seen; key += PANEL_COLS) {
             ref_panel p;
             fill_panel(values + key * width + d, rows, 1, MIN(seen - key, PANEL_COLS), width, &p);
@@ -141,11 +154,16 @@ static void attend_tokens(void *context, size_t first, size_t count)
     }
 }
 
+static bool panels_pay(const ref_attention_shape *s)
+{
+    return s->head_dim >= LEAST_LENGTH && s->n_kv >= (queries_per_kv_head(s) > 1 ? LEAST_LENGTH : LEAST_KEYS_ALONE);
+}
+
 void ref_fast_attention(const ref_arith *arith, const ref_attention_shape *s, const ref_value *q, const ref_value *k,
                         const ref_value *v, const ref_value *mask, ref_value *out)
 {
     attention a = {.arith = arith, .shape = s, .q = q, .k = k, .v = v, .mask = mask, .out = out};
-    bool in_panels = ref_panel_can_sum(s->score) && ref_panel_can_sum(s->softmax.sum);
+    bool in_panels = panels_pay(s) && ref_panel_can_sum(s->score) && ref_panel_can_sum(s->softmax.sum);
     double query_cost =
         (double)s->n_kv * (KEY_COST + (double)s->head_dim * (in_panels ? PANEL_VALUE_COST : SCALAR_VALUE_COST));
     size_t all = queries_per_kv_head(s), tiles = s->n_kv_heads * ((all + TILE_QUERIES - 1) / TILE_QUERIES);

@@ -10,8 +10,8 @@
 /* The work is cut into tiles of PANEL_ROWS rows and TILE_TOKENS tokens, for which each weight is decoded once. */
 enum { TILE_TOKENS = 32 };
 
-/* With fewer rows most lanes would idle. */
-enum { LEAST_ROWS = 3 };
+/* With fewer rows or columns, filling panels costs more than it saves. */
+enum { LEAST_ROWS = 3, LEAST_COLS = 8 };
 
 /* About what one term costs, in nanoseconds. */
 static const double PANEL_TERM = 0.3, SCALAR_TERM = 2;
@@ -140,7 +140,7 @@ void ref_fast_matmul(const ref_arith *arith, const ref_matrix *w, size_t n_token
                      ref_rounding sums, ref_value *y)
 {
     product job = {.arith = arith, .w = w, .n_tokens = n_tokens, .x = x, .sums = sums, .y = y};
-    if (w->rows >= LEAST_ROWS && ref_panel_can_sum(sums) && w->rounding != REF_ROUND_Q8)
+    if (w->rows >= LEAST_ROWS && w->cols >= LEAST_COLS && ref_panel_can_sum(sums) && w->rounding != REF_ROUND_Q8)
         job.unpack = ref_unpacker_for(w->type);
     g_autofree ref_panel_vector *vectors = g_new(ref_panel_vector, n_tokens);
     for (size_t t = 0; job.unpack && t < n_tokens; t++)

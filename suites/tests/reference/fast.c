@@ -176,6 +176,8 @@ START_TEST(large_calls_match_on_all_cores_and_on_one)
         compare_gemv_q8(seed, (ref_matrix){.type = REF_Q4_0, .rows = 1027, .cols = 2080});
         compare_attention(
             seed, (ref_attention_shape){.n_tokens = 19, .n_heads = 6, .n_kv_heads = 2, .head_dim = 40, .n_kv = 301});
+        compare_attention(
+            seed, (ref_attention_shape){.n_tokens = 1, .n_heads = 8, .n_kv_heads = 8, .head_dim = 64, .n_kv = 1031});
     }
 }
 
