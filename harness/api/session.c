@@ -37,12 +37,12 @@ static void list_options(run_options *o, option table[OPTION_COUNT])
         {"cases", .count = &o->check.cases, .low = 1},
         {"seed", .text = &o->seed},
         {"case", .text = &o->case_id},
-        {"json", .text = &o->out.json},
-        {"junit", .text = &conclusion->junit},
-        {"baseline", .text = &conclusion->baseline},
+        {"json", .output = &o->out.json},
+        {"junit", .output = &conclusion->junit},
+        {"baseline", .input = &conclusion->baseline},
         {"update-baseline", .flag = &conclusion->update_baseline},
-        {"skips", .text = &conclusion->skips},
-        {"flakes", .text = &conclusion->flakes},
+        {"skips", .input = &conclusion->skips},
+        {"flakes", .input = &conclusion->flakes},
         {"shard", .text = &o->shard},
         {"resume", .flag = &o->check.resume},
         {"isolate", .flag = &o->isolate},
@@ -50,7 +50,7 @@ static void list_options(run_options *o, option table[OPTION_COUNT])
         {"jobs", .count = &o->check.workers.jobs, .low = 1, .high = POOL_MAX_JOBS},
         {"timeout", .seconds = &o->check.workers.timeout},
         {"time", .real = &o->bench.time},
-        {"csv", .text = &o->bench.csv},
+        {"csv", .output = &o->bench.csv},
     };
     memcpy(table, all, sizeof all);
 }
@@ -136,6 +136,8 @@ static bool read_options(const assay_session *session, run_options *o, GError **
     for (int i = 0; i < OPTION_COUNT; i++)
         if (session->texts[i] && !option_set(&table[i], table[i].syntax, session->texts[i], error))
             return false;
+    if (!option_check_outputs(table, OPTION_COUNT, NULL, error))
+        return false;
     pool_options *workers = &o->check.workers;
     workers->in_process = !o->isolate && !workers->program;
     if (workers->in_process && (workers->jobs || workers->timeout >= 0 || o->check.resume))
@@ -199,7 +201,7 @@ static assay_status run_session(assay_session *session, session_run *run)
         return report_error(session, error);
     if (counts.fail)
         return ASSAY_FAILED;
-    return counts.pass + counts.known ? ASSAY_HELD : ASSAY_NOTHING_RAN;
+    return result_counts_suffice(counts) ? ASSAY_HELD : ASSAY_NOTHING_RAN;
 }
 
 assay_status assay_check(assay_session *session)

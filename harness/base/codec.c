@@ -87,6 +87,21 @@ void codec_text(codec *c, const char *key, char **text)
         put(c, key, json_of_text(*text));
 }
 
+void codec_texts(codec *c, const char *key, GStrv *texts)
+{
+    if (!codec_has(c, key, *texts))
+        return;
+    size_t count = c->reading ? 0 : g_strv_length(*texts);
+    codec items = codec_array(c, key, &count);
+    if (c->reading)
+        *texts = g_new0(char *, count + 1);
+    for (char **text = *texts; text < *texts + count; text++) {
+        codec_text(&items, NULL, text);
+        if (!*text)
+            break;
+    }
+}
+
 void codec_path(codec *c, const char *key, char **path)
 {
     g_autofree char *escaped = !c->reading && *path ? g_strescape(*path, NULL) : NULL;

@@ -43,7 +43,10 @@ codec codec_array(codec *c, const char *key, size_t *count);
 /* NULL is left out. Bytes that are not UTF-8 are replaced. */
 void codec_text(codec *c, const char *key, char **text);
 
-/* The same, but it keeps any bytes, as a path needs. */
+/* An array of texts, which ends at the first item that is no text. NULL is left out. */
+void codec_texts(codec *c, const char *key, GStrv *texts);
+
+/* As codec_text(), but it keeps any bytes, as a path needs. */
 void codec_path(codec *c, const char *key, char **path);
 
 #define codec_chars(c, key, array) codec_sized_chars(c, key, array, sizeof(array))

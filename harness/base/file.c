@@ -50,6 +50,22 @@ bool file_write(const char *path, const void *data, size_t size, GError **error)
     return file_draft_commit(draft, error);
 }
 
+static bool stat_folder(const char *path, struct stat *status)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return stat(folder, status) == 0;
+}
+
+bool file_is_same(const char *first, const char *second)
+{
+    struct stat a, b;
+    if (stat(first, &a) == 0 && stat(second, &b) == 0)
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    g_autofree char *first_name = g_path_get_basename(first), *second_name = g_path_get_basename(second);
+    return g_str_equal(first_name, second_name) && stat_folder(first, &a) && stat_folder(second, &b) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool file_make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "make the folder", path);

@@ -22,6 +22,9 @@ bool file_write(const char *path, const void *data, size_t size, GError **error)
 /* Tries a path before a long run whose results go there, and leaves no file behind. `path` may be NULL. */
 bool file_can_write(const char *path, GError **error);
 
+/* Whether two paths lead to one regular file, which need not exist yet. */
+bool file_is_same(const char *first, const char *second);
+
 /* Makes a folder and its parents. */
 bool file_make_folder(const char *path, GError **error);
 

@@ -1,5 +1,6 @@
 #include "base/option.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 static bool set_choice(const option *o, const char *name, const char *text, GError **error)
@@ -13,6 +14,13 @@ static bool set_choice(const option *o, const char *name, const char *text, GErr
     if (index >= 0)
         *o->choice = o->choices[index].value;
     return index >= 0;
+}
+
+static const char **text_of(const option *o)
+{
+    if (o->input)
+        return o->input;
+    return o->output ? o->output : o->text;
 }
 
 bool option_set(const option *o, const char *name, const char *text, GError **error)
@@ -32,6 +40,38 @@ bool option_set(const option *o, const char *name, const char *text, GError **er
     if (o->count)
         *o->count = (size_t)number;
     else
-        *(o->output ? o->output : o->text) = text;
+        *text_of(o) = text;
+    return true;
+}
+
+/* A kernel or a suite is a file only if its name says so. */
+static bool names_file(const option *o, const char *value, const char *path)
+{
+    bool is_file = value && (o->input || o->output || g_str_has_suffix(value, ".ini"));
+    return is_file && file_is_same(value, path);
+}
+
+static bool uses_file(const option *o, const char *path)
+{
+    for (char **value = o->list ? *o->list : NULL; value && *value; value++)
+        if (names_file(o, *value, path))
+            return true;
+    return text_of(o) && names_file(o, *text_of(o), path);
+}
+
+bool option_check_outputs(const option *options, size_t count, char *const *inputs, GError **error)
+{
+    for (const option *o = options; o < options + count; o++) {
+        const char *path = o->output ? *o->output : NULL;
+        if (!path || g_str_equal(path, "-"))
+            continue;
+        for (const option *other = options; other < options + count; other++)
+            if (other != o && uses_file(other, path))
+                return fail(error, ERROR_INPUT, "%s is both %s and %s: one would replace the other", path, o->syntax,
+                            other->syntax);
+        for (char *const *input = inputs; input && *input; input++)
+            if (file_is_same(*input, path))
+                return fail(error, ERROR_INPUT, "%s is an input, which %s would replace", path, o->syntax);
+    }
     return true;
 }

@@ -17,6 +17,7 @@ typedef struct {
     /* One of these. A text is not copied. */
     bool *flag;
     const char **text;
+    const char **input;  /* a file that is read */
     const char **output; /* a file, where "-" is standard output, which then takes nothing else */
     char ***list;        /* of an option that may be repeated, which its parser sets */
     double *real;
@@ -30,3 +31,7 @@ typedef struct {
 
 /* Errors call the option `name`. */
 bool option_set(const option *o, const char *name, const char *text, GError **error);
+
+/* Fails with ERROR_INPUT if an output would replace another, an input, an INI file that some option names, or one of
+ * `inputs`, which is NULL-ended or NULL. */
+bool option_check_outputs(const option *options, size_t count, char *const *inputs, GError **error);

@@ -21,6 +21,7 @@ struct check_baseline {
     GPtrArray *patterns; /* those of the entries that have one */
     GHashTable *tests;   /* the others, by name */
     GHashTable *ran;     /* the ops and kernels that have results */
+    GHashTable *kernels; /* from DEVICE/KERNEL/OP to the identity of the one kernel of that name */
 };
 
 static void entry_free(void *data)
@@ -39,6 +40,7 @@ check_baseline *check_baseline_new(void)
         .patterns = g_ptr_array_new(),
         .tests = g_hash_table_new(g_str_hash, g_str_equal),
         .ran = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     return b;
 }
@@ -47,6 +49,7 @@ void check_baseline_free(check_baseline *b)
 {
     if (!b)
         return;
+    g_hash_table_unref(b->kernels);
     g_hash_table_unref(b->ran);
     g_hash_table_unref(b->tests);
     g_ptr_array_unref(b->patterns);
@@ -54,12 +57,34 @@ void check_baseline_free(check_baseline *b)
     g_free(b);
 }
 
-static entry *add(check_baseline *b, expectation kind, const char *text, GError **error)
+/* Such as "", "a|" and "a*". A lookahead, as in ^(?!vulkan), takes no text either, and yet it chooses. */
+static bool matches_all_by_accident(const GRegex *pattern)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int start = 0, end = 0;
+    if (strstr(g_regex_get_pattern(pattern), "(?!") || !g_regex_match(pattern, " ", 0, &match))
+        return false;
+    g_match_info_fetch_pos(match, 0, &start, &end);
+    return start == end;
+}
+
+static GRegex *read_pattern(const char *text, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    GRegex *pattern = kind == SKIP || kind == FLAKE ? g_regex_new(text, G_REGEX_RAW, 0, &cause) : NULL;
-    if (cause)
+    g_autoptr(GRegex) pattern = g_regex_new(text, G_REGEX_RAW, 0, &cause);
+    if (!pattern)
         return fail_null(error, ERROR_INPUT, "%s", cause->message);
+    if (matches_all_by_accident(pattern))
+        return fail_null(error, ERROR_INPUT, "the pattern '%s' matches every test: if that is meant, write .*", text);
+    return g_steal_pointer(&pattern);
+}
+
+static entry *add(check_baseline *b, expectation kind, const char *text, GError **error)
+{
+    bool is_pattern = kind == SKIP || kind == FLAKE;
+    GRegex *pattern = is_pattern ? read_pattern(text, error) : NULL;
+    if (is_pattern && !pattern)
+        return NULL;
     entry *e = g_new(entry, 1);
     *e = (entry){.kind = kind, .text = g_strdup(text), .pattern = pattern};
     g_ptr_array_add(b->entries, e);
@@ -129,6 +154,18 @@ bool check_baseline_read_skips(check_baseline *baseline, const char *path, GErro
 bool check_baseline_read_flakes(check_baseline *baseline, const char *path, GError **error)
 {
     return read_lines(baseline, path, FLAKE, error);
+}
+
+bool check_baseline_tell_apart(check_baseline *b, const test_result *r, const char *identity, GError **error)
+{
+    g_autofree char *name = g_strjoin("/", r->device, r->kernel, r->op, NULL);
+    if (!g_hash_table_contains(b->kernels, name))
+        g_hash_table_insert(b->kernels, g_strdup(name), g_strdup(identity));
+    if (g_strcmp0(g_hash_table_lookup(b->kernels, name), identity) == 0)
+        return true;
+    return fail(error, ERROR_INPUT,
+                "two kernels for %s on %s are called %s, and a baseline cannot tell them apart: give one another name",
+                r->op, r->device, r->kernel);
 }
 
 static bool matches(const check_baseline *b, expectation kind, const char *name)

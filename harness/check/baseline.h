@@ -16,6 +16,9 @@ bool check_baseline_read(check_baseline *baseline, const char *path, GError **er
 bool check_baseline_read_skips(check_baseline *baseline, const char *path, GError **error);
 bool check_baseline_read_flakes(check_baseline *baseline, const char *path, GError **error);
 
+/* Notes the kernel that a result names, and fails if one of another `identity` has the same tests' names. */
+bool check_baseline_tell_apart(check_baseline *baseline, const test_result *r, const char *identity, GError **error);
+
 bool check_baseline_skips(const check_baseline *baseline, const test_result *r);
 
 /* Whether it knows of a failure, or lets the test fail. */

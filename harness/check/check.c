@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "check/check_plan.h"
+#include "check/gaps.h"
 #include "check/investigate.h"
 #include "check/journal.h"
 #include "check/repro.h"
-#include "check/selection.h"
+#include "check/repro_folder.h"
 
 /* Seconds for one case. */
 static const double DEFAULT_TIMEOUT = 60;
@@ -17,6 +18,7 @@ typedef struct {
     kernel_selection selection;
     GArray *only; /* of op_case, or NULL */
     check_plan *plan;
+    char *digest; /* of its cases */
     check_baseline *baseline;
     check_journal *journal;
     size_t done, total;
@@ -28,6 +30,7 @@ static void check_clear(check *c)
     check_journal_close(c->journal);
     check_baseline_free(c->baseline);
     check_plan_free(c->plan);
+    g_free(c->digest);
     g_clear_pointer(&c->only, g_array_unref);
     selection_clear(&c->selection);
 }
@@ -100,12 +103,24 @@ static GArray *choose_subjects(check *c, char *manifest, GError **error)
     return selection_subjects(&c->selection, options->devices, error);
 }
 
+static bool names_differ(const check *c, const GArray *subjects, GError **error)
+{
+    for (guint i = 0; c->options->conclusion.baseline && i < subjects->len; i++) {
+        const test_subject *s = &g_array_index(subjects, test_subject, i);
+        g_autoptr(test_result) named = subject_result(s, NULL);
+        g_autofree char *key = subject_key(s);
+        if (!check_baseline_tell_apart(c->baseline, named, s->hash ? s->hash : key, error))
+            return false;
+    }
+    return true;
+}
+
 static bool make_plan(check *c, GError **error)
 {
     const check_options *options = c->options;
     g_autofree char *manifest = NULL;
     g_autoptr(GArray) subjects = read_named_cases(c, &manifest, error) ? choose_subjects(c, manifest, error) : NULL;
-    if (!subjects)
+    if (!subjects || !names_differ(c, subjects, error))
         return false;
     const case_choice choice = {
         .suite = options->suite,
@@ -124,6 +139,7 @@ static bool make_plan(check *c, GError **error)
         for (guint i = 0; i < job->steps->len; i++)
             job_listed_step(job, i)->action = &action_replay;
     }
+    c->digest = plan_digest(c->plan->jobs);
     return c->plan->count > 0 || options->subjects ||
            fail(error, ERROR_NO_DEVICE, "nothing to run: no kernel has such a case on these devices");
 }
@@ -142,8 +158,8 @@ static bool open_journal(check *c, GError **error)
         return fail(error, ERROR_INPUT, "--resume needs the --json FILE or --junit FILE of the interrupted run");
     if (options->resume && !check_journal_seed(path, &(uint64_t){0}))
         report(c->out, REPORT_NOTE, "there is no %s to resume, so the run starts afresh", path);
-    g_autofree char *identity =
-        g_strdup_printf("%s %zu/%zu", c->plan->id, MAX(options->shard.index, 1) - 1, options->shard.count);
+    g_autofree char *identity = g_strdup_printf("%s %s %zu/%zu", c->plan->id, c->digest,
+                                                MAX(options->shard.index, 1) - 1, options->shard.count);
     c->journal = check_journal_open(path, identity, options->seed, c->plan->count, options->resume, error);
     for (size_t index = 0; c->journal && index < c->plan->count; index++) {
         c->total += is_in_shard(c, index);
@@ -234,11 +250,14 @@ static result_document *describe_run(const check *c)
 {
     const check_options *options = c->options;
     result_document *d = document_new("check", c->out->command_line, options->seed);
-    if (options->devices)
+    if (options->devices) {
         document_add_devices(d, options->devices->devices, options->devices->count, options->devices->cpu);
-    else
+        gaps_list_named(d, options->devices, &c->selection, c->plan->jobs);
+    } else {
         document_add_device(d, options->host);
+    }
     d->plan = g_strdup(c->plan->id);
+    d->cases_digest = g_strdup(c->digest);
     d->tests = c->plan->count;
     d->complete = !pool_interrupted();
     d->narrowed.ops = c->selection.ops && c->selection.ops->len;
@@ -252,6 +271,8 @@ bool check_run(const check_options *options, const reporter *out, result_counts 
 {
     g_auto(check) c = {.options = options, .out = out, .workers = options->workers};
     c.workers.timeout = check_suite_timeout(options->suite, options->workers.timeout, DEFAULT_TIMEOUT);
+    if (options->repro && !repro_folder_is_free(options->repro, error))
+        return false;
     c.baseline = conclusion_prepare(&options->conclusion, out, error);
     if (!c.baseline || !make_plan(&c, error) || !open_journal(&c, error))
         return false;
@@ -273,6 +294,8 @@ bool check_run(const check_options *options, const reporter *out, result_counts 
     g_autoptr(result_document) d = describe_run(&c);
     if (!conclusion_write(&options->conclusion, c.baseline, d, check_journal_results(c.journal), out, counts, error))
         return false;
+    if (counts->pass + counts->fail + counts->skip + counts->known < c.done)
+        return fail(error, ERROR_INPUT, "results are lost: something changed the run's journal");
     if (d->complete)
         check_journal_discard(c.journal);
     return true;

@@ -1,6 +1,7 @@
 #include "check/conclusion.h"
 
 #include "base/file.h"
+#include "check/gaps.h"
 #include "report/junit.h"
 #include "report/verdicts.h"
 
@@ -41,12 +42,17 @@ static test_result *get_judged(void *context, size_t index)
     return r;
 }
 
-bool conclusion_write(const conclusion_options *options, check_baseline *baseline, const result_document *d,
+bool conclusion_write(const conclusion_options *options, check_baseline *baseline, result_document *d,
                       result_stream results, const reporter *out, result_counts *counts, GError **error)
 {
-    if (options->update_baseline && d->complete &&
-        !check_baseline_update(baseline, d, results, options->baseline, error))
+    /* The file is read again, since a person or another run may have changed it meanwhile. */
+    bool updates = options->update_baseline && d->complete;
+    g_autoptr(check_baseline) latest = updates ? conclusion_prepare(options, out, error) : NULL;
+    if (updates && (!latest || !check_baseline_update(latest, d, results, options->baseline, error)))
         return false;
+    if (updates)
+        baseline = latest;
+    gaps_find(d, results);
     judged_results judged = {.baseline = options->baseline || options->flakes ? baseline : NULL, .results = results};
     result_stream all = {.get = get_judged, .context = &judged, .count = results.count};
     /* The baseline knows what it misses only once it has seen every result. */
@@ -57,6 +63,7 @@ bool conclusion_write(const conclusion_options *options, check_baseline *baselin
     all.count += missing->len;
 
     g_autofree char *text = verdicts_summarize(d, all, counts);
+    counts->gaps = d->gaps ? g_strv_length(d->gaps) : 0;
     report(out, REPORT_RESULTS, "%s", text);
     return document_write(d, all, out->json, error) && (!options->junit || junit_write(d, all, options->junit, error));
 }

@@ -14,5 +14,5 @@ typedef struct {
 /* Reads the baseline and the lists, and makes sure that the files can be written, before a long run begins. */
 check_baseline *conclusion_prepare(const conclusion_options *options, const reporter *out, GError **error);
 
-bool conclusion_write(const conclusion_options *options, check_baseline *baseline, const result_document *d,
+bool conclusion_write(const conclusion_options *options, check_baseline *baseline, result_document *d,
                       result_stream results, const reporter *out, result_counts *counts, GError **error);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -16,7 +17,9 @@ typedef struct {
 
 struct check_journal {
     char *path;
+    FILE *stream; /* the only one on the file, since closing any would release its lock */
     int fd;
+    bool is_own; /* and not another run's */
     off_t end;
     size_t count;
     place *places;
@@ -57,40 +60,68 @@ static json_t *read_line(FILE *stream, size_t *size)
     return value;
 }
 
+/* A skip is tried again, since a baseline may have asked for it and ask no longer. */
+static bool is_worth_keeping(const check_journal *j, const json_t *result)
+{
+    const char *status = json_string_value(json_object_get(result, "status"));
+    return index_of(result) < j->count && g_strcmp0(status, status_names[STATUS_SKIP]) != 0;
+}
+
 /* A line that was cut short, and all after it, is written over. */
 static bool take_up(check_journal *j, const char *identity, GError **error)
 {
-    FILE *stream = fopen(j->path, "re");
-    if (!stream)
-        return true;
     size_t size = 0;
-    g_autoptr(json_t) header = read_line(stream, &size);
-    bool foreign = header && g_strcmp0(json_string_value(json_object_get(header, "run")), identity) != 0;
-    j->end = header ? (off_t)size : 0;
-    for (json_t *result; header && !foreign && (result = read_line(stream, &size)); json_decref(result)) {
-        if (index_of(result) < j->count)
+    g_autoptr(json_t) header = read_line(j->stream, &size);
+    if (!header)
+        return true;
+    if (g_strcmp0(json_string_value(json_object_get(header, "run")), identity) != 0)
+        return fail(error, ERROR_INPUT, "cannot resume: %s is from a run with other options, cases, kernels or drivers",
+                    j->path);
+    j->end = (off_t)size;
+    for (json_t *result; (result = read_line(j->stream, &size)); json_decref(result)) {
+        if (is_worth_keeping(j, result))
             j->places[index_of(result)] = (place){.offset = j->end, .size = size};
         j->end += (off_t)size;
     }
-    fclose(stream);
-    return !foreign ||
-           fail(error, ERROR_INPUT, "cannot resume: %s is from a run with other options, kernels or drivers", j->path);
+    return true;
+}
+
+/* Whether the path still leads to the open file. */
+static bool is_in_place(const check_journal *j)
+{
+    struct stat opened, named;
+    return j->path && fstat(j->fd, &opened) == 0 && stat(j->path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+static bool open_file(check_journal *j, GError **error)
+{
+    g_autofree char *temporary = g_build_filename(g_get_tmp_dir(), "assay-XXXXXX", NULL);
+    j->fd = j->path ? open(j->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : mkostemp(temporary, O_CLOEXEC);
+    j->stream = j->fd < 0 ? NULL : fdopen(j->fd, "r");
+    if (!j->stream)
+        return fail(error, ERROR_INPUT, "cannot write %s: %s", j->path ? j->path : temporary, g_strerror(errno));
+    if (!j->path) {
+        unlink(temporary);
+        return true;
+    }
+    /* Workers do not inherit this kind of lock, so it ends with the run. Some file systems have no locks. */
+    bool held_by_another = lockf(j->fd, F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN);
+    if (held_by_another || !is_in_place(j))
+        return fail(error, ERROR_INPUT, "another run is writing %s: give each run a file of its own", j->path);
+    return true;
 }
 
 check_journal *check_journal_open(const char *path, const char *identity, uint64_t seed, size_t count, bool resume,
                                   GError **error)
 {
     g_autoptr(check_journal) j = g_new(check_journal, 1);
-    *j = (check_journal){.path = g_strdup(path), .fd = -1, .count = count};
+    *j = (check_journal){.path = g_strdup(path), .count = count};
     j->places = memory_new(count, sizeof(place), "this many cases", error);
-    if (!j->places || (path && resume && !take_up(j, identity, error)))
+    if (!j->places || !open_file(j, error) || (resume && !take_up(j, identity, error)))
         return NULL;
-    g_autofree char *temporary = g_build_filename(g_get_tmp_dir(), "assay-XXXXXX", NULL);
-    j->fd = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : mkostemp(temporary, O_CLOEXEC);
-    if (j->fd < 0 || ftruncate(j->fd, j->end) != 0)
-        return fail_null(error, ERROR_INPUT, "cannot write %s: %s", path ? path : temporary, g_strerror(errno));
-    if (!path)
-        unlink(temporary);
+    j->is_own = true;
+    if (ftruncate(j->fd, j->end) != 0)
+        return fail_null(error, ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
     g_autoptr(json_t) header = json_pack("{ss sI}", "run", identity, "seed", (json_int_t)seed);
     if (j->end == 0 && !append(j, header, &(place){0}, error))
         return NULL;
@@ -141,7 +172,7 @@ result_stream check_journal_results(const check_journal *journal)
 
 void check_journal_discard(check_journal *journal)
 {
-    if (journal->path)
+    if (is_in_place(journal))
         unlink(journal->path);
 }
 
@@ -149,13 +180,13 @@ void check_journal_close(check_journal *journal)
 {
     if (!journal)
         return;
-    bool empty = journal->fd >= 0;
+    bool empty = journal->is_own;
     for (size_t i = 0; empty && i < journal->count; i++)
         empty = !check_journal_has(journal, i);
     if (empty)
         check_journal_discard(journal);
-    if (journal->fd >= 0)
-        close(journal->fd);
+    if (journal->stream)
+        fclose(journal->stream);
     g_free(journal->places);
     g_free(journal->path);
     g_free(journal);

@@ -6,7 +6,7 @@
 typedef struct check_journal check_journal;
 
 /* A journal for tests 0 to count - 1 at `path`, or with NULL in a file that has no name. With `resume`, it keeps what
- * the file holds, which must have the same `identity`. */
+ * the file holds, which must have the same `identity`. A file that another run has open is refused. */
 check_journal *check_journal_open(const char *path, const char *identity, uint64_t seed, size_t count, bool resume,
                                   GError **error);
 

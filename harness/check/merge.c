@@ -6,7 +6,10 @@ static const char *difference(const result_document *a, const result_document *b
         return "its seed differs";
     if (a->shard.count != b->shard.count)
         return "its count of shards differs";
-    return g_strcmp0(a->plan, b->plan) != 0 ? "its options, kernels or drivers differ" : NULL;
+    if (g_strcmp0(a->plan, b->plan) != 0)
+        return "its options, kernels or drivers differ";
+    bool comparable = a->cases_digest && b->cases_digest;
+    return comparable && !g_str_equal(a->cases_digest, b->cases_digest) ? "its cases differ" : NULL;
 }
 
 static bool belongs(const result_document *d, const char *path, const result_document *first, const char *first_path,
@@ -70,6 +73,11 @@ bool check_merge(char **paths, const conclusion_options *options, const reporter
     g_autoptr(GPtrArray) results = shards ? interleave(shards, error) : NULL;
     if (!results)
         return false;
+    for (guint i = 0; options->baseline && i < results->len; i++) {
+        const test_result *r = results->pdata[i];
+        if (!check_baseline_tell_apart(baseline, r, r->kernel_hash, error))
+            return false;
+    }
     result_document *whole = shard_at(shards, 1);
     whole->shard = (document_shard){0};
     return conclusion_write(options, baseline, whole, result_stream_of(results), out, counts, error);

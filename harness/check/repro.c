@@ -4,12 +4,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "check/repro_folder.h"
 #include "op/npy.h"
 #include "op/oracle.h"
 #include "op/shape.h"
 #include "result/document.h"
-
-static const char INDEX[] = "case.json", KERNEL_FOLDER[] = "kernel";
 
 static char *array_path(const char *folder, const op_def *op, int operand, const char *suffix)
 {
@@ -48,18 +47,6 @@ static bool write_arrays(const check_repro *r, const char *folder, GError **erro
     return expected != NULL;
 }
 
-static bool write_readme(const test_result *r, const dev_info *device, const char *folder, GError **error)
-{
-    g_autofree char *text = g_strdup_printf(
-        "Kernel %s of %s (%s) is %s:\n  %s\n\nDevice: %s\nDriver: %s %s\n\nTo replay it, from this folder:\n  %s\n\n"
-        "%s/ holds the kernel. NAME.npy is an input, as dense rows (blocks as bytes, bf16 as uint16).\n"
-        "NAME.expected.npy and NAME.bound.npy are the oracle's, and NAME.got.npy is what the device wrote.\n",
-        r->kernel, r->op, r->shape, status_names[r->status], r->message ? r->message : "", device->name, device->driver,
-        device->driver_version, r->replay, KERNEL_FOLDER);
-    g_autofree char *path = g_build_filename(folder, "README.txt", NULL);
-    return file_write(path, text, strlen(text), error);
-}
-
 static bool write_index(const check_repro *repro, const char *folder, const char *manifest, GError **error)
 {
     const test_subject *s = repro->subject;
@@ -70,19 +57,26 @@ static bool write_index(const check_repro *repro, const char *folder, const char
     r->shape = op_shape_text(&repro->data->shape, ',');
     r->replay = g_strdup_printf("assay check --replay . --device %s", s->device.api);
     g_autofree char *manifest_name = g_path_get_basename(manifest);
-    r->manifest = g_strconcat(KERNEL_FOLDER, "/", manifest_name, strchr(s->name, ':'), NULL);
+    r->manifest = g_strconcat(REPRO_KERNEL, "/", manifest_name, strchr(s->name, ':'), NULL);
+    /* A portable kernel leaves as a native one, with another hash. */
+    g_free(r->kernel_hash);
+    r->kernel_hash = repro_kernel_hash(folder, r);
 
     g_autoptr(result_document) d = document_new("check", r->replay, repro->origin ? repro->origin->seed : 0);
     document_add_device(d, s->device);
     g_ptr_array_add(d->results, result_ref(r));
-    g_autofree char *index = g_build_filename(folder, INDEX, NULL);
-    return write_readme(r, &s->device.info, folder, error) &&
+    g_autofree char *index = g_build_filename(folder, REPRO_INDEX, NULL);
+    g_autofree char *readme = g_build_filename(folder, REPRO_README, NULL);
+    g_autofree char *text = repro_readme(r, &s->device.info);
+    return file_write(readme, text, strlen(text), error) &&
            document_write(d, result_stream_of(d->results), index, error);
 }
 
 bool check_repro_write(const check_repro *repro, const char *folder, GError **error)
 {
-    g_autofree char *kernel_folder = g_build_filename(folder, KERNEL_FOLDER, NULL);
+    if (!repro_folder_take(folder, error))
+        return false;
+    g_autofree char *kernel_folder = g_build_filename(folder, REPRO_KERNEL, NULL);
     g_autofree char *manifest =
         file_make_folder(kernel_folder, error) ? kernel_export(repro->subject->kernel, kernel_folder, error) : NULL;
     return manifest && write_arrays(repro, folder, error) && write_index(repro, folder, manifest, error);
@@ -101,7 +95,7 @@ static bool read_origin(const test_result *r, op_case *origin, GError **error)
 
 op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, GError **error)
 {
-    g_autofree char *index = g_build_filename(folder, INDEX, NULL);
+    g_autofree char *index = g_build_filename(folder, REPRO_INDEX, NULL);
     g_autoptr(result_document) d = document_read(index, error);
     if (!d)
         return NULL;

@@ -9,13 +9,13 @@ static cli_exit run(cli *c, GError **error)
         {"--time SECONDS", "The most to spend sampling a kernel at a shape (default 0.5)", .real = &options.time},
         {"--untuned", "Ignore what `assay tune` has stored", .flag = &model.setup.untuned},
         {"--model FILE", "Time a model's tokens a second; with --op OP|all, its kernels at its shapes",
-         .text = &model.setup.path},
+         .input = &model.setup.path},
         {0},
     };
     const option of_model[] = {
         {"-r, --repeats N", "Of each of the model's tests (default 5)", .count = &model.repeats, .low = 1,
          .high = 100000},
-        {"--trace FILE", "Write a pass of each test as a timeline for Perfetto", .text = &model.trace},
+        {"--trace FILE", "Write a pass of each test as a timeline for Perfetto", .output = &model.trace},
         {0},
     };
     const cli_timing timing = {.bench = &options, .model = &model, .own = table, .own_of_model = of_model};

@@ -17,7 +17,7 @@ static bool parse(cli *c, check_options *o, given_texts *given, GError **error)
         {"--cases N", "Run this many cases for each kernel and device", .count = &o->cases, .low = 1},
         {"--seed N|random", "Of the shapes and values (default 1)", .text = &given->seed},
         {"--case ID", "Run just this case; may be repeated", .list = &o->case_ids},
-        {"--model MODEL", "Take the shapes from a model", .text = &given->model},
+        {"--model MODEL", "Take the shapes from a model", .input = &given->model},
         {"--repro DIR", "Write a failing case, with its kernel, into a folder", .text = &o->repro},
         {"--replay DIR", "Run the case in such a folder", .text = &o->replay},
         {"--no-shrink", "Do not look for a failure's smallest case", .flag = &o->no_shrink},

@@ -24,5 +24,5 @@ static inline cli_exit cli_outcome(result_counts counts)
 {
     if (counts.fail)
         return EXIT_FAILED;
-    return counts.pass + counts.known ? EXIT_HELD : EXIT_NOTHING_RAN;
+    return result_counts_suffice(counts) ? EXIT_HELD : EXIT_NOTHING_RAN;
 }

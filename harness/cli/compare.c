@@ -46,6 +46,7 @@ const cli_command cli_compare = {
             .operands = "OLD NEW",
             .summary = "Show what changed between two results of `bench`, or of `check`",
             .example = "assay compare main.json branch.json --markdown --threshold 3",
+            .reads_operands = true,
             .min_operands = 2,
             .max_operands = 2,
         },

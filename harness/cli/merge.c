@@ -18,6 +18,7 @@ const cli_command cli_merge = {
             .operands = "FILE...",
             .summary = "Join the shards of a check into one result",
             .example = "assay merge shard-*.json --baseline known.csv --junit out.xml --json all.json",
+            .reads_operands = true,
             .min_operands = 1,
             .max_operands = SIZE_MAX,
         },

@@ -10,7 +10,7 @@ static cli_exit run(cli *c, GError **error)
         {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest; may be repeated", .list = &o.kernels},
         {"--catalogue", "Plant the realistic faults (the default without --kernel)", .flag = &o.catalogue},
         {"--mechanical", "Make mutants by rule (the default with --kernel)", .flag = &o.mechanical},
-        {"--faults FILE", "Plant the faults of a catalogue of your own", .text = &o.faults},
+        {"--faults FILE", "Plant the faults of a catalogue of your own", .input = &o.faults},
         {"--sample N", "Draw this many mechanical changes for each kernel", .count = &o.sample, .low = 1},
         {"--only TEXT", "Just the mutants with this in their name or kind", .text = &o.only},
         {"--explained FILE", "Reasons why some survive; may be repeated", .list = &o.explained},

@@ -138,7 +138,7 @@ static bool store_values(cli *c, GError **error)
         on_output = long_name(o);
     }
     c->quiet = on_output != NULL;
-    return true;
+    return option_check_outputs(c->options, c->n_options, c->usage->reads_operands ? c->operands : NULL, error);
 }
 
 bool cli_parse(cli *c, GError **error)

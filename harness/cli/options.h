@@ -12,6 +12,7 @@ typedef struct {
     const char *summary;  /* one line */
     const char *example;  /* lines that end its --help */
     size_t min_operands, max_operands;
+    bool reads_operands; /* they are files, which no output may replace */
 } cli_usage;
 
 /* One run of a command. */

@@ -5,7 +5,7 @@ static cli_exit run(cli *c, GError **error)
 {
     perplexity_options o = {.context = 512, .chunks = INT32_MAX};
     const option table[] = {
-        {"-f, --file FILE", "The text; - is standard input", .text = &o.file},
+        {"-f, --file FILE", "The text; - is standard input", .input = &o.file},
         {"-c, --context N", "Tokens in a chunk (default 512)", .count = &o.context, .low = PERPLEXITY_LEAST_CONTEXT},
         {"--chunks N", "Score only the first N chunks", .count = &o.chunks, .low = 1},
         {"--no-oracle", "Skip the slow oracle, and so the KL divergence", .flag = &o.no_oracle},
@@ -32,6 +32,7 @@ const cli_command cli_perplexity = {
             .summary = "Score a model on a text, and a device against the oracle",
             .example = "assay perplexity model.gguf -f wiki.test.raw --no-oracle\n"
                        "assay perplexity stories260K.gguf -f story.txt -c 128 --cache f16",
+            .reads_operands = true,
             .min_operands = 1,
             .max_operands = 1,
         },

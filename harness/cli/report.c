@@ -6,7 +6,7 @@ static cli_exit run(cli *c, GError **error)
 {
     const char *output = NULL, *plots = NULL;
     const option table[] = {
-        {"-o, --output FILE", "The page (default report.html, or none with --plots)", .text = &output},
+        {"-o, --output FILE", "The page (default report.html, or none with --plots)", .output = &output},
         {"--plots DIR", "Write each figure into a folder as SVG", .text = &plots},
         {0},
     };
@@ -40,6 +40,7 @@ const cli_command cli_report = {
             .operands = "FILE...",
             .summary = "Make one HTML page, with figures, from results of `check` and `bench`",
             .example = "assay report check.json bench.json -o report.html",
+            .reads_operands = true,
             .min_operands = 1,
             .max_operands = SIZE_MAX,
         },

@@ -46,6 +46,7 @@ const cli_command cli_run = {
             .example = "assay run model.gguf -t 0 -i 'Once upon a time'\n"
                        "assay run stories260K.bin -z tok512.bin --quantize q4_0 --kernel mine.ini\n"
                        "assay run synth:tiny-moe -n 8 --verify",
+            .reads_operands = true,
             .min_operands = 1,
             .max_operands = 1,
         },

@@ -14,10 +14,10 @@ void cli_add_conclusion_options(cli *c, conclusion_options *options)
 {
     const option table[] = {
         {"--junit FILE", "Write the results as JUnit XML", .output = &options->junit},
-        {"--baseline FILE", "Known failures, as lines of test,status", .text = &options->baseline},
+        {"--baseline FILE", "Known failures, as lines of test,status", .input = &options->baseline},
         {"--update-baseline", "Make the baseline expect this run", .flag = &options->update_baseline},
-        {"--skips FILE", "Regular expressions for tests not to run", .text = &options->skips},
-        {"--flakes FILE", "Regular expressions for tests that may fail", .text = &options->flakes},
+        {"--skips FILE", "Regular expressions for tests not to run", .input = &options->skips},
+        {"--flakes FILE", "Regular expressions for tests that may fail", .input = &options->flakes},
         {0},
     };
     cli_add_options(c, table);
@@ -26,7 +26,7 @@ void cli_add_conclusion_options(cli *c, conclusion_options *options)
 cli_exit cli_end_check(const cli *c, result_counts counts)
 {
     if (cli_outcome(counts) == EXIT_NOTHING_RAN)
-        cli_note(c, "no case was judged");
+        cli_note(c, counts.pass + counts.known ? "nothing failed, but too little was judged" : "no case was judged");
     return cli_outcome(counts);
 }
 
@@ -53,7 +53,7 @@ void cli_add_model_options(cli *c, model_setup_options *options)
 {
     const option table[] = {
         {"-z, --tokenizer FILE", "The vocabulary (default: the model's own, or tokenizer.bin)",
-         .text = &options->tokenizer},
+         .input = &options->tokenizer},
         {"--untuned", "Ignore what `assay tune` has stored", .flag = &options->untuned},
         {"--kernel NAME|FILE.ini", "Check this kernel, then use it in every node that it can take; may be repeated",
          .list = &options->kernels},

@@ -35,7 +35,7 @@ static cli_exit run(cli *c, GError **error)
     bool no_bos = false;
     const option table[] = {
         {"-i, --prompt TEXT", "The text", .text = &prompt},
-        {"-f, --file FILE", "Read the text from a file; - is standard input", .text = &file},
+        {"-f, --file FILE", "Read the text from a file; - is standard input", .input = &file},
         {"--no-bos", "Leave out the token that starts a text", .flag = &no_bos},
         {0},
     };
@@ -57,6 +57,7 @@ const cli_command cli_tokenize = {
             .summary = "Print the token ids of a text",
             .example =
                 "assay tokenize model.gguf -i 'Once upon a time'\nassay tokenize tokenizer.json --no-bos -f text.txt",
+            .reads_operands = true,
             .min_operands = 1,
             .max_operands = 1,
         },

@@ -10,7 +10,7 @@ static cli_exit run(cli *c, GError **error)
         {"--exhaustive N", "Try all of a kernel's variants if it has at most N (default 32)",
          .count = &options.exhaustive, .high = 100000},
         {"--dry-run", "Store nothing", .flag = &options.dry_run},
-        {"--model FILE", "Tune at a model's shapes", .text = &options.model.setup.path},
+        {"--model FILE", "Tune at a model's shapes", .input = &options.model.setup.path},
         {0},
     };
     const cli_timing timing = {.bench = &options.bench, .model = &options.model, .own = table};

@@ -148,7 +148,7 @@ static void excuse(const test_subject *s, const op_shape *shape, guarded_buffer 
 {
     if (hits_loop_limit(s, shape, buffers)) {
         verdict->status = STATUS_PASS;
-        verdict_conclude(verdict, STATUS_SKIP, GATE_NONE,
+        verdict_conclude(verdict, STATUS_SKIP, GATE_BOUND,
                          "cannot be judged here: the driver's loop limit stops a shader's loops after %u iterations in "
                          "all, and this kernel reaches it",
                          s->device.info.limits.loop_iterations);

@@ -60,6 +60,7 @@ static bool discover_devices(unsigned apis, api_survey surveys[DEV_API_COUNT], G
 /* One entry of the list. */
 typedef struct {
     int api;          /* or ALL, or CPU */
+    const char *name; /* of that */
     const char *part; /* of a name, or an index; NULL for every device of the API */
 } device_pattern;
 
@@ -71,7 +72,8 @@ static bool read_pattern(char *text, device_pattern *pattern, GError **error)
     if (colon)
         *colon = '\0';
     pattern->part = colon ? g_strstrip(colon + 1) : NULL;
-    pattern->api = text_choose("device", g_strstrip(text), names, error);
+    pattern->name = g_strstrip(text);
+    pattern->api = text_choose("device", pattern->name, names, error);
     return pattern->api >= 0;
 }
 
@@ -89,30 +91,40 @@ static bool matches(const dev_info *device, const char *part)
     return !part || strcasestr(device->name, part) || strcasestr(device->driver, part);
 }
 
-static void add_once(device_set *chosen, const dev_info *device)
+/* Returns the device's bit in the set. */
+static uint64_t add_once(device_set *chosen, const dev_info *device)
 {
-    for (size_t i = 0; i < chosen->count; i++)
-        if (g_str_equal(chosen->devices[i].id, device->id))
-            return;
-    if (chosen->count < DEV_MAX_DEVICES)
+    size_t index = 0;
+    while (index < chosen->count && !g_str_equal(chosen->devices[index].id, device->id))
+        index++;
+    if (index == chosen->count && index < DEV_MAX_DEVICES)
         chosen->devices[chosen->count++] = *device;
+    return (uint64_t)1 << index;
 }
 
-/* False if none matches. */
-static bool add_matches(device_set *chosen, const api_survey *survey, const char *part, bool best_alone)
+/* Returns a bit for each device that matches. */
+static uint64_t add_matches(device_set *chosen, const api_survey *survey, const char *part, bool best_alone)
 {
     const dev_info *best = NULL;
+    uint64_t added = 0;
     for (const dev_info *d = survey->devices; d < survey->devices + survey->count; d++) {
         if (!matches(d, part))
             continue;
         if (!best_alone)
-            add_once(chosen, d);
+            added |= add_once(chosen, d);
         if (!best || d->kind > best->kind)
             best = d;
     }
-    if (best)
-        add_once(chosen, best);
-    return best != NULL;
+    return best ? added | add_once(chosen, best) : 0;
+}
+
+static void add_named(device_set *chosen, device_pattern pattern, uint64_t devices)
+{
+    if (pattern.api == ALL && !pattern.part)
+        return;
+    g_snprintf(chosen->named[chosen->n_named].text, sizeof chosen->named->text, "%s%s%s", pattern.name,
+               pattern.part ? ":" : "", pattern.part ? pattern.part : "");
+    chosen->named[chosen->n_named++].devices = devices;
 }
 
 static void explain_missing(const api_survey *surveys, device_pattern pattern, GError **error)
@@ -154,14 +166,15 @@ static device_set *choose(const char *choice, bool best_of_each_api, GError **er
     if (!discover_devices(apis, surveys, error))
         return NULL;
     for (const device_pattern *p = patterns; p < patterns + count; p++) {
-        bool found = p->api == CPU;
+        uint64_t found = 0;
         for (int api = 0; api < DEV_API_COUNT; api++)
             if (covers(*p, api))
                 found |= add_matches(chosen, &surveys[api], p->part, best_of_each_api && p->api != ALL);
-        if (!found) {
+        if (!found && p->api != CPU) {
             explain_missing(surveys, *p, error);
             return NULL;
         }
+        add_named(chosen, *p, found);
     }
     for (int api = 0; api < DEV_API_COUNT; api++)
         g_strlcpy(chosen->missing[api], surveys[api].missing, sizeof chosen->missing[api]);

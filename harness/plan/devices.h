@@ -8,6 +8,11 @@ typedef struct {
     size_t count;
     bool cpu;                         /* the oracle was asked for */
     char missing[DEV_API_COUNT][400]; /* why an API that was searched has no device */
+    struct {
+        char text[64];
+        uint64_t devices;     /* a bit for each that it means. With none, it means the oracle */
+    } named[DEV_MAX_DEVICES]; /* the entries of the list, but for `all` */
+    size_t n_named;
 } device_set;
 
 /* `choice` is a list such as "vulkan:llvmpipe,opencl", or NULL for all devices. One that is named and missing, or none

@@ -124,3 +124,28 @@ plan_job *plan_add(test_plan *plan, plan_job *job)
     g_ptr_array_add(plan, job);
     return job;
 }
+
+static void describe_job(const plan_job *job, GString *text)
+{
+    const test_subject *s = job_subject(job, 0);
+    const random_cases *random = &job->random;
+    g_autofree char *rounds = op_contract_roundings(s->contract);
+    g_autofree char *pinned = random->pinned.op ? op_shape_text(&random->pinned, ',') : NULL;
+    g_string_append_printf(text, "%s %s [%s] [%s] [%s] %zu %a %" G_GUINT64_FORMAT " %u\n", s->contract->op->name,
+                           s->name, rounds ? rounds : "", s->contract->where ? s->contract->where : "",
+                           pinned ? pinned : "", random->count, random->budget, random->seed, random->repeats);
+    for (guint i = 0; i < job->steps->len; i++) {
+        const plan_step *step = job_listed_step(job, i);
+        g_autofree char *id = op_case_id(&step->c);
+        g_string_append_printf(text, "%s %s %u\n", step->action->name, id, step->repeats);
+    }
+}
+
+char *plan_digest(const test_plan *plan)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint j = 0; j < plan->len; j++)
+        describe_job(plan->pdata[j], text);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return g_strndup(digest, 16);
+}

@@ -71,5 +71,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_plan, g_ptr_array_unref)
 
 test_plan *plan_new(void);
 
+/* A digest of all that decides which tests a plan has. */
+char *plan_digest(const test_plan *plan);
+
 /* Appends a job, and returns it. */
 plan_job *plan_add(test_plan *plan, plan_job *job);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "op/case.h"
+#include "op/shape.h"
 #include "report/grouping.h"
 
 enum { LISTED_FAILURES = 4, LISTED_REASONS = 3 };
@@ -65,6 +67,7 @@ typedef struct {
     test_result *first;
     result_counts counts;
     double max_ulp, bound_used;
+    op_shape largest;    /* each size at its most, among the judged cases */
     grouping notes;      /* each reason to skip, and each thing that a passing result says */
     GPtrArray *failures; /* the first few, and one that was shrunk at their head */
 } row;
@@ -80,12 +83,9 @@ static void row_free(void *data)
 
 static row *row_for(GPtrArray *rows, test_result *result)
 {
-    for (guint i = rows->len; i-- > 0;) {
-        const test_result *first = ((row *)rows->pdata[i])->first;
-        if (g_str_equal(first->op, result->op) && g_str_equal(first->kernel, result->kernel) &&
-            g_str_equal(first->device, result->device))
+    for (guint i = rows->len; i-- > 0;)
+        if (result_same_subject(((row *)rows->pdata[i])->first, result))
             return rows->pdata[i];
-    }
     row *r = g_new(row, 1);
     *r = (row){
         .first = result_ref(result),
@@ -98,9 +98,22 @@ static row *row_for(GPtrArray *rows, test_result *result)
     return r;
 }
 
+static void add_sizes(op_shape *largest, const char *case_id)
+{
+    op_case c;
+    if (!op_case_parse(&c, case_id, NULL))
+        return;
+    largest->op = c.shape.op;
+    for (int v = 0; v < (int)op_count_variables(c.shape.op); v++)
+        if (op_kind_of(c.shape.op, v) == OP_SIZE && !op_is_optional(c.shape.op, v))
+            op_shape_set(largest, v, MAX(largest->value[v], c.shape.value[v]));
+}
+
 static void add_to_row(row *r, test_result *result)
 {
     result_count(&r->counts, result);
+    if (result->status != STATUS_SKIP && result->status != STATUS_MISSING)
+        add_sizes(&r->largest, result->case_id);
     if (result->accuracy.judged) {
         r->max_ulp = fmax(r->max_ulp, result->accuracy.max_ulp);
         r->bound_used = fmax(r->bound_used, result->accuracy.bound_used);
@@ -136,6 +149,9 @@ static void print_row(GString *text, const row *r)
     if (skips > LISTED_REASONS)
         g_string_append_printf(text, "            and %zu more reasons to skip, which --json gives\n",
                                skips - LISTED_REASONS);
+    g_autofree char *largest = r->counts.skip && r->largest.given ? op_shape_text(&r->largest, ',') : NULL;
+    if (largest)
+        g_string_append_printf(text, "            the largest sizes that were judged: %s\n", largest);
 }
 
 static void print_device(GString *text, const dev_info *device, const GPtrArray *rows)
@@ -184,6 +200,8 @@ char *verdicts_summarize(const result_document *d, result_stream results, result
         print_device(text, &document_device_at(d, i)->info, rows);
     for (guint i = 0; i < rows->len; i++)
         print_failures(text, rows->pdata[i]);
+    for (char **gap = d->gaps; gap && *gap; gap++)
+        g_string_append_printf(text, "NOT SHOWN  %s\n%s", *gap, gap[1] ? "" : "\n");
     g_string_append_printf(text, "%zu passed, %zu failed, %zu skipped", counts->pass, counts->fail, counts->skip);
     if (counts->known)
         g_string_append_printf(text, ", %zu known to fail", counts->known);

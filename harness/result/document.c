@@ -27,11 +27,22 @@ bool document_same_device(const document_device *a, const document_device *b)
            g_str_equal(a->info.driver, b->info.driver) && g_str_equal(a->info.driver_version, b->info.driver_version);
 }
 
+const char *const named_kind_names[] = {"device", "op", "kernel", NULL};
+
+static void named_clear(void *data)
+{
+    document_named *named = data;
+    g_free(named->name);
+    g_strfreev(named->any_of);
+}
+
 static result_document *document_empty(void)
 {
     result_document *d = g_new0(result_document, 1);
     d->devices = g_array_new(false, true, sizeof(document_device));
     d->results = result_array_new();
+    d->named = g_array_new(false, true, sizeof(document_named));
+    g_array_set_clear_func(d->named, named_clear);
     return d;
 }
 
@@ -54,6 +65,9 @@ void document_free(result_document *d)
         return;
     g_free(d->command_line);
     g_free(d->plan);
+    g_free(d->cases_digest);
+    g_strfreev(d->gaps);
+    g_array_unref(d->named);
     g_array_unref(d->devices);
     g_ptr_array_unref(d->results);
     g_clear_pointer(&d->checked, g_ptr_array_unref);
@@ -150,9 +164,24 @@ json_t *document_devices_json(const result_document *d)
     return json_incref(json_object_get(holder, "devices"));
 }
 
+static void named_field(codec *c, GArray *all)
+{
+    size_t count = all->len;
+    codec items = codec_array(c, "named", &count);
+    g_array_set_size(all, count);
+    for (size_t i = 0; i < count; i++) {
+        document_named *named = &g_array_index(all, document_named, i);
+        codec fields = codec_object(&items, NULL);
+        codec_enum(&fields, "kind", &named->kind, named_kind_names);
+        codec_text(&fields, "name", &named->name);
+        codec_texts(&fields, "any_of", &named->any_of);
+    }
+}
+
 static void check_fields(codec *c, result_document *d)
 {
     codec_text(c, "plan", &d->plan);
+    codec_text(c, "cases_digest", &d->cases_digest);
     codec_integer(c, "tests", &d->tests);
     codec_bool(c, "complete", &d->complete);
     codec narrowed = codec_object(c, "narrowed");
@@ -164,6 +193,9 @@ static void check_fields(codec *c, result_document *d)
         codec_integer(&shard, "index", &d->shard.index);
         codec_integer(&shard, "count", &d->shard.count);
     }
+    if (codec_has(c, "named", d->named->len))
+        named_field(c, d->named);
+    codec_texts(c, "gaps", &d->gaps);
 }
 
 /* All but `results` and `summary`. */

@@ -26,6 +26,16 @@ typedef struct {
     size_t index, count;
 } document_shard;
 
+typedef enum { NAMED_DEVICE, NAMED_OP, NAMED_KERNEL } named_kind;
+extern const char *const named_kind_names[];
+
+/* Something that a check's options name, and which must therefore have a judged case. */
+typedef struct {
+    named_kind kind;
+    char *name;
+    GStrv any_of; /* the IDs of the devices, the name of the op, or the hashes of the kernels that it means */
+} document_named;
+
 typedef struct {
     char command[16], version[32], date[32];
     char *command_line;
@@ -34,13 +44,16 @@ typedef struct {
     GPtrArray *results; /* of test_result */
 
     /* Of a check. */
-    char *plan; /* differs between plans whose tests differ */
+    char *plan;         /* differs between plans whose subjects, drivers or counts of tests differ */
+    char *cases_digest; /* and this, if any case does. A file may lack it */
     size_t tests;
     bool complete;
     struct {
         bool ops, kernels, cases;
     } narrowed; /* by the run's options, so that a baseline does not miss the other tests */
     document_shard shard;
+    GArray *named; /* of document_named */
+    GStrv gaps;    /* why the run cannot be trusted even if nothing failed, or NULL */
 
     /* Of a benchmark. */
     GPtrArray *checked; /* NULL, or the results of a model's kernels */

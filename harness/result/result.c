@@ -79,6 +79,18 @@ char *result_test_name(const test_result *r)
     return g_strjoin("/", r->device, r->kernel, r->case_id, NULL);
 }
 
+bool result_same_subject(const test_result *a, const test_result *b)
+{
+    bool same_code = !a->kernel_hash || !b->kernel_hash || g_str_equal(a->kernel_hash, b->kernel_hash);
+    return same_code && g_str_equal(a->op, b->op) && g_str_equal(a->kernel, b->kernel) &&
+           g_str_equal(a->device, b->device);
+}
+
+bool result_counts_suffice(result_counts counts)
+{
+    return counts.pass + counts.known > 0 && counts.gaps == 0;
+}
+
 bool result_fails_run(const test_result *r)
 {
     return r->outcome ? r->outcome >= OUTCOME_UNEXPECTED_PASS : status_failed(r->status);

@@ -137,7 +137,7 @@ typedef struct result {
     size_t index; /* in a check's plan */
 
     test_status status;
-    test_gate gate; /* the first that failed */
+    test_gate gate; /* the first that failed. A skip has one if it ran, and proved nothing */
     char *message;
     test_outcome outcome;
     result_accuracy accuracy;
@@ -166,13 +166,20 @@ void result_conclude(test_result *r, test_status status, const char *message);
 /* DEVICE/KERNEL/CASE, as a baseline names the test. */
 char *result_test_name(const test_result *r);
 
+/* Whether two results are of one kernel on one device. */
+bool result_same_subject(const test_result *a, const test_result *b);
+
 /* Whether it makes the exit status 1: it failed, or a baseline does not expect its status. */
 bool result_fails_run(const test_result *r);
 
 typedef struct {
     size_t pass, fail, skip;
     size_t known; /* failures that a baseline expects */
+    size_t gaps;  /* of a whole check: see result_document */
 } result_counts;
+
+/* Whether a run in which nothing failed has shown enough to count as held. */
+bool result_counts_suffice(result_counts counts);
 
 void result_count(result_counts *counts, const test_result *r);
 

@@ -70,19 +70,6 @@ static void detail_fields(codec *c, result_accuracy *a)
         codec_figure(c, "noise", &a->noise);
 }
 
-static void map_field(codec *c, GStrv *map)
-{
-    size_t count = c->reading ? 0 : g_strv_length(*map);
-    codec rows = codec_array(c, "map", &count);
-    if (c->reading)
-        *map = g_new0(char *, count + 1);
-    for (char **row = *map; row < *map + count; row++) {
-        codec_text(&rows, NULL, row);
-        if (!*row) /* it was no text */
-            break;
-    }
-}
-
 static void accuracy_fields(codec *c, result_accuracy *a)
 {
     if (codec_optional(c, "max_ulp", &a->judged)) {
@@ -95,8 +82,7 @@ static void accuracy_fields(codec *c, result_accuracy *a)
         element_fields(codec_object(c, "worst"), &a->worst);
     optional_integer(c, "wrong", &a->wrong);
     codec_text(c, "pattern", &a->pattern);
-    if (codec_has(c, "map", a->map))
-        map_field(c, &a->map);
+    codec_texts(c, "map", &a->map);
 }
 
 static void timing_fields(codec *c, result_timing *t)

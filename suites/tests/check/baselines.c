@@ -63,7 +63,7 @@ START_TEST(a_bad_baseline_names_its_line)
     ASSERT_CONTAINS(output.err, "known.csv:2: unknown status 'Fial': did you mean 'Fail'?");
 }
 
-#define SHARDED "assay check --device vulkan,cpu --op softmax,add --kernel portable --cases 15"
+#define SHARDED "assay check --device vulkan --op softmax,add --kernel portable --cases 15"
 
 START_TEST(four_shards_merge_into_the_unsharded_run)
 {

@@ -71,7 +71,7 @@ START_TEST(a_suite_gives_the_same_cases_and_verdicts)
 START_TEST(a_baseline_still_expects_its_failure)
 {
     stored_copy();
-    assert_field_kept(stored_json("known.json"), stored_run_again("known.json", 0), "summary");
+    assert_field_kept(stored_json("known.json"), stored_run_again("known.json", STORED_GAP), "summary");
     ASSERT_EXIT(test_shell("assay merge written/shard-*.json --baseline written/baseline.csv"), 0);
 
     ASSERT_EXIT(test_shell("sed -i s/FAULTY=1/FAULTY=0/ own/tail.ini"), 0);

@@ -35,9 +35,9 @@ static const struct {
     const char *name;
     int status;
 } documents[] = {
-    {"check.json", 1},         {"known.json", 0}, {"shard-2.json", 1}, {"bench.json", 0},
-    {"bench-model.json", 0},   {"tune.json", 0},  {"mutate.json", 0},  {"run.json", 0},
-    {"perplexity.json", 0},    {"list.json", 0},  {"devices.json", 0}, {"compare-bench.json", 0},
+    {"check.json", 1},         {"known.json", STORED_GAP}, {"shard-2.json", 1}, {"bench.json", 0},
+    {"bench-model.json", 0},   {"tune.json", 0},           {"mutate.json", 0},  {"run.json", 0},
+    {"perplexity.json", 0},    {"list.json", 0},           {"devices.json", 0}, {"compare-bench.json", 0},
     {"compare-check.json", 0},
 };
 

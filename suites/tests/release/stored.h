@@ -18,6 +18,10 @@ const char *stored_text(const json_t *object, const char *key);
 
 json_t *stored_first(const json_t *document, const char *key);
 
+/* The release exited 0 although a kernel that the command names, own/refused.ini, had no judged case. That result was
+ * wrong, and is now this one. */
+enum { STORED_GAP = 3 };
+
 /* Runs the command that wrote this document, with the present assay, and returns what that writes in its place. */
 json_t *stored_run_again(const char *name, int status);
 

@@ -1,0 +1,103 @@
+#include "check/repro_folder.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "kernel/kernel.h"
+
+char *repro_readme(const test_result *r, const dev_info *device)
+{
+    return g_strdup_printf(
+        "Kernel %s of %s (%s) is %s:\n  %s\n\nDevice: %s\nDriver: %s %s\n\nTo replay it, from this folder:\n  %s\n\n"
+        "%s/ holds the kernel. NAME.npy is an input, as dense rows (blocks as bytes, bf16 as uint16).\n"
+        "NAME.expected.npy and NAME.bound.npy are the oracle's, and NAME.got.npy is what the device wrote.\n",
+        r->kernel, r->op, r->shape, status_names[r->status], r->message ? r->message : "", device->name, device->driver,
+        device->driver_version, r->replay, REPRO_KERNEL);
+}
+
+char *repro_kernel_hash(const char *folder, const test_result *r)
+{
+    g_autofree char *spec = g_build_filename(folder, r->manifest, NULL);
+    g_autoptr(GPtrArray) found = kernel_find(spec, NULL, NULL);
+    return found ? g_strdup(((const kernel *)found->pdata[0])->hash) : NULL;
+}
+
+static bool is_array_of(const op_def *op, const char *name)
+{
+    static const char *const endings[] = {".npy", ".got.npy", ".expected.npy", ".bound.npy", NULL};
+    g_autofree char *stem = g_strndup(name, strcspn(name, "."));
+    return op && g_strv_contains(endings, name + strlen(stem)) && op_find_operand(op, stem, NULL) >= 0;
+}
+
+static bool may_be_written(const char *name)
+{
+    for (const op_def *const *op = op_table; *op; op++)
+        if (is_array_of(*op, name))
+            return true;
+    return g_strv_contains((const char *const[]){REPRO_INDEX, REPRO_README, REPRO_KERNEL, NULL}, name);
+}
+
+/* As in 2-softmax, for a run's second failure. */
+static bool is_numbered(const char *name)
+{
+    const char *rest = name + strspn(name, G_CSET_DIGITS);
+    return rest > name && *rest == '-' && op_find(rest + 1, NULL);
+}
+
+/* The document of the repro that the folder holds, or NULL. */
+static result_document *read_earlier(const char *folder)
+{
+    g_autofree char *index = g_build_filename(folder, REPRO_INDEX, NULL);
+    g_autoptr(result_document) d = document_read(index, NULL);
+    bool is_repro = d && d->devices->len && d->results->len && ((test_result *)d->results->pdata[0])->manifest;
+    return is_repro ? g_steal_pointer(&d) : NULL;
+}
+
+static bool is_as_written(const result_document *earlier, const char *folder, const char *name)
+{
+    const test_result *r = earlier->results->pdata[0];
+    if (g_str_equal(name, REPRO_KERNEL)) {
+        g_autofree char *hash = repro_kernel_hash(folder, r);
+        return g_strcmp0(hash, r->kernel_hash) == 0;
+    }
+    if (g_str_equal(name, REPRO_README)) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *present = file_read(path, NULL, NULL);
+        g_autofree char *written = repro_readme(r, &document_device_at(earlier, 0)->info);
+        return g_strcmp0(present, written) == 0;
+    }
+    return g_str_equal(name, REPRO_INDEX) || is_array_of(op_find(r->op, NULL), name);
+}
+
+bool repro_folder_is_free(const char *folder, GError **error)
+{
+    if (g_file_test(folder, G_FILE_TEST_EXISTS) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_INPUT, "a repro is a folder, and %s is a file", folder);
+    g_autoptr(result_document) earlier = read_earlier(folder);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (is_numbered(name) && !repro_folder_is_free(path, error))
+            return false;
+        if (may_be_written(name) && !(earlier && is_as_written(earlier, folder, name)))
+            return fail(error, ERROR_INPUT, "a repro could replace %s, which %s: choose another folder", path,
+                        earlier ? "has changed since the last one" : "is not assay's");
+    }
+    return true;
+}
+
+bool repro_folder_take(const char *folder, GError **error)
+{
+    if (!repro_folder_is_free(folder, error))
+        return false;
+    g_autoptr(result_document) earlier = read_earlier(folder);
+    const op_def *op = earlier ? op_find(((test_result *)earlier->results->pdata[0])->op, NULL) : NULL;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (is_array_of(op, name))
+            unlink(path);
+    }
+    return true;
+}
