@@ -17,6 +17,24 @@ void dense_outputs_clear(dense_outputs *out)
         g_clear_pointer(&out->of[o], g_free);
 }
 
+uint64_t dense_outputs_digest(const dense_outputs *out, const op_data *data)
+{
+    uint64_t digest = 0;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        uint64_t bytes = out->of[o] ? data->extent[o].rows * data->extent[o].row_bytes : 0;
+        for (uint64_t at = 0; at < bytes; at += sizeof digest) {
+            uint64_t word = 0;
+            if (at + sizeof word <= bytes)
+                memcpy(&word, out->of[o] + at, sizeof word);
+            else
+                memcpy(&word, out->of[o] + at, bytes - at);
+            digest = (digest ^ word) * 0x9E3779B97F4A7C15U;
+            digest ^= digest >> 32;
+        }
+    }
+    return digest;
+}
+
 static int owner_of(const guarded_operands *s, int operand)
 {
     int input = s->subject->contract->in_place[operand] - 1;
@@ -30,6 +48,7 @@ void guarded_operands_clear(guarded_operands *s)
             g_free(s->before[o].bytes);
             g_free(s->after[o].bytes);
         }
+    guarded_scratch_clear(&s->scratch);
 }
 
 static bool is_output(const guarded_operands *s, int operand)
@@ -62,7 +81,7 @@ bool guarded_operands_allocate(guarded_operands *s, GError **error)
         s->before[o] = s->before[owner_of(s, o)];
         s->after[o] = s->after[owner_of(s, o)];
     }
-    return true;
+    return guarded_scratch_allocate(&s->scratch, s->subject, &s->data->shape, error);
 }
 
 static void fill_words(uint8_t *bytes, uint64_t size, uint32_t word)
@@ -137,10 +156,16 @@ bool guarded_operands_run(guarded_operands *s, uint32_t poison, dense_outputs *o
                           GError **error)
 {
     guarded_operands_set(s, poison);
-    if (!s->subject->type->run(s->subject, &s->data->shape, s->after, poison, error) || !take_outputs(s, out, error))
+    guarded_scratch_set(&s->scratch, poison, s->reuses_scratch);
+    const subject_type *type = s->subject->type;
+    bool ran = s->scratch.needs.count
+                   ? type->run_with_scratch(s->subject, &s->data->shape, s->after, s->scratch.buffers, error)
+                   : type->run(s->subject, &s->data->shape, s->after, poison, error);
+    if (!ran || !take_outputs(s, out, error))
         return false;
     for (int o = 0; o < s->count; o++)
         find_damage(s, o, verdict);
+    guarded_scratch_find_damage(&s->scratch, verdict);
     return true;
 }
 

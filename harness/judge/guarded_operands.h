@@ -1,7 +1,7 @@
 /* The integrity gate: operands between guard zones of poison, and what a run has done to them. */
 #pragma once
 
-#include "judge/subject.h"
+#include "judge/guarded_scratch.h"
 
 /* One run's operands. An output that overwrites an input has no buffer of its own. Start with the first three set. */
 typedef struct {
@@ -9,6 +9,8 @@ typedef struct {
     const op_data *data;
     int count; /* of operands */
     guarded_buffer before[OP_MAX_OPERANDS], after[OP_MAX_OPERANDS];
+    guarded_scratch scratch;
+    bool reuses_scratch; /* a run starts with what the last one left there, and not with poison */
 } guarded_operands;
 
 /* One run's dense outputs. */
@@ -21,6 +23,9 @@ void guarded_operands_clear(guarded_operands *s);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(guarded_operands, guarded_operands_clear)
 void dense_outputs_clear(dense_outputs *out);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dense_outputs, dense_outputs_clear)
+
+/* Tells one run's outputs from another's, without a copy of them. */
+uint64_t dense_outputs_digest(const dense_outputs *out, const op_data *data);
 
 /* Lays the inputs out afresh, with poison all around them. */
 void guarded_operands_set(guarded_operands *s, uint32_t poison);

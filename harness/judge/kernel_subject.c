@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "judge/ring.h"
 #include "judge/trial.h"
+#include "kernel/manifest.h"
 #include "op/shape.h"
+
+G_STATIC_ASSERT((int)MAX_SCRATCH <= (int)MOST_SCRATCH_BUFFERS);
 
 static bool fits(const test_subject *s, const op_shape *shape, GError **error)
 {
@@ -34,12 +37,15 @@ typedef struct {
     launch what;
     dev_span whole[OP_MAX_OPERANDS];    /* with the leading guard; empty for an operand that shares another's */
     const ring *rings[OP_MAX_OPERANDS]; /* in their place, when it is timed */
+    dev_span whole_scratch[MAX_SCRATCH], bound_scratch[MAX_SCRATCH]; /* where the caller gives the scratch buffers */
 } placement;
 
 static void placement_free(placement *p)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         dev_buffer_free(p->whole[o].buffer);
+    for (int i = 0; i < MAX_SCRATCH; i++)
+        dev_buffer_free(p->whole_scratch[i].buffer);
     dev_buffer_free(p->what.scratch.buffer);
     g_free(p);
 }
@@ -51,11 +57,17 @@ static bool allocate(launcher *l, uint64_t bytes, dev_span *span, GError **error
     return span->buffer != NULL;
 }
 
-/* It has scratch memory, and no operand yet. */
-static placement *placement_new(const test_subject *s, const op_shape *shape, GError **error)
+static placement *placement_new(const test_subject *s, const op_shape *shape)
 {
-    g_autoptr(placement) p = g_new(placement, 1);
+    placement *p = g_new(placement, 1);
     *p = (placement){.launcher = s->context, .what = {.kernel = s->kernel, .shape = shape}};
+    return p;
+}
+
+/* It has scratch memory, and no operand yet. */
+static placement *placement_with_scratch(const test_subject *s, const op_shape *shape, GError **error)
+{
+    g_autoptr(placement) p = placement_new(s, shape);
     uint64_t bytes = 0;
     if (!launch_scratch_bytes(s->kernel, &s->device.info, shape, &bytes, error))
         return NULL;
@@ -77,35 +89,41 @@ static bool poison_scratch(dev_span scratch, uint32_t poison, GError **error)
     return dev_write(scratch, words, error);
 }
 
+static bool upload_buffer(launcher *l, const guarded_buffer *buffer, dev_span *whole, GError **error)
+{
+    return allocate(l, buffer->size, whole, error) && dev_write(*whole, buffer->bytes, error);
+}
+
+static dev_span bound_range(dev_span whole, const guarded_buffer *buffer)
+{
+    return (dev_span){.buffer = whole.buffer, .offset = buffer->bound_from, .bytes = buffer->size - buffer->bound_from};
+}
+
+static bool upload_operands(placement *p, const guarded_buffer *buffers, GError **error)
+{
+    const uint8_t *in_place = p->what.kernel->contract.in_place;
+    int count = (int)op_count_operands(p->what.shape->op);
+    for (int o = 0; o < count; o++)
+        if (!in_place[o] && !upload_buffer(p->launcher, &buffers[o], &p->whole[o], error))
+            return false;
+    for (int o = 0; o < count; o++)
+        p->what.operands[o] = bound_range(p->whole[in_place[o] ? in_place[o] - 1 : o], &buffers[o]);
+    return true;
+}
+
 static placement *upload(const test_subject *s, const op_shape *shape, const guarded_buffer *buffers, uint32_t poison,
                          GError **error)
 {
-    g_autoptr(placement) p = fits(s, shape, error) ? placement_new(s, shape, error) : NULL;
-    if (!p || !poison_scratch(p->what.scratch, poison, error))
+    g_autoptr(placement) p = fits(s, shape, error) ? placement_with_scratch(s, shape, error) : NULL;
+    if (!p || !poison_scratch(p->what.scratch, poison, error) || !upload_operands(p, buffers, error))
         return NULL;
-    const uint8_t *in_place = s->contract->in_place;
-    int count = (int)op_count_operands(shape->op);
-    for (int o = 0; o < count; o++) {
-        if (in_place[o])
-            continue;
-        if (!allocate(p->launcher, buffers[o].size, &p->whole[o], error) ||
-            !dev_write(p->whole[o], buffers[o].bytes, error))
-            return NULL;
-    }
-    for (int o = 0; o < count; o++)
-        p->what.operands[o] = (dev_span){
-            .buffer = p->whole[in_place[o] ? in_place[o] - 1 : o].buffer,
-            .offset = buffers[o].bound_from,
-            .bytes = buffers[o].size - buffers[o].bound_from,
-        };
     return g_steal_pointer(&p);
 }
 
-static bool run(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, uint32_t poison, GError **error)
+static bool launch_and_read(const placement *p, guarded_buffer *buffers, GError **error)
 {
-    g_autoptr(placement) p = upload(s, shape, buffers, poison, error);
     g_autoptr(GArray) commands = g_array_new(false, true, sizeof(dev_command));
-    if (!p || !launcher_plan(p->launcher, &p->what, commands, error))
+    if (!launcher_plan(p->launcher, &p->what, commands, error))
         return false;
     if (commands->len > 0) {
         g_autoptr(dev_list) list =
@@ -115,6 +133,41 @@ static bool run(const test_subject *s, const op_shape *shape, guarded_buffer *bu
     }
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (p->whole[o].buffer && !dev_read(p->whole[o], buffers[o].bytes, error))
+            return false;
+    return true;
+}
+
+static bool run(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, uint32_t poison, GError **error)
+{
+    g_autoptr(placement) p = upload(s, shape, buffers, poison, error);
+    return p && launch_and_read(p, buffers, error);
+}
+
+static bool tell_scratch(const test_subject *s, const op_shape *shape, scratch_needs *needs, GError **error)
+{
+    const manifest_list *scratch = &s->kernel->manifest->scratch;
+    needs->count = scratch->count;
+    for (size_t i = 0; i < scratch->count; i++)
+        needs->names[i] = scratch->at[i].name;
+    return scratch->count == 0 ||
+           (fits(s, shape, error) && launch_scratch_sizes(s->kernel, &s->device.info, shape, needs->bytes, error));
+}
+
+static bool run_with_scratch(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
+                             guarded_buffer *scratch, GError **error)
+{
+    g_autoptr(placement) p = placement_new(s, shape);
+    size_t count = s->kernel->manifest->scratch.count;
+    p->what.scratch_apart = p->bound_scratch;
+    for (size_t i = 0; i < count; i++) {
+        if (!upload_buffer(p->launcher, &scratch[i], &p->whole_scratch[i], error))
+            return false;
+        p->bound_scratch[i] = bound_range(p->whole_scratch[i], &scratch[i]);
+    }
+    if (!upload_operands(p, buffers, error) || !launch_and_read(p, buffers, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!dev_read(p->whole_scratch[i], scratch[i].bytes, error))
             return false;
     return true;
 }
@@ -166,6 +219,16 @@ static void *copy_operand(const test_subject *s, const void *pattern, uint64_t p
     return ring_new(launcher_device(s->context), pattern, pattern_bytes, bytes, count, error);
 }
 
+static bool read_copy(const void *copies, size_t copy, void *to, GError **error)
+{
+    return dev_read(ring_span(copies, copy), to, error);
+}
+
+static bool write_copy(void *copies, size_t copy, const void *from, GError **error)
+{
+    return dev_write(ring_span(copies, copy), from, error);
+}
+
 static bool plan_run_on_copy(const void *context, size_t copy, GArray *commands, GError **error)
 {
     const placement *p = context;
@@ -177,7 +240,7 @@ static bool plan_run_on_copy(const void *context, size_t copy, GArray *commands,
 
 static workload *time_runs(const test_subject *s, const op_shape *shape, void *const *copies, GError **error)
 {
-    placement *p = placement_new(s, shape, error);
+    placement *p = placement_with_scratch(s, shape, error);
     if (!p)
         return NULL;
     for (size_t o = 0; o < op_count_operands(shape->op); o++)
@@ -194,9 +257,13 @@ test_subject subject_of_kernel(const kernel *k, const dev_info *device)
         .close = (GDestroyNotify)launcher_free,
         .device = device_of,
         .run = run,
+        .scratch = tell_scratch,
+        .run_with_scratch = run_with_scratch,
         .excuse = excuse,
         .copy = copy_operand,
         .free_copies = (GDestroyNotify)ring_free,
+        .read_copy = read_copy,
+        .write_copy = write_copy,
         .time = time_runs,
     };
     test_subject s = {.type = &type, .arith = kernel_arith(device->api), .device = document_device_of(device)};

@@ -22,6 +22,14 @@ static inline uint8_t *guarded_row(const guarded_buffer *buffer, const op_extent
     return buffer->bytes + buffer->bound_from + extent->offset_bytes + row * extent->stride_bytes;
 }
 
+/* A subject's scratch buffers at one shape. */
+enum { MOST_SCRATCH_BUFFERS = 8 };
+typedef struct {
+    size_t count;
+    const char *names[MOST_SCRATCH_BUFFERS];
+    uint64_t bytes[MOST_SCRATCH_BUFFERS]; /* each a multiple of 16 */
+} scratch_needs;
+
 typedef struct test_subject test_subject;
 
 /* Only `replay` and `run` are required. */
@@ -39,6 +47,11 @@ typedef struct {
     /* Runs the op on the buffers, by operand, and leaves in them what the kernel left. Two operands that share a
      * buffer have the same `bytes`. Scratch memory is first filled with `poison`. */
     bool (*run)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, uint32_t poison, GError **error);
+    /* For a subject with scratch buffers. The second is `run` on buffers of at least those sizes,
+     * which the caller fills and can then look at. */
+    bool (*scratch)(const test_subject *s, const op_shape *shape, scratch_needs *needs, GError **error);
+    bool (*run_with_scratch)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
+                             guarded_buffer *scratch, GError **error);
     /* Given a failure and fresh buffers, may find that the subject cannot be judged on this case. */
     void (*excuse)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, test_verdict *verdict);
 
@@ -47,6 +60,8 @@ typedef struct {
     void *(*copy)(const test_subject *s, const void *pattern, uint64_t pattern_bytes, uint64_t bytes, size_t count,
                   GError **error);
     void (*free_copies)(void *copies);
+    bool (*read_copy)(const void *copies, size_t copy, void *to, GError **error);
+    bool (*write_copy)(void *copies, size_t copy, const void *from, GError **error);
     workload *(*time)(const test_subject *s, const op_shape *shape, void *const *copies, GError **error);
 } subject_type;
 

@@ -34,6 +34,28 @@ static bool judge_later_run(const guarded_operands *s, const dense_outputs *out,
     return true;
 }
 
+/* In a model or a benchmark, scratch is never fresh. */
+static bool judge_on_used_scratch(guarded_operands *s, const dense_outputs *first, const uint32_t *poison,
+                                  const op_recipe *recipe, const op_expected *known, test_verdict *verdict,
+                                  GError **error)
+{
+    test_verdict found = {.gates = 1U << GATE_INTEGRITY};
+    g_auto(dense_outputs) later = {0};
+    s->reuses_scratch = true;
+    if (!guarded_operands_run(s, poison[1], &later, &found, error))
+        return false;
+    guarded_operands_compare(s, first, &later, poison, &found);
+    bool may_differ = s->subject->contract->nondeterministic || status_failed(found.status);
+    if (may_differ && !judge_run(s, &later, recipe, known, &found, error))
+        return false;
+    if (status_failed(found.status)) {
+        *verdict = found;
+        g_snprintf(verdict->message, sizeof verdict->message, "with the scratch that its last run left: %s",
+                   found.message);
+    }
+    return true;
+}
+
 static bool run_gates(guarded_operands *s, const op_recipe *recipe, const trial_options *options, test_verdict *verdict,
                       GError **error)
 {
@@ -56,6 +78,9 @@ static bool run_gates(guarded_operands *s, const op_recipe *recipe, const trial_
         if (may_differ && !verdict->wrong && !judge_later_run(s, &later, recipe, options->expected, verdict, error))
             return false;
     }
+    if (s->scratch.needs.count && !status_failed(verdict->status) &&
+        !judge_on_used_scratch(s, &first, poison, recipe, options->expected, verdict, error))
+        return false;
     bool may_be_excused = options->excuses_only_noise ? verdict->gate == GATE_NOISE : status_failed(verdict->status);
     if (may_be_excused && s->subject->type->excuse) {
         guarded_operands_set(s, poison[0]);

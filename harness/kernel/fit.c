@@ -171,7 +171,7 @@ bool fit_shape(const expression_scope *scope, GError **error)
     return true;
 }
 
-bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, uint64_t *scratch_bytes, GError **error)
+bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, scratch_layout *most, GError **error)
 {
     uint64_t spans[OP_MAX_OPERANDS] = {0};
     for (int i = 0; i < (int)op_count_operands(scope.shape->op); i++) {
@@ -191,7 +191,9 @@ bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, uint64
         scratch_layout scratch;
         if (!fit_scratch(&scope, &scratch, error))
             return false;
-        *scratch_bytes = MAX(*scratch_bytes, scratch.total);
+        most->total = MAX(most->total, scratch.total);
+        for (size_t i = 0; i < manifest->scratch.count; i++)
+            most->bytes[i] = MAX(most->bytes[i], scratch.bytes[i]);
     }
     return true;
 }
@@ -201,6 +203,5 @@ bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape,
     const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
     if (!fit_shape(&scope, error))
         return false;
-    uint64_t scratch_bytes = 0;
-    return fit_slices(scope, slack, true, &scratch_bytes, error);
+    return fit_slices(scope, slack, true, &(scratch_layout){0}, error);
 }

@@ -22,6 +22,6 @@ bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError *
 /* The part of kernel_fits() that does not depend on how the shape is sliced. */
 bool fit_shape(const expression_scope *scope, GError **error);
 
-/* The rest of it, for spans that end `slack` bytes after their operands. Raises *scratch_bytes to what the largest
- * slice needs. For that alone, the passes need not be looked at. */
-bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, uint64_t *scratch_bytes, GError **error);
+/* The rest of it, for spans that end `slack` bytes after their operands. Raises the `bytes` and the `total` of
+ * `most` to what any slice needs. For that alone, the passes need not be looked at. */
+bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, scratch_layout *most, GError **error);

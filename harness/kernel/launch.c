@@ -150,7 +150,7 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
     scratch_layout scratch;
     if (!fit_scratch(&scope, &scratch, error))
         return false;
-    if (scratch.total > what->scratch.bytes)
+    if (!what->scratch_apart && scratch.total > what->scratch.bytes)
         return fail(error, ERROR_INPUT, "%s needs %" PRIu64 " bytes of scratch and was given %" PRIu64, k->name,
                     scratch.total, what->scratch.bytes);
     for (const pass *p = k->manifest->passes; p < k->manifest->passes + k->manifest->n_passes; p++) {
@@ -168,6 +168,8 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
             binding b = built->slots[slot] == DEV_SLOT_UNUSED ? (binding){.kind = BIND_NOTHING} : p->bindings[slot];
             if (b.kind == BIND_OPERAND)
                 command->spans[slot] = slicing_span(slices, slice, b.index, what->operands[b.index]);
+            else if (b.kind == BIND_SCRATCH && what->scratch_apart)
+                command->spans[slot] = what->scratch_apart[b.index];
             else if (b.kind == BIND_SCRATCH)
                 command->spans[slot] = (dev_span){what->scratch.buffer, what->scratch.offset + scratch.offset[b.index],
                                                   scratch.bytes[b.index]};
@@ -198,18 +200,36 @@ bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **e
     return true;
 }
 
-bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
-                          GError **error)
+static bool most_scratch(const kernel *k, const dev_info *device, const op_shape *shape, scratch_layout *most,
+                         GError **error)
 {
-    *bytes = 0;
+    *most = (scratch_layout){0};
     if (!k->manifest->scratch.count)
         return true;
     /* Whether a launch is sliced depends on its spans too, so this allows for the shortest and for long ones. */
     const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
-    if (!fit_slices(scope, 0, false, bytes, error))
+    if (!fit_slices(scope, 0, false, most, error))
         return false;
-    fit_slices(scope, slicing_headroom(device), false, bytes, NULL);
+    fit_slices(scope, slicing_headroom(device), false, most, NULL);
     return true;
+}
+
+bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
+                          GError **error)
+{
+    scratch_layout most;
+    bool fits = most_scratch(k, device, shape, &most, error);
+    *bytes = most.total;
+    return fits;
+}
+
+bool launch_scratch_sizes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
+                          GError **error)
+{
+    scratch_layout most;
+    bool fits = most_scratch(k, device, shape, &most, error);
+    memcpy(bytes, most.bytes, k->manifest->scratch.count * sizeof *bytes);
+    return fits;
 }
 
 bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error)

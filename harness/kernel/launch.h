@@ -24,11 +24,16 @@ typedef struct {
      * `split` and a span is past the binding limit, the launch runs in slices. Where the kernel works in place and
      * the two spans differ, the input is first copied to the output. A `zeroed` output's rows are cleared. */
     dev_span operands[OP_MAX_OPERANDS];
-    dev_span scratch; /* at least launch_scratch_bytes() */
-    dev_span watch;   /* the buffer of launcher_hits_loop_limit(), which an ordinary launch lacks */
+    dev_span scratch;              /* at least launch_scratch_bytes() */
+    const dev_span *scratch_apart; /* in its place: a span for each buffer, of at least launch_scratch_sizes() */
+    dev_span watch;                /* the buffer of launcher_hits_loop_limit(), which an ordinary launch lacks */
 } launch;
 
 bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
+                          GError **error);
+
+/* The same for each scratch buffer, in the manifest's order. */
+bool launch_scratch_sizes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
                           GError **error);
 
 /* Appends to an array of dev_command. A source that does not compile, or that disagrees with its manifest, is

@@ -1,0 +1,19 @@
+/* A subject's scratch buffers between guard zones, for the integrity gate. */
+#pragma once
+
+#include "judge/subject.h"
+
+/* Start from {0}. A subject without scratch has a `needs.count` of 0. */
+typedef struct {
+    scratch_needs needs;
+    guarded_buffer buffers[MOST_SCRATCH_BUFFERS];
+    uint32_t guard; /* the word that fills the guard zones */
+} guarded_scratch;
+
+bool guarded_scratch_allocate(guarded_scratch *s, const test_subject *subject, const op_shape *shape, GError **error);
+void guarded_scratch_clear(guarded_scratch *s);
+
+/* Fills the guard zones, and poisons the buffers unless they are to `keep` what they hold. */
+void guarded_scratch_set(guarded_scratch *s, uint32_t poison, bool keep);
+
+void guarded_scratch_find_damage(const guarded_scratch *s, test_verdict *verdict);
