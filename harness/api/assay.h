@@ -86,7 +86,8 @@ ASSAY_API assay_status assay_set(assay_session *session, const char *name, const
 ASSAY_API assay_status assay_check(assay_session *session);
 
 /* Checks each kernel at each of its op's default shapes, or at those of the option "shape", which may be a sweep. Those
- * that pass are timed by the host's clock, on operands that no cache holds, with all that the callback does. */
+ * that pass are timed by the host's clock, on operands that no cache holds, with all that the callback does. The
+ * outputs of the timed calls are judged too, and some further calls get other inputs at the same addresses. */
 ASSAY_API assay_status assay_bench(assay_session *session);
 
 /* For a program that cannot fork, because it has started threads or CUDA. Its option "worker" names a command, often

@@ -113,6 +113,20 @@ static void free_copies(void *copies)
     g_free(copies);
 }
 
+static bool read_copy(const void *copies, size_t copy, void *to, GError **error G_GNUC_UNUSED)
+{
+    const host_copies *all = copies;
+    memcpy(to, all->memory + copy * all->stride, all->bytes);
+    return true;
+}
+
+static bool write_copy(void *copies, size_t copy, const void *from, GError **error G_GNUC_UNUSED)
+{
+    const host_copies *all = copies;
+    memcpy(all->memory + copy * all->stride, from, all->bytes);
+    return true;
+}
+
 typedef struct {
     workload base;
     test_subject subject;
@@ -155,6 +169,8 @@ test_subject api_kernel_subject(const api_kernel *k, const char *device, unsigne
         .run = run_callback,
         .copy = copy_operand,
         .free_copies = free_copies,
+        .read_copy = read_copy,
+        .write_copy = write_copy,
         .time = time_runs,
     };
     return (test_subject){

@@ -1,6 +1,7 @@
 #include "bench/benchmark.h"
 
 #include "base/file.h"
+#include "bench/every_recipe.h"
 #include "bench/measure.h"
 #include "op/shape.h"
 #include "report/escape.h"
@@ -147,7 +148,8 @@ bool benchmark_run(benchmark *b, size_t workers, benchmark_taker *take, GError *
 {
     plan_runner runner = {
         .workers = b->request.options.workers,
-        .actions = (const plan_action *const[]){&action_ceilings, &action_qualify, &action_time, NULL},
+        .actions =
+            (const plan_action *const[]){&action_ceilings, &action_qualify, &action_time, &action_every_recipe, NULL},
         .context = b,
         .wants = show_start,
         .take = take_test,

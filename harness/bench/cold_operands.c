@@ -16,13 +16,18 @@ static uint64_t bound_bytes(const op_extent *extent)
     return MAX(round_up(op_extent_end(extent), WIDEST_LOAD), WIDEST_LOAD);
 }
 
+static int owner_of(const op_contract *contract, int operand)
+{
+    return contract->in_place[operand] ? contract->in_place[operand] - 1 : operand;
+}
+
 cold_operands *cold_operands_new(const subject_type *type, const op_data *data, workload *flush)
 {
     double footprint = 0;
     for (size_t o = 0; o < op_count_operands(data->shape.op); o++)
         footprint += (double)bound_bytes(&data->extent[o]);
     double traffic = CLAMP(op_shape_bytes(&data->shape), 1, footprint);
-    double count = MIN(ceil(COLD_BYTES / traffic), floor(MOST_BYTES / footprint));
+    double count = flush ? MIN(ceil(COLD_BYTES / traffic), floor(MOST_BYTES / footprint)) : 1;
     cold_operands *cold = g_new(cold_operands, 1);
     *cold = (cold_operands){.data = data, .count = (size_t)CLAMP(count, 1, SAMPLE_MAX_RUNS)};
     cold->rotation = rotation_new(cold->count, traffic, flush);
@@ -50,12 +55,30 @@ static void *make_copies(const cold_operands *cold, const test_subject *s, int o
     return s->type->copy(s, pattern, pattern_bytes, bytes, cold->count, error);
 }
 
-workload *cold_operands_workload(cold_operands *cold, const test_subject *s, GError **error)
+static bool run_on_copies(workload *self, workload_batch batch, workload_time *time, GError **error)
+{
+    cold_workload *w = (cold_workload *)self;
+    for (size_t i = 0; i < batch.runs; i++)
+        w->cold->last_user[(batch.first + i) % batch.copies] = w;
+    return w->runs->run(w->runs, batch, time, error);
+}
+
+static void free_workload(workload *self)
+{
+    cold_workload *w = (cold_workload *)self;
+    for (size_t copy = 0; copy < w->cold->count; copy++)
+        if (w->cold->last_user[copy] == w)
+            w->cold->last_user[copy] = NULL;
+    workload_free(w->runs);
+    g_free(w);
+}
+
+cold_workload *cold_workload_new(cold_operands *cold, const test_subject *s, GError **error)
 {
     const op_contract *contract = s->contract;
-    void *copies[OP_MAX_OPERANDS] = {0};
+    cold_workload w = {.base = {.run = run_on_copies, .free = free_workload}, .cold = cold, .subject = s};
     for (int o = 0; o < (int)op_count_operands(contract->op); o++) {
-        int owner = contract->in_place[o] ? contract->in_place[o] - 1 : o;
+        int owner = owner_of(contract, o);
         bool spoiled = memchr(contract->in_place, owner + 1, sizeof contract->in_place);
         void **kept = &cold->copies[owner][contract->layout[owner]][spoiled];
         if (!*kept) {
@@ -64,9 +87,35 @@ workload *cold_operands_workload(cold_operands *cold, const test_subject *s, GEr
                 return NULL;
             g_ptr_array_add(cold->owned, *kept);
         }
-        copies[o] = *kept;
+        w.copies[o] = *kept;
     }
-    return s->type->time(s, &cold->data->shape, copies, error);
+    w.runs = s->type->time(s, &cold->data->shape, w.copies, error);
+    return w.runs ? g_memdup2(&w, sizeof w) : NULL;
+}
+
+static uint8_t *binding_new(const cold_workload *w, int operand, GError **error)
+{
+    const op_contract *contract = w->subject->contract;
+    uint64_t bytes = bound_bytes(&w->cold->data->extent[owner_of(contract, operand)]);
+    return memory_new(bytes, 1, contract->op->operands[operand].name, error);
+}
+
+uint8_t *cold_workload_read(const cold_workload *w, size_t copy, int operand, GError **error)
+{
+    g_autofree uint8_t *binding = binding_new(w, operand, error);
+    if (!binding || !w->subject->type->read_copy(w->copies[operand], copy, binding, error))
+        return NULL;
+    op_rows_gather(&w->cold->data->extent[operand], binding, binding);
+    return g_steal_pointer(&binding);
+}
+
+bool cold_workload_write(const cold_workload *w, size_t copy, int operand, const uint8_t *rows, GError **error)
+{
+    g_autofree uint8_t *binding = binding_new(w, operand, error);
+    if (!binding)
+        return false;
+    op_rows_scatter(w->subject->contract->layout[operand], &w->cold->data->extent[operand], rows, binding);
+    return w->subject->type->write_copy(w->copies[operand], copy, binding, error);
 }
 
 typedef struct {

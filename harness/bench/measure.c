@@ -1,23 +1,28 @@
 #include "bench/measure.h"
 
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "bench/audit.h"
 #include "bench/ceiling.h"
-#include "bench/cold_operands.h"
-#include "bench/periodic_case.h"
+#include "bench/figures.h"
+#include "bench/speed_limit.h"
 #include "op/shape.h"
-#include "report/change.h"
 
 /* Of the cold samples' time. */
 static const double HOT_SHARE = 0.25;
 
-enum { FEW_SAMPLES = 6 };
+/* No host reads more slowly, so a slower subject is no reason to measure it. */
+static const double SLOWEST_HOST_GB_PER_S = 5;
 
 /* What a worker keeps. */
 typedef struct {
     ceiling_meter *meter;    /* of a device that assay drives */
     workload *host_flush;    /* of any other */
+    ceilings best;           /* the highest that were measured */
     periodic_case *operands; /* of the latest case, as are the rest */
     cold_operands *cold;
-    GHashTable *verdicts; /* by subject's key, so that a search checks no variant twice */
+    GHashTable *verdicts; /* of qualification, by subject's key, so that a search checks no variant twice */
 } bench_device;
 
 static void leave_case(bench_device *b)
@@ -68,8 +73,11 @@ static bool measure_ceilings(const plan_task *task, action_state *state, GPtrArr
     bench_device *b = bench_device_of(state);
     test_result *r = subject_result(task->subjects, &task->step.c);
     g_ptr_array_add(results, r);
-    return need_meter(b, task->subjects, error) &&
-           ceiling_meter_measure(b->meter, task->settings.seconds, &r->ceilings, error);
+    if (!need_meter(b, task->subjects, error) ||
+        !ceiling_meter_measure(b->meter, task->settings.seconds, &r->ceilings, error))
+        return false;
+    b->best = r->ceilings;
+    return true;
 }
 
 static bool enter_case(bench_device *b, const op_case *c, GError **error)
@@ -82,16 +90,16 @@ static bool enter_case(bench_device *b, const op_case *c, GError **error)
     return b->operands != NULL;
 }
 
-static const test_verdict *judge(bench_device *b, const test_subject *s, const op_case *c, GError **error)
+static const qualification *judge(bench_device *b, const test_subject *s, const op_case *c, GError **error)
 {
     if (!subject_fits(s, NULL, error) || !subject_fits(s, &c->shape, error) || !enter_case(b, c, error))
         return NULL;
     g_autofree char *key = subject_key(s);
     if (!g_hash_table_contains(b->verdicts, key)) {
-        test_verdict verdict;
-        if (!periodic_case_check(b->operands, s, &verdict, error))
+        qualification found;
+        if (!periodic_case_check(b->operands, s, &found.verdict, &found.digest, error))
             return NULL;
-        g_hash_table_insert(b->verdicts, g_strdup(key), g_memdup2(&verdict, sizeof verdict));
+        g_hash_table_insert(b->verdicts, g_strdup(key), g_memdup2(&found, sizeof found));
     }
     return g_hash_table_lookup(b->verdicts, key);
 }
@@ -107,9 +115,10 @@ static bool excuse(const plan_task *task, const GError *cause, test_result *r, G
 static bool qualify_one(bench_device *b, const plan_task *task, const test_subject *s, test_result *r, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    const test_verdict *verdict = judge(b, s, &task->step.c, &cause);
-    if (!verdict)
+    const qualification *found = judge(b, s, &task->step.c, &cause);
+    if (!found)
         return excuse(task, cause, r, error);
+    const test_verdict *verdict = &found->verdict;
     if (verdict->status == STATUS_CRASH)
         return fail(error, ERROR_DEVICE, "%s", verdict->message);
     if (verdict->status != STATUS_PASS) {
@@ -132,58 +141,117 @@ static bool qualify(const plan_task *task, action_state *state, GPtrArray *resul
     return true;
 }
 
-static workload *prepare_work(bench_device *b, const test_subject *s, GError **error)
+static cold_workload *prepare_work(bench_device *b, const test_subject *s, GError **error)
 {
     workload *flush = flush_for(b, s, error);
     if (!flush)
         return NULL;
     if (!b->cold)
         b->cold = cold_operands_new(s->type, b->operands->data, flush);
-    return cold_operands_workload(b->cold, s, error);
+    return cold_workload_new(b->cold, s, error);
 }
 
-static bool time_cold(const bench_device *b, const plan_task *task, workload **works, test_result **timed, size_t count,
-                      GError **error)
+/* The machine may have been busy when the ceilings were measured, and on the host a shader's loads are no limit. */
+static bool raise_ceilings(bench_device *b, const plan_task *task, GError **error)
 {
+    ceilings again = {0};
+    double host = 0;
+    if (b->meter && !ceiling_meter_measure(b->meter, task->settings.seconds, &again, error))
+        return false;
+    if ((!b->meter || b->meter->software) && !speed_limit_of_host(flush_for(b, task->subjects, NULL), &host, error))
+        return false;
+    b->best.read_gb_per_s = MAX(MAX(b->best.read_gb_per_s, again.read_gb_per_s), host);
+    b->best.f32_gflop_per_s = MAX(b->best.f32_gflop_per_s, again.f32_gflop_per_s);
+    return true;
+}
+
+static bool judge_timing(bench_device *b, const plan_task *task, const series *cold, test_verdict *verdict,
+                         GError **error)
+{
+    cold_workload *work = (cold_workload *)cold->work;
     const op_shape *shape = &task->step.c.shape;
-    const series like = {.device = &task->subjects->device.info, .rotation = b->cold->rotation};
-    bool software = like.device->kind == DEV_SOFTWARE;
-    workload *yardstick = software || task->settings.cold_only || !b->meter ? NULL : b->meter->arithmetic;
-    g_autoptr(GArray) array =
-        series_measure(like, works, count, yardstick, task->settings.seconds * (double)count, error);
-    for (size_t i = 0; array && i < count; i++) {
-        const series *all = (series *)array->data, *own = &all[i];
-        result_timing *t = &timed[i]->timing;
-        stats cold = series_stats(own);
-        stats_set_seconds(t, cold);
-        t->least_seconds = cold.least;
-        t->gb_per_s = op_shape_bytes(shape) / cold.median / 1e9;
-        t->gflop_per_s = op_shape_flops(shape) / cold.median / 1e9;
-        if (cold.count < FEW_SAMPLES)
-            t->warnings |= WARN_FEW_SAMPLES;
-        if (i > 0) {
-            t->versus = g_strdup(timed[0]->kernel);
-            t->ratio = series_ratio(own, &all[0]);
-            t->change = change_judge(t->ratio, CHANGE_THRESHOLD);
-        }
-        if (software)
-            t->cpu_seconds = stats_interval(stats_of((double *)own->cpu_samples->data, own->cpu_samples->len));
-        if (yardstick)
-            t->yardsticks = series_ratio(own, &all[count]);
-    }
-    return array != NULL;
+    double seconds = series_stats(cold).median;
+    const qualification *checked = judge(b, work->subject, &task->step.c, error);
+    if (!checked || !audit_workload(work, b->operands, checked, seconds, verdict, error))
+        return false;
+    if (b->best.read_gb_per_s == 0) /* no ceilings were measured in this worker */
+        b->best.read_gb_per_s = SLOWEST_HOST_GB_PER_S;
+    if (status_failed(verdict->status) || !speed_limit_broken(&b->best, work->subject, shape, seconds, verdict))
+        return true;
+    if (!raise_ceilings(b, task, error))
+        return false;
+    speed_limit_broken(&b->best, work->subject, shape, seconds, verdict);
+    return true;
 }
 
-static void time_hot(const plan_task *task, workload **works, test_result **timed, size_t count, GError **error)
+/* A check of the case would pass, so the replay is the benchmark. */
+static void fail_timing(const test_subject *s, const op_case *c, const test_verdict *verdict, test_result *r)
 {
-    const series like = {.device = &task->subjects->device.info};
-    g_autoptr(GArray) all =
-        series_measure(like, works, count, NULL, HOT_SHARE * task->settings.seconds * (double)count, error);
-    for (size_t i = 0; all && i < count; i++) {
-        result_timing *t = &timed[i]->timing;
-        t->hot_seconds = stats_interval(series_stats(&g_array_index(all, series, i)));
-        t->hot_gb_per_s = op_shape_bytes(&task->step.c.shape) / t->hot_seconds.value / 1e9;
+    r->accuracy = (result_accuracy){0};
+    verdict_to_result(verdict, &c->shape, r);
+    g_autofree char *shape = op_shape_text(&c->shape, ','), *spec = s->kernel ? text_shell_word(s->kernel->spec) : NULL;
+    if (spec)
+        r->replay = g_strdup_printf("assay bench --device %s --op %s --kernel %s --untuned --shape %s --seed %" PRIu64,
+                                    s->device.info.id, r->op, spec, shape, c->seed);
+    else
+        r->replay = g_strdup_printf("assay_set(session, \"shape\", \"%s\"); assay_bench(session)", shape);
+}
+
+static bool qualify_and_audit(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
+{
+    if (!qualify(task, state, results, error))
+        return false;
+    bench_device *b = state->data;
+    for (size_t i = 0; i < task->n_subjects; i++) {
+        const test_subject *s = &task->subjects[i];
+        test_result *r = results->pdata[i];
+        g_autoptr(GError) cause = NULL;
+        const qualification *checked = r->status == STATUS_PASS ? judge(b, s, &task->step.c, &cause) : NULL;
+        test_verdict verdict;
+        if (checked && audit_subject(s, b->operands, checked, &verdict, &cause) && status_failed(verdict.status))
+            fail_timing(s, &task->step.c, &verdict, r);
+        if (cause && !excuse(task, cause, r, error))
+            return false;
     }
+    return true;
+}
+
+/* `timed` has a result for each work. */
+static bool time_works(bench_device *b, const plan_task *task, const GPtrArray *works, test_result **timed,
+                       GError **error)
+{
+    const dev_info *device = &task->subjects->device.info;
+    workload **all = (workload **)works->pdata;
+    double seconds = task->settings.seconds * works->len;
+    bool needs_yardstick = device->kind != DEV_SOFTWARE && !task->settings.cold_only && b->meter;
+    g_autoptr(GArray) cold = series_measure((series){.device = device, .rotation = b->cold->rotation}, all, works->len,
+                                            needs_yardstick ? b->meter->arithmetic : NULL, seconds, error);
+    if (!cold)
+        return false;
+    g_autoptr(GArray) hot = NULL;
+    if (!task->settings.cold_only) {
+        hot = series_measure((series){.device = device}, all, works->len, NULL, HOT_SHARE * seconds, error);
+        if (!hot)
+            return false;
+    }
+    timed_series taken = {.yardstick = needs_yardstick ? &g_array_index(cold, series, works->len) : NULL};
+    for (size_t i = 0; i < works->len; i++) {
+        taken.cold = &g_array_index(cold, series, i);
+        taken.hot = hot ? &g_array_index(hot, series, i) : NULL;
+        test_verdict verdict;
+        if (!judge_timing(b, task, taken.cold, &verdict, error))
+            return false;
+        if (status_failed(verdict.status)) {
+            fail_timing(((cold_workload *)all[i])->subject, &task->step.c, &verdict, timed[i]);
+            continue;
+        }
+        figures_set(&timed[i]->timing, &task->step.c.shape, &taken);
+        if (!taken.first) {
+            taken.first = taken.cold;
+            taken.first_name = timed[i]->kernel;
+        }
+    }
+    return true;
 }
 
 static bool time_subjects(const plan_task *task, action_state *state, GPtrArray *results, GError **error)
@@ -197,7 +265,7 @@ static bool time_subjects(const plan_task *task, action_state *state, GPtrArray 
         if (r->status != STATUS_PASS)
             continue;
         g_autoptr(GError) cause = NULL;
-        workload *work = prepare_work(state->data, &task->subjects[i], &cause);
+        cold_workload *work = prepare_work(state->data, &task->subjects[i], &cause);
         timed[works->len] = r;
         if (work)
             g_ptr_array_add(works, work);
@@ -206,15 +274,16 @@ static bool time_subjects(const plan_task *task, action_state *state, GPtrArray 
     }
 
     g_autoptr(GError) cause = NULL;
-    workload **all = (workload **)works->pdata;
-    if (works->len && time_cold(state->data, task, all, timed, works->len, &cause) && !task->settings.cold_only)
-        time_hot(task, all, timed, works->len, &cause);
-    for (size_t i = 0; cause && i < works->len; i++)
-        if (!excuse(task, cause, timed[i], error))
+    if (works->len == 0 || time_works(state->data, task, works, timed, &cause))
+        return true;
+    for (size_t i = 0; i < works->len; i++) {
+        bool is_open = timed[i]->status == STATUS_PASS && timed[i]->timing.seconds.value == 0;
+        if (is_open && !excuse(task, cause, timed[i], error))
             return false;
+    }
     return true;
 }
 
 const plan_action action_ceilings = {.name = "ceilings", .run = measure_ceilings};
-const plan_action action_qualify = {.name = "qualify", .run = qualify};
+const plan_action action_qualify = {.name = "qualify", .run = qualify_and_audit};
 const plan_action action_time = {.name = "time", .run = time_subjects};

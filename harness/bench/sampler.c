@@ -42,6 +42,12 @@ rotation *rotation_new(size_t copies, double traffic, workload *flush)
     return r;
 }
 
+void rotation_forget(rotation *r)
+{
+    for (size_t i = 0; i < r->copies; i++)
+        r->used_at[i] = r->moved;
+}
+
 static bool rotation_cool(rotation *r, size_t first, size_t runs, GError **error)
 {
     bool cold = true;

@@ -16,6 +16,9 @@ typedef struct rotation rotation;
  * taking turns would not be enough. NULL if it always is. Free the rotation with g_free(). */
 rotation *rotation_new(size_t copies, double traffic, workload *flush);
 
+/* Counts every copy as just used, after something else than a series has touched them. */
+void rotation_forget(rotation *r);
+
 typedef struct {
     const dev_info *device;
     workload *work;

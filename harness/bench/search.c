@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "bench/every_recipe.h"
+
 enum { BATCH = 32 };
 
 /* A variant must beat the best so far by this much, or noise would lead the search. */
@@ -12,8 +14,11 @@ typedef struct {
     const kernel *start, *best; /* no best until one has passed */
     GArray *axes;               /* of kernel_tunable: the settings to search */
     GQueue waiting;
+    GPtrArray *variants; /* all so far */
+    GPtrArray *vetted;   /* those that have passed every recipe */
     size_t next_axis;
     bool begun;
+    bool misled; /* its last best failed a recipe, so the next must pass them before the search follows it */
 } kernel_family;
 
 struct search {
@@ -21,6 +26,7 @@ struct search {
     const op_shape *shape;
     kernel_family *families;
     size_t count, current;
+    kernel_family *vetting; /* whose best the latest job tries every recipe on, or NULL */
     bool final_made;
     GArray *subgroup_sizes; /* of int64_t */
     GHashTable *variants;   /* all so far, by hash */
@@ -48,6 +54,7 @@ static void add_variants(search *s, kernel_family *f, const kernel *from, const 
     if (!count && !g_hash_table_contains(s->variants, from->hash)) {
         kernel *kept = kernel_copy(from);
         g_hash_table_insert(s->variants, kept->hash, kept);
+        g_ptr_array_add(f->variants, kept);
         g_queue_push_tail(&f->waiting, kept);
     }
     for (size_t i = 0; count && i < axes->choices->len; i++) {
@@ -59,7 +66,10 @@ static void add_variants(search *s, kernel_family *f, const kernel *from, const 
 
 static void start_family(search *s, kernel_family *f, const kernel *start, size_t exhaustive)
 {
-    *f = (kernel_family){.start = start, .axes = g_array_new(false, false, sizeof(kernel_tunable))};
+    *f = (kernel_family){.start = start,
+                         .axes = g_array_new(false, false, sizeof(kernel_tunable)),
+                         .variants = g_ptr_array_new(),
+                         .vetted = g_ptr_array_new()};
     add_variants(s, f, start, NULL, 0);
     g_queue_clear(&f->waiting); /* the start runs as the best so far */
     for (size_t i = 0; i < start->tunables->len; i++)
@@ -99,6 +109,8 @@ void search_free(search *s)
     for (kernel_family *f = s->families; f < s->families + s->count; f++) {
         g_queue_clear(&f->waiting);
         g_array_unref(f->axes);
+        g_ptr_array_unref(f->variants);
+        g_ptr_array_unref(f->vetted);
     }
     g_free(s->families);
     g_array_unref(s->subgroup_sizes);
@@ -153,15 +165,35 @@ static void fill_final(const search *s, plan_job *job)
     }
 }
 
+static bool needs_vetting(const kernel_family *f)
+{
+    return f->best && !g_ptr_array_find(f->vetted, f->best, NULL);
+}
+
+static plan_job *vet_best(search *s, kernel_family *f, plan_job *job)
+{
+    s->vetting = f;
+    job_listed_step(job, 0)->action = &action_every_recipe;
+    timing_job_add_kernel(s->request, job, f->best);
+    return job;
+}
+
 plan_job *search_next(search *s)
 {
     g_autoptr(plan_job) job = timing_job_new(s->request, s->shape);
     job->settings.if_rejected = STATUS_SKIP; /* some settings may not compile */
     for (; s->current < s->count; s->current++) {
-        fill_job(s, &s->families[s->current], job);
+        kernel_family *f = &s->families[s->current];
+        if (!f->misled || !needs_vetting(f))
+            fill_job(s, f, job);
         if (job->subjects->len)
             return g_steal_pointer(&job);
+        if (needs_vetting(f))
+            return vet_best(s, f, g_steal_pointer(&job));
     }
+    for (kernel_family *f = s->families; f < s->families + s->count; f++)
+        if (needs_vetting(f))
+            return vet_best(s, f, g_steal_pointer(&job));
     if (!s->final_made)
         fill_final(s, job);
     s->final_made = true;
@@ -183,6 +215,8 @@ static void keep_latest(search *s, const kernel *k, test_result *r)
     r->timing.ratio = (interval){0};
     test_result **slot = result_slot(s, k);
     if (slot) {
+        if (r->status == STATUS_PASS && !r->message) /* what the recipes found still holds */
+            r->message = g_strdup((*slot)->message);
         result_unref(*slot);
         *slot = result_ref(r);
     } else {
@@ -190,10 +224,37 @@ static void keep_latest(search *s, const kernel *k, test_result *r)
     }
 }
 
+/* A best that has lost its time gives way to the fastest of the rest. */
+static void replace_failed_best(const search *s, kernel_family *f)
+{
+    if (!f->best || isfinite(seconds_of(s, f->best)))
+        return;
+    for (guint i = 0; i < f->variants->len; i++)
+        challenge(s, f, f->variants->pdata[i], 0);
+}
+
+static void take_vetting(search *s, kernel_family *f, test_result *r)
+{
+    f->misled = r->status != STATUS_PASS;
+    if (f->misled) {
+        keep_latest(s, f->best, r);
+        replace_failed_best(s, f);
+        return;
+    }
+    g_ptr_array_add(f->vetted, (void *)f->best);
+    result_conclude(*result_slot(s, f->best), STATUS_PASS, r->message);
+}
+
 void search_take(search *s, const plan_job *job, const GPtrArray *results)
 {
+    if (s->vetting) {
+        take_vetting(s, g_steal_pointer(&s->vetting), results->pdata[0]);
+        return;
+    }
     for (size_t i = 0; i < job->subjects->len; i++)
         keep_latest(s, job_subject(job, i)->kernel, results->pdata[i]);
+    for (kernel_family *f = s->families; f < s->families + s->count; f++)
+        replace_failed_best(s, f);
     for (size_t i = 0; !s->final_made && i < job->subjects->len; i++)
         challenge(s, &s->families[s->current], job_subject(job, i)->kernel, GAIN);
     for (kernel_family *f = s->families; s->final_made && f < s->families + s->count; f++)
@@ -209,7 +270,7 @@ static int faster_first(const void *first, const void *second)
 GPtrArray *search_results(const search *s)
 {
     for (const kernel_family *f = s->families; f < s->families + s->count; f++)
-        if (f->best)
+        if (f->best && !needs_vetting(f))
             (*result_slot(s, f->best))->timing.winner = true;
     g_ptr_array_sort(s->results, faster_first);
     return s->results;

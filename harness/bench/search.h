@@ -11,8 +11,8 @@ typedef struct search search;
 search *search_new(const plan_job *start, const job_request *request, size_t exhaustive);
 void search_free(search *s);
 
-/* The next job, or NULL at the end. The last one sets each kernel's best variant against the
- * others' and against where it started. */
+/* The next job, or NULL at the end. A kernel's best variant must pass every recipe, or gives way to the next. The last
+ * timing sets each kernel's best variant against the others' and against where it started. */
 plan_job *search_next(search *s);
 void search_take(search *s, const plan_job *job, const GPtrArray *results);
 

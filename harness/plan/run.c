@@ -58,7 +58,8 @@ static bool finish(const run *r, assignment *a, GError **error)
         const test_subject *s = job_subject(done.job, i);
         if (!status_failed(result->status))
             continue;
-        result->replay = s->type->replay(s, result->case_id);
+        if (!result->replay)
+            result->replay = s->type->replay(s, result->case_id);
         done.job->failures++;
     }
     return r->runner->take(r->runner->context, &done, error);

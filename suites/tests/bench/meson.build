@@ -1,1 +1,2 @@
-programs = ['command', 'parts']
+programs = ['command', 'parts', 'timed']
+needs = [assay_dep]

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "bench/every_recipe.h"
 #include "bench/periodic_case.h"
 #include "bench/sampler.h"
 #include "bench/search.h"
@@ -162,12 +163,12 @@ START_TEST(operands_that_repeat_still_show_one_wrong_output)
     g_autoptr(kernel) k = load(test_source("suites/tests/bench/kernels/opencl.ini"));
     test_subject subject = subject_on_launcher(k, l);
     test_verdict verdict;
-    REQUIRE(periodic_case_check(p, &subject, &verdict, &error), error);
+    REQUIRE(periodic_case_check(p, &subject, &verdict, &(uint64_t){0}, &error), error);
     ck_assert_msg(verdict.status == STATUS_PASS, "%s", verdict.message);
     ck_assert_uint_eq(verdict.elements, 4096 * 1000);
     REQUIRE(kernel_set(k, "FAULT", 2, &error), error);
     subject_set_kernel(&subject, k);
-    REQUIRE(periodic_case_check(p, &subject, &verdict, &error), error);
+    REQUIRE(periodic_case_check(p, &subject, &verdict, &(uint64_t){0}, &error), error);
     ck_assert(verdict.status == STATUS_WRONG && verdict.wrong == 1 && verdict.worst.index == 4096 * 1000 - 1);
 }
 
@@ -188,13 +189,14 @@ static double setting(const kernel *k, int index)
     return (double)g_array_index(k->tunables, kernel_tunable, index).value;
 }
 
-/* The least is at A = 3, B = 1, C = 4, but C = 4 is wrong. `slowdown` is the device's, during this job. */
-static test_result *pretend_to_time(const kernel *k, double slowdown)
+/* The least is at A = 3, B = 1, C = 4, but C = 4 is wrong: when it is timed, or with `late` only under other recipes.
+ * `slowdown` is the device's, during this job. */
+static test_result *pretend_to_time(const kernel *k, const plan_job *job, bool late, double slowdown)
 {
     double seconds = 1 + fabs(setting(k, 0) - 3) + fabs(setting(k, 1) - 1) + fabs(setting(k, 2) - 4);
     test_result *r = result_new();
     r->kernel_hash = g_strdup(k->hash);
-    if (setting(k, 2) == 4)
+    if (setting(k, 2) == 4 && (!late || job_listed_step(job, 0)->action == &action_every_recipe))
         r->status = STATUS_WRONG;
     else
         r->timing.seconds.value = seconds * slowdown;
@@ -207,9 +209,12 @@ START_TEST(the_search_finds_the_fastest_variant_that_passes)
         size_t exhaustive;
         const char *spec, *winner;
         size_t fewest, most;
-    } ways[] = {{125, NULL, "k:A=3:B=1:C=3", 125, 125},
-                {124, NULL, "k:A=3:B=1:C=3", 13, 25},
-                {25, "k.ini:a=0", "k:B=1:C=3", 25, 25}};
+        bool late;
+    } ways[] = {{125, NULL, "k:A=3:B=1:C=3", 125, 125, false},
+                {124, NULL, "k:A=3:B=1:C=3", 13, 25, false},
+                {25, "k.ini:a=0", "k:B=1:C=3", 25, 25, false},
+                {125, NULL, "k:A=3:B=1:C=3", 125, 125, true},
+                {124, NULL, "k:A=3:B=1:C=3", 13, 125, true}};
     op_shape shape = combine_shape(64, 1);
     const job_request request = {.options.kernels = (char *[]){(char *)ways[_i].spec, NULL}, .device = &(dev_info){0}};
     g_autoptr(plan_job) start = timing_job_new(&request, &shape);
@@ -217,10 +222,10 @@ START_TEST(the_search_finds_the_fastest_variant_that_passes)
     timing_job_add_kernel(&request, start, k);
     search *s = search_new(start, &request, ways[_i].exhaustive);
     double slowdown = 1, seconds = 0;
-    for (plan_job *job; (job = search_next(s)); job_free(job), slowdown *= 3) {
+    for (plan_job *job; (job = search_next(s)); job_free(job), slowdown *= ways[_i].late ? 1 : 3) {
         g_autoptr(GPtrArray) results = result_array_new();
         for (size_t i = 0; i < job->subjects->len; i++)
-            g_ptr_array_add(results, pretend_to_time(job_subject(job, i)->kernel, slowdown));
+            g_ptr_array_add(results, pretend_to_time(job_subject(job, i)->kernel, job, ways[_i].late, slowdown));
         search_take(s, job, results);
     }
     ck_assert_str_eq(search_winner(s, 0, &seconds)->name, ways[_i].winner);
@@ -286,6 +291,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_sweep_with_no_end_is_refused, 0, G_N_ELEMENTS(bad_sweeps));
     tcase_add_loop_test(tests, every_copy_has_its_turn_and_only_too_few_bytes_need_a_flush, 0, 4);
     tcase_add_test(tests, operands_that_repeat_still_show_one_wrong_output);
-    tcase_add_loop_test(tests, the_search_finds_the_fastest_variant_that_passes, 0, 3);
+    tcase_add_loop_test(tests, the_search_finds_the_fastest_variant_that_passes, 0, 5);
     tcase_add_test(tests, a_tuning_holds_for_its_driver_its_kernel_and_its_shape_alone);
 }
