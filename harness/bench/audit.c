@@ -219,6 +219,19 @@ static bool judge_on_own_output(const audit *a, size_t copy, const op_data *inpu
     return judged;
 }
 
+/* Where narrow sums make the bounds too wide to tell, the bits must still be those of a check on the same inputs. */
+static bool compare_with_check(const audit *a, periodic_case *p, const dense_outputs *out, test_verdict *found,
+                               GError **error)
+{
+    uint64_t digest = 0;
+    if (!periodic_case_check(p, a->subject, found, &digest, error))
+        return false;
+    bool must_agree = found->status == STATUS_PASS && !a->subject->contract->nondeterministic;
+    if (must_agree && digest != dense_outputs_digest(out, p->data))
+        verdict_conclude(found, STATUS_WRONG, GATE_INTEGRITY, "it gave other bits than in a check");
+    return true;
+}
+
 static bool judge_other_inputs(const audit *a, size_t copy, periodic_case *other, GError **error)
 {
     g_auto(dense_outputs) before = {0};
@@ -226,12 +239,13 @@ static bool judge_other_inputs(const audit *a, size_t copy, periodic_case *other
     if (!read_outputs(a, copy, &before, error) || !write_inputs(a, copy, other->data, error) ||
         !launch_on(a, copy, 1, error) || !read_outputs(a, copy, &after, error))
         return false;
-    if (periodic_case_is_cheap(other) || looks_skipped(a, &before, &after)) {
-        test_verdict found;
-        if (!judge_on(a, other, &after, &found, error))
-            return false;
-        keep_failure(a, &found, "not when the same buffers got other inputs");
-    }
+    bool suspicious = looks_skipped(a, &before, &after);
+    test_verdict found = {0};
+    if ((suspicious || periodic_case_is_cheap(other)) && !judge_on(a, other, &after, &found, error))
+        return false;
+    if (suspicious && found.status == STATUS_SKIP && !compare_with_check(a, other, &after, &found, error))
+        return false;
+    keep_failure(a, &found, "not when the same buffers got other inputs");
     return has_failed(a) || !overwrites_inputs(a) || judge_on_own_output(a, copy, other->data, &after, error);
 }
 
