@@ -35,6 +35,11 @@ ref_value ref_sigmoid(const ref_arith *arith, ref_value x)
     return (ref_value){.value = value, .bound = inherited + own * (value + inherited) + REF_UNDERFLOW};
 }
 
+double ref_tanh_form_error(const ref_arith *arith)
+{
+    return (arith->divide_ulp + 3) * REF_ULP / 2 + arith->unit;
+}
+
 ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up)
 {
     return ref_times3(arith, gate, ref_sigmoid(arith, gate), up);

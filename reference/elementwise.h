@@ -14,3 +14,7 @@ ref_value ref_sigmoid(const ref_arith *arith, ref_value x);
 
 /* gate * sigmoid(gate) * up, also as gate / (1 + exp(-gate)) * up. */
 ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up);
+
+/* What a sigmoid may err by, absolutely, as (1 + tanh(x / 2)) / 2: tanh is a difference over a sum, and 1 + tanh
+ * cancels. */
+double ref_tanh_form_error(const ref_arith *arith);

@@ -11,7 +11,6 @@ ref_value ref_gelu(const ref_arith *arith, ref_value x)
 {
     ref_value cubic = ref_times(arith, constant(0.044715), ref_times3(arith, x, x, x));
     ref_value share = ref_sigmoid(arith, ref_times(arith, constant(2 * sqrt(2 / M_PI)), ref_plus(arith, x, cubic)));
-    /* tanh is a difference over a sum, and 1 + tanh cancels, so that form errs absolutely. */
-    share.bound += (arith->divide_ulp + 3) * REF_ULP / 2 + arith->unit;
+    share.bound += ref_tanh_form_error(arith);
     return ref_times(arith, x, share);
 }

@@ -18,6 +18,13 @@ static void apply(const op_call *call, binary *function, bool broadcast)
 static void silu_mul(const op_call *call)
 {
     apply(call, ref_silu_mul, false);
+    /* The form with tanh is legal too, and errs far more for a negative gate. An output gets that bound only if it
+     * needs it, so that the usual form is still reported against its own. */
+    for (size_t i = 0; call->got[Y] && i < op_count_values(call->shape); i++) {
+        ref_value *y = &call->out[Y][i];
+        if (fabs(call->got[Y][i].value - y->value) > y->bound)
+            y->bound += ref_reach(call->in[A][i]) * ref_reach(call->in[B][i]) * ref_tanh_form_error(call->arith);
+    }
 }
 
 static void add(const op_call *call)
