@@ -163,8 +163,11 @@ ref_value ref_total(const ref_arith *arith, ref_sum sum)
     double unit = fmax(arith->unit, roundings[sum.rounding].unit) + DBL_EPSILON; /* the oracle rounds too */
     double underflow = count * (REF_UNDERFLOW * FACTORING_GAIN * (1 + sum.gain) + roundings[sum.rounding].least);
     double relative = ref_compound(unit, count);
-    bool fits = size * (1 + relative) <= fmin(FLT_MAX, roundings[sum.rounding].most);
-    double bound = fits ? sum.inherited + relative * size + underflow : INFINITY;
+    /* To nearest or toward zero, an addition errs by less than its smaller term, so rounding cannot inflate a narrow
+     * sum as far as its bound says. */
+    double growth = sum.rounding >= REF_ROUND_TF32 ? fmin(relative, 3) : relative;
+    bool fits = size * (1 + growth) <= fmin(FLT_MAX, roundings[sum.rounding].most);
+    double bound = fits ? sum.inherited + (size > 0 ? relative * size : 0) + underflow : INFINITY;
     return (ref_value){.value = sum.value, .bound = bound, .scale = sum.magnitude};
 }
 

@@ -34,13 +34,15 @@ static bool write_repro(const plan_task *task, action_state *state G_GNUC_UNUSED
     const test_subject *s = task->subjects;
     const op_case *c = &task->step.c;
     g_auto(dense_outputs) got = {0};
-    const trial_options options = {.repeats = task->step.repeats, .keep = got.of};
+    g_autoptr(op_data) launch = NULL;
+    const trial_options options = {.repeats = task->step.repeats, .keep = got.of, .failed_launch = &launch};
     test_verdict verdict;
     g_autoptr(op_data) data = op_data_generate(c, error);
     if (!data || !trial_run(s, data, &c->shape.op->recipes[c->recipe], &options, &verdict, error))
         return false;
     task_add_verdict(results, s, c, &verdict)->repro = g_strdup(task->settings.folder);
-    const check_repro repro = {.subject = s, .data = data, .origin = c, .got = got.of, .verdict = &verdict};
+    const check_repro repro = {
+        .subject = s, .data = launch ? launch : data, .origin = c, .got = got.of, .verdict = &verdict};
     return check_repro_write(&repro, task->settings.folder, error);
 }
 
@@ -51,6 +53,7 @@ static bool replay(const plan_task *task, action_state *state G_GNUC_UNUSED, GPt
     g_autoptr(op_data) data = check_repro_read(task->settings.folder, &origin, &manifest, error);
     if (!data)
         return false;
+    data->seed = origin.seed;
     const op_recipe *recipe = origin.recipe < 0 ? NULL : &origin.shape.op->recipes[origin.recipe];
     test_verdict verdict;
     if (!trial_run(task->subjects, data, recipe, &(trial_options){.repeats = task->step.repeats}, &verdict, error))

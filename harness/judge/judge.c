@@ -17,6 +17,7 @@ static const double NEGLIGIBLE = 0x1p-80;
 typedef struct {
     double step;           /* 0 if the exact gate does not apply */
     double signal, spread; /* the RMS of the expected values, and the usual size of a sum as a share of its S */
+    double noise_unit, noise_floor; /* a sum's usual error is under noise_unit S + noise_floor */
     double ulp_sum, noise_sum;
     uint64_t noisy, telling, past_bound, past_step;
     bool nan_is_data, reference_failed;
@@ -68,7 +69,8 @@ static bool judge_element(test_verdict *v, tally *t, ref_type type, ref_value wa
     t->telling += exact || !isfinite(want.value) || want.bound < MAX(signal, NEGLIGIBLE);
     v->gates |= (unsigned)exact << GATE_EXACT;
     if (want.scale > 0) {
-        t->noise_sum += error / (NOISE_UNIT * want.scale) * (error / (NOISE_UNIT * want.scale));
+        double figure = error / (t->noise_unit * want.scale + t->noise_floor);
+        t->noise_sum += figure * figure;
         t->noisy++;
     }
 
@@ -119,6 +121,20 @@ static void judge_operand(const op_data *data, int operand, const ref_value *wan
     v->wrong += wrong;
 }
 
+/* Sets the noise gate's unit from the declared roundings. A rounded operand errs once in each term, at random, so its
+ * share of S falls with the root of the length. A declared sum may truncate, and then its share rises with that root.
+ * Each f16 term may also be flushed. */
+static void set_noise_unit(tally *t, const op_contract *contract, double length)
+{
+    t->noise_unit = NOISE_UNIT;
+    for (int i = 0; contract && i < OP_MAX_OPERANDS + OP_MAX_SITES; i++) {
+        bool is_sum = i >= OP_MAX_OPERANDS;
+        ref_rounding rounding = is_sum ? contract->site_rounding[i - OP_MAX_OPERANDS] : contract->operand_rounding[i];
+        t->noise_unit += ref_rounding_unit(rounding) * (is_sum ? sqrt(length) + 4 : 2 / sqrt(length));
+        t->noise_floor += rounding == REF_ROUND_F16 ? 0x1p-14 * length : 0;
+    }
+}
+
 void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
                    const op_contract *contract, test_verdict *v)
 {
@@ -126,9 +142,14 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
     const op_recipe no_recipe = {0};
     recipe = recipe ? recipe : &no_recipe;
     ref_rounding of_inputs = op_contract_coarsest(contract, true), inside = op_contract_coarsest(contract, false);
+    /* An int8 value's error follows its block's largest value, and not its own. */
+    bool declares = inside || of_inputs, quantises = MAX(inside, of_inputs) == REF_ROUND_Q8;
     bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
 
     tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};
+    if (data->sparse.holds)
+        t.step = expected->inputs_rounded ? 0 : data->sparse.step;
+    set_noise_unit(&t, contract, (double)MAX(op_shape_length(&data->shape), 1));
     /* A lone sum may come out near 0 by chance, yet a wrong one would have the size of a random walk over its terms.
      * The third allows for S counting a block format's parts. */
     t.spread = 1 / (3 * sqrt((double)MAX(op_shape_length(&data->shape), 1)));
@@ -140,7 +161,7 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
         }
     v->mean_ulp = v->elements ? t.ulp_sum / (double)v->elements : 0;
     v->gates |= 1U << GATE_BOUND | (unsigned)recipe->witness << GATE_EXACT;
-    bool noise = recipe->noise && t.noisy >= NOISE_OUTPUTS && !inside && !of_inputs;
+    bool noise = recipe->noise && t.noisy >= NOISE_OUTPUTS && (!declares || (op->sweep && !quantises));
     if (noise) {
         v->gates |= 1U << GATE_NOISE;
         v->noise = sqrt(t.noise_sum / (double)t.noisy);
@@ -159,10 +180,10 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
                          t.past_step, total);
     else if (v->noise > NOISE_LIMIT)
         verdict_conclude(v, STATUS_IMPRECISE, GATE_NOISE,
-                         "the noise figure is %.3g, where f32 arithmetic stays under %g: something is rounded to a "
+                         "the noise figure is %.3g, where %s under %g: something is rounded to a "
                          "narrower type (if that is meant, declare it in `rounds`)",
-                         v->noise, NOISE_LIMIT);
-    else if (!noise && 2 * t.telling < total)
+                         v->noise, declares ? "the declared roundings stay" : "f32 arithmetic stays", NOISE_LIMIT);
+    else if ((!noise || declares) && 2 * t.telling < total)
         verdict_conclude(v, STATUS_SKIP, GATE_BOUND, "the bound is as large as the signal, so the case proves nothing");
     if (op->describe && v->gate != GATE_INTEGRITY)
         op->describe(data, (const ref_value *const *)expected->out, got, v->message, sizeof v->message);

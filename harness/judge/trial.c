@@ -3,11 +3,15 @@
 #include "base/memory.h"
 #include "judge/guarded_operands.h"
 #include "judge/judge.h"
+#include "op/pick.h"
 #include "op/shape.h"
+#include "op/sweep.h"
 
 /* As an f32, and in halves as f16 or bf16, the first is a NaN and the second is huge: 0 * stale shows only under
  * NaN, and max() swallows NaN. */
 static const uint32_t DEFAULT_POISON[] = {0x7FD57FD5, 0x7A5A7A5A};
+
+static const double AFFORDABLE_WORK = 1e9;
 
 static bool judge_run(const guarded_operands *s, const dense_outputs *out, const op_recipe *recipe,
                       const op_expected *known, test_verdict *verdict, GError **error)
@@ -91,6 +95,94 @@ static bool run_gates(guarded_operands *s, const op_recipe *recipe, const trial_
     return true;
 }
 
+/* One run is enough here, since the case's own values have been through the integrity gate. `failed` stays true if the
+ * failure is then put down to the driver. */
+static bool run_launch(const test_subject *subject, const op_data *data, const trial_options *options,
+                       dense_outputs *out, test_verdict *verdict, bool *failed, GError **error)
+{
+    static const op_recipe few_terms = {.witness = true};
+    g_auto(guarded_operands) s = {.subject = subject, .data = data, .count = (int)op_count_operands(data->shape.op)};
+    uint32_t poison = (options->poison ? options->poison : DEFAULT_POISON)[0];
+    if (!guarded_operands_allocate(&s, error) || !guarded_operands_run(&s, poison, out, verdict, error) ||
+        !judge_run(&s, out, &few_terms, NULL, verdict, error))
+        return false;
+    *failed = status_failed(verdict->status);
+    if (*failed && !options->excuses_only_noise && subject->type->excuse) {
+        guarded_operands_set(&s, poison);
+        subject->type->excuse(subject, &data->shape, s.after, verdict);
+    }
+    return true;
+}
+
+static bool proves_nothing(const test_verdict *verdict)
+{
+    return verdict->status == STATUS_SKIP && verdict->gate == GATE_BOUND;
+}
+
+static void name_launch(test_verdict *verdict, size_t launch)
+{
+    const char *kind = launch ? "where few terms are not 0" : "whose sums need all the bits that `rounds` declares";
+    g_autofree char *place = g_strdup_printf(" (in extra launch %zu, %s)", launch + 1, kind);
+    g_strlcat(verdict->message, place, sizeof verdict->message);
+}
+
+static void keep_failed_launch(const trial_options *options, op_data **data, dense_outputs *out)
+{
+    if (!options->failed_launch)
+        return;
+    *options->failed_launch = g_steal_pointer(data);
+    for (int o = 0; options->keep && o < OP_MAX_OPERANDS; o++) {
+        g_free(options->keep[o]);
+        options->keep[o] = g_steal_pointer(&out->of[o]);
+    }
+}
+
+/* The launches for narrow sums (op/sweep.h). They judge a case whose own values proved nothing, and may fail any. */
+static bool run_sweep(const test_subject *subject, const op_data *first, const op_recipe *recipe,
+                      const trial_options *options, test_verdict *verdict, GError **error)
+{
+    /* A caller that brings the oracle's answer for a huge shape cannot afford the oracle itself. */
+    bool affordable = !options->expected || op_shape_work(&first->shape) < AFFORDABLE_WORK;
+    if (!affordable || !op_sweep_applies(subject->contract, &first->shape, recipe, proves_nothing(verdict)) ||
+        (verdict->status != STATUS_PASS && !proves_nothing(verdict)))
+        return true;
+    op_sweep sweep = {.contract = subject->contract};
+    size_t last = 1;
+    for (; sweep.launch <= last; sweep.launch++) {
+        if (!op_sweep_generate(&sweep, first, error))
+            return false;
+        g_autoptr(op_data) data = sweep.data;
+        if (sweep.launch == 1)
+            last = op_sweep_last(&sweep, recipe);
+        g_auto(dense_outputs) out = {0};
+        test_verdict v = {.gates = verdict->gates};
+        bool failed = false;
+        if (!run_launch(subject, data, options, &out, &v, &failed, error))
+            return false;
+        if (failed) {
+            *verdict = v;
+            if (status_failed(v.status))
+                name_launch(verdict, sweep.launch);
+            keep_failed_launch(options, &data, &out);
+            return true;
+        }
+        if (proves_nothing(&v))
+            continue;
+        if (proves_nothing(verdict)) {
+            *verdict = v;
+            verdict_conclude(
+                verdict, STATUS_PASS, GATE_NONE,
+                "judged on few live terms, since the declared roundings may overflow on its own values, or hide them");
+        }
+        verdict->gates |= v.gates;
+    }
+    if (verdict->status == STATUS_PASS && last < sweep.needed && op_sweep_is_thorough(first->shape.op, recipe))
+        verdict_conclude(verdict, STATUS_PASS, GATE_NONE,
+                         "only %zu of the %zu launches ran that would try every term of sums this long", last,
+                         sweep.needed);
+    return true;
+}
+
 double trial_footprint(const op_shape *shape)
 {
     /* Two images, and a software device's copy. */
@@ -121,8 +213,11 @@ bool trial_run(const test_subject *subject, const op_data *data, const op_recipe
     *verdict = (test_verdict){.gates = 1U << GATE_INTEGRITY};
     g_auto(guarded_operands) s = {.subject = subject, .data = data, .count = (int)op_count_operands(data->shape.op)};
     GError *cause = NULL;
-    return run_gates(&s, recipe, options ? options : &(trial_options){0}, verdict, &cause) ||
-           conclude_from(cause, verdict, error);
+    const trial_options defaults = {0};
+    options = options ? options : &defaults;
+    bool ran =
+        run_gates(&s, recipe, options, verdict, &cause) && run_sweep(subject, data, recipe, options, verdict, &cause);
+    return ran || conclude_from(cause, verdict, error);
 }
 
 bool trial_run_case(const test_subject *subject, const op_case *c, const trial_options *options, test_verdict *verdict,

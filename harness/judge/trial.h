@@ -10,6 +10,7 @@ typedef struct {
     const uint32_t *poison;      /* the words for the first two runs; default: a NaN, then a finite pattern */
     const op_expected *expected; /* the oracle's answer, if the caller has it; discrete results must then equal it */
     uint8_t **keep;              /* gets the first run's dense outputs, by operand, for g_free() */
+    op_data **failed_launch;     /* gets the inputs of an extra launch that fails, and `keep` then its outputs */
     bool excuses_only_noise;     /* no other failure is put down to the driver */
 } trial_options;
 

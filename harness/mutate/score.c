@@ -60,7 +60,7 @@ static void describe_mutant(GString *text, const planted_mutant *p, bool verbose
     const char *headline = outcome->caught_by ? outcome->caught_by : fate_names[fate];
     g_string_append_printf(text, "%-10s  %-22s  %s", escaped ? shouted : headline, p->target->title, p->mutant->name);
     if (p->target->case_id)
-        g_string_append_printf(text, "  (on %s, which a plain check lacks)", p->target->case_id);
+        g_string_append_printf(text, "  (on %s alone)", p->target->case_id);
     g_string_append_c(text, '\n');
     if (verbose || escaped) {
         g_autofree char *diff = mutant_diff(p->mutant, p->target->kernel);

@@ -15,6 +15,7 @@ enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 12, OP_MAX_
 enum { OP_ALL_VARIABLES = OP_OFFSET(OP_MAX_OPERANDS) };
 
 typedef struct op_def op_def;
+typedef struct op_sweep op_sweep;
 
 /* Values for all of an op's variables (shape.h). A real variable holds the bits of its f32. */
 typedef struct {
@@ -72,6 +73,13 @@ typedef struct {
     op_shape shape;
     op_extent extent[OP_MAX_OPERANDS];
     uint8_t *bytes[OP_MAX_OPERANDS];
+    uint64_t seed; /* of its case, if it has one */
+    /* If it `holds`, few terms are alive (sweep.h). Narrow intermediates then move an output by at most `relative`
+     * times its S or its value, plus `absolute`. With a `step`, every sum is exact. */
+    struct {
+        bool holds;
+        double relative, absolute, step;
+    } sparse;
 } op_data;
 
 /* How a recipe fills an operand. A block format gets random bits, and scales that make its values about as large. */
@@ -136,6 +144,8 @@ struct op_def {
     bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
     bool fused;     /* only a faster way to do what other ops do, so it has no portable kernel */
     void (*reference)(const op_call *call);
+    void (*sweep)(op_sweep *sweep);             /* for an op that sums: fills a launch for narrow sums (sweep.h) */
+    bool (*sweep_takes)(const op_shape *shape); /* optional: the shapes for which it can */
     const char *length; /* expression: what its error grows with; default: the columns of its first operand */
     /* A probe of the arithmetic, which only runs when it is asked for, says in words what the outputs show. */
     void (*describe)(const op_data *data, const ref_value *const *expected, uint8_t *const *got, char *text,

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "op/data.h"
 #include "op/shape.h"
+#include "op/sweep.h"
 #include "reference/fast/parallel.h"
 
 /* About what it costs to load a value into fresh memory, in nanoseconds. */
@@ -99,6 +100,8 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     contract = contract ? contract : &plain;
     op_call call = {.shape = &data->shape, .arith = arith, .unbound = contract->unbound};
     memcpy(call.site, contract->site_rounding, sizeof call.site);
+    for (int s = 0; data->sparse.holds && s < OP_MAX_SITES; s++)
+        call.site[s] = op_narrow_unit(call.site[s]) > 0 ? REF_ROUND_TRUNCATED : call.site[s];
 
     int count = (int)op_count_operands(op);
     bool ok = true;
@@ -110,8 +113,10 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     g_autoptr(op_expected) expected = g_new0(op_expected, 1);
     for (int o = 0; o < count; o++) {
         expected->out[o] = call.out[o];
-        if (call.out[o])
+        if (call.out[o]) {
+            op_sweep_widen(data, o, call.out[o]);
             round_rows(contract->operand_rounding[o], &data->extent[o], call.out[o]);
+        }
         expected->inputs_rounded |= is_changed_by(contract->operand_rounding[o], &data->extent[o], data->bytes[o]);
         g_free((void *)call.in[o]);
         g_free((void *)call.got[o]);

@@ -1,9 +1,34 @@
 #include "reference/fast/attention.h"
+#include "op/ops/attention.h"
 #include "op/ops/mask.h"
 
-enum { N_TOKENS, N_HEADS, N_KV_HEADS, HEAD_DIM, N_KV, KV_TYPE, SCALE, MASKED };
-enum { Q, K, V, OUT, MASK };
-enum { SCORE, WEIGHT, SUM };
+/* Whether f16 may overflow on terms whose magnitudes add up to `size`. Rounding can at most double a sum. */
+static bool overflows_f16(double size, size_t terms)
+{
+    return size * MIN(1 + ref_compound(ref_rounding_unit(REF_ROUND_F16), (double)terms + 8), 2) > 65504;
+}
+
+/* A kernel may sum the values before it divides, with weights of up to 1 each, and one infinite score spoils a head. */
+static void allow_overflow(const op_call *call, const ref_attention_shape *s)
+{
+    size_t width = s->n_kv_heads * s->head_dim, group = s->n_heads / s->n_kv_heads;
+    g_autofree double *values = g_new0(double, width);
+    g_autofree double *keys = g_new0(double, width);
+    for (size_t i = 0; i < s->n_kv * width; i++) {
+        values[i % width] += fabs(call->in[V][i].value);
+        keys[i % width] = MAX(keys[i % width], fabs(call->in[K][i].value));
+    }
+    for (size_t head = 0; head < s->n_tokens * s->n_heads; head++) {
+        size_t at = head * s->head_dim, kv_at = head % s->n_heads / group * s->head_dim;
+        double score = 0;
+        for (size_t d = 0; d < s->head_dim; d++)
+            score += fabs(call->in[Q][at + d].value) * keys[kv_at + d];
+        bool spoilt = s->score == REF_ROUND_F16 && overflows_f16(score * MAX(fabs(s->softmax.scale), 1), s->head_dim);
+        for (size_t d = 0; d < s->head_dim; d++)
+            if (spoilt || (s->softmax.sum == REF_ROUND_F16 && overflows_f16(values[kv_at + d], s->n_kv)))
+                call->out[OUT][at + d].bound = INFINITY;
+    }
+}
 
 static void attention(const op_call *call)
 {
@@ -18,6 +43,8 @@ static void attention(const op_call *call)
         .softmax = {.scale = op_real(s, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]},
     };
     ref_fast_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
+    if (shape.score == REF_ROUND_F16 || shape.softmax.sum == REF_ROUND_F16)
+        allow_overflow(call, &shape);
 }
 
 static double plain_scale(const op_shape *shape)
@@ -103,5 +130,7 @@ const op_def op_attention = {
                     "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16"),
     .cases = 200,
     .reference = attention,
+    .sweep = op_sweep_attention,
+    .sweep_takes = op_attention_has_sweep,
     .length = "n_kv",
 };

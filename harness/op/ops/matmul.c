@@ -43,6 +43,7 @@ static void matmul(const op_call *call)
 {
     size_t n_tokens = op_shape_extent(call->shape, X).rows;
     ref_fast_matmul(call->arith, &call->packed[W], n_tokens, call->in[X], call->site[SUM], call->out[Y]);
+    op_allow_unscaled_sums(call, NULL);
 }
 
 static void matmul_i8(const op_call *call)
@@ -51,6 +52,7 @@ static void matmul_i8(const op_call *call)
     ref_matrix w = call->packed[W];
     w.row_scales = call->in[I8_SCALE];
     ref_fast_matmul(call->arith, &w, n_tokens, call->in[I8_X], call->site[SUM], call->out[I8_Y]);
+    op_allow_unscaled_sums(call, w.row_scales);
 }
 
 const op_def op_gemv_q4_0 = {
@@ -78,6 +80,7 @@ const op_def op_gemv_q4_0 = {
     .bench = SHAPES("m=4096,k=4096", "m=11008,k=4096", "m=32000,k=4096"),
     .cases = 200,
     .reference = matmul,
+    .sweep = op_sweep_matmul,
 };
 
 /* clang-format off */
@@ -111,6 +114,7 @@ const op_def op_gemv = {
     .bench = SHAPES("m=4096,k=4096", "m=4096,k=4096,type=f16", "m=4096,k=4096,type=q4_k"),
     .cases = 48,
     .reference = matmul,
+    .sweep = op_sweep_matmul,
 };
 
 const op_def op_gemm = {
@@ -135,6 +139,7 @@ const op_def op_gemm = {
                     "m=19,k=11008,n_tokens=17,type=q4_0:grid"),
     .bench = SHAPES("m=4096,k=4096,n_tokens=64,type=q4_0"),
     .reference = matmul,
+    .sweep = op_sweep_matmul,
 };
 
 /* clang-format off */
@@ -170,6 +175,7 @@ const op_def op_gemv_i8 = {
     .fixed = SHAPES("m=1,k=1", "m=67,k=173", "m=65,k=4096:grid,uniform", "m=33,k=16384:grid,large"),
     .bench = SHAPES("m=4096,k=4096"),
     .reference = matmul_i8,
+    .sweep = op_sweep_matmul,
 };
 
 const op_def op_gemm_i8 = {
@@ -190,4 +196,5 @@ const op_def op_gemm_i8 = {
                     "m=129,k=64,n_tokens=131:grid,uniform"),
     .bench = SHAPES("m=4096,k=4096,n_tokens=64"),
     .reference = matmul_i8,
+    .sweep = op_sweep_matmul,
 };

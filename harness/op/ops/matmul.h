@@ -2,10 +2,18 @@
 #pragma once
 
 #include "op/ops/notation.h"
+#include "op/sweep.h"
 
 /* Fills the activations with whole numbers: as large, and with as few zeros, as keeps every sum exact in f32. The
  * weights are the op's first operand, and the activations the next one that has k columns. */
 void op_fill_grid(op_data *data, rng *r);
+
+/* An op_def.sweep. The weights are the first operand, with m rows for each product, and the activations are x. */
+void op_sweep_matmul(op_sweep *s);
+
+/* For a reference to call last. A kernel with f16 sums may add up a block, or a row that has `row_scales`, before it
+ * scales it, and may overflow or flush there. */
+void op_allow_unscaled_sums(const op_call *call, const ref_value *row_scales);
 
 /* Value recipes for an op with operands W and X. */
 /* clang-format off */

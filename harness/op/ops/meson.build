@@ -18,6 +18,8 @@ families = {
   'decode': ['decode_gemv', 'decode_swiglu', 'decode_qkv'],
 }
 
+sources += files('attention_sweep.c', 'matmul_sweep.c')
+
 op_list = ''
 foreach family, ops : families
   sources += files(family + '.c', '../../../reference' / family + '.c')

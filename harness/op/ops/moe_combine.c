@@ -1,5 +1,6 @@
 #include "reference/moe_combine.h"
 #include "op/ops/notation.h"
+#include "op/sweep.h"
 
 enum { HIDDEN, N_USED, N_TOKENS, ACCUMULATE };
 enum { Z, WEIGHT, OUT };
@@ -13,6 +14,29 @@ static void moe_combine(const op_call *call)
                                .n_tokens = op_size(s, N_TOKENS),
                                .sums = call->site[SUM]};
     ref_moe_combine(call->arith, &shape, call->in[Z], call->in[WEIGHT], call->in[OUT], call->out[OUT]);
+}
+
+/* Weights of +-1 or 0, and whole numbers as large as keeps every sum exact. Launch 0 keeps one expert. */
+static void sweep(op_sweep *s)
+{
+    op_data *data = s->data;
+    uint64_t n_tokens = op_size(&data->shape, N_TOKENS), n_used = op_size(&data->shape, N_USED);
+    uint64_t exact = op_exact_up_to(op_narrow_unit_inside(s->contract));
+    uint64_t groups = op_sweep_rows(s, n_tokens, n_used, s->launch ? exact - 1 : 1);
+    for (uint64_t t = 0; t < n_tokens; t++)
+        for (uint64_t e = op_sweep_group(s, n_tokens, groups, t); e < n_used; e += groups)
+            op_data_set(data, WEIGHT, t * n_used + e, rng_sign(s->r));
+    uint64_t most = exact / (op_ceil_div(n_used, groups) + op_size(&data->shape, ACCUMULATE));
+    most = MIN(most, op_exact_up_to(op_narrow_unit(s->contract->operand_rounding[Z])));
+    op_draw draw = SIGNED(1, (double)most);
+    op_draw_fill(draw, REF_F32, op_data_count(data, Z), s->r, data->bytes[Z]);
+    if (data->bytes[OUT])
+        op_draw_fill(draw, REF_F32, op_data_count(data, OUT), s->r, data->bytes[OUT]);
+    const ref_rounding *rounding = s->contract->operand_rounding;
+    if (MAX(rounding[Z], MAX(rounding[WEIGHT], rounding[OUT])) == REF_ROUND_Q8)
+        data->sparse.relative = ref_compound(op_narrow_unit_inside(s->contract), (double)n_used + 8);
+    else
+        data->sparse.step = 1;
 }
 
 const op_def op_moe_combine = {
@@ -54,5 +78,6 @@ const op_def op_moe_combine = {
     .bench = SHAPES("hidden=4096,n_used=8,n_tokens=1", "hidden=4096,n_used=8,n_tokens=2048"),
     .cases = 200,
     .reference = moe_combine,
+    .sweep = sweep,
     .length = "n_used",
 };

@@ -18,6 +18,7 @@ static void moe_gemv(const op_call *call)
         .sums = call->site[SUM],
     };
     ref_moe_gemv(call->arith, &shape, &call->packed[W], call->in[IDS], call->in[X], call->in[Y], call->out[Y]);
+    op_allow_unscaled_sums(call, NULL);
 }
 
 /* One case in four sends all tokens to one expert, so that the others get none. In the rest, any slot may name the
@@ -72,4 +73,5 @@ const op_def op_moe_gemv = {
                     "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform"),
     .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0"),
     .reference = moe_gemv,
+    .sweep = op_sweep_matmul,
 };

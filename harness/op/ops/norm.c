@@ -1,5 +1,6 @@
 #include "reference/norm.h"
 #include "op/ops/rows.h"
+#include "op/sweep.h"
 
 enum { EPS = COLS + 1 };
 enum { X, WEIGHT, Y };
@@ -53,6 +54,56 @@ static void scale_rows(op_data *data, rng *r)
     }
 }
 
+/* Keeps a few values of each row of x, all of one magnitude, and returns how many. Launch 0 has one square that needs
+ * the declared bits, and small ones that a coarser type loses beside it. */
+static uint64_t keep_few(op_sweep *s, double margin)
+{
+    op_data *data = s->data;
+    uint64_t rows = data->extent[X].rows, cols = data->extent[X].cols;
+    double unit = op_narrow_unit_inside(s->contract);
+    if (s->launch == 0) {
+        uint64_t terms = 2 + rng_below(s->r, 3);
+        for (uint64_t i = 0; i < rows * terms; i++) {
+            double size = i % terms < terms - 1 ? 4 : unit > 0x1p-10 ? 24 : 68;
+            uint64_t at = i / terms * cols + op_draw_place(s->r, cols);
+            op_data_set(data, X, at, size * rng_sign(s->r));
+        }
+        return terms;
+    }
+    uint64_t groups = op_sweep_rows(s, rows, cols, op_few_terms(unit, margin));
+    for (uint64_t row = 0; row < rows; row++)
+        for (uint64_t c = op_sweep_group(s, rows, groups, row); c < cols; c += groups)
+            op_data_set(data, X, row * cols + c, 16 * rng_sign(s->r));
+    return op_ceil_div(cols, groups);
+}
+
+/* A kernel may scale the terms, so their sum is not taken as exact. It may also keep the mean in the sum's type. */
+static double error_of_few(const op_sweep *s, uint64_t terms)
+{
+    double error = ref_compound(op_narrow_unit(s->contract->site_rounding[SUM]), (double)terms + 3);
+    return error / (1 - error);
+}
+
+static void sweep_norm(op_sweep *s)
+{
+    op_draw_fill((op_draw)SIGNED(1, 8), REF_F32, op_data_count(s->data, WEIGHT), s->r, s->data->bytes[WEIGHT]);
+    s->data->sparse.relative = error_of_few(s, keep_few(s, 2)) / 2;
+}
+
+/* A quarter of the products are negative, or a term that all three sums lack would not show. */
+static void sweep_cosine(op_sweep *s)
+{
+    double error = error_of_few(s, keep_few(s, 6));
+    uint64_t alive = s->start;
+    for (size_t i = 0; i < op_data_count(s->data, A); i++) {
+        double a = op_data_get(s->data, A, i);
+        alive += a != 0;
+        op_data_set(s->data, B, i, s->launch && alive % 4 == 0 ? -a : a);
+    }
+    s->data->sparse.relative = error;
+    s->data->sparse.absolute = error * (1 + error);
+}
+
 const op_def op_rms_norm = {
     .name = "rms_norm",
     .doc = "y = x / sqrt(mean(x^2) + eps) * weight, for each row",
@@ -85,6 +136,7 @@ const op_def op_rms_norm = {
                     "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform"),
     .bench = SHAPES("rows=1,cols=4096", "rows=4096,cols=4096"),
     .reference = rms_norm,
+    .sweep = sweep_norm,
 };
 
 const op_def op_cosine = {
@@ -112,4 +164,5 @@ const op_def op_cosine = {
                     "rows=3,cols=16385:sparse,large"),
     .bench = SHAPES("rows=4096,cols=4096"),
     .reference = cosine,
+    .sweep = sweep_cosine,
 };

@@ -1,10 +1,26 @@
 #include "reference/softmax.h"
 #include "op/ops/mask.h"
 #include "op/ops/rows.h"
+#include "op/sweep.h"
 
 enum { SCALE = COLS + 1, MASKED };
 enum { X, Y, MASK };
 enum { WEIGHT, SUM };
+
+/* With an FMA, x * scale - max(x * scale) is not 0 at the maximum but the product's rounding error, which for a huge
+ * logit takes exp out of range. A row in which that happened is not judged. */
+static void allow_overflow(const op_call *call, double scale, size_t at, size_t cols)
+{
+    double top = -INFINITY;
+    bool in_range = true;
+    for (size_t i = at; i < at + cols; i++) {
+        if (!call->in[MASK] || call->in[MASK][i].value == 0)
+            top = MAX(top, call->in[X][i].value * scale);
+        in_range = in_range && isfinite(call->got[Y][i].value);
+    }
+    for (size_t i = at; !in_range && fabs(top - (float)top) > 80 && i < at + cols; i++)
+        call->out[Y][i].bound = INFINITY;
+}
 
 static void softmax(const op_call *call)
 {
@@ -14,6 +30,8 @@ static void softmax(const op_call *call)
     for (size_t at = 0; at < op_size(call->shape, ROWS) * cols; at += cols)
         ref_softmax(call->arith, &form, cols, call->in[X] + at, call->in[MASK] ? call->in[MASK] + at : NULL,
                     call->out[Y] + at);
+    for (size_t at = 0; call->got[Y] && at < op_size(call->shape, ROWS) * cols; at += cols)
+        allow_overflow(call, form.scale, at, cols);
 }
 
 /* Every weight is 1 and their sum is exact, so one more or less turns 1 / n into 1 / (n +- 1). */
@@ -46,6 +64,43 @@ static void sink(op_data *data, rng *r G_GNUC_UNUSED)
 {
     for (uint64_t i = 0; i < op_data_count(data, X); i++)
         op_data_set(data, X, i, op_data_get(data, X, i) * -0x1p56);
+}
+
+/* With a smaller scale, the dead logits would leave the range of f16. */
+static bool has_sweep(const op_shape *shape)
+{
+    return fabs(op_real(shape, SCALE)) >= 0x1p-7;
+}
+
+/* One weight of 1 in each row, and small ones that a coarser type than the declared one loses beside it. */
+static void fill_bits(op_sweep *s, double unit, uint64_t terms)
+{
+    uint64_t cols = s->data->extent[X].cols;
+    double gap = unit > 0x1p-10 ? 3.5 : 5.5625; /* exp(-gap) is just under 4 units */
+    for (uint64_t i = 0; i < s->data->extent[X].rows * terms; i++) {
+        uint64_t at = i / terms * cols + op_draw_place(s->r, cols);
+        double below = i % terms < terms - 1 ? gap + (double)rng_below(s->r, 4) / 32 : 0;
+        op_data_set(s->data, X, at, -below / op_real(&s->data->shape, SCALE));
+    }
+}
+
+/* A few logits of each row are 0, and the others so much less that their weights are 0. */
+static void sweep(op_sweep *s)
+{
+    uint64_t rows = s->data->extent[X].rows, cols = s->data->extent[X].cols;
+    double unit = op_narrow_unit_inside(s->contract), dead = -128 / op_real(&s->data->shape, SCALE);
+    for (uint64_t i = 0; i < rows * cols; i++)
+        op_data_set(s->data, X, i, dead);
+    uint64_t groups = op_sweep_rows(s, rows, cols, op_few_terms(unit, 2));
+    uint64_t terms = s->launch ? op_ceil_div(cols, groups) : 2 + rng_below(s->r, 3);
+    if (s->launch == 0)
+        fill_bits(s, unit, terms);
+    for (uint64_t row = 0; s->launch && row < rows; row++)
+        for (uint64_t c = op_sweep_group(s, rows, groups, row); c < cols; c += groups)
+            op_data_set(s->data, X, row * cols + c, 0);
+    const ref_rounding *site = s->contract->site_rounding;
+    double error = (double)(terms + 2) * op_narrow_unit(site[SUM]) + 2 * op_narrow_unit(site[WEIGHT]);
+    s->data->sparse.relative = error / (1 - error);
 }
 
 const op_def op_softmax = {
@@ -87,4 +142,6 @@ const op_def op_softmax = {
     .bench = SHAPES("rows=32,cols=4096", "rows=8192,cols=4096"),
     .cases = 200,
     .reference = softmax,
+    .sweep = sweep,
+    .sweep_takes = has_sweep,
 };

@@ -1,2 +1,2 @@
-programs = ['gates', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool', 'files', 'gaps']
+programs = ['gates', 'narrow', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool', 'files', 'gaps']
 shared = files('faulty.c')

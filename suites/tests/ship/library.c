@@ -48,6 +48,8 @@ static const struct {
     {{.to_int8 = true}, NULL, ASSAY_FAILED, "assay_set(session, \"case\", \"gemv_q4_0:m=1:k=32:"},
     {{.to_int8 = true}, "rounds = x:q8", ASSAY_HELD, "rounds x:q8"},
     {{.to_int8 = true, .drops_block = true}, "rounds = x:q8", ASSAY_FAILED, "only when k is 10016 or more"},
+    {{0}, "rounds = sum:bf16", ASSAY_HELD, " 0 failed, 0 skipped"},
+    {{.drops_block = true}, "rounds = sum:f16", ASSAY_FAILED, "in extra launch"},
     {{0}, "rounds = z:q8", ASSAY_BAD_USAGE, "unknown operand or intermediate 'z'"},
     {{0}, "ignores = x", ASSAY_BAD_USAGE, "cannot do without x"},
     {{0}, "where = k < 0", ASSAY_NOTHING_RAN, "it needs k < 0"},
