@@ -1,8 +1,8 @@
 /* Chooses one subject's cases from a suite's group: the listed ones, and how many random ones follow. */
 #pragma once
 
+#include "check/sanitized.h"
 #include "check/suite.h"
-#include "plan/plan.h"
 
 typedef struct {
     const check_suite *suite;
@@ -11,6 +11,8 @@ typedef struct {
     const GArray *only;   /* of op_case, in place of the suite */
     size_t count;         /* if not 0, that many for each subject: up to half listed, the rest random */
     uint64_t seed;
+    sanitize_scope sanitize;
+    double timeout; /* for one case, or 0 */
 } case_choice;
 
 /* The job has its subject. */

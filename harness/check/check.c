@@ -129,6 +129,8 @@ static bool make_plan(check *c, GError **error)
         .only = c->only,
         .count = options->cases,
         .seed = options->seed,
+        .sanitize = options->sanitize,
+        .timeout = c->workers.timeout,
     };
     c->plan = check_plan_new(subjects, &choice, error);
     if (!c->plan)
@@ -137,7 +139,7 @@ static bool make_plan(check *c, GError **error)
         plan_job *job = c->plan->jobs->pdata[j];
         job->settings.folder = g_strdup(options->replay);
         for (guint i = 0; i < job->steps->len; i++)
-            job_listed_step(job, i)->action = &action_replay;
+            job_listed_step(job, i)->action = options->sanitize ? &action_replay_sanitized : &action_replay;
     }
     c->digest = plan_digest(c->plan->jobs);
     return c->plan->count > 0 || options->subjects ||
@@ -280,7 +282,8 @@ bool check_run(const check_options *options, const reporter *out, result_counts 
     bool resumed = c.done > 0;
     const plan_runner runner = {
         .workers = c.workers,
-        .actions = (const plan_action *const[]){&action_judge, &action_replay, NULL},
+        .actions = (const plan_action *const[]){&action_judge, &action_sanitize, &action_sanitize_uncut, &action_replay,
+                                                &action_replay_sanitized, NULL},
         /* With no worker to replace, a second run would meet whatever damage the first did. */
         .reruns = !c.workers.in_process,
         .context = &c,

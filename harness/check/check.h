@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/conclusion.h"
+#include "check/sanitized.h"
 #include "check/suite.h"
 #include "plan/devices.h"
 #include "plan/pool.h"
@@ -26,6 +27,7 @@ typedef struct {
     document_shard shard;
     bool resume;
     bool no_shrink;
+    sanitize_scope sanitize;
     const char *repro; /* a folder for the first failures */
     conclusion_options conclusion;
 } check_options;

@@ -24,6 +24,12 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
         job->refusal = g_strdup(refusal->message);
         g_array_set_size(job->steps, 0);
     }
+    if (s.kernel && !job->refusal && choice->sanitize >= (s.is_users ? SANITIZE_USERS : SANITIZE_ALL)) {
+        /* Shapes that the user has chosen stay as they are, unless the sanitizer was asked for. */
+        bool is_chosen = choice->only || choice->shape || group->listed->len;
+        bool may_cut = !is_chosen || choice->sanitize == SANITIZE_ALL;
+        sanitized_choose(job, may_cut ? &action_sanitize : &action_sanitize_uncut, choice->only, choice->timeout);
+    }
     /* A built-in kernel is valid, so a driver that rejects it is at fault. */
     if (s.kernel && !s.is_users)
         job->settings.if_rejected = STATUS_CRASH;

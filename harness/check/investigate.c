@@ -1,6 +1,7 @@
 #include "check/investigate.h"
 
 #include "check/repro.h"
+#include "check/sanitized.h"
 #include "check/shrink.h"
 #include "judge/guarded_operands.h"
 #include "judge/trial.h"
@@ -48,6 +49,7 @@ static bool write_repro(const plan_task *task, action_state *state G_GNUC_UNUSED
 
 static bool replay(const plan_task *task, action_state *state G_GNUC_UNUSED, GPtrArray *results, GError **error)
 {
+    gint64 began = g_get_monotonic_time();
     op_case origin;
     g_autofree char *manifest = NULL;
     g_autoptr(op_data) data = check_repro_read(task->settings.folder, &origin, &manifest, error);
@@ -58,13 +60,16 @@ static bool replay(const plan_task *task, action_state *state G_GNUC_UNUSED, GPt
     test_verdict verdict;
     if (!trial_run(task->subjects, data, recipe, &(trial_options){.repeats = task->step.repeats}, &verdict, error))
         return false;
-    task_add_verdict(results, task->subjects, &task->step.c, &verdict);
+    test_result *r = task_add_verdict(results, task->subjects, &task->step.c, &verdict);
+    if (task->step.action == &action_replay_sanitized)
+        sanitized_amend(task, true, began, r);
     return true;
 }
 
 const plan_action action_shrink = {.name = "shrink", .run = shrink};
 const plan_action action_write_repro = {.name = "write_repro", .run = write_repro};
 const plan_action action_replay = {.name = "replay", .run = replay, .distrusts_damage = true};
+const plan_action action_replay_sanitized = {.name = "replay_sanitized", .run = replay, .distrusts_damage = true};
 
 /* One test at a time on a job's subject, each in a new worker. */
 typedef struct {
@@ -140,17 +145,17 @@ static test_result *shrink_in_worker(lone_test *test, op_case c)
     return failed ? result_ref(test->result) : NULL;
 }
 
-/* A case that takes its worker with it is written from here, with no outputs. */
+/* A case that takes its worker with it, or whose outputs show no fault, is written from here, with no outputs. */
 static bool save(lone_test *test, const op_case *c, const test_result *failure, const char *folder, GError **error)
 {
-    if (failure->status != STATUS_CRASH && failure->status != STATUS_TIMEOUT) {
+    if (failure->status != STATUS_CRASH && failure->status != STATUS_TIMEOUT && !sanitized_is_finding(failure)) {
         if (!run_alone(test, &action_write_repro, c, folder, error))
             return false;
         if (test->result && test->result->repro)
             return true;
     }
     test_verdict verdict = {0};
-    verdict_conclude(&verdict, failure->status, GATE_NONE, "%s", failure->message ? failure->message : "");
+    verdict_conclude(&verdict, failure->status, failure->gate, "%s", failure->message ? failure->message : "");
     g_autoptr(op_data) data = op_data_generate(c, error);
     const check_repro repro = {.subject = job_subject(test->job, 0), .data = data, .origin = c, .verdict = &verdict};
     return data && check_repro_write(&repro, folder, error);
@@ -165,7 +170,8 @@ bool investigate(const investigation *how, const plan_job *job, test_result *fai
         return false;
 
     /* A failure that comes and goes cannot steer a search, and a hang would cost a timeout for each step. */
-    if (how->shrink && failure->status != STATUS_TIMEOUT && !failure->flaky && !failure->shrunk) {
+    if (how->shrink && failure->status != STATUS_TIMEOUT && !failure->flaky && !failure->shrunk &&
+        !sanitized_is_finding(failure)) {
         bool kills_worker = failure->status == STATUS_CRASH && !how->workers.in_process;
         failure->shrunk = kills_worker ? shrink_crash(&test, c) : shrink_in_worker(&test, c);
         if (failure->shrunk)

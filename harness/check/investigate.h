@@ -10,7 +10,7 @@ extern const plan_action action_shrink;
 extern const plan_action action_write_repro;
 
 /* Judges the operands in `folder`, in place of the case's own. */
-extern const plan_action action_replay;
+extern const plan_action action_replay, action_replay_sanitized;
 
 typedef struct {
     pool_options workers;

@@ -1,5 +1,5 @@
 sources += files('baseline.c', 'cases.c', 'check.c', 'check_plan.c', 'conclusion.c', 'gaps.c', 'investigate.c', 'journal.c',
-  'merge.c', 'repro.c', 'repro_folder.c', 'selection.c', 'shrink.c', 'suite.c')
+  'merge.c', 'repro.c', 'repro_folder.c', 'sanitized.c', 'selection.c', 'shrink.c', 'suite.c')
 
 foreach name : ['smoke', 'full', 'driver']
   text = fs.read(meson.project_source_root() / 'suites' / name + '.ini')

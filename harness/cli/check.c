@@ -5,6 +5,7 @@
 /* The options that check_options does not take as they are. */
 typedef struct {
     const char *suite, *model, *seed, *shard;
+    bool sanitize, no_sanitize;
 } given_texts;
 
 static bool parse(cli *c, check_options *o, given_texts *given, GError **error)
@@ -21,6 +22,8 @@ static bool parse(cli *c, check_options *o, given_texts *given, GError **error)
         {"--repro DIR", "Write a failing case, with its kernel, into a folder", .text = &o->repro},
         {"--replay DIR", "Run the case in such a folder", .text = &o->replay},
         {"--no-shrink", "Do not look for a failure's smallest case", .flag = &o->no_shrink},
+        {"--sanitize", "Look for races and memory faults in built-in kernels too", .flag = &given->sanitize},
+        {"--no-sanitize", "Do not look for them in any kernel", .flag = &given->no_sanitize},
         {"-j, --jobs N", "Worker processes (default: one for each core)", .count = &o->workers.jobs, .low = 1,
          .high = POOL_MAX_JOBS},
         {"--timeout SECONDS", "For one case (default 60; 0: none)", .seconds = &o->workers.timeout},
@@ -36,6 +39,10 @@ static bool parse(cli *c, check_options *o, given_texts *given, GError **error)
         return fail(error, ERROR_INPUT, "--case, --replay, --shape and --model each choose the cases: give one");
     if (o->replay && o->repro)
         return fail(error, ERROR_INPUT, "--replay runs a repro, and cannot write another");
+    if (given->sanitize && given->no_sanitize)
+        return fail(error, ERROR_INPUT, "--sanitize and --no-sanitize contradict each other: give one");
+    if (!given->no_sanitize)
+        o->sanitize = given->sanitize ? SANITIZE_ALL : SANITIZE_USERS;
     if (given->shard && !check_read_shard(given->shard, &o->shard, error))
         return false;
 

@@ -5,7 +5,11 @@
 #include "judge/ring.h"
 #include "judge/trial.h"
 #include "kernel/manifest.h"
+#include "op/pick.h"
 #include "op/shape.h"
+
+/* No sound invocation loops this many times as often as its whole case has work. */
+enum { RUNAWAY_FACTOR = 16 };
 
 G_STATIC_ASSERT((int)MAX_SCRATCH <= (int)MOST_SCRATCH_BUFFERS);
 
@@ -199,12 +203,21 @@ static bool rounds_to_nearest(const test_subject *s)
 
 static void excuse(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, test_verdict *verdict)
 {
-    if (hits_loop_limit(s, shape, buffers)) {
+    uint32_t limit = s->device.info.limits.loop_iterations;
+    bool hit = hits_loop_limit(s, shape, buffers);
+    if (hit && op_shape_work(shape) * RUNAWAY_FACTOR <= limit) {
+        *verdict = (test_verdict){0};
+        verdict_conclude(
+            verdict, STATUS_TIMEOUT, GATE_NONE,
+            "a loop runs away: on this small case the driver had to stop it after %u iterations, and a GPU "
+            "would hang",
+            limit);
+    } else if (hit) {
         verdict->status = STATUS_PASS;
         verdict_conclude(verdict, STATUS_SKIP, GATE_BOUND,
                          "cannot be judged here: the driver's loop limit stops a shader's loops after %u iterations in "
                          "all, and this kernel reaches it",
-                         s->device.info.limits.loop_iterations);
+                         limit);
     } else if (verdict->gate == GATE_NOISE && !rounds_to_nearest(s)) {
         verdict->status = STATUS_PASS;
         verdict->gates &= ~(1U << GATE_NOISE);

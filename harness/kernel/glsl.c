@@ -16,6 +16,7 @@
     X(compile_options_set_target_env)                                                                                  \
     X(compile_options_set_target_spirv)                                                                                \
     X(compile_options_set_suppress_warnings)                                                                           \
+    X(compile_options_set_generate_debug_info)                                                                         \
     X(compile_into_spv)                                                                                                \
     X(result_get_compilation_status)                                                                                   \
     X(result_get_error_message)                                                                                        \
@@ -77,13 +78,15 @@ static unsigned vulkan_minor(uint32_t version)
     return (version > SPIRV_1_0) + (version >= SPIRV_1_4) + (version >= SPIRV_1_6);
 }
 
-static GBytes *compile_in_library(const char *text, const char *name, uint32_t version, GError **error)
+static GBytes *compile_in_library(const char *text, const char *name, uint32_t version, bool with_lines, GError **error)
 {
     shaderc_compile_options_t options = shaderc.compile_options_initialize();
     shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
                                            shaderc_env_version_vulkan_1_0 | vulkan_minor(version) << 12);
     shaderc.compile_options_set_target_spirv(options, (shaderc_spirv_version)version);
     shaderc.compile_options_set_suppress_warnings(options);
+    if (with_lines)
+        shaderc.compile_options_set_generate_debug_info(options);
     shaderc_compilation_result_t result =
         shaderc.compile_into_spv(shaderc.compiler, text, strlen(text), shaderc_compute_shader, name, "main", options);
     GBytes *module = NULL;
@@ -126,11 +129,11 @@ static GBytes *run_tool(const char *command, const void *input, size_t size, con
     return fail_null(error, ERROR_INPUT, "%s", *message->str ? message->str : "glslc crashed");
 }
 
-static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, GError **error)
+static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, bool with_lines, GError **error)
 {
     g_autofree char *command =
-        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u",
-                        vulkan_minor(version), version >> 8 & 0xFF);
+        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u%s",
+                        vulkan_minor(version), version >> 8 & 0xFF, with_lines ? " -g" : "");
     return run_tool(command, text, strlen(text), name, error);
 }
 
@@ -140,21 +143,32 @@ GBytes *glsl_optimise(GBytes *module)
                     g_bytes_get_size(module), "", NULL);
 }
 
-GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error)
+static GBytes *compile(const char *text, const char *name, uint32_t spirv_version, bool with_lines, GError **error)
 {
     g_autofree char *stamp = compiler_stamp();
-    g_autofree char *key = g_strdup_printf("assay " ASSAY_VERSION "\n%s%x\n%s", stamp, spirv_version, text);
+    g_autofree char *key =
+        g_strdup_printf("assay " ASSAY_VERSION "\n%s%x%s\n%s", stamp, spirv_version, with_lines ? " -g" : "", text);
     GBytes *module = file_cache_get("spirv", key);
     if (module)
         return module;
     /* Debian 12's library has an undefined symbol and does not load, so there its program does the work. */
     if (load())
-        module = compile_in_library(text, name, spirv_version, error);
+        module = compile_in_library(text, name, spirv_version, with_lines, error);
     else
-        module = compile_in_program(text, name, spirv_version, error);
+        module = compile_in_program(text, name, spirv_version, with_lines, error);
     if (module)
         file_cache_put("spirv", key, g_bytes_get_data(module, NULL), g_bytes_get_size(module));
     return module;
+}
+
+GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error)
+{
+    return compile(text, name, spirv_version, false, error);
+}
+
+GBytes *glsl_compile_with_lines(const char *text, const char *name, uint32_t spirv_version, GError **error)
+{
+    return compile(text, name, spirv_version, true, error);
 }
 
 bool glsl_knows(const char *extension, GError **error)

@@ -8,6 +8,9 @@
  * message, whose places are `name`:LINE. With no compiler the error is ERROR_NO_DEVICE. */
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error);
 
+/* The same, with an OpLine for each statement. */
+GBytes *glsl_compile_with_lines(const char *text, const char *name, uint32_t spirv_version, GError **error);
+
 /* The module as spirv-opt leaves it, without its names. NULL if that program is missing or fails. */
 GBytes *glsl_optimise(GBytes *module);
 

@@ -37,7 +37,7 @@ struct kernel_language {
     char *(*write_macros)(const GPtrArray *macros, size_t n_unasked, const char *source);
 
     /* Compiles on the host, to `code`. Without it the device gets the text. */
-    GBytes *(*compile)(const char *text, const dev_info *device, GError **error);
+    GBytes *(*compile)(const char *text, const dev_info *device, bool with_lines, GError **error);
 
     /* Fails with ERROR_UNSUPPORTED unless that compiler can express these features. */
     bool (*compiler_has)(uint32_t features, GError **error);

@@ -112,6 +112,20 @@ static const program *find_program(launcher *l, const launch *what, const pass *
     return NULL;
 }
 
+static gboolean has_pipeline(void *key, void *value G_GNUC_UNUSED, void *pipeline)
+{
+    return ((variant *)key)->program.pipeline == pipeline;
+}
+
+program_request launcher_request(const launcher *l, const kernel *k, const dev_pipeline *pipeline)
+{
+    const variant *v = g_hash_table_find(l->variants, has_pipeline, (void *)pipeline);
+    return (program_request){.kernel = k,
+                             .pass = &k->manifest->passes[v->key.pass],
+                             .settings = &v->key.settings,
+                             .device = dev_describe(l->device)};
+}
+
 /* Copies or clears an operand's rows, which lie alike in both spans, and leaves the padding between them alone. */
 static void add_for_rows(GArray *commands, dev_action action, op_extent e, dev_span first, dev_span second)
 {

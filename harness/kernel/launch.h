@@ -40,6 +40,9 @@ bool launch_scratch_sizes(const kernel *k, const dev_info *device, const op_shap
  * ERROR_INPUT with file and line; what the device cannot do is ERROR_UNSUPPORTED. */
 bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error);
 
+/* What a pipeline in a kernel's commands was built from. */
+struct program_request launcher_request(const launcher *l, const kernel *k, const dev_pipeline *pipeline);
+
 /* On a device with `loop_iterations`: runs a copy of the kernel that notices when the driver cuts its loops short,
  * and sets *hit. The operands' outputs are overwritten. */
 bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error);

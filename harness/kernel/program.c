@@ -95,7 +95,7 @@ static bool explain(const program_request *r, GError **error)
     return false;
 }
 
-static GBytes *make_code(const program_request *r, GError **error)
+static GBytes *make_code(const program_request *r, bool with_lines, GError **error)
 {
     const kernel *k = r->kernel;
     if (k->language->is_binary)
@@ -103,8 +103,22 @@ static GBytes *make_code(const program_request *r, GError **error)
     g_autofree char *macros = program_macros(r);
     g_autofree char *text = expanded_text(k, r->pass->source, macros);
     if (k->language->compile)
-        return k->language->compile(text, r->device, error);
+        return k->language->compile(text, r->device, with_lines, error);
     return g_bytes_new_take(g_strdup(text), strlen(text));
+}
+
+GBytes *program_code_with_lines(const program_request *request, GError **error)
+{
+    return make_code(request, true, error);
+}
+
+char *program_place(const program_request *request, unsigned line)
+{
+    g_autofree char *macros = program_macros(request);
+    g_autoptr(GError) place = NULL;
+    error_set(&place, ERROR_INPUT, LANGUAGE_SOURCE_NAME ":%u", line);
+    expanded_locate_error(request->kernel, request->pass, macros, &place);
+    return g_strdup(place->message);
 }
 
 /* NULL if `code` is. The description points to the code afterwards. */
@@ -147,7 +161,7 @@ static GBytes *add_loop_watch(const kernel *k, dev_program *description, const d
 bool program_build(program *built, dev_device *device, const program_request *request, bool watched, GError **error)
 {
     dev_program description = describe(request);
-    g_autoptr(GBytes) code = make_code(request, error);
+    g_autoptr(GBytes) code = make_code(request, false, error);
     g_autoptr(dev_pipeline) pipeline = compile(device, &description, code, error);
     if (!pipeline)
         return explain(request, error);

@@ -16,5 +16,11 @@ bool program_build(program *built, dev_device *device, const program_request *re
 /* The lines that set a pass's macros. */
 char *program_macros(const program_request *request);
 
+/* The code that the device gets. What is compiled on the host also tells the lines of its text. */
+GBytes *program_code_with_lines(const program_request *request, GError **error);
+
+/* FILE:LINE for a line of that text. */
+char *program_place(const program_request *request, unsigned line);
+
 /* Fills in the kinds of the slots. A disagreement is ERROR_INPUT; what the device lacks is ERROR_UNSUPPORTED. */
 bool shader_agrees(const program_request *request, const dev_interface *shader, dev_slot *slots, GError **error);

@@ -41,7 +41,7 @@ char *kernel_variants_digest(const GArray *variants, const kernel *k, const dev_
     for (guint i = 0; i < variants->len; i++) {
         const kernel_variant *v = &g_array_index(variants, kernel_variant, i);
         g_autofree char *text = k->language->compile ? expanded_text(k, v->source, v->macros) : NULL;
-        g_autoptr(GBytes) module = text ? k->language->compile(text, device, NULL) : NULL;
+        g_autoptr(GBytes) module = text ? k->language->compile(text, device, false, NULL) : NULL;
         g_autoptr(GBytes) optimised = module ? glsl_optimise(module) : NULL;
         if (!optimised)
             return NULL;

@@ -13,9 +13,11 @@ static const struct {
 
 /* In 1.6 the size of a subgroup may vary unasked, and no kernel gains from it. The translators behind ES and WebGPU
  * are surest of the old versions. */
-static GBytes *compile(const char *text, const dev_info *device, GError **error)
+static GBytes *compile(const char *text, const dev_info *device, bool with_lines, GError **error)
 {
     uint32_t version = MIN(device->limits.spirv_version, device->api == DEV_VULKAN ? SPIRV_1_5 : SPIRV_1_3);
+    if (with_lines)
+        return glsl_compile_with_lines(text, LANGUAGE_SOURCE_NAME, version, error);
     return glsl_compile(text, LANGUAGE_SOURCE_NAME, version, error);
 }
 

@@ -1,0 +1,138 @@
+/* What the files of the SPIR-V interpreter share. It runs one workgroup at a time, all of whose invocations, the lanes,
+ * go through the code together. Races are found by what orders two accesses, and not by the order in which they ran.
+ *
+ * A value is a row of 64-bit cells, one for each of its scalars, which hold their bits. */
+#pragma once
+
+#include "device/backend.h"
+#include "sanitize/host_launch.h"
+
+enum { MOST_LANES = 1024 };
+
+typedef struct value_type value_type;
+struct value_type {
+    unsigned bits; /* of its scalars, unless it is a struct */
+    bool is_float;
+    uint32_t cells, bytes;
+    uint32_t count, stride;    /* of its elements or members. A runtime array has a count of 0 */
+    const value_type *element; /* or what it points to */
+    const value_type **members;
+    uint32_t *offsets; /* of its members */
+};
+
+typedef struct {
+    uint32_t time; /* 0 if there was none */
+    uint32_t who;  /* the invocation's number in the dispatch */
+    uint32_t site; /* the instruction's place in the module */
+} access_record;
+
+/* Of one scalar of memory that lanes share. */
+typedef struct {
+    access_record write, first_read, last_read;
+    bool many_writers; /* of the same value, with nothing to order them */
+} access_history;
+
+typedef struct {
+    const char *name;
+    uint8_t *bytes;
+    uint64_t size;
+    uint64_t lane_bytes;       /* from one lane's copy to the next, or 0 if they share it */
+    uint8_t *is_set;           /* by byte; NULL for a buffer or a built-in */
+    access_history *histories; /* by granule; NULL where there can be no race */
+} memory_object;
+
+/* A pointer's cell has its variable's id, above an offset of 32 bits. */
+static const uint64_t POINTER_IS_PAST = 1ULL << 63;
+
+typedef struct {
+    const uint32_t *at;     /* the instruction that defines it */
+    const value_type *type; /* its type; or itself, if it is one */
+    uint64_t *cells;
+    uint32_t lane_cells; /* from one lane's value to the next, or 0 for a constant */
+    const char *name;
+    bool starts_loop;                   /* of a label */
+    uint32_t stride, binding, built_in; /* its decorations. The last is 1 + SpvBuiltIn */
+    memory_object memory;               /* of a variable */
+} spirv_id;
+
+/* A read of something undefined, which is a fault if an output depends on it. */
+typedef struct {
+    size_t dispatch;
+    uint32_t site;
+    char *finding;
+} suspect_read;
+
+/* What lasts through the runs of a launch. The first run gathers suspects, and in later ones they read poison. */
+typedef struct {
+    GArray *suspects;         /* of suspect_read */
+    GHashTable *racing_reads; /* a set of keys */
+    bool is_rerun;
+    const suspect_read *only; /* to poison; NULL for all */
+    uint8_t poison;
+    uint64_t steps_left;
+    gint64 deadline;
+} inquiry;
+
+typedef struct {
+    const host_dispatch *dispatch;
+    inquiry *inquiry;
+    spirv_module *module;
+    spirv_id *ids;
+    GPtrArray *globals; /* of spirv_id: the variables outside functions */
+    uint32_t local[3], lanes, subgroup_size;
+    uint32_t granule; /* the size of the smallest scalar */
+
+    uint32_t *active, n_active; /* the lanes that run the present instruction */
+    uint32_t first_invocation;  /* of the workgroup */
+    /* The clock ticks at whatever orders accesses. These are the workgroup's last barrier and its last atomic. */
+    uint32_t clock, barrier_time, atomic_time, subgroup_times[MOST_LANES];
+
+    GError *stop; /* a finding, or why it cannot go on */
+    dev_owner owner;
+} machine;
+
+#define EACH_LANE(lane, m)                                                                                             \
+    for (uint32_t each_ = 0, (lane); each_ < (m)->n_active && ((lane) = (m)->active[each_], true); each_++)
+
+static inline uint64_t *cells_of(const machine *m, uint32_t id, uint32_t lane)
+{
+    return m->ids[id].cells + (size_t)lane * m->ids[id].lane_cells;
+}
+
+static inline const value_type *type_of(const machine *m, uint32_t id)
+{
+    return m->ids[id].type;
+}
+
+static inline int64_t sign_extend(uint64_t cell, unsigned bits)
+{
+    return (int64_t)(cell << (64 - bits)) >> (64 - bits);
+}
+
+static inline uint64_t keep_bits(uint64_t cell, unsigned bits)
+{
+    return cell & UINT64_MAX >> (64 - bits);
+}
+
+/* module.c */
+void machine_load(machine *m);
+char *machine_place(const machine *m, uint32_t site); /* FILE:LINE */
+void machine_refuse(machine *m, const uint32_t *at);  /* stops at an instruction that is not modelled */
+
+/* control.c */
+void machine_run_workgroup(machine *m, const uint32_t group[3]);
+
+/* Each of these runs an instruction for the active lanes. It returns false if that is not one of its own. */
+bool execute_memory(machine *m, const uint32_t *at);
+bool execute_value(machine *m, const uint32_t *at);
+bool execute_arithmetic(machine *m, const uint32_t *at);
+bool execute_subgroup(machine *m, const uint32_t *at);
+
+/* arithmetic.c. An operation is an SpvOp, or EXTENDED + an instruction of GLSL.std.450. */
+enum { EXTENDED = 1 << 16 };
+double real_of(uint64_t cell, unsigned bits);
+uint64_t cell_of(double real, unsigned bits);
+uint64_t combine(unsigned operation, const value_type *type, uint64_t a, uint64_t b);
+
+/* memory.c */
+void order_subgroups(machine *m); /* those that have an active lane */

@@ -1,0 +1,209 @@
+#include "sanitize/oclgrind.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "kernel/program.h"
+#include "sanitize/declarations.h"
+#include "sanitize/oclgrind_log.h"
+
+enum { MOST_CPU_SECONDS = 4, NAN_BYTE = 0xFF, HUGE_BYTE = 0x7A };
+
+/* An optimiser would add reads that the source lacks. One thread makes the reports the same in every run. */
+static const char COMMAND[] = "oclgrind-kernel --num-threads 1 --local-mem-size 1048576 --constant-mem-size 134217728 "
+                              "--max-wgsize 4096 --build-options '-cl-opt-disable -w'";
+
+/* One run of a launch. */
+typedef struct {
+    gint64 deadline;
+    bool seeks_races;
+    size_t filled;       /* how many declarations are filled, counted through all the dispatches, */
+    unsigned byte;       /* and with what */
+    GPtrArray *declared; /* of text that names each: the run that seeks races lists them */
+    size_t passed;       /* declarations of the dispatches so far */
+} simulation;
+
+static void add_argument(GString *script, const uint8_t *bytes, uint64_t size, bool dump)
+{
+    g_string_append_printf(script, "<size=%" G_GUINT64_FORMAT " uint%s>", size, dump ? " dump" : "");
+    for (uint64_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        g_string_append_printf(script, " %u", word);
+    }
+    g_string_append_c(script, '\n');
+}
+
+static char *write_script(const host_dispatch *d)
+{
+    const uint32_t *local = d->program.local, *groups = d->command->groups;
+    GString *script = g_string_new(NULL);
+    g_string_printf(script, "source\n%s\n%u %u %u\n%u %u %u\n", d->program.entry, groups[0] * local[0],
+                    groups[1] * local[1], groups[2] * local[2], local[0], local[1], local[2]);
+    bool has_inline_params = pass_params_slot(d->request.pass) < 0;
+    for (const host_binding *b = d->bindings; b < d->bindings + d->program.n_slots; b++)
+        if (b->bytes)
+            add_argument(script, b->bytes, b->size, b->is_written);
+        else
+            g_string_append(script, "<null>\n");
+    const dev_params *params = &d->program.params;
+    for (size_t i = 0; has_inline_params && i < params->count; i++)
+        add_argument(script, d->command->params + params->at[i].offset, params->at[i].size, false);
+    return g_string_free(script, false);
+}
+
+/* Oclgrind gives each argument memory of its own, so of two that share a buffer only the changed words count. */
+static bool read_dumps(const host_dispatch *d, char *dump, GError **error)
+{
+    g_autoptr(GPtrArray) originals = g_ptr_array_new_with_free_func(g_free);
+    for (size_t slot = 0; slot < d->program.n_slots; slot++)
+        g_ptr_array_add(originals, g_memdup2(d->bindings[slot].bytes, d->bindings[slot].size));
+    for (size_t slot = 0; slot < d->program.n_slots; slot++) {
+        const host_binding *b = &d->bindings[slot];
+        const uint32_t *before = originals->pdata[slot];
+        for (uint64_t i = 0; b->is_written && i < b->size / sizeof *before; i++) {
+            dump = strchr(dump, '=');
+            if (!dump)
+                return fail(error, ERROR_UNSUPPORTED, "Oclgrind does not run this kernel");
+            uint32_t word = g_ascii_strtoull(dump + 1, &dump, 10);
+            if (word != before[i])
+                memcpy(b->bytes + i * sizeof word, &word, sizeof word);
+        }
+    }
+    return true;
+}
+
+static void limit_child(void *deadline)
+{
+    gint64 left = MAX(*(gint64 *)deadline - g_get_monotonic_time(), 1);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC}}, NULL);
+    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+static bool spawn(gint64 deadline, const char *folder, const char *flags, char **dump, char **log, GError **error)
+{
+    g_autofree char *line = g_strdup_printf("%s %s script", COMMAND, flags);
+    g_auto(GStrv) arguments = NULL;
+    g_shell_parse_argv(line, NULL, &arguments, NULL);
+    /* The `oclgrind` command, if assay runs under it, must not change what this one does. */
+    g_auto(GStrv) names = g_listenv(), environment = g_get_environ();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "OCLGRIND_") || g_str_equal(*name, "LD_PRELOAD"))
+            environment = g_environ_unsetenv(environment, *name);
+    int status = 0;
+    if (!g_spawn_sync(folder, arguments, environment, G_SPAWN_SEARCH_PATH, limit_child, &deadline, dump, log, &status,
+                      NULL))
+        return fail(error, ERROR_UNSUPPORTED, "there is no oclgrind-kernel on the PATH (install oclgrind)");
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGALRM))
+        return fail(error, ERROR_UNSUPPORTED, "Oclgrind takes too long");
+    if (strstr(*log, "Build failure"))
+        return fail(error, ERROR_UNSUPPORTED, "Oclgrind does not compile this kernel");
+    return (status == 0 && !strstr(*log, "FATAL ERROR")) ||
+           fail(error, ERROR_UNSUPPORTED, "Oclgrind aborts on this kernel");
+}
+
+static bool simulate(const simulation *s, const host_dispatch *d, const char *source, const char *flags, char **dump,
+                     char **log, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", NULL), *script = write_script(d);
+    if (!folder)
+        return fail(error, ERROR_UNSUPPORTED, "no folder can be made in %s", g_get_tmp_dir());
+    g_autofree char *source_path = g_build_filename(folder, "source", NULL);
+    g_autofree char *script_path = g_build_filename(folder, "script", NULL);
+    bool ran = file_write(source_path, source, strlen(source), error) &&
+               file_write(script_path, script, strlen(script), error) &&
+               spawn(s->deadline, folder, flags, dump, log, error);
+    unlink(source_path);
+    unlink(script_path);
+    rmdir(folder);
+    return ran;
+}
+
+static bool seek_races(const simulation *s, const host_dispatch *d, char **dump, GError **error)
+{
+    g_autofree char *log = NULL, *uniform_log = NULL, *second_dump = NULL;
+    if (!simulate(s, d, d->program.data, "--data-races", dump, &log, error))
+        return false;
+    if (oclgrind_log_check(log, NULL, d, NULL))
+        return true;
+    return simulate(s, d, d->program.data, "--data-races --uniform-writes --max-errors 100000", &second_dump,
+                    &uniform_log, error) &&
+           oclgrind_log_check(log, uniform_log, d, error);
+}
+
+static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
+{
+    simulation *s = context;
+    g_autoptr(GArray) found = declarations_find(d->program.data);
+    g_autofree char *dump = NULL, *log = NULL;
+    if (s->seeks_races) {
+        for (guint i = 0; i < found->len; i++) {
+            const declaration *each = &g_array_index(found, declaration, i);
+            g_autofree char *place = program_place(&d->request, each->line);
+            g_ptr_array_add(s->declared, g_strdup_printf("%s, which is declared at %s", each->name, place));
+        }
+        return seek_races(s, d, &dump, error) && read_dumps(d, dump, error);
+    }
+    g_autofree char *source = declarations_fill(d->program.data, s->filled - MIN(s->filled, s->passed), s->byte);
+    s->passed += found->len;
+    return simulate(s, d, source, "--max-errors 1", &dump, &log, error) && read_dumps(d, dump, error);
+}
+
+/* Sets *differs if filling the first `filled` declarations changes the outputs. */
+static bool try_filling(host_launch *run, simulation s, GBytes *plain, bool *differs, GError **error)
+{
+    if (!host_launch_run(run, run_dispatch, &s, error)) {
+        g_prefix_error(error, "no race was found, but in the search for unset variables ");
+        return false;
+    }
+    g_autoptr(GBytes) outputs = host_launch_outputs(run);
+    *differs = !g_bytes_equal(outputs, plain);
+    return true;
+}
+
+/* Bisects for the first variable that matters. */
+static bool blame_variable(host_launch *run, simulation s, GBytes *plain, GError **error)
+{
+    size_t harmless = 0, harmful = s.filled;
+    bool differs = false;
+    while (harmful - harmless > 1) {
+        s.filled = (harmless + harmful) / 2;
+        if (!try_filling(run, s, plain, &differs, error))
+            return false;
+        *(differs ? &harmful : &harmless) = s.filled;
+    }
+    s.filled = harmful;
+    s.byte = 0;
+    if (!try_filling(run, s, plain, &differs, error))
+        return false;
+    if (differs)
+        return fail(error, ERROR_UNSUPPORTED, "no race was found, but Oclgrind's outputs vary from run to run");
+    return fail(error, ERROR_WRONG, "that an output depends on a read of %s, and was never written",
+                (char *)s.declared->pdata[harmful - 1]);
+}
+
+bool oclgrind_check(host_launch *run, gint64 deadline, GError **error)
+{
+    g_autoptr(GPtrArray) declared = g_ptr_array_new_with_free_func(g_free);
+    simulation s = {.deadline = deadline, .seeks_races = true, .declared = declared};
+    if (!host_launch_run(run, run_dispatch, &s, error))
+        return false;
+    g_autoptr(GBytes) plain = host_launch_outputs(run);
+    s.seeks_races = false;
+    s.filled = declared->len;
+    static const unsigned bytes[] = {NAN_BYTE, HUGE_BYTE};
+    for (size_t i = 0; s.filled && i < G_N_ELEMENTS(bytes); i++) {
+        s.byte = bytes[i];
+        bool differs = false;
+        if (!try_filling(run, s, plain, &differs, error))
+            return false;
+        if (differs)
+            return blame_variable(run, s, plain, error);
+    }
+    return true;
+}

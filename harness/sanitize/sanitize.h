@@ -1,0 +1,16 @@
+/* Runs a case of a kernel under a tool that keeps a record of its accesses, and so finds what outputs cannot show:
+ * races, reads of what was never written, and indices past an array. */
+#pragma once
+
+#include "kernel/launch.h"
+#include "op/case.h"
+
+/* The most op_shape_work() that the kernel's tool gets through in about a second. */
+double sanitize_budget(const kernel *k);
+
+/* Lowers a shape's sizes until it is within that budget. Its length is the last to go. False if it stays too large. */
+bool sanitize_cut_down(const kernel *k, op_shape *shape);
+
+/* True if the tool finds nothing. A finding is ERROR_WRONG. Any other error tells why the case was not checked, or not
+ * in full. The launcher's device only gives its limits: nothing runs on it. `deadline` is a g_get_monotonic_time(). */
+bool sanitize_case(launcher *l, const kernel *k, const op_case *c, gint64 deadline, GError **error);
