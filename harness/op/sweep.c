@@ -16,18 +16,12 @@ double op_narrow_unit(ref_rounding rounding)
     return narrow ? ref_rounding_unit(rounding) : 0;
 }
 
-static double unit_of_operands(const op_contract *contract, bool of_inputs)
+double op_narrow_unit_inside(const op_contract *contract)
 {
     double unit = 0;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        if ((contract->op->operands[o].role == OP_IN) == of_inputs)
+        if (contract->op->operands[o].role != OP_IN)
             unit = MAX(unit, op_narrow_unit(contract->operand_rounding[o]));
-    return unit;
-}
-
-double op_narrow_unit_inside(const op_contract *contract)
-{
-    double unit = unit_of_operands(contract, false);
     for (int s = 0; s < OP_MAX_SITES; s++)
         unit = MAX(unit, op_narrow_unit(contract->site_rounding[s]));
     return unit;
@@ -46,9 +40,9 @@ bool op_sweep_applies(const op_contract *contract, const op_shape *shape, const 
     const op_def *op = shape->op;
     if (!op->sweep || !recipe || (op->sweep_takes && !op->sweep_takes(shape)))
         return false;
-    /* Whole numbers to 8 cannot tell one narrow type of input from another. */
+    /* Whole numbers to 8 cannot tell one narrow type of input from another, and do not come through int8 exactly. */
     bool too_weak = unproven || (recipe->step == op_unit_step && !recipe->simple);
-    return op_narrow_unit_inside(contract) > 0 || (unit_of_operands(contract, true) > 0 && too_weak);
+    return op_narrow_unit_inside(contract) > 0 || (op_contract_coarsest(contract, true) >= REF_ROUND_TF32 && too_weak);
 }
 
 bool op_sweep_generate(op_sweep *sweep, const op_data *first, GError **error)

@@ -166,27 +166,29 @@ static void fill_products(op_sweep *s, int x)
     palette p = {0};
     draw_palette(&p, type, s->start);
     double unit = op_narrow_unit_inside(s->contract);
-    uint64_t exact = op_exact_up_to(unit);
-    /* Sums of what went through int8 are not exact, so they get few terms and a bound. */
-    bool is_exact = !quantises(s->contract) && p.largest <= exact;
+    /* Only 127 comes through int8 as it is. In a narrow type, sums of its multiples get few terms and a bound. */
+    bool x_in_int8 = s->contract->operand_rounding[x] == REF_ROUND_Q8;
+    bool wide_sums = x_in_int8 && op_contract_coarsest(s->contract, false) < REF_ROUND_TF32 &&
+                     s->contract->operand_rounding[W] != REF_ROUND_Q8;
+    uint64_t exact = wide_sums ? 1 << 16 : op_exact_up_to(unit);
+    bool is_exact = (wide_sums || !quantises(s->contract)) && p.largest <= exact;
     uint64_t terms = is_exact ? exact / p.largest : op_few_terms(unit, 8), any_terms = op_few_terms(unit, 3);
     uint64_t any_phases = p.format->n_scales || type == REF_I8 ? op_ceil_div(p.format->block_values, any_terms) : 0;
     schedule plan = plan_moves(s, terms);
     s->needed = any_phases + plan.rounds.needed * plan.phases;
     s->useful = any_phases + plan.rounds.useful * plan.phases;
 
-    /* Only 127 comes through int8 as it is. */
-    bool full_scale = s->contract->operand_rounding[x] == REF_ROUND_Q8 && 127 * p.largest * terms < 0x1p15;
-    if (s->launch == 0 && is_exact) {
+    double size = wide_sums || (x_in_int8 && 127 * p.largest * terms < 1 << 15) ? 127 : 1;
+    if (s->launch == 0 && is_exact && !x_in_int8) {
         fill_bits(s, &p, x, exact);
     } else if (s->launch == 0 || s->launch > any_phases) {
-        move_terms(s, &p, x, plan, s->launch ? s->launch - any_phases : 1, full_scale ? 127 : 1);
+        move_terms(s, &p, x, plan, s->launch ? s->launch - any_phases : 1, size);
     } else {
         fill_any_weights(s, x, any_phases);
         is_exact = false;
         terms = any_terms;
     }
-    s->data->sparse.step = is_exact ? 1 : 0;
+    s->data->sparse.step = is_exact ? size : 0;
     s->data->sparse.relative = is_exact ? 0 : ref_compound(unit, (double)terms + 8);
 }
 

@@ -65,9 +65,9 @@ START_TEST(a_nondeterministic_kernel_has_each_run_judged)
 
 START_TEST(a_case_that_proves_nothing_is_no_pass)
 {
-    /* These activations are so large that an int8 block's f16 scale may overflow. */
-    write_faulty_glsl("NONE", "rounds = x:q8");
-    g_autoptr(json_t) document = check_json(3, "--kernel k.ini --device vulkan --case gemv:m=8:k=4096:octaves:1");
+    /* This value lies outside the normal range of an f16. */
+    ASSERT_EXIT(test_shell("assay new negate -o . && sed '/^op *=/a rounds = x:f16' negate.ini >k.ini"), 0);
+    g_autoptr(json_t) document = check_json(3, "--kernel k.ini --device vulkan --case negate:rows=1:cols=1:octaves:1");
     ASSERT_CONTAINS(json_text(result_with(document, "status", "skip"), "message"), "proves nothing");
 }
 

@@ -55,6 +55,7 @@ static const char *const others[][3] = {
     {"moe_gemv", "sum:f16", "m=9,k=96,n_experts=4,n_used=2,n_tokens=3,type=q4_0"},
     {"gemv_i8", "sum:f16", "m=33,k=4096"},
     {"gemv_q4_0", "x:q8, sum:f16", "m=64,k=1056"},
+    {"gemv_q4_0", "x:q8", "m=64,k=4096"},
     {"gemv", "w:bf16, x:f16", "m=64,k=1056"},
 };
 
