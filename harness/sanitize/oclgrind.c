@@ -127,10 +127,11 @@ static bool simulate(const simulation *s, const host_dispatch *d, const char *so
 static bool seek_races(const simulation *s, const host_dispatch *d, char **dump, GError **error)
 {
     g_autofree char *log = NULL, *uniform_log = NULL, *second_dump = NULL;
-    if (!simulate(s, d, d->program.data, "--data-races", dump, &log, error))
+    if (!simulate(s, d, d->program.data, "--data-races --max-errors 10000", dump, &log, error))
         return false;
     if (oclgrind_log_check(log, NULL, d, NULL))
-        return true;
+        return !strstr(log, "suppressing further errors") ||
+               fail(error, ERROR_UNSUPPORTED, "Oclgrind's log is full of reports that do not count");
     return simulate(s, d, d->program.data, "--data-races --uniform-writes --max-errors 100000", &second_dump,
                     &uniform_log, error) &&
            oclgrind_log_check(log, uniform_log, d, error);
