@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/rng.h"
-#include "kernel/embedded.h"
 #include "kernel/glsl.h"
 
 enum { VECTOR_BYTES = 16, PATTERN_BYTES = 1 << 20, GROUPS_ACROSS = 1024 };

@@ -161,7 +161,7 @@ bool model_tests_plan_kernels(model_tests *m, const job_request *request, bool r
     g_autoptr(GPtrArray) ops = named ? op_find_all(names, error) : NULL;
     if ((named && !ops) || !find_uses(m, true, error))
         return false;
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         if (named && !g_ptr_array_find(ops, *op, NULL))
             continue;
         for (size_t i = 0; i < m->setup.uses->len; i++) {

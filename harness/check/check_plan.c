@@ -97,7 +97,7 @@ static bool some_op_takes_shape(const GArray *subjects, const char *text, GError
 {
     const op_def *last = NULL;
     size_t candidates = 0;
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         if (!has_op(subjects, *op))
             continue;
         if (op_shape_read(&(op_shape){.op = *op}, text, NULL))

@@ -32,7 +32,7 @@ static bool is_array_of(const op_def *op, const char *name)
 
 static bool may_be_written(const char *name)
 {
-    for (const op_def *const *op = op_table; *op; op++)
+    for (const op_def *const *op = op_all(); *op; op++)
         if (is_array_of(*op, name))
             return true;
     return g_strv_contains((const char *const[]){REPRO_INDEX, REPRO_README, REPRO_KERNEL, NULL}, name);

@@ -36,7 +36,7 @@ bool selection_read(kernel_selection *selection, char **ops, char **kernels, GEr
     for (char **spec = kernels; spec && *spec; spec++)
         if (!add_named(selection, *spec, error))
             return false;
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         if (!selection_has_op(selection, *op))
             continue;
         const GPtrArray *candidates = selection->kernels->len ? selection->kernels : kernel_builtins(*op);
@@ -76,7 +76,7 @@ GArray *selection_subjects(const kernel_selection *selection, const device_set *
             if (kernel_speaks(s.kernel, device->api))
                 g_array_append_val(subjects, s);
         }
-    for (const op_def *const *op = op_table; devices->cpu && !selection->kernels->len && *op; op++) {
+    for (const op_def *const *op = op_all(); devices->cpu && !selection->kernels->len && *op; op++) {
         test_subject s = subject_of_oracle(*op);
         if (selection_has_op(selection, *op))
             g_array_append_val(subjects, s);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/ini.h"
 #include "base/text.h"
 #include "config.h"
-#include "kernel/ini.h"
 #include "op/shape.h"
 
 enum { DEFAULT_BUDGET = 300000, MAX_INCLUDES = 8 };

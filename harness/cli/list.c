@@ -11,7 +11,7 @@ static cli_exit run(cli *c, GError **error)
         return cli_error();
     g_autoptr(GString) text = g_string_new(NULL);
     json_t *ops = json_array();
-    for (const op_def *const *op = op_table; *op; op++)
+    for (const op_def *const *op = op_all(); *op; op++)
         if (!only || *op == only) {
             (only ? op_listing_full : op_listing_brief)(text, *op);
             json_array_append_new(ops, op_listing_json(*op));

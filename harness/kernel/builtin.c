@@ -1,8 +1,8 @@
 /* The built-in kernels, and finding a kernel by what the user calls it. */
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/text.h"
-#include "kernel/embedded.h"
 #include "kernel/kernel.h"
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
@@ -43,7 +43,7 @@ const GPtrArray *kernel_builtins(const op_def *op)
 static bool add_builtins(GPtrArray *found, const char *name, const op_def *only, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         const GPtrArray *builtins = !only || *op == only ? kernel_builtins(*op) : NULL;
         for (size_t i = 0; builtins && i < builtins->len; i++) {
             const kernel *k = builtins->pdata[i];

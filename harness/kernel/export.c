@@ -196,7 +196,7 @@ static GArray *starter_files(const op_def *op, const char *language_word, GError
     }
 
     g_autoptr(GString) others = g_string_new(NULL);
-    for (const op_def *const *other = op_table; *other; other++) {
+    for (const op_def *const *other = op_all(); *other; other++) {
         g_autoptr(kernel) k = open_example(*other, language);
         if (k)
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", (*other)->name);

@@ -1,7 +1,7 @@
 /* A manifest as it was read. */
 #pragma once
 
-#include "kernel/ini.h"
+#include "base/ini.h"
 #include "kernel/types.h"
 
 enum { MAX_DEFINES = 48, MAX_SCRATCH = 8, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128 };

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "kernel/embedded.h"
 #include "kernel/language.h"
 #include "kernel/manifest.h"
 #include "kernel/portable.h"

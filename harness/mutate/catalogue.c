@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "kernel/embedded.h"
 #include "kernel/source.h"
 #include "op/case.h"
 

@@ -153,7 +153,7 @@ struct op_def {
 };
 
 /* All ops, NULL-ended. */
-extern const op_def *const op_table[];
+const op_def *const *op_all(void);
 
 const op_def *op_find(const char *name, GError **error);
 

@@ -6,7 +6,7 @@
 
 START_TEST(an_id_gives_its_case_again)
 {
-    for (const op_def *const *op = op_table; *op; op++)
+    for (const op_def *const *op = op_all(); *op; op++)
         for (uint64_t seed = 0; seed < 40; seed++) {
             rng r = {seed};
             op_case c = {.recipe = op_pick_recipe(*op, &r), .seed = rng_next(&r)}, again;
@@ -51,7 +51,7 @@ START_TEST(released_ids_keep_their_bits)
 static void print_new_cases(void)
 {
     const char *released = test_read(test_source("suites/released-cases.txt"));
-    for (const op_def *const *op = op_table; *op; op++)
+    for (const op_def *const *op = op_all(); *op; op++)
         for (int recipe = 0; recipe < (int)op_count_recipes(*op); recipe++) {
             rng r = rng_stream(1, (*op)->recipes[recipe].name);
             op_case c = {.recipe = recipe, .seed = 1};

@@ -35,7 +35,7 @@ START_TEST(it_agrees_with_the_oracle)
     g_autoptr(launcher) l = launcher_open(&device, &error);
     REQUIRE(l, error);
     size_t ran = 0;
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         bool wanted = false;
         for (size_t i = 0; i < G_N_ELEMENTS(ops); i++)
             wanted |= g_str_equal(ops[i], (*op)->name);

@@ -221,7 +221,7 @@ START_TEST(an_export_gathers_files_from_anywhere)
 START_TEST(every_built_in_kernel_loads_and_exports)
 {
     size_t count = 0;
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         const GPtrArray *builtins = kernel_builtins(*op);
         for (size_t i = 0; i < builtins->len; i++, count++) {
             const kernel *k = builtins->pdata[i];

@@ -100,7 +100,7 @@ static void assert_native_starter_passes(const op_def *op, size_t row)
 
 START_TEST(every_op_has_a_native_starter_that_passes)
 {
-    for (const op_def *const *op = op_table; *op; op++)
+    for (const op_def *const *op = op_all(); *op; op++)
         if (!(*op)->fused)
             assert_native_starter_passes(*op, _i);
 }

@@ -30,7 +30,7 @@ static GBytes *source_of(const kernel *k)
 
 START_TEST(each_op_has_one_source_for_both_languages)
 {
-    for (const op_def *const *op = op_table; *op; op++) {
+    for (const op_def *const *op = op_all(); *op; op++) {
         if ((*op)->fused)
             continue;
         g_autoptr(kernel) glsl = find_builtin((*op)->name, "portable");

@@ -1,4 +1,4 @@
-#include "kernel/ini.h"
+#include "base/ini.h"
 
 #include <string.h>
 
