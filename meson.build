@@ -39,7 +39,10 @@ core = static_library('assay-core', sources, include_directories: includes, depe
   gnu_symbol_visibility: 'hidden', pic: true)
 core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: dependencies)
 
-assay = executable('assay', cli_sources, dependencies: core_dep, install: true)
+cli_dep = declare_dependency(link_with: static_library('assay-cli', cli_common, dependencies: core_dep),
+  dependencies: core_dep)
+
+assay = executable('assay', cli_sources, dependencies: cli_dep, install: true)
 
 subdir('harness/api')
 subdir('docs')

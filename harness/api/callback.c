@@ -88,6 +88,11 @@ static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id)
     return g_strdup_printf("assay_set(session, \"case\", \"%s\")", case_id);
 }
 
+static char *replay_timing(const test_subject *s G_GNUC_UNUSED, const char *shape, uint64_t seed G_GNUC_UNUSED)
+{
+    return g_strdup_printf("assay_set(session, \"shape\", \"%s\"); assay_bench(session)", shape);
+}
+
 /* An operand's copies in host memory, one after another. */
 typedef struct {
     uint8_t *memory;
@@ -166,6 +171,7 @@ test_subject api_kernel_subject(const api_kernel *k, const char *device, unsigne
 {
     static const subject_type type = {
         .replay = replay,
+        .replay_timing = replay_timing,
         .run = run_callback,
         .copy = copy_operand,
         .free_copies = free_copies,

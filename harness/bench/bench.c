@@ -1,6 +1,7 @@
 #include "bench/bench.h"
 
 #include "bench/tokens.h"
+#include "check/selection.h"
 
 /* An op's rows are reported together, so that a sweep is one table. */
 static bool take_results(benchmark *b, const plan_job *job, GPtrArray *results, GError **error G_GNUC_UNUSED)
@@ -27,8 +28,17 @@ static bool time_kernels(benchmark *b, const model_test_options *model, GError *
 bool bench_run(const bench_options *options, const model_test_options *model, const reporter *out,
                result_counts *counts, GError **error)
 {
+    bench_options narrowed = *options;
+    g_autoptr(GArray) subjects = NULL;
+    if (options->subjects) {
+        subjects = selection_narrow(options->subjects, options->ops, options->kernels, error);
+        if (!subjects)
+            return false;
+        narrowed.subjects = subjects;
+        narrowed.kernels = NULL;
+    }
     g_auto(benchmark) b = {0};
-    if (!benchmark_start(&b, "bench", options, model, out, error))
+    if (!benchmark_start(&b, "bench", &narrowed, model, out, error))
         return false;
     bool timed = model->setup.path && !options->ops ? tokens_run(&b, error) : time_kernels(&b, model, error);
     return timed && benchmark_finish(&b, counts, error);

@@ -9,7 +9,7 @@ typedef struct {
     /* NULL-ended, or NULL. Without ops: those of the kernels, or the five core ops; a shape then keeps only the ops
      * that have its variables. A shape may be a sweep, and takes what it omits from the op's first default shape. */
     char **ops, **kernels, **shapes;
-    const GArray *subjects; /* of test_subject, in place of `device`, `ops` and `kernels` */
+    const GArray *subjects; /* of test_subject, in place of `device` and its manifests */
     double time;            /* the most seconds of sampling for each subject at each shape */
     uint64_t seed;
     pool_options workers; /* a negative timeout means one that suits `time`. Timing takes one worker */

@@ -194,7 +194,7 @@ static void fail_timing(const test_subject *s, const op_case *c, const test_verd
         r->replay = g_strdup_printf("assay bench --device %s --op %s --kernel %s --untuned --shape %s --seed %" PRIu64,
                                     s->device.info.id, r->op, spec, shape, c->seed);
     else
-        r->replay = g_strdup_printf("assay_set(session, \"shape\", \"%s\"); assay_bench(session)", shape);
+        r->replay = s->type->replay_timing(s, shape, c->seed);
 }
 
 static bool qualify_and_audit(const plan_task *task, action_state *state, GPtrArray *results, GError **error)

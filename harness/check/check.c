@@ -95,8 +95,10 @@ static bool read_named_cases(check *c, char **manifest, GError **error)
 static GArray *choose_subjects(check *c, char *manifest, GError **error)
 {
     const check_options *options = c->options;
-    if (options->subjects)
-        return g_array_ref((GArray *)options->subjects);
+    if (options->subjects) {
+        c->selection.ops = op_find_all(options->ops, error);
+        return c->selection.ops ? selection_narrow(options->subjects, options->ops, options->kernels, error) : NULL;
+    }
     char *replayed[] = {manifest, NULL};
     if (!selection_read(&c->selection, options->ops, options->kernels ? options->kernels : replayed, error))
         return NULL;
@@ -254,16 +256,16 @@ static result_document *describe_run(const check *c)
     result_document *d = document_new("check", c->out->command_line, options->seed);
     if (options->devices) {
         document_add_devices(d, options->devices->devices, options->devices->count, options->devices->cpu);
-        gaps_list_named(d, options->devices, &c->selection, c->plan->jobs);
     } else {
         document_add_device(d, options->host);
     }
+    gaps_list_named(d, options->devices, &c->selection, c->plan->jobs);
     d->plan = g_strdup(c->plan->id);
     d->cases_digest = g_strdup(c->digest);
     d->tests = c->plan->count;
     d->complete = !pool_interrupted();
     d->narrowed.ops = c->selection.ops && c->selection.ops->len;
-    d->narrowed.kernels = c->selection.kernels && c->selection.kernels->len;
+    d->narrowed.kernels = options->kernels || (c->selection.kernels && c->selection.kernels->len);
     d->narrowed.cases = c->only || options->shape;
     d->shard = options->shard;
     return d;

@@ -9,7 +9,7 @@
 #include "plan/pool.h"
 
 typedef struct {
-    /* The subjects: these, all on `host`; or else the kernels that `ops` and `kernels` name, on `devices`. */
+    /* The subjects: those that `ops` and `kernels` name, among these on `host`, or else manifests on `devices`. */
     const GArray *subjects;
     document_device host;
     const device_set *devices;

@@ -37,7 +37,8 @@ static void list_kernel(result_document *d, const char *spec, const test_plan *p
 void gaps_list_named(result_document *d, const device_set *devices, const kernel_selection *selection,
                      const test_plan *plan)
 {
-    list_devices(d, devices);
+    if (devices)
+        list_devices(d, devices);
     for (guint i = 0; i < selection->ops->len; i++) {
         const op_def *op = selection->ops->pdata[i];
         g_autoptr(GStrvBuilder) name = g_strv_builder_new();
@@ -45,7 +46,7 @@ void gaps_list_named(result_document *d, const device_set *devices, const kernel
         add_named(d, NAMED_OP, op->name, name);
     }
     g_autoptr(GHashTable) specs = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < selection->kernels->len; i++) {
+    for (guint i = 0; selection->kernels && i < selection->kernels->len; i++) {
         const kernel *k = selection->kernels->pdata[i];
         if (g_hash_table_add(specs, k->spec))
             list_kernel(d, k->spec, plan);

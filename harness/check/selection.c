@@ -1,5 +1,7 @@
 #include "check/selection.h"
 
+#include <string.h>
+
 #include "judge/kernel_subject.h"
 #include "judge/oracle_subject.h"
 
@@ -52,6 +54,53 @@ void selection_clear(kernel_selection *selection)
     g_clear_pointer(&selection->ops, g_ptr_array_unref);
     g_clear_pointer(&selection->kernels, g_ptr_array_unref);
     g_clear_pointer(&selection->chosen, g_ptr_array_unref);
+}
+
+static bool is_called(const test_subject *s, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(s->name, name, length) == 0 && (!s->name[length] || s->name[length] == '.');
+}
+
+static bool is_among(const test_subject *s, char **names)
+{
+    for (char **name = names; *name; name++)
+        if (is_called(s, *name))
+            return true;
+    return false;
+}
+
+/* NULL stands for any op, or any name. */
+static bool has_subject(const GArray *subjects, const op_def *op, const char *name)
+{
+    for (guint i = 0; i < subjects->len; i++) {
+        const test_subject *s = &g_array_index(subjects, test_subject, i);
+        if ((!op || s->contract->op == op) && (!name || is_called(s, name)))
+            return true;
+    }
+    return false;
+}
+
+GArray *selection_narrow(const GArray *subjects, char **ops, char **kernels, GError **error)
+{
+    g_autoptr(GPtrArray) named = op_find_all(ops, error);
+    if (!named)
+        return NULL;
+    g_autoptr(GArray) left = g_array_new(false, false, sizeof(test_subject));
+    for (guint i = 0; i < subjects->len; i++) {
+        const test_subject *s = &g_array_index(subjects, test_subject, i);
+        if ((!named->len || g_ptr_array_find(named, s->contract->op, NULL)) && (!kernels || is_among(s, kernels)))
+            g_array_append_val(left, *s);
+    }
+    for (char **name = kernels; name && *name; name++)
+        if (!has_subject(left, NULL, *name))
+            return fail_null(error, ERROR_INPUT, "there is no kernel %s%s", *name, ops ? " of such an op" : "");
+    for (guint i = 0; i < named->len; i++) {
+        const op_def *op = named->pdata[i];
+        if (!has_subject(left, op, NULL))
+            return fail_null(error, ERROR_NO_DEVICE, "nothing to run: there is no kernel for %s", op->name);
+    }
+    return g_steal_pointer(&left);
 }
 
 bool selection_meets_a_device(const kernel *k, const device_set *devices)

@@ -17,6 +17,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(kernel_selection, selection_clear)
 
 bool selection_has_op(const kernel_selection *selection, const op_def *op);
 
+/* Those of a caller's own subjects that --op and --kernel leave. A name means a subject's, or its start up to a dot.
+ * Fails if a named op or kernel is left with none. */
+GArray *selection_narrow(const GArray *subjects, char **ops, char **kernels, GError **error);
+
 /* Whether any of the devices takes a kernel's language. */
 bool selection_meets_a_device(const kernel *k, const device_set *devices);
 

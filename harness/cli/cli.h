@@ -14,6 +14,9 @@ typedef struct {
     cli_exit (*run)(cli *c, GError **error);
 } cli_command;
 
+/* All of a program's main(). `commands` is NULL-ended. */
+int cli_main(const cli_program *program, const cli_command *const *commands, int argc, char **argv);
+
 /* For `return cli_error();` once *error is set, or cli_parse() has failed. */
 static inline cli_exit cli_error(void)
 {

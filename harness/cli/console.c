@@ -34,7 +34,7 @@ void console_show(void *context, report_channel channel, const char *text)
         fputs(text, stdout);
     fflush(stdout);
     if (channel == REPORT_NOTE)
-        fprintf(stderr, "assay: %s\n", text);
+        fprintf(stderr, "%s: %s\n", c->program->name, text);
     if (channel == REPORT_PROGRESS)
         show_progress(text);
 }

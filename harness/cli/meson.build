@@ -2,7 +2,10 @@
 commands = ['devices', 'list', 'new', 'check', 'mutate', 'bench', 'tune', 'run', 'perplexity', 'tokenize', 'compare',
             'merge', 'report']
 
-cli_sources = files('console.c', 'main.c', 'options.c', 'shared.c')
+# What an adapter's program shares with assay.
+cli_common = files('console.c', 'options.c', 'program.c', 'shared.c')
+
+cli_sources = files('main.c')
 command_list = ''
 foreach command : commands
   cli_sources += files(command + '.c')

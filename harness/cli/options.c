@@ -40,8 +40,8 @@ const char *cli_given_among(const cli *c, size_t first, size_t end)
 static void print_help(const cli *c)
 {
     const cli_usage *usage = c->usage;
-    printf("Usage: assay %s [OPTION...] %s\n\n%s.\n\nOptions:\n", usage->name, usage->operands ? usage->operands : "",
-           usage->summary);
+    printf("Usage: %s %s [OPTION...] %s\n\n%s.\n\nOptions:\n", c->program->name, usage->name,
+           usage->operands ? usage->operands : "", usage->summary);
     for (const option *o = c->options; o < c->options + c->n_options; o++) {
         const char *long_form = strstr(o->syntax, "--");
         printf("  %-4.*s%-24s %s\n", (int)(long_form - o->syntax), o->syntax, long_form, o->help);
@@ -144,9 +144,7 @@ static bool store_values(cli *c, GError **error)
 bool cli_parse(cli *c, GError **error)
 {
     const option shared[] = {
-        {"-d, --device DEVICE",
-         "One of all, cpu, vulkan, opencl, gles and webgpu, then :INDEX or :PART-OF-NAME; a list requires each",
-         .text = &c->device},
+        {"-d, --device DEVICE", c->program->device_help, .text = &c->device},
         {"--json FILE", "Write the results as JSON; - is standard output", .output = &c->out.json},
         {"-h, --help", "Show this help", .flag = &c->wants_help},
         {0},
@@ -162,7 +160,7 @@ bool cli_parse(cli *c, GError **error)
     const cli_usage *usage = c->usage;
     size_t count = g_strv_length(c->operands);
     if (count < usage->min_operands)
-        return fail(error, ERROR_INPUT, "too few arguments: assay %s %s", usage->name, usage->operands);
+        return fail(error, ERROR_INPUT, "too few arguments: %s %s %s", c->program->name, usage->name, usage->operands);
     if (count > usage->max_operands)
         return fail(error, ERROR_INPUT, "unexpected argument '%s'", c->operands[usage->max_operands]);
     return store_values(c, error);

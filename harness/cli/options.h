@@ -6,6 +6,13 @@
 
 enum { CLI_MOST_OPTIONS = 48 };
 
+/* assay itself, or an adapter that gives its commands to an engine. */
+typedef struct {
+    const char *name;
+    const char *purpose;     /* ends a sentence that starts with the name */
+    const char *device_help; /* of --device */
+} cli_program;
+
 typedef struct {
     const char *name;
     const char *operands; /* as in the usage line: "MODEL", "OLD NEW" */
@@ -17,6 +24,7 @@ typedef struct {
 
 /* One run of a command. */
 typedef struct {
+    const cli_program *program;
     const cli_usage *usage;
     char **words; /* from the command's name on */
     bool wants_help;

@@ -30,6 +30,50 @@ cli_exit cli_end_check(const cli *c, result_counts counts)
     return cli_outcome(counts);
 }
 
+bool cli_parse_check(cli *c, const option *own, check_options *o, const char **suite, GError **error)
+{
+    const char *seed = NULL, *shard = NULL;
+    const option of_cases[] = {
+        {"--suite SUITE", "The cases: smoke, full (default), driver, or a file", .text = suite},
+        {"--op OP", "Only this op; may be repeated", .list = &o->ops},
+        {"--shape m=5,k=64", "Pin these variables; the others are drawn", .text = &o->shape},
+        {"--cases N", "Run this many cases for each kernel and device", .count = &o->cases, .low = 1},
+        {"--seed N|random", "Of the shapes and values (default 1)", .text = &seed},
+        {"--case ID", "Run just this case; may be repeated", .list = &o->case_ids},
+        {0},
+    };
+    const option of_run[] = {
+        {"--no-shrink", "Do not look for a failure's smallest case", .flag = &o->no_shrink},
+        {"-j, --jobs N", "Worker processes (default: one for each core)", .count = &o->workers.jobs, .low = 1,
+         .high = POOL_MAX_JOBS},
+        {"--timeout SECONDS", "For one case (default 60; 0: none)", .seconds = &o->workers.timeout},
+        {"--shard I/N", "Run one part of N, from 1, for `assay merge`", .text = &shard},
+        {"--resume", "Go on with an interrupted run that had the same --json FILE", .flag = &o->resume},
+        {0},
+    };
+    cli_add_options(c, of_cases);
+    cli_add_options(c, own);
+    cli_add_options(c, of_run);
+    cli_add_conclusion_options(c, &o->conclusion);
+    o->workers.timeout = -1;
+    if (!cli_parse(c, error) || (shard && !check_read_shard(shard, &o->shard, error)))
+        return false;
+    if (g_strcmp0(seed, "random") == 0 && check_resume_seed(o, &c->out))
+        return true;
+    return cli_read_seed(c, seed, &o->seed, error);
+}
+
+cli_exit cli_run_check(cli *c, const check_options *options, GError **error)
+{
+    result_counts counts;
+    if (!check_run(options, &c->out, &counts, error))
+        return cli_error();
+    cli_exit status = cli_end_check(c, counts);
+    g_autofree char *journal = check_journal_path(options, &c->out);
+    cli_end_if_interrupted(c, journal ? "interrupted: the same command with --resume goes on" : "interrupted");
+    return status;
+}
+
 static void add_precision_options(cli *c, model_setup_options *options)
 {
     static const option_choice weights[] = {{"q4_0", REF_Q4_0}, {"q8_0", REF_Q8_0}, {"i8", REF_I8}, {0}};
@@ -67,6 +111,19 @@ void cli_add_model_options(cli *c, model_setup_options *options)
     cli_add_options(c, table);
 }
 
+static void add_model_test_options(cli *c, model_test_options *model)
+{
+    const option table[] = {
+        {"-p, --prompt N,...", "The model's prompt lengths; 0 for none (default 512)", .text = &model->prompts},
+        {"-n, --generate N,...", "Counts of tokens to decode; 0 for none (default 128)", .text = &model->decodes},
+        {"--depth N,...", "Positions in the cache beforehand (default 0)", .text = &model->depths},
+        {"--argmax", "Read back the likeliest token, as `run -t 0` does, and not the logits", .flag = &model->argmax},
+        {0},
+    };
+    cli_add_options(c, table);
+    add_precision_options(c, &model->setup);
+}
+
 bool cli_parse_timing(cli *c, const cli_timing *timing, GError **error)
 {
     bench_options *bench = timing->bench;
@@ -74,8 +131,6 @@ bool cli_parse_timing(cli *c, const cli_timing *timing, GError **error)
     const char *seed = NULL;
     const option table[] = {
         {"--op OP", "An op; may be repeated", .list = &bench->ops},
-        {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest, then :SETTING=VALUE; may be repeated",
-         .list = &bench->kernels},
         {"--shape SHAPE", "A shape or a sweep, as in m=1024..8192*2,k=64..256+64|4096; may be repeated",
          .list = &bench->shapes},
         {"--timeout SECONDS", "When to give a shape up as hung (default 300, and more with a long --time)",
@@ -84,24 +139,24 @@ bool cli_parse_timing(cli *c, const cli_timing *timing, GError **error)
         {"--csv FILE", "Write the results as CSV; - is standard output", .output = &bench->csv},
         {0},
     };
-    const option of_model[] = {
-        {"-p, --prompt N,...", "The model's prompt lengths; 0 for none (default 512)", .text = &model->prompts},
-        {"-n, --generate N,...", "Counts of tokens to decode; 0 for none (default 128)", .text = &model->decodes},
-        {"--depth N,...", "Positions in the cache beforehand (default 0)", .text = &model->depths},
-        {"--argmax", "Read back the likeliest token, as `run -t 0` does, and not the logits", .flag = &model->argmax},
+    const option of_manifests[] = {
+        {"--kernel NAME|FILE.ini", "A built-in kernel or a manifest, then :SETTING=VALUE; may be repeated",
+         .list = &bench->kernels},
         {0},
     };
     cli_add_options(c, table);
+    if (model)
+        cli_add_options(c, of_manifests);
     cli_add_options(c, timing->own);
     size_t first_of_model = c->n_options;
-    cli_add_options(c, of_model);
-    add_precision_options(c, &model->setup);
+    if (model)
+        add_model_test_options(c, model);
     cli_add_options(c, timing->own_of_model);
     size_t end_of_model = c->n_options;
     bench->workers.timeout = -1;
     if (!cli_parse(c, error))
         return false;
-    const char *stray = model->setup.path ? NULL : cli_given_among(c, first_of_model, end_of_model);
+    const char *stray = model && model->setup.path ? NULL : cli_given_among(c, first_of_model, end_of_model);
     if (stray)
         return fail(error, ERROR_INPUT, "%s needs --model", stray);
     bench->device = c->device;

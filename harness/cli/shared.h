@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/model_tests.h"
-#include "check/conclusion.h"
+#include "check/check.h"
 #include "cli/cli.h"
 
 /* --seed: a number, or "random", whose choice is printed. NULL gives the fixed default. */
@@ -12,13 +12,17 @@ bool cli_read_seed(const cli *c, const char *text, uint64_t *seed, GError **erro
 void cli_add_conclusion_options(cli *c, conclusion_options *options);
 cli_exit cli_end_check(const cli *c, result_counts counts);
 
+/* Of `check`, an adapter's too. `own` has the options that choose its subjects. The caller then loads the suite. */
+bool cli_parse_check(cli *c, const option *own, check_options *options, const char **suite, GError **error);
+cli_exit cli_run_check(cli *c, const check_options *options, GError **error);
+
 /* Of `run` and `perplexity`. */
 void cli_add_model_options(cli *c, model_setup_options *options);
 
 /* Of `bench` and `tune`. */
 typedef struct {
     bench_options *bench;
-    model_test_options *model;
+    model_test_options *model;        /* NULL for an adapter, which takes no models and no manifests */
     const option *own, *own_of_model; /* the command's own options, and those that need its --model */
 } cli_timing;
 

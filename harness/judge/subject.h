@@ -38,6 +38,8 @@ typedef struct {
      * shape, or with NULL any shape at all. The second tells a person how to run a case again. */
     bool (*fits)(const test_subject *s, const op_shape *shape, GError **error);
     char *(*replay)(const test_subject *s, const char *case_id);
+    /* The same for a benchmark, of a subject that can be timed and is no manifest. */
+    char *(*replay_timing)(const test_subject *s, const char *shape, uint64_t seed);
 
     /* Gives the `context` that the functions below need. It serves every subject on the same device. */
     void *(*open)(const test_subject *s, GError **error);

@@ -15,6 +15,8 @@
 #define SPAWNED_SOCKET 3
 static const char SOCKET_VARIABLE[] = "ASSAY_WORKER_SOCKET";
 
+static int served_socket = -1; /* in a worker */
+
 void pool_send_line(int socket, const json_t *message)
 {
     char *text = json_dumps(message, JSON_COMPACT);
@@ -29,9 +31,25 @@ void pool_send_line(int socket, const json_t *message)
     free(text);
 }
 
+static json_t *error_reply(int code, const char *message)
+{
+    return json_pack("{si so}", "error", code, "message", json_of_text(message));
+}
+
+void pool_worker_abandon(const char *message)
+{
+    static GMutex first_thread;
+    if (served_socket < 0)
+        return;
+    g_mutex_lock(&first_thread);
+    pool_send_line(served_socket, error_reply(ERROR_DEVICE, message));
+    _exit(1);
+}
+
 /* The socket stays open, since the pool takes its end as the sign that the process is done. */
 static void serve(pool_service service, int socket)
 {
+    served_socket = socket;
     FILE *tasks = fdopen(socket, "r");
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, tasks) > 0;) {
@@ -39,8 +57,7 @@ static void serve(pool_service service, int socket)
         g_autoptr(json_t) task = json_loads(line, JSON_ALLOW_NUL, NULL);
         json_t *answer = service.work(service.context, task, &error);
         g_autoptr(json_t) reply =
-            answer ? json_pack("{so}", "answer", answer)
-                   : json_pack("{si so}", "error", error->code, "message", json_of_text(error->message));
+            answer ? json_pack("{so}", "answer", answer) : error_reply(error->code, error->message);
         pool_send_line(socket, reply);
     }
     free(line);

@@ -29,6 +29,10 @@ void pool_send_line(int socket, const json_t *message);
  * sh. Returns the process, or -1 and errno. */
 pid_t pool_worker_start(pool_service service, const char *command, int socket, const int *others, size_t count);
 
+/* For a handler of a fatal error, on any thread: fails the worker's task as a crash with this message, and ends the
+ * worker. In any other process it returns. */
+void pool_worker_abandon(const char *message);
+
 /* Whether a pool has spawned this program. */
 bool pool_worker_is_spawned(void);
 
