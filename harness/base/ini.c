@@ -10,6 +10,7 @@ typedef struct {
     ini_entry *open; /* the entry that the next line may continue */
     size_t open_indent;
     int line;
+    bool allows_appends;
 } reader;
 
 static void entry_clear(void *data)
@@ -57,6 +58,7 @@ static char *separator(char *line)
 {
     char *at = line + strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-\"'");
     char *after = at + strspn(at, " \t");
+    after += after[0] == '+';
     return at > line && after[0] == '=' && after[1] != '=' ? after : NULL;
 }
 
@@ -86,9 +88,10 @@ static bool read_heading(reader *r, char *line, GError **error)
 static bool read_entry(reader *r, char *line, GError **error)
 {
     char *equals = separator(line);
-    if (!equals)
+    bool appends = equals && equals[-1] == '+';
+    if (!equals || (appends && !r->allows_appends))
         return fail(error, ERROR_INPUT, "expected 'key = value', not '%.60s'", line);
-    *equals = '\0';
+    *(appends ? equals - 1 : equals) = '\0';
     const char *key = unquote(line);
     if (!r->sections->len)
         return fail(error, ERROR_INPUT, "'%s' stands before any section: start with [kernel]", key);
@@ -99,7 +102,8 @@ static bool read_entry(reader *r, char *line, GError **error)
     ini_entry entry = {.key = g_strdup(key),
                        .value = g_strdup(unquote(drop_comment(equals + 1))),
                        .line = r->line,
-                       .last_line = r->line};
+                       .last_line = r->line,
+                       .appends = appends};
     g_array_append_val(section->entries, entry);
     r->open = &g_array_index(section->entries, ini_entry, section->entries->len - 1);
     return true;
@@ -121,18 +125,34 @@ static bool read_line(reader *r, char *line, GError **error)
     return *line == '[' ? read_heading(r, line, error) : read_entry(r, line, error);
 }
 
-GArray *ini_parse(const char *text, const char *path, GError **error)
+GArray *ini_sections_new(void)
 {
-    g_autoptr(GArray) sections = g_array_new(false, false, sizeof(ini_section));
+    GArray *sections = g_array_new(false, false, sizeof(ini_section));
     g_array_set_clear_func(sections, section_clear);
+    return sections;
+}
+
+static GArray *parse(const char *text, const char *path, bool allows_appends, GError **error)
+{
+    g_autoptr(GArray) sections = ini_sections_new();
     g_auto(GStrv) lines = g_strsplit(text + text_mark_length(text), "\n", -1);
-    reader r = {.sections = sections};
+    reader r = {.sections = sections, .allows_appends = allows_appends};
     for (r.line = 1; lines[r.line - 1]; r.line++)
         if (!read_line(&r, lines[r.line - 1], error)) {
             g_prefix_error(error, "%s:%d: ", path, r.line);
             return NULL;
         }
     return g_steal_pointer(&sections);
+}
+
+GArray *ini_parse(const char *text, const char *path, GError **error)
+{
+    return parse(text, path, false, error);
+}
+
+GArray *ini_parse_with_appends(const char *text, const char *path, GError **error)
+{
+    return parse(text, path, true, error);
 }
 
 const ini_entry *ini_find(const ini_section *section, const char *key)

@@ -6,6 +6,7 @@
 typedef struct {
     char *key, *value;   /* without comments, outer spaces and outer quotes; continued lines are joined */
     int line, last_line; /* the last is 0 once the value is no longer the one that was written */
+    bool appends;        /* it was written `key += value` */
 } ini_entry;
 
 typedef struct {
@@ -16,6 +17,12 @@ typedef struct {
 
 /* An array of ini_section. Errors start with `path` and the line. */
 GArray *ini_parse(const char *text, const char *path, GError **error);
+
+/* The same, where `key += value` is allowed too. */
+GArray *ini_parse_with_appends(const char *text, const char *path, GError **error);
+
+/* An empty array of ini_section. */
+GArray *ini_sections_new(void);
 
 /* The entry of that key, in any letter case, or NULL. */
 const ini_entry *ini_find(const ini_section *section, const char *key);

@@ -189,7 +189,7 @@ static void fail_timing(const test_subject *s, const op_case *c, const test_verd
 {
     r->accuracy = (result_accuracy){0};
     verdict_to_result(verdict, &c->shape, r);
-    g_autofree char *shape = op_shape_text(&c->shape, ','), *spec = s->kernel ? text_shell_word(s->kernel->spec) : NULL;
+    g_autofree char *shape = op_shape_text(&c->shape, ','), *spec = s->kernel ? kernel_shell_words(s->kernel) : NULL;
     if (spec)
         r->replay = g_strdup_printf("assay bench --device %s --op %s --kernel %s --untuned --shape %s --seed %" PRIu64,
                                     s->device.info.id, r->op, spec, shape, c->seed);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "kernel/types.h"
 
 void cli_clear(cli *c)
 {
@@ -141,6 +142,15 @@ static bool store_values(cli *c, GError **error)
     return option_check_outputs(c->options, c->n_options, c->usage->reads_operands ? c->operands : NULL, error);
 }
 
+static bool set_root(const cli *c, GError **error)
+{
+    if (c->root && !g_file_test(c->root, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_INPUT, "--root %s is not a folder", c->root);
+    if (c->root)
+        g_setenv(KERNEL_ROOT_VARIABLE, c->root, true);
+    return true;
+}
+
 bool cli_parse(cli *c, GError **error)
 {
     const option shared[] = {
@@ -149,6 +159,13 @@ bool cli_parse(cli *c, GError **error)
         {"-h, --help", "Show this help", .flag = &c->wants_help},
         {0},
     };
+    const option of_kernels[] = {
+        {"--root DIR", "The folder that $ROOT stands for in manifests (default: $" KERNEL_ROOT_VARIABLE ")",
+         .text = &c->root},
+        {0},
+    };
+    if (find_option(c, "--kernel"))
+        cli_add_options(c, of_kernels);
     cli_add_options(c, shared);
     if (!split_arguments(c, error))
         return false;
@@ -163,5 +180,5 @@ bool cli_parse(cli *c, GError **error)
         return fail(error, ERROR_INPUT, "too few arguments: %s %s %s", c->program->name, usage->name, usage->operands);
     if (count > usage->max_operands)
         return fail(error, ERROR_INPUT, "unexpected argument '%s'", c->operands[usage->max_operands]);
-    return store_values(c, error);
+    return store_values(c, error) && set_root(c, error);
 }

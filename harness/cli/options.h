@@ -37,6 +37,7 @@ typedef struct {
     char **arguments; /* the command's name, and then */
     char **operands;
     const char *device;
+    const char *root; /* of the commands that take --kernel */
     reporter out;
     bool quiet; /* standard output takes a file, and no results for people */
 } cli;

@@ -21,7 +21,7 @@ static bool fits(const test_subject *s, const op_shape *shape, GError **error)
 
 static char *replay(const test_subject *s, const char *case_id)
 {
-    g_autofree char *spec = text_shell_word(s->kernel->spec);
+    g_autofree char *spec = kernel_shell_words(s->kernel);
     return g_strdup_printf("assay check --device %s --kernel %s --case %s", s->device.info.id, spec, case_id);
 }
 

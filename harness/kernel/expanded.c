@@ -7,19 +7,33 @@
 #include "kernel/source.h"
 #include "kernel/translate.h"
 
-enum { MAX_TEXT_BYTES = 32 << 20 };
+enum { MAX_TEXT_BYTES = 32 << 20, MAX_INCLUDES = 4096, MAX_GUARDED_COPIES = 8 };
 
 typedef struct {
     int file, line;
 } origin;
 
 typedef struct {
+    GStrv lines; /* NULL until it is first included */
+    bool guarded;
+    bool open;       /* it is being expanded */
+    int conditions;  /* while it is open: the expansion's `conditions` at its start */
+    int n_guards;    /* and its `n_guards` */
+    int sure_copies; /* those that stand under no #if but guards */
+} file_state;
+
+typedef struct {
     const kernel *kernel;
     const char *macros; /* NULL once they are placed */
     origin macros_origin;
+    size_t prelude; /* 0 once it is placed */
+    bool has_version;
     GString *text;
-    GArray *origins;               /* by line of the text, or NULL if they are not wanted */
-    bool closed[SOURCE_MAX_FILES]; /* it is being expanded, or it has been and the language has no guards */
+    GArray *origins; /* by line of the text, or NULL if they are not wanted */
+    file_state files[SOURCE_MAX_FILES];
+    int conditions, n_guards; /* around the line at hand: each #if that is no guard, and the guards */
+    int n_includes;
+    char *refusal; /* why the expansion stopped */
 } expansion;
 
 static void add_text(expansion *e, const char *text, origin from)
@@ -48,55 +62,163 @@ static bool is_spent(const char *line)
     return token_directive(line, "line", "") || token_directive(line, "extension", "GL_GOOGLE_include_directive");
 }
 
-static void expand_file(expansion *e, int file)
+static int opens_condition(const char *line)
 {
-    const kernel *k = e->kernel;
-    if (e->closed[file] || e->text->len > MAX_TEXT_BYTES)
-        return;
-    e->closed[file] = true;
-    g_auto(GStrv) lines = source_code_lines(k, file);
-    g_autofree char *guard = NULL;
-    origin here = {.file = file};
-    for (char **line = lines; *line && (**line || line[1]); line++) {
-        here.line++;
-        g_autofree char *name = source_included(*line);
-        int included = name ? source_find(k, file, name) : -1;
-        if (included >= 0) {
-            expand_file(e, included);
-        } else if (!guard && token_directive(*line, "pragma", "once")) {
-            if (k->language->lacks_preprocessor)
-                continue;
-            guard = g_strdup_printf("#ifndef ASSAY_ONCE_%d\n#define ASSAY_ONCE_%d", file, file);
-            add_line(e, guard, here);
-        } else if (!is_spent(*line) && (e->text->len || **line)) {
-            add_line(e, *line, here);
-            if (token_directive(*line, "version", ""))
-                place_macros(e);
-        }
-    }
-    if (guard)
-        add_line(e, "#endif", here);
-    e->closed[file] = k->language->lacks_preprocessor;
+    bool opens =
+        token_directive(line, "if", "") || token_directive(line, "ifdef", "") || token_directive(line, "ifndef", "");
+    return opens - (token_directive(line, "endif", "") != NULL);
 }
 
-static char *expand(expansion *e, size_t source)
+static char **skip_blank(char **line)
 {
-    const portable_manifest *portable = e->kernel->manifest->portable;
-    const char *header =
-        portable && portable->language->header ? portable->language->header : e->kernel->language->first_line;
+    while (*line && !(*line)[strspn(*line, " \t")])
+        line++;
+    return line;
+}
+
+/* Whether #ifndef X, #define X and an #endif enclose the whole file. */
+static bool has_guard(GStrv lines)
+{
+    char **line = skip_blank(lines), **second = *line ? skip_blank(line + 1) : line;
+    const char *rest = *second ? token_directive(*line, "ifndef", "") : NULL;
+    g_autofree char *name = rest ? g_strndup(rest, strcspn(rest, " \t")) : NULL;
+    if (!name || !token_directive(*second, "define", name))
+        return false;
+    int depth = 1;
+    for (line = second; *line && depth; line++)
+        depth += opens_condition(*line);
+    return !*skip_blank(line);
+}
+
+static void expand_file(expansion *e, int file);
+
+static void place_prelude(expansion *e)
+{
+    int prelude = (int)e->prelude;
+    e->prelude = 0;
+    if (prelude)
+        expand_file(e, prelude);
+}
+
+/* No preprocessor has run, so a circle is refused only if nothing in it could end it. */
+static void include_file(expansion *e, int file, origin from)
+{
+    const kernel *k = e->kernel;
+    const file_state *f = &e->files[file];
+    const char *path = source_path(k, from.file), *included = source_path(k, file);
+    if (k->language->lacks_preprocessor ? f->lines != NULL : f->guarded && f->sure_copies >= MAX_GUARDED_COPIES)
+        return;
+    if (f->open && f->conditions == e->conditions && f->n_guards == e->n_guards)
+        e->refusal = g_strdup_printf("%s:%d: the includes go round in a circle, back to %s", path, from.line, included);
+    else if (++e->n_includes > MAX_INCLUDES || e->text->len > MAX_TEXT_BYTES)
+        e->refusal = g_strdup_printf("%s:%d: the includes expand without end: past %d files or %d MiB at %s", path,
+                                     from.line, MAX_INCLUDES, MAX_TEXT_BYTES >> 20, included);
+    else if (!f->open)
+        expand_file(e, file);
+}
+
+static void expand_line(expansion *e, const char *line, origin here)
+{
+    g_autofree char *name = source_included(line);
+    int included = name ? source_find(e->kernel, here.file, name) : -1;
+    if (included >= 0) {
+        include_file(e, included, here);
+        return;
+    }
+    if (is_spent(line) || !(e->text->len || *line))
+        return;
+    add_line(e, line, here);
+    e->conditions += opens_condition(line);
+    if (token_directive(line, "version", "")) {
+        e->has_version = true;
+        place_macros(e);
+        place_prelude(e);
+    }
+}
+
+static void expand_file(expansion *e, int file)
+{
+    file_state *f = &e->files[file];
+    if (!f->lines)
+        f->lines = source_code_lines(e->kernel, file);
+    bool enclosed = has_guard(f->lines), once = false;
+    f->guarded |= enclosed;
+    f->open = true;
+    f->conditions = e->conditions;
+    f->n_guards = e->n_guards;
+    f->sure_copies += e->conditions == 0;
+    e->conditions -= enclosed;
+    e->n_guards += enclosed;
+    origin here = {.file = file};
+    for (char **line = f->lines; *line && (**line || line[1]) && !e->refusal; line++) {
+        here.line++;
+        if (once || !token_directive(*line, "pragma", "once")) {
+            expand_line(e, *line, here);
+        } else if (!e->kernel->language->lacks_preprocessor) {
+            g_autofree char *guard = g_strdup_printf("#ifndef ASSAY_ONCE_%d\n#define ASSAY_ONCE_%d", file, file);
+            add_line(e, guard, here);
+            once = f->guarded = true;
+            e->n_guards++;
+        }
+    }
+    if (once)
+        add_line(e, "#endif", here);
+    e->conditions += enclosed;
+    e->n_guards = f->n_guards;
+    f->open = false;
+}
+
+static char *finish(expansion *e)
+{
+    for (size_t i = 0; i < SOURCE_MAX_FILES; i++)
+        g_strfreev(e->files[i].lines);
+    return g_string_free(g_steal_pointer(&e->text), false);
+}
+
+static bool has_version(const kernel *k, size_t source)
+{
+    expansion e = {.kernel = k, .text = g_string_new(NULL)};
+    expand_file(&e, (int)source);
+    g_free(finish(&e));
+    g_free(e.refusal);
+    return e.has_version;
+}
+
+/* The error may be NULL. After one, the text is cut short. */
+static char *expand(expansion *e, size_t source, GError **error)
+{
+    const kernel *k = e->kernel;
+    const portable_manifest *portable = k->manifest->portable;
+    const char *header = portable && portable->language->header ? portable->language->header : k->language->first_line;
     e->text = g_string_new(NULL);
+    e->prelude = k->manifest->prelude;
     if (header) {
         add_line(e, header, e->macros_origin);
         place_macros(e);
     }
+    if (e->prelude && !has_version(k, source))
+        place_prelude(e);
     expand_file(e, (int)source);
     place_macros(e); /* with no #version line, they come last */
-    return g_string_free(g_steal_pointer(&e->text), false);
+    if (e->refusal)
+        error_set(error, ERROR_INPUT, "%s", e->refusal);
+    g_free(e->refusal);
+    return finish(e);
+}
+
+bool expanded_check(const kernel *k, size_t source, GError **error)
+{
+    GError *refusal = NULL;
+    g_free(expand(&(expansion){.kernel = k}, source, &refusal));
+    if (!refusal)
+        return true;
+    g_propagate_error(error, refusal);
+    return false;
 }
 
 char *expanded_text(const kernel *k, size_t source, const char *macros)
 {
-    g_autofree char *text = expand(&(expansion){.kernel = k, .macros = macros}, source);
+    g_autofree char *text = expand(&(expansion){.kernel = k, .macros = macros}, source, NULL);
     if (!k->manifest->portable || !macros)
         return g_steal_pointer(&text);
     return translate_for_compiler(k, text);
@@ -109,8 +231,13 @@ static gboolean translate_place(const GMatchInfo *match, GString *result, void *
     g_autofree char *digits = g_match_info_fetch(match, 1);
     size_t line = g_ascii_strtoull(digits, NULL, 10), count = e->origins->len;
     origin from = count ? g_array_index(e->origins, origin, CLAMP(line, 1, count) - 1) : (origin){.line = 1};
-    if (g_str_equal(matched, digits))
+    g_autofree char *in_manifest = from.file == 0 ? manifest_place(e->kernel, from.line) : NULL;
+    if (g_str_equal(matched, digits) && from.line < 0)
+        g_string_append_printf(result, "%*s", (int)strlen(digits), "");
+    else if (g_str_equal(matched, digits))
         g_string_append_printf(result, "%*d", (int)strlen(digits), from.line);
+    else if (in_manifest)
+        g_string_append(result, in_manifest);
     else
         g_string_append_printf(result, "%s:%d", source_path(e->kernel, from.file), from.line);
     return false;
@@ -120,7 +247,7 @@ void expanded_locate_error(const kernel *k, const pass *p, const char *macros, G
 {
     g_autoptr(GArray) origins = g_array_new(false, false, sizeof(origin));
     expansion e = {.kernel = k, .macros = macros, .macros_origin.line = p->defines.line, .origins = origins};
-    g_free(expand(&e, p->source));
+    g_free(expand(&e, p->source, NULL));
 
     const char *path = source_path(k, p->source);
     g_autoptr(GRegex) form = g_regex_new(k->language->place_pattern, 0, 0, NULL);

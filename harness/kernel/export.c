@@ -60,10 +60,33 @@ static void copy_lines(GString *text, GStrv lines, int *next, int end, bool all)
 /* A starter is the user's own: it must not pass for the built-in kernel in results. */
 static const char *flat_value(const kernel *k, const ini_entry *entry, const GPtrArray *names, bool starter)
 {
-    int file = g_ascii_strcasecmp(entry->key, "source") == 0 ? source_find(k, 0, entry->value) : -1;
+    bool is_path = g_ascii_strcasecmp(entry->key, "source") == 0 || g_ascii_strcasecmp(entry->key, "prelude") == 0;
+    int file = is_path ? source_find(k, 0, entry->value) : -1;
     if (file >= 0 && file < (int)names->len)
         return names->pdata[file];
     return starter && g_str_equal(entry->key, "name") ? "mine" : entry->value;
+}
+
+static void append_entry(GString *text, const ini_entry *entry, const char *value)
+{
+    g_autofree char *line = g_strdup_printf(strpbrk(value, ";#") ? "%s = \"%s\"" : "%s = %s", entry->key, value);
+    append_wrapped(text, line);
+}
+
+/* One that is made of several files, or that names folders, is written anew. */
+static char *merged_manifest(const kernel *k, const GPtrArray *names)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t s = 0; s < k->manifest->sections->len; s++) {
+        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        g_string_append_printf(text, "%s[%s]\n", s ? "\n" : "", section->name);
+        for (size_t i = 0; i < section->entries->len; i++) {
+            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            if (g_ascii_strcasecmp(entry->key, "include_dirs") != 0)
+                append_entry(text, entry, flat_value(k, entry, names, false));
+        }
+    }
+    return g_string_free(text, false);
 }
 
 /* The manifest as the kernel has it. What has not changed stays as it was written. */
@@ -80,13 +103,11 @@ static char *flat_manifest(const kernel *k, const GPtrArray *names, bool starter
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
             const char *value = flat_value(k, entry, names, starter);
-            g_autofree char *line =
-                g_strdup_printf(strpbrk(value, ";#") ? "%s = \"%s\"" : "%s = %s", entry->key, value);
             copy_lines(text, lines, &next, entry->line, false);
             if (entry->last_line && g_str_equal(value, entry->value))
                 copy_lines(text, lines, &next, entry->last_line + 1, true);
             else
-                append_wrapped(text, line);
+                append_entry(text, entry, value);
         }
     }
     copy_lines(text, lines, &next, (int)g_strv_length(lines) + 1, false);
@@ -127,7 +148,9 @@ static char *native_source(const kernel *k)
 static GBytes *flat_contents(const kernel *k, size_t index, const GPtrArray *names, bool starter)
 {
     char *text = NULL;
-    if (index == 0)
+    if (index == 0 && (k->manifest->places->len || k->manifest->include_dirs->len))
+        text = merged_manifest(k, names);
+    else if (index == 0)
         text = flat_manifest(k, names, starter);
     else
         text = k->manifest->portable ? native_source(k) : flat_source(k, index, names);

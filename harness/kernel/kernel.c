@@ -32,6 +32,7 @@ static void hash_text(GChecksum *sum, const char *text)
 
 static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
 {
+    static const char *const only_names[] = {"name", "source", "prelude", "include_dirs", NULL};
     GSList *settings = NULL;
     for (size_t s = 0, passes = 0; s < manifest->sections->len; s++) {
         const ini_section *section = &g_array_index(manifest->sections, ini_section, s);
@@ -40,7 +41,7 @@ static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
             g_autofree char *key = g_ascii_strdown(entry->key, -1);
-            if (!g_str_equal(key, "source") && !g_str_equal(key, "name"))
+            if (!g_strv_contains(only_names, key))
                 settings = g_slist_prepend(settings, describe_setting(is_pass ? passes : 0, key, entry->value));
         }
     }
@@ -92,6 +93,8 @@ static kernel_manifest *manifest_new(const char *path)
     kernel_manifest *manifest = g_atomic_rc_box_new0(kernel_manifest);
     manifest->memory = g_ptr_array_new_with_free_func(g_free);
     manifest->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    manifest->places = g_ptr_array_new_with_free_func(g_free);
+    manifest->include_dirs = g_ptr_array_new_with_free_func(g_free);
     manifest->path = manifest_keep(manifest, g_strdup(path));
     char *name = manifest_keep(manifest, g_filename_display_basename(path));
     char *dot = strrchr(name, '.');
@@ -106,6 +109,8 @@ static void manifest_clear(void *data)
     kernel_manifest *manifest = data;
     g_ptr_array_unref(manifest->memory);
     g_ptr_array_unref(manifest->arrays);
+    g_ptr_array_unref(manifest->places);
+    g_ptr_array_unref(manifest->include_dirs);
 }
 
 kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
@@ -160,6 +165,12 @@ void kernel_free(kernel *k)
     g_array_unref(k->tunables);
     g_atomic_rc_box_release_full(k->manifest, manifest_clear);
     g_free(k);
+}
+
+char *kernel_shell_words(const kernel *k)
+{
+    g_autofree char *spec = text_shell_word(k->spec), *root = k->root ? text_shell_word(k->root) : NULL;
+    return root ? g_strconcat(spec, " --root ", root, NULL) : g_steal_pointer(&spec);
 }
 
 static bool set_tunable(kernel *k, const char *name, int64_t value, GError **error)

@@ -22,6 +22,9 @@ const GPtrArray *kernel_builtins(const op_def *op);
  * ones of that name. `op` may be NULL for any. Settings may follow: "subgroup:ROWS=4:subgroup_size=16". */
 GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error);
 
+/* What follows --kernel on a command line that means this kernel: its spec, and any --root. */
+char *kernel_shell_words(const kernel *k);
+
 /* Sets a tunable, or "subgroup_size", and renews the name, the spec and the hash. */
 bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);
 

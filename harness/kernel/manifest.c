@@ -8,9 +8,23 @@ void *manifest_keep(kernel_manifest *manifest, void *memory)
     return memory;
 }
 
+int manifest_add_place(kernel *k, char *place)
+{
+    g_ptr_array_add(k->manifest->places, place);
+    return -(int)k->manifest->places->len;
+}
+
+char *manifest_place(const kernel *k, int line)
+{
+    if (line < 0)
+        return g_strdup(k->manifest->places->pdata[-line - 1]);
+    return g_strdup_printf("%s:%d", g_array_index(k->files, kernel_file, 0).path, line);
+}
+
 bool manifest_blame(const kernel *k, int line, GError **error)
 {
-    g_prefix_error(error, "%s:%d: ", g_array_index(k->files, kernel_file, 0).path, line);
+    g_autofree char *place = manifest_place(k, line);
+    g_prefix_error(error, "%s: ", place);
     return false;
 }
 

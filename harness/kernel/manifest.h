@@ -49,6 +49,9 @@ struct kernel_manifest {
     const char *path;           /* of the manifest: on disk, or among the embedded files */
     GArray *sections;           /* of ini_section */
     GPtrArray *memory, *arrays; /* to be freed with it */
+    GPtrArray *places;          /* see manifest_add_place() */
+    GPtrArray *include_dirs;    /* their names, as kernel_file has them */
+    size_t prelude;             /* in kernel.files, or 0 */
     pass passes[MAX_PASSES];
     size_t n_passes;
     manifest_list scratch;
@@ -64,7 +67,14 @@ struct kernel_manifest {
 /* Hands memory to the manifest, to be freed with it. */
 void *manifest_keep(kernel_manifest *manifest, void *memory);
 
-/* Puts the manifest's path and a line before *error, and returns false. */
+/* Takes the words for a place that is not one line of the manifest's own file, and returns a negative number that
+ * serves as its line. */
+int manifest_add_place(kernel *k, char *place);
+
+/* FILE:LINE */
+char *manifest_place(const kernel *k, int line);
+
+/* Puts a line's place before *error, and returns false. */
 bool manifest_blame(const kernel *k, int line, GError **error);
 #define fail_at(k, line, error, ...)                                                                                   \
     (error_set(error, ERROR_INPUT, __VA_ARGS__), manifest_blame(k, line, error), error_false())

@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "kernel/expanded.h"
 #include "kernel/expression.h"
+#include "kernel/manifest_include.h"
 #include "kernel/source.h"
 #include "kernel/token.h"
 
-static const char *const own_keys[] = {"name", "about", "op", "requires", "priority", "suits", "subgroup_size", NULL};
+static const char *const own_keys[] = {"name",          "about",   "op",           "requires", "priority", "suits",
+                                       "subgroup_size", "include", "include_dirs", "prelude",  NULL};
 
 static bool read_requires(kernel *k, const char *value, GError **error)
 {
@@ -48,6 +51,8 @@ static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
         manifest->name = value;
     } else if (g_str_equal(key, "about")) {
         k->doc = value;
+    } else if (g_str_equal(key, "include_dirs")) {
+        return source_add_include_dirs(k, value, error);
     } else if (g_str_equal(key, "requires")) {
         return read_requires(k, value, error);
     } else if (g_str_equal(key, "priority")) {
@@ -145,6 +150,8 @@ static bool find_sections(const kernel *k, const ini_section *found[SECTION_KIND
         int kind = text_choose("section", word, kinds, error);
         if (kind < 0)
             return manifest_blame(k, section->line, error);
+        if (kind != PASS && found[kind] && found[kind]->line < 0)
+            return fail_at(k, section->line, error, "[%s] has begun already", word);
         if (kind != PASS && found[kind])
             return fail_at(k, section->line, error, "[%s] already began on line %d", word, found[kind]->line);
         found[kind] = section;
@@ -202,12 +209,34 @@ static bool check_operands(kernel *k, GError **error)
     return true;
 }
 
+static bool add_prelude(kernel *k, const ini_entry *entry, GError **error)
+{
+    if (!source_is_text(k) || k->manifest->portable)
+        return fail(error, ERROR_INPUT, "%s takes no prelude", k->manifest->portable ? "a portable kernel" : "SPIR-V");
+    if (!source_add(k, 0, entry->value, error))
+        return false;
+    k->manifest->prelude = source_find(k, 0, entry->value);
+    return true;
+}
+
+/* The prelude, and all that it and the sources include. */
+static bool add_other_files(kernel *k, const ini_section *head, GError **error)
+{
+    const ini_entry *prelude = ini_find(head, "prelude");
+    if (prelude && *prelude->value && !add_prelude(k, prelude, error))
+        return manifest_blame(k, prelude->line, error);
+    if (!source_add_includes(k, error))
+        return false;
+    for (size_t i = 0; !k->builtin && source_is_text(k) && i < k->manifest->n_passes; i++)
+        if (!expanded_check(k, k->manifest->passes[i].source, error))
+            return false;
+    return true;
+}
+
 bool manifest_read(kernel *k, const portable_language *language, GError **error)
 {
     kernel_manifest *manifest = k->manifest;
-    g_autofree char *raw = source_text(k, 0);
-    g_autofree char *text = g_utf8_make_valid(raw, -1);
-    manifest->sections = ini_parse(text, source_path(k, 0), error);
+    manifest->sections = manifest_parse(k, error);
     if (!manifest->sections)
         return false;
     g_ptr_array_add(manifest->arrays, manifest->sections);
@@ -230,5 +259,5 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
     }
     if (!found[PASS] && !pass_read(k, head, head, error))
         return false;
-    return check_operands(k, error) && source_add_includes(k, error);
+    return check_operands(k, error) && add_other_files(k, head, error);
 }

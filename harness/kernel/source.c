@@ -1,5 +1,6 @@
 #include "kernel/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -85,52 +86,116 @@ static char *path_of(const kernel *k, const char *name)
     return g_path_is_absolute(name) || !strchr(manifest, '/') ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
+/* What follows $ROOT or ${ROOT} in a path, or NULL. */
+static const char *after_root(const char *path)
+{
+    size_t length = strcspn(path, "/");
+    g_autofree char *first = g_strndup(path, length);
+    return g_str_equal(first, "$ROOT") || g_str_equal(first, "${ROOT}") ? path + length : NULL;
+}
+
+char *source_name(kernel *k, const char *from, const char *path, GError **error)
+{
+    const char *rest = after_root(path), *root = g_getenv(KERNEL_ROOT_VARIABLE);
+    if (!rest) {
+        g_autofree char *name = beside(from, path);
+        return g_strdup(*name ? name : ".");
+    }
+    if (!root || !*root)
+        return fail_null(error, ERROR_INPUT, "%s needs a root: give --root DIR, or set " KERNEL_ROOT_VARIABLE, path);
+    g_autofree char *real = realpath(root, NULL);
+    if (!real || !g_file_test(real, G_FILE_TEST_IS_DIR))
+        return fail_null(error, ERROR_INPUT, "the root %s is not a folder", root);
+    k->root = manifest_keep(k->manifest, g_strdup(root));
+    g_autofree char *joined = g_build_filename(real, rest, NULL);
+    return g_canonicalize_filename(joined, NULL);
+}
+
 /* Takes the path. */
-static bool add_file(kernel *k, const char *name, char *path, bool embedded, GError **error)
+static bool add_file(kernel *k, GArray *files, const char *name, char *path, bool embedded, GError **error)
 {
     manifest_keep(k->manifest, path);
     GBytes *contents = embedded ? read_embedded(path, error) : read_disk(path, error);
     if (contents)
-        g_array_append_val(k->files, ((kernel_file){.name = g_strdup(name), .contents = contents, .path = path}));
+        g_array_append_val(files, ((kernel_file){.name = g_strdup(name), .contents = contents, .path = path}));
     return contents != NULL;
+}
+
+bool source_read(kernel *k, const char *name, GArray *files, GError **error)
+{
+    return add_file(k, files, name, path_of(k, name), k->builtin, error);
 }
 
 bool source_add_manifest(kernel *k, GError **error)
 {
     g_autofree char *name = g_path_get_basename(k->manifest->path);
-    return add_file(k, name, path_of(k, name), k->builtin, error);
+    return source_read(k, name, k->files, error);
 }
 
-/* The name, in kernel.files, of what files[from] calls `name`. */
-static char *resolve(const kernel *k, size_t from, const char *name)
+bool source_add_include_dirs(kernel *k, const char *list, GError **error)
 {
+    g_auto(GStrv) names = ini_list(list);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = path_of(k, *name);
+        if (!k->builtin && !g_file_test(path, G_FILE_TEST_IS_DIR))
+            return fail(error, ERROR_INPUT, "%s is not a folder", path);
+        g_ptr_array_add(k->manifest->include_dirs, g_strdup(*name));
+    }
+    return true;
+}
+
+/* The names that files[from] may mean by `name`, in the order of the search. */
+static GStrv candidates(const kernel *k, size_t from, const char *name)
+{
+    const GPtrArray *folders = k->manifest->include_dirs;
     g_autofree char *twin = portable_include(k, name);
-    return beside(file_at(k, from)->name, twin);
+    GStrv names = g_new0(char *, folders->len + 2);
+    names[0] = beside(file_at(k, from)->name, twin);
+    for (size_t i = 0; from > 0 && i < folders->len; i++) {
+        g_autofree char *inside = g_build_filename(folders->pdata[i], "any", NULL);
+        names[i + 1] = beside(inside, twin);
+    }
+    return names;
 }
 
-int source_find(const kernel *k, size_t from, const char *name)
+static int find_loaded(const kernel *k, const char *name)
 {
-    g_autofree char *resolved = resolve(k, from, name);
     for (size_t i = 1; i < k->files->len; i++)
-        if (g_str_equal(file_at(k, i)->name, resolved))
+        if (g_str_equal(file_at(k, i)->name, name))
             return (int)i;
     return -1;
 }
 
+int source_find(const kernel *k, size_t from, const char *name)
+{
+    g_auto(GStrv) names = candidates(k, from, name);
+    int found = -1;
+    for (char **candidate = names; *candidate && found < 0; candidate++)
+        found = find_loaded(k, *candidate);
+    return found;
+}
+
+static bool exists(const kernel *k, const char *name)
+{
+    g_autofree char *path = path_of(k, name);
+    return k->builtin ? embedded_find(path) != NULL : g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 bool source_add(kernel *k, size_t from, const char *name, GError **error)
 {
-    if (source_find(k, from, name) >= 0)
+    g_auto(GStrv) names = candidates(k, from, name);
+    char **found = names;
+    while (*found && find_loaded(k, *found) < 0 && !exists(k, *found))
+        found++;
+    if (*found && find_loaded(k, *found) >= 0)
         return true;
     if (k->files->len == SOURCE_MAX_FILES)
         return fail(error, ERROR_INPUT, "too many files are included");
-    g_autofree char *resolved = resolve(k, from, name);
-    g_autofree char *base = g_path_get_basename(resolved);
-    if (add_file(k, resolved, path_of(k, resolved), k->builtin, error))
-        return true;
-    if (from == 0 || !add_file(k, resolved, g_strconcat("kernels/common/", base, NULL), true, NULL))
-        return false;
-    g_clear_error(error);
-    return true;
+    g_autofree char *base = g_path_get_basename(names[0]);
+    g_autofree char *common = g_strconcat("kernels/common/", base, NULL);
+    if (!*found && from > 0 && embedded_find(common))
+        return add_file(k, k->files, names[0], g_steal_pointer(&common), true, error);
+    return source_read(k, *found ? *found : names[0], k->files, error);
 }
 
 bool source_add_includes(kernel *k, GError **error)
@@ -150,8 +215,13 @@ bool source_add_includes(kernel *k, GError **error)
 
 char *source_text(const kernel *k, size_t index)
 {
+    return source_file_text(file_at(k, index));
+}
+
+char *source_file_text(const kernel_file *file)
+{
     size_t size = 0;
-    const char *data = g_bytes_get_data(file_at(k, index)->contents, &size);
+    const char *data = g_bytes_get_data(file->contents, &size);
     g_autofree char *converted = NULL;
     if (size >= 2 && (memcmp(data, "\xFF\xFE", 2) == 0 || memcmp(data, "\xFE\xFF", 2) == 0)) {
         converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);

@@ -7,6 +7,7 @@ enum { SOURCE_MAX_FILES = 256 };
 
 /* A file as text with no BOM, whose lines end in \n. */
 char *source_text(const kernel *k, size_t index);
+char *source_file_text(const kernel_file *file);
 
 /* The same with spaces in place of its comments, and that cut into lines. */
 char *source_code(const kernel *k, size_t index);
@@ -26,6 +27,16 @@ char *source_included(const char *line);
 
 /* An empty array of kernel_file. */
 GArray *source_files_new(void);
+
+/* The name, as kernel_file has it, for a path that stands in the manifest named `from`. The path may start with $ROOT.
+ */
+char *source_name(kernel *k, const char *from, const char *path, GError **error);
+
+/* Reads the file of that name into an array of kernel_file. */
+bool source_read(kernel *k, const char *name, GArray *files, GError **error);
+
+/* Takes a list of names of folders, in which an #include is looked for if it is not beside its file. */
+bool source_add_include_dirs(kernel *k, const char *list, GError **error);
 
 /* These load a kernel's files: the manifest first, then each source that it names, then all that those include. */
 bool source_add_manifest(kernel *k, GError **error);

@@ -4,6 +4,9 @@
 #include "device/device.h"
 #include "op/contract.h"
 
+/* The environment variable with the folder that $ROOT stands for in a manifest. Workers inherit it. */
+#define KERNEL_ROOT_VARIABLE "ASSAY_ROOT"
+
 /* A file that a kernel is made of. */
 typedef struct {
     char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */
@@ -24,8 +27,9 @@ typedef struct kernel_manifest kernel_manifest; /* manifest.h, which is private 
 typedef struct {
     char *name; /* with each tunable that is not at its default: "subgroup:ROWS=4" */
     char *spec; /* what kernel_find() takes to give this kernel again: its name, or its manifest's path, likewise */
-    const char *doc; /* the manifest's `about`, or NULL */
-    char hash[17];   /* of all its files and settings */
+    const char *doc;  /* the manifest's `about`, or NULL */
+    char hash[17];    /* of all its files and settings */
+    const char *root; /* the folder that $ROOT stood for, or NULL if the manifest does not name it */
     bool builtin;
     const kernel_language *language;
     op_contract contract;

@@ -31,7 +31,10 @@ void kernel_variants_add(GArray *variants, const kernel *k, const dev_info *devi
         const program_request request = {.kernel = k, .pass = p, .settings = &values.settings, .device = device};
         const char *entry = k->manifest->portable ? "main" : p->entry;
         g_autofree char *macros = program_macros(&request);
-        add_once(variants, (kernel_variant){.source = p->source, .entry = entry, .macros = g_intern_string(macros)});
+        add_once(variants, (kernel_variant){.source = p->source,
+                                            .prelude = k->manifest->prelude,
+                                            .entry = entry,
+                                            .macros = g_intern_string(macros)});
     }
 }
 

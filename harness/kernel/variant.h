@@ -4,6 +4,7 @@
 #include "kernel/types.h"
 
 typedef struct {
+    size_t prelude;     /* in kernel.files, or 0 */
     size_t source;      /* in kernel.files */
     const char *entry;  /* as the source has it */
     const char *macros; /* interned */

@@ -175,6 +175,8 @@ GPtrArray *mutate_live_code(const kernel *k, const kernel_variant *variant)
     reader r = {.kernel = k, .outline = o, .macros = macros, .code = code, .closed = closed};
     if (!k->language->lacks_preprocessor)
         read_text(&r, variant->macros, 0);
+    if (variant->prelude)
+        read_file(&r, variant->prelude);
     read_file(&r, variant->source);
     for (gssize at = 0; at < code->len;)
         at = read_item(&r, at);

@@ -1,2 +1,2 @@
-programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer', 'portable']
+programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer', 'portable', 'sources']
 shared = files('fixture.c')
