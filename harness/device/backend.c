@@ -143,6 +143,14 @@ bool dev_check_features(const dev_info *info, uint32_t features, GError **error)
     return fail(error, ERROR_UNSUPPORTED, "the device lacks %s", names->str);
 }
 
+bool dev_check_features_in(const dev_info *info, dev_code code, uint32_t features, GError **error)
+{
+    if (!dev_check_features(info, features, error))
+        return false;
+    bool untranslated = info->api == DEV_WEBGPU && code == DEV_CODE_SPIRV && features & DEV_SUBGROUPS;
+    return !untranslated || fail(error, ERROR_UNSUPPORTED, "the device lacks subgroups, except in WGSL");
+}
+
 static bool open_device(dev_device *device, GError **error)
 {
     const dev_backend *backend = device->backend;

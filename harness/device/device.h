@@ -20,7 +20,8 @@ typedef struct {
     uint32_t offset_alignment; /* of a bound span, in bytes: a power of two, at least 16 */
     uint32_t bindings;         /* storage buffers in one program */
     uint32_t groups[3], local[3], local_total, shared_bytes;
-    uint32_t subgroup_size, subgroup_min, subgroup_max; /* 0 without DEV_SUBGROUPS */
+    uint32_t subgroup_size, subgroup_min,
+        subgroup_max;         /* 0 without DEV_SUBGROUPS, and on WebGPU, which does not tell */
     uint32_t matrix_size;     /* of cooperative matrices: 16 if offered, else 8; 0 without them */
     uint32_t loop_iterations; /* after this many in one invocation, loops silently stop (llvmpipe); 0: never */
     uint32_t spirv_version;   /* the newest that it takes, as in a module's header; 0: none */
@@ -43,6 +44,9 @@ size_t dev_enumerate(dev_api api, dev_info *infos, size_t capacity, GError **err
 
 /* Fails with ERROR_UNSUPPORTED, and names what is missing, unless the device has these features. */
 bool dev_check_features(const dev_info *info, uint32_t features, GError **error);
+
+/* The same for code of one kind: wgpu translates only a part of SPIR-V's subgroup operations. */
+bool dev_check_features_in(const dev_info *info, dev_code code, uint32_t features, GError **error);
 
 typedef struct dev_device dev_device;
 typedef struct dev_buffer dev_buffer;

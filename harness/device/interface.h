@@ -70,8 +70,10 @@ typedef struct {
     uint32_t local[3];      /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
     uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
     struct {
-        uint32_t id, value;
-    } constants[DEV_MAX_CONSTANTS]; /* SPIR-V's specialisation constants */
+        uint32_t id, value; /* of a specialisation constant of SPIR-V */
+        const char *key;    /* of an override of WGSL: its @id as text, or else its name */
+        double number;      /* and its value */
+    } constants[DEV_MAX_CONSTANTS];
     size_t n_constants;
 } dev_program;
 

@@ -162,6 +162,7 @@ bool shader_agrees(const program_request *request, const dev_interface *shader, 
             return manifest_blame(request->kernel, p->slots.line, error);
         slots[slot] = slot_kind(&c, slot);
     }
-    return check_params(&c, error) && dev_check_features(request->device, shader->features, error) &&
+    return check_params(&c, error) &&
+           dev_check_features_in(request->device, request->kernel->language->code, shader->features, error) &&
            check_workgroup(request, shader, error);
 }

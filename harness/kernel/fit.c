@@ -43,7 +43,7 @@ bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
     if (!kernel_speaks(k, device->api))
         return fail(error, ERROR_UNSUPPORTED, "%s does not take the language of %s", dev_api_names[device->api],
                     k->name);
-    if (!dev_check_features(device, k->features, error) || !fit_subgroups(k, device, error) ||
+    if (!dev_check_features_in(device, k->language->code, k->features, error) || !fit_subgroups(k, device, error) ||
         !fit_slots(k, device, error))
         return false;
     return !k->language->compiler_has || k->language->compiler_has(k->features, error);

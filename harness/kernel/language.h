@@ -20,8 +20,10 @@ struct kernel_language {
     /* Its sources. */
     bool is_binary;
     bool nests_comments;
-    bool lacks_preprocessor;   /* so each file is included once */
-    bool converts_no_integers; /* an int does not turn into a uint unasked */
+    bool lacks_preprocessor;             /* so each file is included once */
+    bool converts_no_integers;           /* an int does not turn into a uint unasked */
+    const kernel_language *preprocessed; /* what it becomes with `preprocess = true`, if that changes it */
+    bool names_types;          /* f32 in a macro's value is the language's own word, so there are no TYPE_* macros */
     const char *first_line;    /* to put before the macros and the source. Without one, macros follow #version */
     const char *place_pattern; /* a regular expression for a place in a compiler's message. Group 1 is the line */
 
@@ -35,6 +37,12 @@ struct kernel_language {
     /* The lines that set macros, in place of #define lines. Each macro is "NAME VALUE", and the first `n_unasked` are
      * those that assay sets for every kernel. `source` has its includes expanded. */
     char *(*write_macros)(const GPtrArray *macros, size_t n_unasked, const char *source);
+
+    /* Makes an expanded text, with its macros, fit for the compiler. Each line keeps its number. */
+    char *(*prepare)(const kernel *k, const char *text, GError **error);
+
+    /* Completes the constants of a program that has its code, where the manifest gives their names. */
+    bool (*set_constants)(const struct program_request *request, dev_program *program, GError **error);
 
     /* Compiles on the host, to `code`. Without it the device gets the text. */
     GBytes *(*compile)(const char *text, const dev_info *device, bool with_lines, GError **error);
@@ -61,5 +69,13 @@ extern const kernel_language language_glsl, language_glsl_es, language_spirv, la
 const kernel_language *language_of_file(const char *name, const char *text, GError **error);
 const kernel_language *language_of_word(const char *word, GError **error);
 
+typedef struct {
+    const char *name; /* interned */
+    uint32_t id, bits;
+    bool is_float;
+} named_constant;
+
 /* For languages that compile to SPIR-V. */
+GArray *language_spirv_constants(const dev_program *program, GError **error); /* of named_constant */
+bool language_spirv_set_constants(const struct program_request *request, dev_program *program, GError **error);
 GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface *shader, int slot);

@@ -15,7 +15,7 @@ typedef struct {
         ITEM_TEXT,          /* a macro's literal text, or a uniform's name */
     } kind;
     const char *text;
-    const char *name; /* of a macro or a scratch buffer */
+    const char *name; /* of a macro, a scratch buffer, or a constant that is not set by its number */
     int variable;     /* 1 + the variable that is the whole expression, or 0: most params need no parsing */
     uint32_t bits;
     uint32_t id; /* of a specialisation constant */
@@ -52,6 +52,7 @@ struct kernel_manifest {
     GPtrArray *places;          /* see manifest_add_place() */
     GPtrArray *include_dirs;    /* their names, as kernel_file has them */
     size_t prelude;             /* in kernel.files, or 0 */
+    bool preprocess;
     pass passes[MAX_PASSES];
     size_t n_passes;
     manifest_list scratch;

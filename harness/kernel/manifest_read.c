@@ -9,8 +9,8 @@
 #include "kernel/source.h"
 #include "kernel/token.h"
 
-static const char *const own_keys[] = {"name",          "about",   "op",           "requires", "priority", "suits",
-                                       "subgroup_size", "include", "include_dirs", "prelude",  NULL};
+static const char *const own_keys[] = {"name",          "about",   "op",           "requires", "priority",   "suits",
+                                       "subgroup_size", "include", "include_dirs", "prelude",  "preprocess", NULL};
 
 static bool read_requires(kernel *k, const char *value, GError **error)
 {
@@ -53,6 +53,8 @@ static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
         k->doc = value;
     } else if (g_str_equal(key, "include_dirs")) {
         return source_add_include_dirs(k, value, error);
+    } else if (g_str_equal(key, "preprocess")) {
+        return text_boolean(key, value, &manifest->preprocess, error);
     } else if (g_str_equal(key, "requires")) {
         return read_requires(k, value, error);
     } else if (g_str_equal(key, "priority")) {
@@ -225,6 +227,8 @@ static bool add_other_files(kernel *k, const ini_section *head, GError **error)
     const ini_entry *prelude = ini_find(head, "prelude");
     if (prelude && *prelude->value && !add_prelude(k, prelude, error))
         return manifest_blame(k, prelude->line, error);
+    if (k->manifest->preprocess && !source_is_text(k))
+        return fail_at(k, ini_find(head, "preprocess")->line, error, "SPIR-V is no text to preprocess");
     if (!source_add_includes(k, error))
         return false;
     for (size_t i = 0; !k->builtin && source_is_text(k) && i < k->manifest->n_passes; i++)

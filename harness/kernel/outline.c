@@ -1,6 +1,11 @@
 #include "kernel/outline.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "base/expr.h"
+
+enum { MAX_NAMES_IN_A_NUMBER = 256 };
 
 static void item_free(void *data)
 {
@@ -14,6 +19,7 @@ outline *outline_new(void)
 {
     outline *o = g_new(outline, 1);
     *o = (outline){.items = g_ptr_array_new_with_free_func(item_free),
+                   .given = g_hash_table_new(NULL, NULL),
                    .used = g_array_new(false, false, sizeof(token)),
                    .directives = g_array_new(false, false, sizeof(token)),
                    .conditional = g_array_new(false, false, sizeof(token))};
@@ -25,6 +31,7 @@ void outline_free(outline *o)
     if (!o)
         return;
     g_ptr_array_unref(o->items);
+    g_hash_table_unref(o->given);
     g_array_unref(o->used);
     g_array_unref(o->directives);
     g_array_unref(o->conditional);
@@ -131,32 +138,74 @@ outline *outline_read(const char *text, const char *entry)
     return o;
 }
 
-/* Such as 4, 4u, (4) and u32(4). */
-static int64_t literal(const GArray *tokens, gssize from, gssize to)
+void outline_give(const outline *o, const char *interned_name, int32_t value)
 {
-    if (token_is(token_at(tokens, from), "i32 u32"))
-        from++;
-    if (token_is(token_at(tokens, from), "(") && token_partner(tokens, from) == to - 1)
-        return literal(tokens, from + 1, to - 1);
-    if (to - from != 1 || token_at(tokens, from)->kind != TOKEN_NUMBER)
-        return -1;
+    g_hash_table_insert(o->given, (char *)interned_name, GINT_TO_POINTER(value));
+}
+
+/* Such as 4 and 4u. */
+static int64_t literal(const token *t)
+{
     char *suffix = NULL;
-    uint64_t value = g_ascii_strtoull(token_at(tokens, from)->text, &suffix, 0);
-    return value <= INT32_MAX && strspn(suffix, "uUi") == strlen(suffix) ? (int64_t)value : -1;
+    uint64_t value = g_ascii_strtoull(t->text, &suffix, 0);
+    bool fits = t->kind == TOKEN_NUMBER && value <= INT32_MAX;
+    return fits && strspn(suffix, "uUi") == strlen(suffix) ? (int64_t)value : -1;
+}
+
+typedef struct {
+    const outline *source;
+    int names_left; /* constants may be made of each other without end */
+} evaluator;
+
+static int64_t evaluate(evaluator *e, const GArray *tokens, gssize from, gssize to);
+
+static int64_t value_of_name(evaluator *e, const char *name)
+{
+    const outline *o = e->source;
+    e->names_left--;
+    if (e->names_left < 0 || token_occurs(o->directives, "undef"))
+        return -1;
+    if (g_hash_table_contains(o->given, name))
+        return GPOINTER_TO_INT(g_hash_table_lookup(o->given, name));
+    gssize define = token_find_pair(o->directives, "define", name);
+    if (define >= 0) {
+        /* A macro is text, so only what no neighbour can split has one value. */
+        gssize first = define + 2, end = token_line_end(o->directives, define);
+        bool is_whole = token_partner(o->directives, first) == end - 1;
+        return is_whole ? evaluate(e, o->directives, first, end) : -1;
+    }
+    const outline_item *value = outline_find(o, OUTLINE_VALUE, name);
+    return value && token_occurs(value->head, "const override") ? evaluate(e, value->body, 0, value->body->len) : -1;
+}
+
+static bool no_names(const void *context G_GNUC_UNUSED, const char *name, int64_t *value G_GNUC_UNUSED, GError **error)
+{
+    return fail(error, ERROR_INPUT, "%s has no value", name);
+}
+
+static int64_t evaluate(evaluator *e, const GArray *tokens, gssize from, gssize to)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (gssize at = from; at < to; at++) {
+        const token *t = token_at(tokens, at);
+        if (token_is(t, "i32 u32"))
+            continue;
+        if (t->kind == TOKEN_MARK || token_is(t, "min max")) {
+            g_string_append_printf(text, "%s ", t->text);
+            continue;
+        }
+        int64_t operand = t->kind == TOKEN_WORD ? value_of_name(e, t->text) : literal(t);
+        if (operand < 0)
+            return -1;
+        g_string_append_printf(text, "%" PRId64 " ", operand);
+    }
+    int64_t value = -1;
+    return expr_eval(text->str, (expr_scope){no_names}, &value, NULL) && value >= 0 && value <= INT32_MAX ? value : -1;
 }
 
 int64_t outline_number(const outline *o, const GArray *tokens, gssize from, gssize to)
 {
-    const token *name = token_at(tokens, from);
-    if (to - from != 1 || name->kind != TOKEN_WORD)
-        return literal(tokens, from, to);
-    if (token_occurs(o->directives, "undef"))
-        return -1;
-    gssize define = token_find_pair(o->directives, "define", name->text);
-    if (define >= 0)
-        return literal(o->directives, define + 2, token_line_end(o->directives, define));
-    const outline_item *value = outline_find(o, OUTLINE_VALUE, name->text);
-    return value && token_is(token_at(value->head, 0), "const") ? literal(value->body, 0, value->body->len) : -1;
+    return evaluate(&(evaluator){.source = o, .names_left = MAX_NAMES_IN_A_NUMBER}, tokens, from, to);
 }
 
 int64_t outline_argument(const outline *o, const GArray *tokens, gssize from)

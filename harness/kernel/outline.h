@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     GPtrArray *items;
-    GArray *used; /* the tokens of the bodies that are reached */
+    GArray *used;      /* the tokens of the bodies that are reached */
+    GHashTable *given; /* see outline_give() */
     /* outline_read() sets the rest. */
     const outline_item *entry; /* NULL if it was not found */
     GArray *directives;        /* the tokens of those that stand under no #if */
@@ -38,11 +39,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(outline, outline_free)
 /* The first item of that kind and name, or NULL. */
 const outline_item *outline_find(const outline *o, outline_kind kind, const char *name);
 
-/* The value of the tokens from `from` up to `to`, if they are an integer literal, or a macro or a constant that is set
- * to one; else -1. */
+/* The value of the tokens from `from` up to `to`, if they are arithmetic on integer literals and on macros and
+ * constants that are such, and nothing in it is negative; else -1. */
 int64_t outline_number(const outline *o, const GArray *tokens, gssize from, gssize to);
 
-/* The same for the argument that starts at `from`. */
+/* Gives a name the value that the manifest sets it to, in place of its own. */
+void outline_give(const outline *o, const char *interned_name, int32_t value);
+
+/* outline_number() for the argument that starts at `from`. */
 int64_t outline_argument(const outline *o, const GArray *tokens, gssize from);
 
 /* The steps of outline_read(), for a caller that has a preprocessor of its own. */

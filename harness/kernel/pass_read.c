@@ -45,13 +45,17 @@ static bool read_constant(const reader *r, manifest_item *item, GError **error)
     const char *left = take_left(r, item);
     int64_t id = 0;
     if (!left)
-        return fail(error, ERROR_INPUT, "a constant is written ID=expression, not '%s'", item->text);
-    if (!text_integer("a constant's ID", left, 0, UINT32_MAX, &id, error))
+        return fail(error, ERROR_INPUT, "a constant is written ID=expression or NAME=expression, not '%s'", item->text);
+    if (token_is_identifier(left))
+        item->name = left;
+    else if (!text_integer("a constant's ID", left, 0, UINT32_MAX, &id, error))
         return false;
     item->id = (uint32_t)id;
     for (const manifest_item *earlier = r->pass->constants.at; earlier < item; earlier++)
-        if (earlier->id == item->id)
-            return fail(error, ERROR_INPUT, "constant %u is set twice", item->id);
+        if (earlier->id == item->id && g_strcmp0(earlier->name, item->name) == 0)
+            return fail(error, ERROR_INPUT, "constant %s is set twice", left);
+    if (g_str_equal(item->text, "true") || g_str_equal(item->text, "false"))
+        item->text = *item->text == 't' ? "1" : "0";
     return expression_check(r->kernel, item, true, error);
 }
 
@@ -68,7 +72,8 @@ static bool read_define(const reader *r, manifest_item *item, GError **error)
         return fail(error, ERROR_INPUT, "%s is in [tune], and so is a macro already", item->name);
     /* A number stays as it was written, so that 4u keeps its type. */
     bool number = !item->text[strspn(item->text, "0123456789abcdefABCDEFxXuU")] && g_ascii_isdigit(*item->text);
-    if (!number && expression_is_valid(r->kernel, item->text))
+    bool type = r->kernel->language->names_types && token_is(&(token){.text = item->text}, "f32 f16 i32 u32");
+    if (!number && !type && expression_is_valid(r->kernel, item->text))
         return expression_check(r->kernel, item, true, error);
     item->kind = ITEM_TEXT;
     return true;
@@ -175,8 +180,8 @@ static bool read_source(const reader *r, GError **error)
 /* The keys that only some languages have. */
 static bool check_language(const kernel *k, const pass *p, GError **error)
 {
-    if (p->constants.count && k->language->code != DEV_CODE_SPIRV)
-        return fail_at(k, p->constants.line, error, "only SPIR-V and Vulkan's GLSL have constants: use defines");
+    if (p->constants.count && !k->language->set_constants)
+        return fail_at(k, p->constants.line, error, "only SPIR-V, WGSL and Vulkan's GLSL have constants: use defines");
     if (p->defines.count && k->language->is_binary)
         return fail_at(k, p->defines.line, error, "SPIR-V has no macros: use constants");
     if (!p->local.count && k->language->needs_local)

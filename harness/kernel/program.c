@@ -5,6 +5,7 @@
 
 #include "kernel/expanded.h"
 #include "kernel/language.h"
+#include "kernel/preprocess.h"
 
 static void add_unasked(GPtrArray *macros, const char *prefix, const char *word, int value)
 {
@@ -33,7 +34,7 @@ char *program_macros(const program_request *request)
     /* With no #ifdef, a source needs the name on every device. */
     if (request->device->kind == DEV_SOFTWARE || k->language->lacks_preprocessor)
         add_unasked(macros, "ASSAY_", "software", request->device->kind == DEV_SOFTWARE);
-    for (int type = 0; type < REF_TYPE_COUNT; type++)
+    for (int type = 0; type < REF_TYPE_COUNT && !k->language->names_types; type++)
         add_unasked(macros, "TYPE_", ref_type_names[type], type);
     size_t n_unasked = macros->len;
     for (size_t i = 0; i < k->tunables->len; i++) {
@@ -74,19 +75,27 @@ static dev_program describe(const program_request *r)
     return d;
 }
 
+/* The text for the compiler. */
+static char *make_text(const program_request *r, GError **error)
+{
+    const kernel *k = r->kernel;
+    g_autofree char *macros = program_macros(r);
+    g_autofree char *text = expanded_text(k, r->pass->source, macros);
+    return k->language->prepare ? k->language->prepare(k, text, error) : g_steal_pointer(&text);
+}
+
 /* Turns a compiler's refusal into what the user should read, and returns false. */
-static bool explain(const program_request *r, GError **error)
+static bool explain(const program_request *r, bool has_code, GError **error)
 {
     const kernel *k = r->kernel;
     if (!error_is(*error, ERROR_INPUT))
         return false;
     if (k->language->is_binary)
         return manifest_blame(k, r->pass->source_line, error);
-    g_autofree char *macros = program_macros(r);
-    g_autofree char *text = expanded_text(k, r->pass->source, macros);
-    g_autoptr(outline) source = outline_read(text, r->pass->entry);
+    g_autofree char *macros = program_macros(r), *text = has_code || !k->language->prepare ? make_text(r, NULL) : NULL;
+    g_autoptr(outline) source = text ? outline_read(text, r->pass->entry) : NULL;
     GError *lack = NULL;
-    if (k->language->check_demands && !k->language->check_demands(source, r->device, &lack)) {
+    if (source && k->language->check_demands && !k->language->check_demands(source, r->device, &lack)) {
         g_clear_error(error);
         g_propagate_error(error, lack);
         return false;
@@ -100,8 +109,10 @@ static GBytes *make_code(const program_request *r, bool with_lines, GError **err
     const kernel *k = r->kernel;
     if (k->language->is_binary)
         return g_bytes_ref(g_array_index(k->files, kernel_file, r->pass->source).contents);
-    g_autofree char *macros = program_macros(r);
-    g_autofree char *text = expanded_text(k, r->pass->source, macros);
+    g_autofree char *text = make_text(r, error);
+    bool has_own_preprocessor = !k->language->prepare;
+    if (!text || (has_own_preprocessor && !k->builtin && !preprocess_check_ends(text, error)))
+        return NULL;
     if (k->language->compile)
         return k->language->compile(text, r->device, with_lines, error);
     return g_bytes_new_take(g_strdup(text), strlen(text));
@@ -128,6 +139,13 @@ static dev_pipeline *compile(dev_device *device, dev_program *description, GByte
         return NULL;
     description->data = g_bytes_get_data(code, &description->size);
     return dev_pipeline_compile(device, description, error);
+}
+
+static bool set_constants(const program_request *r, dev_program *description, GBytes *code, GError **error)
+{
+    description->data = g_bytes_get_data(code, &description->size);
+    return !description->n_constants || r->kernel->language->set_constants(r, description, error) ||
+           request_blame(r, r->pass->constants.line, error);
 }
 
 static bool reflect(const program_request *r, const char *text, dev_interface *shader, GError **error)
@@ -162,9 +180,11 @@ bool program_build(program *built, dev_device *device, const program_request *re
 {
     dev_program description = describe(request);
     g_autoptr(GBytes) code = make_code(request, false, error);
+    if (code && !set_constants(request, &description, code, error))
+        return false;
     g_autoptr(dev_pipeline) pipeline = compile(device, &description, code, error);
     if (!pipeline)
-        return explain(request, error);
+        return explain(request, code != NULL, error);
     dev_interface *shader = dev_pipeline_interface(pipeline);
     if (!reflect(request, description.data, shader, error) || !shader_agrees(request, shader, description.slots, error))
         return false;
@@ -175,7 +195,7 @@ bool program_build(program *built, dev_device *device, const program_request *re
         pipeline = compile(device, &description, watched_code, error);
     }
     if (!pipeline || !dev_pipeline_finish(pipeline, &description, error))
-        return explain(request, error);
+        return explain(request, true, error);
     *built =
         (program){.pipeline = g_steal_pointer(&pipeline), .watch_slot = watched ? (int)description.n_slots - 1 : -1};
     memcpy(built->slots, description.slots, sizeof built->slots);

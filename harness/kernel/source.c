@@ -261,5 +261,6 @@ const kernel_language *source_language(const kernel *k, size_t index, GError **e
     if (k->manifest->portable)
         return k->manifest->portable->language->language;
     g_autofree char *text = source_text(k, index);
-    return language_of_file(file_at(k, index)->name, text, error);
+    const kernel_language *language = language_of_file(file_at(k, index)->name, text, error);
+    return language && language->preprocessed && k->manifest->preprocess ? language->preprocessed : language;
 }

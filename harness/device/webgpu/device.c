@@ -10,9 +10,13 @@ static const struct {
     uint32_t name; /* a WGPUFeatureName or a WGPUNativeFeature */
     uint32_t gives;
 } optional_features[] = {
-    {WGPUFeatureName_ShaderF16, DEV_F16},       {WGPUNativeFeature_ShaderF64, DEV_F64},
-    {WGPUNativeFeature_ShaderInt64, DEV_INT64}, {WGPUNativeFeature_TimestampQueryInsideEncoders, DEV_TIMESTAMPS},
-    {WGPUFeatureName_TimestampQuery},           {WGPUNativeFeature_PushConstants},
+    {WGPUFeatureName_ShaderF16, DEV_F16},
+    {WGPUNativeFeature_ShaderF64, DEV_F64},
+    {WGPUNativeFeature_ShaderInt64, DEV_INT64},
+    {WGPUNativeFeature_TimestampQueryInsideEncoders, DEV_TIMESTAMPS},
+    {WGPUFeatureName_TimestampQuery},
+    {WGPUNativeFeature_PushConstants},
+    {WGPUNativeFeature_Subgroup, DEV_SUBGROUPS},
 };
 
 wg_functions wgpu;

@@ -69,6 +69,13 @@ static void create_pipeline(const wg_device *d, dev_pipeline *pipeline, WGPUShad
     WGPUComputePipelineDescriptor wanted = {
         .layout = create_layout(d, pipeline),
         .compute = {.module = shader, .entryPoint = {pipeline->program.entry, WGPU_STRLEN}}};
+    WGPUConstantEntry overrides[DEV_MAX_CONSTANTS];
+    for (size_t i = 0; pipeline->program.code == DEV_CODE_WGSL && i < pipeline->program.n_constants; i++) {
+        overrides[i] = (WGPUConstantEntry){.key = {pipeline->program.constants[i].key, WGPU_STRLEN},
+                                           .value = pipeline->program.constants[i].number};
+        wanted.compute.constants = overrides;
+        wanted.compute.constantCount++;
+    }
     if (!d->first_error)
         p->pipeline = wgpu.DeviceCreateComputePipeline(d->device, &wanted);
     DEV_OWN(&pipeline->owner, p->pipeline, wgpu.ComputePipelineRelease);

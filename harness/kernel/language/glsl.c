@@ -47,6 +47,7 @@ const kernel_language language_glsl = {
     .place_pattern = LANGUAGE_SOURCE_NAME ":(\\d+)",
     .slot_noun = "binding",
     .inline_params = "its push constants",
+    .set_constants = language_spirv_set_constants,
     .compile = compile,
     .compiler_has = compiler_has,
     .check_demands = check_demands,

@@ -159,5 +159,6 @@ const kernel_language language_spirv = {
     .is_binary = true,
     .slot_noun = "binding",
     .inline_params = "its push constants",
+    .set_constants = language_spirv_set_constants,
     .add_loop_watch = language_spirv_add_loop_watch,
 };

@@ -2,9 +2,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernel/language.h"
+#include "kernel/language/wgsl.h"
 #include "kernel/loop_watch.h"
-#include "kernel/request.h"
 
 enum { MAX_NESTING = 16 };
 
@@ -78,13 +77,6 @@ static dev_block measure(const outline *source, const GArray *type)
     return block;
 }
 
-/* The index of the first argument of an attribute, or -1. */
-static gssize find_attribute(const GArray *head, const char *name)
-{
-    gssize at = token_find_pair(head, "@", name);
-    return at < 0 ? -1 : at + 3;
-}
-
 /* Reads `attributes var<space, access> name: type`. */
 static void read_variable(const outline *source, const outline_item *item, dev_interface *shader)
 {
@@ -99,8 +91,8 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
     if (!token_occurs(head, "binding"))
         return;
 
-    int64_t group = outline_argument(source, head, find_attribute(head, "group"));
-    int64_t slot = outline_argument(source, head, find_attribute(head, "binding"));
+    int64_t group = outline_argument(source, head, wgsl_attribute(head, "group"));
+    int64_t slot = outline_argument(source, head, wgsl_attribute(head, "binding"));
     if (!understood || group < 0 || slot < 0) {
         shader->partial = true;
         return;
@@ -116,7 +108,7 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
 static void read_workgroup_size(const outline *source, uint32_t local[3])
 {
     const GArray *head = source->entry->head;
-    gssize at = find_attribute(head, "workgroup_size");
+    gssize at = wgsl_attribute(head, "workgroup_size");
     for (int axis = 0; at >= 0 && axis < 3; axis++) {
         local[axis] = token_is(token_at(head, at), ")") ? 1 : MAX(outline_argument(source, head, at), 0);
         at = token_find_outside(head, at, ", )");
@@ -137,13 +129,14 @@ static bool uses_subgroups(const outline *source)
     return builtin >= 0 && token_is(token_at(source->entry->head, builtin - 1), "builtin");
 }
 
-static bool reflect(const program_request *request, const outline *source, dev_interface *shader,
-                    GError **error G_GNUC_UNUSED)
+static bool reflect(const program_request *request, const outline *source, dev_interface *shader, GError **error)
 {
+    if (!wgsl_apply_overrides(request, source, error))
+        return false;
     shader->partial = source->broken;
     for (guint i = 0; i < source->items->len; i++) {
         const outline_item *item = source->items->pdata[i];
-        if (item->kind == OUTLINE_FUNCTION && find_attribute(item->head, "compute") >= 0)
+        if (item->kind == OUTLINE_FUNCTION && wgsl_attribute(item->head, "compute") >= 0)
             g_ptr_array_add(shader->entries, (char *)item->name);
         if (token_occurs(item->head, "var"))
             read_variable(source, item, shader);
@@ -185,19 +178,21 @@ static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader 
     return g_string_free_to_bytes(text);
 }
 
+/* A place as wgpu gives it, the margin of a line that it quotes, and a place as the preprocessor gives it. */
+#define PLACE "(?|(?<=\u2500 )[^\\n]*?:(\\d+)(?=:\\d)|(\\d+)(?= \u2502)|" LANGUAGE_SOURCE_NAME ":(\\d+))"
+
+#define COMMON_FIELDS                                                                                                  \
+    .title = "WGSL", .word = "wgsl", .endings = {".wgsl"}, .code = DEV_CODE_WGSL, .nests_comments = true,              \
+    .place_pattern = PLACE, .slot_noun = "binding", .inline_params = "its push constants",                             \
+    .unbound_params = "WGSL has no push constants: add params to the bindings", .prepare = wgsl_prepare,               \
+    .set_constants = wgsl_set_constants, .check_demands = wgsl_check_demands, .reflect = reflect,                      \
+    .add_loop_watch = add_loop_watch
+
+static const kernel_language preprocessed = {COMMON_FIELDS, .first_line = "", .names_types = true};
+
 const kernel_language language_wgsl = {
-    .title = "WGSL",
-    .word = "wgsl",
-    .endings = {".wgsl"},
-    .code = DEV_CODE_WGSL,
-    .nests_comments = true,
+    COMMON_FIELDS,
     .lacks_preprocessor = true,
-    /* A place, and the margin of a quoted line. */
-    .place_pattern = "(?|(?<=\u2500 )[^\\n]*?:(\\d+)(?=:\\d)|(\\d+)(?= \u2502))",
-    .slot_noun = "binding",
-    .inline_params = "its push constants",
-    .unbound_params = "WGSL has no push constants: add params to the bindings",
+    .preprocessed = &preprocessed,
     .write_macros = write_macros,
-    .reflect = reflect,
-    .add_loop_watch = add_loop_watch,
 };

@@ -20,7 +20,7 @@ START_TEST(a_device_describes_itself)
     ck_assert(limits->binding_bytes >= 128 << 20 && limits->bindings >= 4 && limits->shared_bytes >= 16 << 10);
     ck_assert(limits->offset_alignment >= 16 && !(limits->offset_alignment & (limits->offset_alignment - 1)));
     ck_assert(limits->groups[2] >= 65535 && limits->local[0] >= 128 && limits->local_total >= 128);
-    ck_assert_int_eq(limits->subgroup_size > 0, (info->features & DEV_SUBGROUPS) > 0);
+    ck_assert_int_eq(limits->subgroup_size > 0, info->features & DEV_SUBGROUPS && info->api != DEV_WEBGPU);
     ck_assert_int_eq(limits->spirv_version > 0, dev_takes(_i, DEV_CODE_SPIRV));
     rig_close();
 }

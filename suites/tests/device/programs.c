@@ -142,7 +142,9 @@ START_TEST(subgroups_have_the_size_asked_for_or_are_refused)
                                       "layout(local_size_x = 128) in;\n"
                                       "layout(binding = 0) buffer Y { uint y[]; };\n"
                                       "void main() { y[gl_LocalInvocationID.x] = subgroupAdd(1u); }\n");
-    if (!(info->features & DEV_SUBGROUPS))
+    if (info->api == DEV_WEBGPU) /* where wgpu can translate this one, but no size can be chosen */
+        ck_assert_uint_gt(dispatch(device, program, (dev_command){.spans = {rig_counting(device, 128)}})[127], 1);
+    else if (!(info->features & DEV_SUBGROUPS))
         ASSERT_PROGRAM_REFUSED(device, program, ERROR_UNSUPPORTED, "cannot express");
     for (program.subgroup_size = 1; program.subgroup_size <= 128; program.subgroup_size *= 2) {
         if (info->features & DEV_SUBGROUP_SIZE_CONTROL && program.subgroup_size >= info->limits.subgroup_min &&

@@ -1,2 +1,2 @@
-programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer', 'portable', 'sources']
+programs = ['manifest', 'agree', 'launch', 'loops', 'newcomer', 'portable', 'prepare', 'sources']
 shared = files('fixture.c')
