@@ -5,7 +5,7 @@
 #include "bench/measure.h"
 #include "bench/sweep.h"
 #include "judge/kernel_subject.h"
-#include "op/pick.h"
+#include "judge/subject_shape.h"
 #include "op/shape.h"
 
 static const char *const core_ops[] = {"gemv_q4_0", "softmax", "rope", "moe_combine", "attention", NULL};
@@ -138,17 +138,37 @@ static bool add_default_shapes(const job_request *request, const op_def *op, tes
     return true;
 }
 
-/* Optional variables stay plain, so that a shape means here what it means to `check`. */
-static bool complete_shape(op_shape *shape, GError **error)
+/* Moves the variables that were not given until each subject that was named takes the shape, where that can be done. */
+static bool suit_subjects(const job_request *request, uint64_t given, op_shape *shape, GError **error)
+{
+    const op_contract any = {.op = shape->op, .named = given};
+    op_shape valid = *shape;
+    if (op_bend_shape(&any, given, &(rng){0}, &valid))
+        *shape = valid;
+    if (!op_shape_finish(shape, error))
+        return false;
+    if (!request->options.kernels && !request->options.subjects)
+        return true;
+    g_autoptr(plan_job) job = timing_job_new(request, shape);
+    if (!timing_job_add_subjects(request, job, error))
+        return false;
+    for (size_t i = 0; i < job->subjects->len; i++)
+        subject_nearest_shape(job_subject(job, i), given, shape);
+    return true;
+}
+
+/* Optional variables stay plain unless a subject needs otherwise, so that a shape means what it means to `check`. */
+static bool complete_shape(const job_request *request, op_shape *shape, GError **error)
 {
     const op_def *op = shape->op;
+    uint64_t given = shape->given;
     op_shape usual = {.op = op};
     if (op->bench && *op->bench && !op_shape_read(&usual, *op->bench, error))
         return false;
     for (int v = 0; v < (int)op_count_variables(op); v++)
         if ((usual.given & ~shape->given) >> v & 1 && !op_is_optional(op, v))
             op_shape_set(shape, v, usual.value[v]);
-    return op_shape_finish(shape, error);
+    return suit_subjects(request, given, shape, error);
 }
 
 static bool add_shape(const job_request *request, const GPtrArray *ops, const char *text, test_plan *plan,
@@ -161,7 +181,7 @@ static bool add_shape(const job_request *request, const GPtrArray *ops, const ch
         if (!op_shape_read(&shape, text, first_refusal ? NULL : &first_refusal))
             continue;
         takers++;
-        if (!complete_shape(&shape, error) || !add_job(request, &shape, plan, error))
+        if (!complete_shape(request, &shape, error) || !add_job(request, &shape, plan, error))
             return false;
     }
     if (!takers)

@@ -1,13 +1,19 @@
 #include "check/cases.h"
 
-#include "op/pick.h"
+#include "judge/subject_shape.h"
 #include "op/shape.h"
 
 enum { DEFAULT_CASES = 24 };
 
-/* With `nearest`, it takes the nearest shape that the subject accepts. */
-static void add_listed(plan_job *job, const char *text, bool nearest)
+typedef enum {
+    AS_LISTED,
+    AS_GIVEN, /* optional variables that it leaves out may change, so that the subject accepts it */
+    NEAREST,  /* any variable may */
+} shape_use;
+
+static void add_listed(plan_job *job, const char *text, shape_use how)
 {
+    bool nearest = how == NEAREST;
     const op_contract *contract = job_subject(job, 0)->contract;
     op_case c;
     unsigned recipes = 0;
@@ -17,6 +23,8 @@ static void add_listed(plan_job *job, const char *text, bool nearest)
     if (nearest)
         c.shape.given &= op_contract_variables(contract);
     rng seeds = job_stream(job, text, 0), search = job_stream(job, text, 1);
+    if (how == AS_GIVEN)
+        subject_nearest_shape(job_subject(job, 0), c.shape.given, &c.shape);
     if (nearest ? !op_bend_shape(contract, 0, &search, &c.shape) : !op_shape_finish(&c.shape, NULL))
         return;
     for (c.recipe = 0; c.recipe < OP_MAX_RECIPES; c.recipe++) {
@@ -61,7 +69,7 @@ static size_t count_random(const check_group *group, const op_def *op)
 
 static void choose_at_shape(const case_choice *choice, size_t random, plan_job *job)
 {
-    add_listed(job, choice->shape, false);
+    add_listed(job, choice->shape, AS_GIVEN);
     if (choice->count) {
         g_array_set_size(job->steps, MIN(job->steps->len, choice->count));
         job->random.count = choice->count - job->steps->len;
@@ -76,7 +84,7 @@ static void add_group_shapes(const check_group *group, plan_job *job)
     for (guint i = 0; i < group->listed->len; i++) {
         const check_listed *listed = &g_array_index(group->listed, check_listed, i);
         if (listed->op == contract->op)
-            add_listed(job, listed->text, !group->as_listed);
+            add_listed(job, listed->text, group->as_listed ? AS_LISTED : NEAREST);
     }
     for (guint i = job->steps->len; group->as_listed && i-- > 0;)
         if (!op_contract_accepts(contract, &job_listed_step(job, i)->c.shape, NULL))
@@ -105,7 +113,7 @@ void cases_choose(const case_choice *choice, const check_group *group, plan_job 
     if (!covered)
         return;
     for (const char *const *text = op->fixed; group->fixed && text && *text; text++)
-        add_listed(job, *text, true);
+        add_listed(job, *text, NEAREST);
     job->random.count = random;
     if (choice->count && random) {
         thin_out(job, choice->count / 2);

@@ -40,6 +40,10 @@ bool kernel_speaks(const kernel *k, dev_api api);
 bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error);
 bool kernel_fits(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t slack, GError **error);
 
+/* Fills an empty contract with the kernel's, and with the conditions of its `where` that name a tunable or a limit of
+ * the device, which kernel.contract lacks. */
+void kernel_contract_on(const kernel *k, const dev_info *device, op_contract *contract);
+
 /* The built-in kernels that run a shape on a device, the likely fastest first, by their manifests' `priority` and
  * `suits`. The array does not own them. */
 GPtrArray *kernel_candidates(const dev_info *device, const op_shape *shape);

@@ -3,7 +3,7 @@ sources += files('agree.c', 'builtin.c', 'edit.c', 'expanded.c', 'export.c', 'ex
   'language/spirv_constants.c', 'language/wgsl.c', 'language/wgsl_directives.c', 'language/wgsl_overrides.c',
   'preprocess.c', 'launch.c', 'manifest.c', 'manifest_include.c', 'manifest_read.c',
   'outline.c', 'pass_read.c', 'portable.c', 'program.c',
-  'slice.c', 'source.c', 'token.c', 'translate.c', 'translate_c.c', 'tuning.c', 'variant.c')
+  'slice.c', 'source.c', 'token.c', 'translate.c', 'translate_c.c', 'tuning.c', 'variant.c', 'where.c')
 
 # Only its header: the library is loaded at run time.
 dependencies += dependency('shaderc').partial_dependency(compile_args: true, includes: true)

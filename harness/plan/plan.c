@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
 #include "judge/kernel_subject.h"
-#include "op/pick.h"
+#include "judge/subject_shape.h"
 #include "op/shape.h"
 
 enum { DRAWS_WITHIN_LIMITS = 50 };
@@ -91,7 +91,10 @@ static bool draw_case(const plan_job *job, size_t number, op_case *c, GError **e
     c->recipe = op_pick_recipe(contract->op, &r);
     c->seed = job_short_seed(&r);
     for (int draw = 1; draw <= DRAWS_WITHIN_LIMITS; draw++) {
-        if (!op_pick_shape(&picker, &r, &c->shape))
+        /* Without --shape, the draws must stay those that baselines know. */
+        bool found = picker.pinned->given ? subject_pick_shape(job_subject(job, 0), &picker, &r, &c->shape)
+                                          : op_pick_shape(&picker, &r, &c->shape);
+        if (!found)
             return explain_no_shape(contract, job->random.pinned, error);
         if (job_fits(job, &c->shape, draw == DRAWS_WITHIN_LIMITS ? error : NULL))
             return true;

@@ -1,3 +1,3 @@
-programs = ['gates', 'narrow', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool', 'files', 'gaps',
+programs = ['gates', 'narrow', 'shapes', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool', 'files', 'gaps',
   'sanitizer', 'interpreter']
 shared = files('faulty.c')
