@@ -39,7 +39,7 @@ struct kernel_language {
     char *(*write_macros)(const GPtrArray *macros, size_t n_unasked, const char *source);
 
     /* Makes an expanded text, with its macros, fit for the compiler. Each line keeps its number. */
-    char *(*prepare)(const kernel *k, const char *text, GError **error);
+    char *(*prepare)(const struct program_request *request, const char *text, GError **error);
 
     /* Completes the constants of a program that has its code, where the manifest gives their names. */
     bool (*set_constants)(const struct program_request *request, dev_program *program, GError **error);

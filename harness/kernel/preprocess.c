@@ -115,8 +115,29 @@ static bool check_no_includes(const char *text, GError **error)
     return true;
 }
 
-char *preprocess(const char *text, GError **error)
+/* Empties each later #define and #undef of a fixed macro, with the lines that continue it. */
+static char *drop_redefinitions(const char *text, const char *const *fixed)
 {
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GHashTable) defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool dropping = false;
+    for (char **line = lines; *line; line++) {
+        const char *definition = token_directive(*line, "define", "");
+        const char *rest = definition ? definition : token_directive(*line, "undef", "");
+        g_autofree char *name = rest ? g_strndup(rest, strcspn(rest, " \t(")) : NULL;
+        if (name && g_strv_contains(fixed, name))
+            dropping = !g_hash_table_add(defined, g_steal_pointer(&name));
+        bool continues = g_str_has_suffix(*line, "\\");
+        if (dropping)
+            **line = '\0';
+        dropping &= continues;
+    }
+    return g_strjoinv("\n", lines);
+}
+
+char *preprocess(const char *original, const char *const *fixed, GError **error)
+{
+    g_autofree char *text = drop_redefinitions(original, fixed);
     g_auto(cpp_result) result = {0};
     if (!check_no_includes(text, error) || !run(text, &result, error))
         return NULL;

@@ -81,7 +81,7 @@ static char *make_text(const program_request *r, GError **error)
     const kernel *k = r->kernel;
     g_autofree char *macros = program_macros(r);
     g_autofree char *text = expanded_text(k, r->pass->source, macros);
-    return k->language->prepare ? k->language->prepare(k, text, error) : g_steal_pointer(&text);
+    return k->language->prepare ? k->language->prepare(r, text, error) : g_steal_pointer(&text);
 }
 
 /* Turns a compiler's refusal into what the user should read, and returns false. */

@@ -5,7 +5,7 @@
 #include "kernel/request.h"
 
 /* wgsl_directives.c */
-char *wgsl_prepare(const kernel *k, const char *text, GError **error);
+char *wgsl_prepare(const program_request *request, const char *text, GError **error);
 bool wgsl_check_demands(const outline *source, const dev_info *device, GError **error);
 
 /* wgsl_overrides.c */

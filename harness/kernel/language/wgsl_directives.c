@@ -25,9 +25,22 @@ static void drop_subgroups(char *text, const GArray *tokens, gssize first, gssiz
     }
 }
 
-char *wgsl_prepare(const kernel *k, const char *original, GError **error)
+static char *preprocess_for(const program_request *r, const char *text, GError **error)
 {
-    g_autofree char *text = k->language->lacks_preprocessor ? g_strdup(original) : preprocess(original, error);
+    g_autoptr(GPtrArray) fixed = g_ptr_array_new();
+    for (size_t i = 0; i < r->pass->defines.count; i++)
+        g_ptr_array_add(fixed, (char *)r->pass->defines.at[i].name);
+    for (size_t i = 0; i < r->kernel->tunables->len; i++)
+        g_ptr_array_add(fixed, (char *)g_array_index(r->kernel->tunables, kernel_tunable, i).name);
+    g_ptr_array_add(fixed, NULL);
+    return preprocess(text, (const char *const *)fixed->pdata, error);
+}
+
+char *wgsl_prepare(const program_request *request, const char *original, GError **error)
+{
+    const kernel *k = request->kernel;
+    g_autofree char *text =
+        k->language->lacks_preprocessor ? g_strdup(original) : preprocess_for(request, original, error);
     if (!text)
         return NULL;
     g_autoptr(GArray) tokens = token_read(text, 0);

@@ -78,7 +78,8 @@ static const char CONDITIONAL[] = "#if defined(TYPE_F32) || !defined(ASSAY_WEBGP
 START_TEST(wgsl_goes_through_the_preprocessor)
 {
     launcher *l = fixture_launcher(DEV_WEBGPU);
-    test_write("part.tmpl", "/* it's /* nested */ */\n#define SLOT 1\n\n\n\n\n\n\n\n\n\n\n\nconst linux = 1;\n");
+    test_write("part.tmpl", "/* it's /* nested */ */\n#define SLOT 1\n#undef REAL\n#define REAL \\\n "
+                            "i32\n\n\n\n\n\n\n\n\nconst linux = 1;\n");
     const char *edits[] = {"struct Params",
                            CONDITIONAL,
                            "x: array<f32>",
@@ -93,7 +94,7 @@ START_TEST(wgsl_goes_through_the_preprocessor)
     ASSERT_PASSES(l, load(WGSL, "preprocess = true\ndefines = REAL=f32", edits), SHAPE);
     ASSERT_WRONG(l, load(WGSL, "preprocess = true\ndefines = REAL=f32, FAST", edits));
     ASSERT_REFUSED(l, load(WGSL, "preprocess = true\ndefines = REAL=f32, TYPE_F32", edits), "softmax.wgsl:3:");
-    ASSERT_REFUSED(l, load(WGSL, "preprocess = true", edits), "softmax.wgsl:14:");
+    ASSERT_REFUSED(l, load(WGSL, "preprocess = true\ndefines = REAL=none", edits), "softmax.wgsl:14:");
     edits[8] = "var sum = 0.0;";
     edits[9] = "var sum = missing;";
     ASSERT_REFUSED(l, load(WGSL, "preprocess = true\ndefines = REAL=f32", edits), "softmax.wgsl:28:");
