@@ -45,5 +45,6 @@ cli_dep = declare_dependency(link_with: static_library('assay-cli', cli_common, 
 assay = executable('assay', cli_sources, dependencies: cli_dep, install: true)
 
 subdir('harness/api')
+subdir('adapters/ggml')
 subdir('docs')
 subdir('suites')

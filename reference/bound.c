@@ -27,7 +27,7 @@ const ref_arith ref_arith_opencl = {
     .trig_ulp = 4,
 };
 
-const char *const ref_rounding_names[] = {"none", "f32", "truncated", "tf32", "f16", "bf16", "q8", NULL};
+const char *const ref_rounding_names[] = {"none", "f32", "truncated", "tf32", "f16", "bf16", "q8", "q8_k", NULL};
 
 /* Roundings that a term may meet beside the additions: its product, a scale or two, a division by a constant. */
 enum { EXTRA_ROUNDINGS = 8 };
@@ -45,6 +45,7 @@ static const struct {
     [REF_ROUND_F16] = {.unit = 0x1p-10, .least = 0x1p-14, .most = 65504},
     [REF_ROUND_BF16] = {.unit = 0x1p-7, .least = FLT_MIN, .most = 0x1.fep127},
     [REF_ROUND_Q8] = {.unit = 1.0 / 127, .least = 0, .most = INFINITY},
+    [REF_ROUND_Q8_K] = {.unit = 1.0 / 127, .least = 0, .most = INFINITY},
 };
 
 double ref_rounding_unit(ref_rounding rounding)
@@ -74,9 +75,9 @@ ref_value ref_round(ref_rounding rounding, ref_value x)
     return unless_overflowing(x, roundings[rounding].most);
 }
 
-/* Each value may move by half of the block's scale, and the scale may itself be stored as an f16. If the scale is
+/* Each value may move by half of the block's scale, and the scale is itself rounded. If the scale is
  * exactly 1, whole numbers stay exact. */
-static void round_block_to_q8(ref_value *block, size_t count)
+static void round_block_to_q8(ref_value *block, size_t count, ref_rounding of_scale)
 {
     double largest = 0;
     for (size_t i = 0; i < count; i++)
@@ -87,7 +88,7 @@ static void round_block_to_q8(ref_value *block, size_t count)
     if (survives)
         return;
     double scale = largest / 127;
-    ref_value step = ref_round(REF_ROUND_F16, (ref_value){.value = scale, .bound = scale * 8 * REF_ULP});
+    ref_value step = ref_round(of_scale, (ref_value){.value = scale, .bound = scale * 8 * REF_ULP});
     for (size_t i = 0; largest > 0 && i < count; i++)
         block[i].bound += ref_reach(step) / 2 + (ref_reach(block[i]) / step.value + 1) * step.bound;
 }
@@ -96,7 +97,10 @@ void ref_round_row(ref_rounding rounding, ref_value *row, size_t count)
 {
     if (rounding == REF_ROUND_Q8)
         for (size_t i = 0; i < count; i += 32)
-            round_block_to_q8(row + i, count - i < 32 ? count - i : 32);
+            round_block_to_q8(row + i, count - i < 32 ? count - i : 32, REF_ROUND_F16);
+    else if (rounding == REF_ROUND_Q8_K)
+        for (size_t i = 0; i < count; i += 256)
+            round_block_to_q8(row + i, count - i < 256 ? count - i : 256, REF_ROUND_F32);
     else if (rounding != REF_ROUND_NONE)
         for (size_t i = 0; i < count; i++)
             row[i] = ref_round(rounding, row[i]);

@@ -37,15 +37,21 @@ typedef enum {
     REF_ROUND_TF32,
     REF_ROUND_F16,
     REF_ROUND_BF16,
-    REF_ROUND_Q8, /* to int8, with the scale max |x| / 127 for each 32 values of a row */
+    REF_ROUND_Q8,   /* to int8, with the scale max |x| / 127 for each 32 values of a row */
+    REF_ROUND_Q8_K, /* the same for each 256 values, with an f32 scale */
 } ref_rounding;
 
 extern const char *const ref_rounding_names[]; /* "none", "f32", ..., NULL */
 
+static inline bool ref_rounds_to_int8(ref_rounding rounding)
+{
+    return rounding >= REF_ROUND_Q8;
+}
+
 /* The relative error of one such rounding, in either direction. */
 double ref_rounding_unit(ref_rounding rounding);
 
-/* Widens a value's bound by one rounding. An exact value that the type holds stays exact. Not for REF_ROUND_Q8. */
+/* Widens a value's bound by one rounding. An exact value that the type holds stays exact. Not for those to int8. */
 ref_value ref_round(ref_rounding rounding, ref_value x);
 
 /* The same for a row, in place, and for any rounding. */

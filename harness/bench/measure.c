@@ -174,6 +174,9 @@ static bool judge_timing(bench_device *b, const plan_task *task, const series *c
     const qualification *checked = judge(b, work->subject, &task->step.c, error);
     if (!checked || !audit_workload(work, b->operands, checked, seconds, verdict, error))
         return false;
+    /* The host's ceiling is no limit for a GPU that an engine drives. */
+    if (!work->subject->type->device && work->subject->device.info.kind != DEV_SOFTWARE)
+        return true;
     if (b->best.read_gb_per_s == 0) /* no ceilings were measured in this worker */
         b->best.read_gb_per_s = SLOWEST_HOST_GB_PER_S;
     if (status_failed(verdict->status) || !speed_limit_broken(&b->best, work->subject, shape, seconds, verdict))

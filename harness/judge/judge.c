@@ -143,7 +143,7 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
     recipe = recipe ? recipe : &no_recipe;
     ref_rounding of_inputs = op_contract_coarsest(contract, true), inside = op_contract_coarsest(contract, false);
     /* An int8 value's error follows its block's largest value, and not its own. */
-    bool declares = inside || of_inputs, quantises = MAX(inside, of_inputs) == REF_ROUND_Q8;
+    bool declares = inside || of_inputs, quantises = ref_rounds_to_int8(MAX(inside, of_inputs));
     bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
 
     tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};

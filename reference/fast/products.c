@@ -140,7 +140,7 @@ void ref_fast_matmul(const ref_arith *arith, const ref_matrix *w, size_t n_token
                      ref_rounding sums, ref_value *y)
 {
     product job = {.arith = arith, .w = w, .n_tokens = n_tokens, .x = x, .sums = sums, .y = y};
-    if (w->rows >= LEAST_ROWS && w->cols >= LEAST_COLS && ref_panel_can_sum(sums) && w->rounding != REF_ROUND_Q8)
+    if (w->rows >= LEAST_ROWS && w->cols >= LEAST_COLS && ref_panel_can_sum(sums) && !ref_rounds_to_int8(w->rounding))
         job.unpack = ref_unpacker_for(w->type);
     g_autofree ref_panel_vector *vectors = g_new(ref_panel_vector, n_tokens);
     for (size_t t = 0; job.unpack && t < n_tokens; t++)

@@ -157,7 +157,7 @@ static void draw_palette(palette *p, ref_type type, uint64_t seed)
 
 static bool quantises(const op_contract *contract)
 {
-    return MAX(op_contract_coarsest(contract, true), op_contract_coarsest(contract, false)) == REF_ROUND_Q8;
+    return ref_rounds_to_int8(MAX(op_contract_coarsest(contract, true), op_contract_coarsest(contract, false)));
 }
 
 static void fill_products(op_sweep *s, int x)
@@ -167,9 +167,9 @@ static void fill_products(op_sweep *s, int x)
     draw_palette(&p, type, s->start);
     double unit = op_narrow_unit_inside(s->contract);
     /* Only 127 comes through int8 as it is. In a narrow type, sums of its multiples get few terms and a bound. */
-    bool x_in_int8 = s->contract->operand_rounding[x] == REF_ROUND_Q8;
+    bool x_in_int8 = ref_rounds_to_int8(s->contract->operand_rounding[x]);
     bool wide_sums = x_in_int8 && op_contract_coarsest(s->contract, false) < REF_ROUND_TF32 &&
-                     s->contract->operand_rounding[W] != REF_ROUND_Q8;
+                     !ref_rounds_to_int8(s->contract->operand_rounding[W]);
     uint64_t exact = wide_sums ? 1 << 16 : op_exact_up_to(unit);
     bool is_exact = (wide_sums || !quantises(s->contract)) && p.largest <= exact;
     uint64_t terms = is_exact ? exact / p.largest : op_few_terms(unit, 8), any_terms = op_few_terms(unit, 3);

@@ -33,7 +33,7 @@ static void sweep(op_sweep *s)
     if (data->bytes[OUT])
         op_draw_fill(draw, REF_F32, op_data_count(data, OUT), s->r, data->bytes[OUT]);
     const ref_rounding *rounding = s->contract->operand_rounding;
-    if (MAX(rounding[Z], MAX(rounding[WEIGHT], rounding[OUT])) == REF_ROUND_Q8)
+    if (ref_rounds_to_int8(MAX(rounding[Z], MAX(rounding[WEIGHT], rounding[OUT]))))
         data->sparse.relative = ref_compound(op_narrow_unit_inside(s->contract), (double)n_used + 8);
     else
         data->sparse.step = 1;

@@ -1,0 +1,42 @@
+/* The nodes around a mixture's products, in the order that back ends look for when they fuse. */
+#include <math.h>
+
+#include "graphs/graphs.h"
+
+static void router(graph *g)
+{
+    struct ggml_context *c = g->context;
+    int64_t n_tokens = graph_size(g, "n_tokens"), n_used = graph_size(g, "n_used");
+    tensor *scores = graph_operand(g, "scores"), *bias = graph_operand(g, "bias");
+    tensor *shares = graph_size(g, "sigmoid") ? ggml_sigmoid(c, scores) : ggml_soft_max(c, scores);
+    tensor *ids = ggml_argsort_top_k(c, bias ? ggml_add(c, shares, bias) : shares, (int)n_used);
+    tensor *weights = ggml_get_rows(c, ggml_reshape_3d(c, shares, 1, graph_size(g, "n_experts"), n_tokens), ids);
+    if (graph_size(g, "renormalize")) {
+        weights = ggml_reshape_2d(c, weights, n_used, n_tokens);
+        weights = ggml_div(c, weights, ggml_clamp(c, ggml_sum_rows(c, weights), 0, INFINITY));
+        weights = ggml_reshape_3d(c, weights, 1, n_used, n_tokens);
+    }
+    graph_output(g, "weight", weights);
+    graph_output(g, "ids", ids);
+}
+
+static void weighted_sum(graph *g)
+{
+    struct ggml_context *c = g->context;
+    int64_t n_used = graph_size(g, "n_used");
+    tensor *terms = ggml_mul(c, graph_groups(g, "z", n_used), graph_heads(g, "weight", 1));
+    guint first = g->results->len;
+    for (int64_t s = 0; s < n_used; s++)
+        g_ptr_array_add(g->results, ggml_view_2d(c, terms, terms->ne[0], terms->ne[2], terms->nb[2], s * terms->nb[1]));
+    tensor *sum = g->results->pdata[first];
+    for (int64_t s = 1; s < n_used; s++)
+        sum = ggml_add(c, sum, g->results->pdata[first + s]);
+    graph_output(g, "out", graph_size(g, "accumulate") ? ggml_add_inplace(c, graph_operand(g, "out"), sum) : sum);
+}
+
+const graph_def expert_graphs[] = {
+    {"moe_route", "router", router, .handles = "sigmoid, biased, renormalize"},
+    {"moe_combine", "weighted_sum", weighted_sum, .handles = "accumulate" VIEW(z) VIEW(weight),
+     .where = "n_used <= 64"},
+    {0},
+};

@@ -1,0 +1,10 @@
+/* The ops that ggml can do. Each table ends with {0}. */
+#pragma once
+
+#include "graph.h"
+
+extern const graph_def product_graphs[], row_graphs[], attention_graphs[], expert_graphs[], copy_graphs[];
+
+/* For `handles`: where ggml takes any view, and where it takes only contiguous ones. */
+#define VIEW(operand) ", " #operand "_offset, " #operand "_stride"
+#define OFFSET(operand) ", " #operand "_offset"

@@ -1,0 +1,95 @@
+/* Ops on single values, and on whole rows. */
+#include <float.h>
+
+#include "graphs/graphs.h"
+
+static void add(graph *g)
+{
+    graph_output(g, "y", ggml_add(g->context, graph_operand(g, "a"), graph_operand(g, "b")));
+}
+
+static void add_inplace(graph *g)
+{
+    graph_output(g, "y", ggml_add_inplace(g->context, graph_operand(g, "a"), graph_operand(g, "b")));
+}
+
+static void mul(graph *g)
+{
+    graph_output(g, "y", ggml_mul(g->context, graph_operand(g, "a"), graph_operand(g, "b")));
+}
+
+static void neg(graph *g)
+{
+    graph_output(g, "y", ggml_neg(g->context, graph_operand(g, "x")));
+}
+
+static void fill(graph *g)
+{
+    graph_output(g, "y", ggml_fill_inplace(g->context, graph_operand(g, "y"), graph_real(g, "value")));
+}
+
+static void gelu(graph *g)
+{
+    graph_output(g, "y", ggml_gelu(g->context, graph_operand(g, "x")));
+}
+
+static void swiglu(graph *g)
+{
+    graph_output(g, "y", ggml_swiglu_split(g->context, graph_operand(g, "gate"), graph_operand(g, "up")));
+}
+
+static void silu(graph *g)
+{
+    graph_output(g, "y", ggml_mul(g->context, ggml_silu(g->context, graph_operand(g, "gate")), graph_operand(g, "up")));
+}
+
+static void rms_norm(graph *g)
+{
+    tensor *normed = ggml_rms_norm(g->context, graph_operand(g, "x"), graph_real(g, "eps"));
+    graph_output(g, "y", ggml_mul(g->context, normed, graph_operand(g, "weight")));
+}
+
+static void l2_norm(graph *g)
+{
+    tensor *a = ggml_l2_norm(g->context, graph_operand(g, "a"), FLT_MIN);
+    tensor *b = ggml_l2_norm(g->context, graph_operand(g, "b"), FLT_MIN);
+    graph_output(g, "y", ggml_sum_rows(g->context, ggml_mul(g->context, a, b)));
+}
+
+static void soft_max(graph *g)
+{
+    tensor *x = graph_operand(g, "x"), *mask = graph_operand(g, "mask");
+    graph_output(g, "y", ggml_soft_max_ext(g->context, x, mask, graph_real(g, "scale"), 0));
+}
+
+static void argmax(graph *g)
+{
+    graph_output(g, "index", ggml_argmax(g->context, graph_operand(g, "x")));
+}
+
+static void argsort(graph *g)
+{
+    tensor *x = graph_operand(g, "x");
+    tensor *keys = graph_size(g, "by_magnitude") ? ggml_abs(g->context, x) : x;
+    tensor *order =
+        ggml_argsort(g->context, keys, graph_size(g, "descending") ? GGML_SORT_ORDER_DESC : GGML_SORT_ORDER_ASC);
+    graph_output(g, "index", order);
+    graph_output(g, "y", ggml_get_rows(g->context, graph_heads(g, "x", 1), order));
+}
+
+const graph_def row_graphs[] = {
+    {"add", "add", add, .handles = "broadcast" VIEW(a) VIEW(b)},
+    {"add", "add_inplace", add_inplace, .handles = "broadcast" VIEW(a) VIEW(b), .in_place = {"a", "y"}},
+    {"multiply", "mul", mul, .handles = "broadcast" VIEW(a) VIEW(b)},
+    {"negate", "neg", neg, .handles = VIEW(x)},
+    {"fill", "fill", fill, .handles = "value" OFFSET(y)},
+    {"gelu", "gelu", gelu, .handles = VIEW(x)},
+    {"silu_mul", "swiglu", swiglu, .handles = VIEW(gate) VIEW(up)},
+    {"silu_mul", "silu", silu, .handles = VIEW(gate) VIEW(up)},
+    {"rms_norm", "rms_norm", rms_norm, .handles = "eps" VIEW(x) OFFSET(weight)},
+    {"cosine", "l2_norm", l2_norm, .handles = VIEW(a) VIEW(b)},
+    {"softmax", "soft_max", soft_max, .handles = "scale, masked" OFFSET(x) OFFSET(mask)},
+    {"argmax", "argmax", argmax, .handles = VIEW(x)},
+    {"sort", "argsort", argsort, .handles = "by_magnitude, descending" VIEW(x)},
+    {0},
+};
