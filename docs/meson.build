@@ -1,5 +1,9 @@
 custom_target('manual page', output: 'assay.1', command: [find_program('make-man'), assay], capture: true,
   install: true, install_dir: get_option('mandir') / 'man1')
+if has_ggml
+  custom_target('manual page of assay-ggml', output: 'assay-ggml.1', command: [find_program('make-man'), assay_ggml],
+    capture: true, install: true, install_dir: get_option('mandir') / 'man1')
+endif
 install_data('completion.bash', rename: 'assay', install_dir: get_option('datadir') / 'bash-completion/completions')
 
 # Here so that it is compiled and linted with the rest.

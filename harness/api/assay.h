@@ -72,7 +72,7 @@ ASSAY_API assay_status assay_register(assay_session *session, const char *op, co
                                       const char *declarations, assay_callback *callback, void *user);
 
 /* Sets an option, as the assay command takes it. NULL resets it. A flag's value is "true" or "false".
- *     shape, seed, json                      of assay_check() and assay_bench()
+ *     op, kernel, shape, seed, json          of assay_check() and assay_bench()
  *     suite, cases, case, junit              of assay_check()
  *     baseline, update-baseline, skips, flakes, shard
  *     time, csv                              of assay_bench()

@@ -8,7 +8,7 @@
 #include "config.h"
 #include "plan/worker.h"
 
-enum { OPTION_COUNT = 19 };
+enum { OPTION_COUNT = 21 };
 
 struct assay_session {
     char *device;
@@ -24,7 +24,7 @@ typedef struct {
     check_options check;
     bench_options bench;
     reporter out;
-    const char *suite, *seed, *shard, *case_id;
+    const char *suite, *seed, *shard, *case_id, *op, *kernel;
     bool isolate;
 } run_options;
 
@@ -33,6 +33,8 @@ static void list_options(run_options *o, option table[OPTION_COUNT])
     conclusion_options *conclusion = &o->check.conclusion;
     const option all[OPTION_COUNT] = {
         {"suite", .text = &o->suite},
+        {"op", .text = &o->op},
+        {"kernel", .text = &o->kernel},
         {"shape", .text = &o->check.shape},
         {"cases", .count = &o->check.cases, .low = 1},
         {"seed", .text = &o->seed},
@@ -153,6 +155,9 @@ static bool check(const assay_session *session, run_options o, result_counts *co
 {
     g_autoptr(check_suite) suite = check_suite_load(o.suite, error);
     char *case_ids[] = {(char *)o.case_id, NULL};
+    char *ops[] = {(char *)o.op, NULL}, *kernels[] = {(char *)o.kernel, NULL};
+    o.check.ops = o.op ? ops : NULL;
+    o.check.kernels = o.kernel ? kernels : NULL;
     o.check.subjects = session->subjects;
     o.check.host = api_device(session->device);
     o.check.suite = suite;
@@ -167,6 +172,9 @@ static bool bench(const assay_session *session, run_options o, result_counts *co
     if (o.case_id || o.shard)
         return fail(error, ERROR_INPUT, "case and shard narrow a check, and cannot narrow a benchmark");
     char *shapes[] = {(char *)o.check.shape, NULL};
+    char *ops[] = {(char *)o.op, NULL}, *kernels[] = {(char *)o.kernel, NULL};
+    o.bench.ops = o.op ? ops : NULL;
+    o.bench.kernels = o.kernel ? kernels : NULL;
     o.bench.subjects = session->subjects;
     o.bench.shapes = o.check.shape ? shapes : NULL;
     o.bench.seed = o.check.seed;

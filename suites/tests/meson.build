@@ -11,16 +11,17 @@ support = static_library('test-support', 'support.c', dependencies: [core_dep, c
   c_args: ['-DTEST_ROOT="@0@"'.format(meson.project_source_root()), '-DTEST_ASSAY="@0@"'.format(assay.full_path())])
 test_dep = declare_dependency(link_with: support, include_directories: '.', dependencies: [core_dep, check, mpfr])
 
-# Each folder lists its programs in `programs`, the files that they share in `shared`, and further
-# dependencies in `needs`.
+# Each folder lists its programs in `programs`, the files that they share in `shared`, further
+# dependencies in `needs`, and the programs that they run in `built_first`.
 foreach area : ['base', 'reference', 'op', 'device', 'kernel', 'check', 'load', 'model', 'bench', 'mutate', 'report',
-                'cli', 'ship', 'release']
+                'cli', 'ship', 'ggml', 'release']
   shared = []
   needs = []
+  built_first = []
   subdir(area)
   foreach program : programs
     name = area + '-' + program
-    test(name, executable(name, area / program + '.c', shared, dependencies: [test_dep, needs]), suite: area, depends: assay,
+    test(name, executable(name, area / program + '.c', shared, dependencies: [test_dep, needs]), suite: area, depends: [assay, built_first],
       timeout: 900)
   endforeach
 endforeach
