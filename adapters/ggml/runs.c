@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define EACH_TENSOR(t, g)                                                                                              \
-    for (tensor *t = ggml_get_first_tensor((g)->context); t; t = ggml_get_next_tensor((g)->context, t))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `t` is declared here. */
+#define EACH_TENSOR(t, c) for (tensor *t = ggml_get_first_tensor(c); t; t = ggml_get_next_tensor(c, t))
 
 static graph *build(const graph_runs *runs, size_t copy)
 {
@@ -49,10 +49,10 @@ static bool needs_scratch(const tensor *t)
 static void place_in_scratch(const graph_runs *runs, const graph *g)
 {
     struct ggml_tallocr allocator = ggml_tallocr_new(runs->scratch);
-    EACH_TENSOR(t, g)
+    EACH_TENSOR(t, g->context)
         if (needs_scratch(t))
             ggml_tallocr_alloc(&allocator, t);
-    EACH_TENSOR(t, g)
+    EACH_TENSOR(t, g->context)
         if (t->view_src)
             ggml_backend_view_init(t);
 }
@@ -61,7 +61,7 @@ static bool prepare_scratch(graph_runs *runs, const graph *g, uint8_t poison, GE
 {
     ggml_backend_buffer_type_t memory = ggml_backend_get_default_buffer_type(runs->backend);
     size_t alignment = ggml_backend_buft_get_alignment(memory), bytes = alignment;
-    EACH_TENSOR(t, g) {
+    EACH_TENSOR(t, g->context) {
         if (computes(t) && !ggml_backend_supports_op(runs->backend, t))
             return refuse(t, error);
         if (needs_scratch(t))
@@ -72,7 +72,7 @@ static bool prepare_scratch(graph_runs *runs, const graph *g, uint8_t poison, GE
         return fail(error, ERROR_UNSUPPORTED, "the back end has no buffer of %s", text_bytes((double)bytes).text);
     ggml_backend_buffer_clear(runs->scratch, poison);
     place_in_scratch(runs, g);
-    EACH_TENSOR(t, g)
+    EACH_TENSOR(t, g->context)
         if (g_hash_table_contains(g->constants, t))
             ggml_backend_tensor_set(t, g_hash_table_lookup(g->constants, t), 0, ggml_nbytes(t));
     return true;

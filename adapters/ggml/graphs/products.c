@@ -16,7 +16,8 @@ const graph_def product_graphs[] = {
     {"gemv_q4_0", "mul_mat", mul_mat, .handles = VIEW(w) OFFSET(x)},
     {"gemv", "mul_mat", mul_mat, .handles = "type" VIEW(w) OFFSET(x), .where = "type != q8_f32"},
     {"gemm", "mul_mat", mul_mat, .handles = "type" VIEW(w) VIEW(x), .where = "type != q8_f32"},
-    {"moe_gemv", "mul_mat_id", mul_mat_id, .handles = "type, x_each" VIEW(w) VIEW(x) VIEW(ids),
-     .where = "type != q8_f32"},
+    /* Back ends count on an expert having each token at most once. */
+    {"moe_gemv", "mul_mat_id", mul_mat_id, .handles = "type, x_each, distinct" VIEW(w) VIEW(x) VIEW(ids),
+     .where = "type != q8_f32 && distinct == 1"},
     {0},
 };

@@ -2,7 +2,7 @@
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
 
-enum { M, K, N_EXPERTS, N_USED, N_TOKENS, TYPE, X_EACH, FIRST, PARTIAL };
+enum { M, K, N_EXPERTS, N_USED, N_TOKENS, TYPE, X_EACH, FIRST, PARTIAL, DISTINCT };
 enum { W, IDS, X, Y };
 enum { SUM };
 
@@ -21,6 +21,21 @@ static void moe_gemv(const op_call *call)
     op_allow_unscaled_sums(call, NULL);
 }
 
+/* Moves each id that a token already has to the next expert that it lacks. */
+static void spread_ids(op_data *data, size_t token)
+{
+    const op_shape *s = &data->shape;
+    size_t n_experts = op_size(s, N_EXPERTS), first = op_size(s, FIRST), n_used = op_size(s, N_USED);
+    g_autofree bool *taken = g_new0(bool, n_experts);
+    for (size_t slot = token * n_used; slot < (token + 1) * n_used; slot++) {
+        size_t expert = (size_t)op_data_get(data, IDS, slot) - first;
+        while (taken[expert])
+            expert = (expert + 1) % n_experts;
+        taken[expert] = true;
+        op_data_set(data, IDS, slot, (double)(first + expert));
+    }
+}
+
 /* One case in four sends all tokens to one expert, so that the others get none. In the rest, any slot may name the
  * expert of the slot before it again. */
 static void draw_ids(op_data *data, rng *r)
@@ -33,6 +48,8 @@ static void draw_ids(op_data *data, rng *r)
         if (!one_expert && rng_below(r, 8))
             id = op_draw_id(r, op_size(s, FIRST), op_size(s, N_EXPERTS), op_size(s, PARTIAL));
     }
+    for (size_t token = 0; op_size(s, DISTINCT) && token < op_size(s, N_TOKENS); token++)
+        spread_ids(data, token);
 }
 
 const op_def op_moe_gemv = {
@@ -49,6 +66,7 @@ const op_def op_moe_gemv = {
             [X_EACH] = FLAG("x_each", "1: there is an x for each token and slot"),
             [FIRST] = {"first", "the id of the first expert in w", OP_SIZE, .low = 0, .high = 256, .plain = "0"},
             [PARTIAL] = FLAG("partial", "1: an id outside w leaves its row of y as it was"),
+            [DISTINCT] = FLAG("distinct", "1: no token has an expert twice, as after a top-k"),
         },
     .operands =
         {
@@ -60,7 +78,8 @@ const op_def op_moe_gemv = {
             [Y] = {"y", "[n_tokens][n_used][m]", OP_IN_OUT, .rows = "n_tokens * n_used", .cols = "m",
                    .reads = "partial"},
         },
-    .where = "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF",
+    .where =
+        "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF && (!distinct || (n_used <= n_experts && !partial))",
     .flops = "2 * m * k * n_used * n_tokens",
     .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
              "4 * n_tokens * (n_used * (1 + m) + (x_each ? n_used : 1) * k)",
