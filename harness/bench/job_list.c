@@ -91,6 +91,29 @@ static void add_builtins(const job_request *request, plan_job *job)
             timing_job_add_kernel(request, job, builtins->pdata[i]);
 }
 
+/* GRAPH.A and GRAPH.B share a graph's shapes between them, so one need not say why it leaves a shape to the other. */
+static bool leaves_to_sibling(const GArray *subjects, const test_subject *s, const op_shape *shape)
+{
+    size_t stem = strcspn(s->name, ".");
+    for (guint i = 0; !op_contract_accepts(s->contract, shape, NULL) && i < subjects->len; i++) {
+        const test_subject *other = &g_array_index(subjects, test_subject, i);
+        bool is_sibling = strcspn(other->name, ".") == stem && strncmp(other->name, s->name, stem) == 0;
+        if (is_sibling && other->contract->op == shape->op && op_contract_accepts(other->contract, shape, NULL))
+            return true;
+    }
+    return false;
+}
+
+static void add_given(const GArray *subjects, plan_job *job)
+{
+    const op_shape *shape = timing_job_shape(job);
+    for (guint i = 0; i < subjects->len; i++) {
+        const test_subject *s = &g_array_index(subjects, test_subject, i);
+        if (s->contract->op == shape->op && !leaves_to_sibling(subjects, s, shape))
+            job_add_subject(job, *s);
+    }
+}
+
 bool timing_job_add_subjects(const job_request *request, plan_job *job, GError **error)
 {
     const bench_options *options = &request->options;
@@ -105,9 +128,8 @@ bool timing_job_add_subjects(const job_request *request, plan_job *job, GError *
                 timing_job_add_kernel(request, job, strchr(*spec, '=') ? k : tuned(request, job, k));
         }
     }
-    for (guint i = 0; options->subjects && i < options->subjects->len; i++)
-        if (g_array_index(options->subjects, test_subject, i).contract->op == op)
-            job_add_subject(job, g_array_index(options->subjects, test_subject, i));
+    if (options->subjects)
+        add_given(options->subjects, job);
     if (!options->kernels && !options->subjects)
         add_builtins(request, job);
     return true;
