@@ -9,6 +9,22 @@ ref_value ref_moved(ref_value x)
     return x;
 }
 
+/* Infinite for a value that errs by more than a term of a sum would. */
+static double size_as_term(ref_value x)
+{
+    if (x.scale > 0)
+        return x.scale;
+    return x.bound <= 2 * REF_ULP * fabs(x.value) + 0x1p-100 ? fabs(x.value) : INFINITY;
+}
+
+ref_value ref_plus_term(const ref_arith *arith, ref_value a, ref_value b)
+{
+    ref_value sum = ref_plus(arith, a, b);
+    double scale = a.scale > 0 || b.scale > 0 ? size_as_term(a) + size_as_term(b) : 0;
+    sum.scale = isfinite(scale) ? scale : 0;
+    return sum;
+}
+
 ref_value ref_times3(const ref_arith *arith, ref_value a, ref_value b, ref_value c)
 {
     ref_value product = ref_times(arith, ref_times(arith, a, b), c);

@@ -18,3 +18,6 @@ ref_value ref_silu_mul(const ref_arith *arith, ref_value gate, ref_value up);
 /* What a sigmoid may err by, absolutely, as (1 + tanh(x / 2)) / 2: tanh is a difference over a sum, and 1 + tanh
  * cancels. */
 double ref_tanh_form_error(const ref_arith *arith);
+
+/* a + b. A sum of products stays one, and its S gains the other's magnitude. */
+ref_value ref_plus_term(const ref_arith *arith, ref_value a, ref_value b);

@@ -20,7 +20,7 @@ void ref_quantize_q8(const ref_arith *arith, size_t n, const ref_value *x, ref_v
     for (size_t b = 0; b < n / REF_Q8_BLOCK; b++) {
         d[b] = ref_over(arith, largest_magnitude(x + b * REF_Q8_BLOCK), ref_exact(127));
         for (size_t i = b * REF_Q8_BLOCK; i < (b + 1) * REF_Q8_BLOCK; i++) {
-            q[i] = x[i].value == 0 ? ref_exact(0) : ref_over(arith, x[i], d[b]);
+            q[i] = x[i].value == 0 && x[i].bound < NEGLIGIBLE ? ref_exact(0) : ref_over(arith, x[i], d[b]);
             q[i].bound = fmin(q[i].bound, 127 + fabs(q[i].value));
         }
     }

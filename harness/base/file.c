@@ -66,6 +66,39 @@ bool file_is_same(const char *first, const char *second)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+char *file_beside(const char *from, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(from);
+    return g_path_is_absolute(name) || !strchr(from, '/') ? g_strdup(name) : g_build_filename(folder, name, NULL);
+}
+
+/* Without links, as far as the path exists. */
+static char *resolved(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        return real;
+    g_autofree char *parent = g_path_get_dirname(path), *last = g_path_get_basename(path);
+    g_autofree char *real_parent = g_str_equal(parent, path) ? g_strdup("/") : resolved(parent);
+    return g_canonicalize_filename(last, real_parent);
+}
+
+char *file_relative(const char *path, const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(path), *last = g_path_get_basename(path);
+    g_autofree char *to = resolved(parent), *from = resolved(folder);
+    g_auto(GStrv) down = g_strsplit(to, "/", -1), up = g_strsplit(from, "/", -1);
+    size_t shared = 0;
+    while (down[shared] && up[shared] && g_str_equal(down[shared], up[shared]))
+        shared++;
+    GString *relative = g_string_new(NULL);
+    for (size_t i = shared; up[i]; i++)
+        g_string_append(relative, *up[i] ? "../" : "");
+    for (size_t i = shared; down[i]; i++)
+        g_string_append_printf(relative, *down[i] ? "%s/" : "%s", down[i]);
+    return g_string_free(g_string_append(relative, last), false);
+}
+
 bool file_make_folder(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "make the folder", path);

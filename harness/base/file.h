@@ -25,6 +25,12 @@ bool file_can_write(const char *path, GError **error);
 /* Whether two paths lead to one regular file, which need not exist yet. */
 bool file_is_same(const char *first, const char *second);
 
+/* The path of `name`, which may be relative to the folder of the file `from`. */
+char *file_beside(const char *from, const char *name);
+
+/* A path to an existing file, from a folder that need not exist yet. */
+char *file_relative(const char *path, const char *folder);
+
 /* Makes a folder and its parents. */
 bool file_make_folder(const char *path, GError **error);
 

@@ -57,6 +57,8 @@ static char *drop_comment(char *text)
 static char *separator(char *line)
 {
     char *at = line + strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-\"'");
+    if (at > line && *at == ',') /* a key may be a list of names */
+        return separator(at + 1 + strspn(at + 1, " \t"));
     char *after = at + strspn(at, " \t");
     after += after[0] == '+';
     return at > line && after[0] == '=' && after[1] != '=' ? after : NULL;

@@ -75,6 +75,7 @@ static periodic_case *generate(const op_case *c, GError **error)
     p->data = p->one_period ? op_data_new(&c->shape, error) : NULL;
     if (!p->data)
         return NULL;
+    p->data->recipe = p->one_period->recipe;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
         if (p->data->bytes[o])

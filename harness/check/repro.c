@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "check/repro_folder.h"
+#include "kernel/kernel.h"
 #include "op/npy.h"
 #include "op/oracle.h"
 #include "op/shape.h"
@@ -93,6 +94,15 @@ static bool read_origin(const test_result *r, op_case *origin, GError **error)
     return op_shape_make(&origin->shape, op, error, "%s", r->shape ? r->shape : "");
 }
 
+/* An op of the user's comes with the repro's kernel, unless another kernel has brought it. */
+static bool learn_op(const test_result *r, const char *spec, GError **error)
+{
+    if (op_find(r->op, NULL))
+        return true;
+    g_autoptr(GPtrArray) found = kernel_find(spec, NULL, error);
+    return found != NULL;
+}
+
 op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, GError **error)
 {
     g_autofree char *index = g_build_filename(folder, REPRO_INDEX, NULL);
@@ -102,6 +112,9 @@ op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, 
     const test_result *r = d->results->len ? d->results->pdata[0] : NULL;
     if (!r || !r->manifest)
         return fail_null(error, ERROR_INPUT, "%s names no case and no manifest", index);
+    g_autofree char *spec = g_build_filename(folder, r->manifest, NULL);
+    if (!learn_op(r, spec, error))
+        return NULL;
     if (!read_origin(r, origin, error)) {
         g_prefix_error(error, "%s: ", index);
         return NULL;
@@ -112,6 +125,8 @@ op_data *check_repro_read(const char *folder, op_case *origin, char **manifest, 
         if (path && !npy_read(path, &data->extent[o], data->bytes[o], error))
             return NULL;
     }
-    *manifest = data ? g_build_filename(folder, r->manifest, NULL) : NULL;
+    *manifest = data ? g_steal_pointer(&spec) : NULL;
+    if (data && origin->recipe >= 0)
+        data->recipe = &origin->shape.op->recipes[origin->recipe];
     return g_steal_pointer(&data);
 }

@@ -16,11 +16,23 @@ char *repro_readme(const test_result *r, const dev_info *device)
         device->driver_version, r->replay, REPRO_KERNEL);
 }
 
-char *repro_kernel_hash(const char *folder, const test_result *r)
+static kernel *kernel_of(const char *folder, const test_result *r)
 {
     g_autofree char *spec = g_build_filename(folder, r->manifest, NULL);
-    g_autoptr(GPtrArray) found = kernel_find(spec, NULL, NULL);
-    return found ? g_strdup(((const kernel *)found->pdata[0])->hash) : NULL;
+    return kernel_peek(spec);
+}
+
+char *repro_kernel_hash(const char *folder, const test_result *r)
+{
+    g_autoptr(kernel) k = kernel_of(folder, r);
+    return k ? g_strdup(k->hash) : NULL;
+}
+
+/* An op of the user's lies in the folder, and may have changed elsewhere since. */
+static const op_def *op_of(const char *folder, const test_result *r)
+{
+    g_autoptr(kernel) k = op_is_built_in(r->op) ? NULL : kernel_of(folder, r);
+    return k ? k->contract.op : op_find(r->op, NULL);
 }
 
 static bool is_array_of(const op_def *op, const char *name)
@@ -67,7 +79,7 @@ static bool is_as_written(const result_document *earlier, const char *folder, co
         g_autofree char *written = repro_readme(r, &document_device_at(earlier, 0)->info);
         return g_strcmp0(present, written) == 0;
     }
-    return g_str_equal(name, REPRO_INDEX) || is_array_of(op_find(r->op, NULL), name);
+    return g_str_equal(name, REPRO_INDEX) || is_array_of(op_of(folder, r), name);
 }
 
 bool repro_folder_is_free(const char *folder, GError **error)
@@ -92,7 +104,7 @@ bool repro_folder_take(const char *folder, GError **error)
     if (!repro_folder_is_free(folder, error))
         return false;
     g_autoptr(result_document) earlier = read_earlier(folder);
-    const op_def *op = earlier ? op_find(((test_result *)earlier->results->pdata[0])->op, NULL) : NULL;
+    const op_def *op = earlier ? op_of(folder, earlier->results->pdata[0]) : NULL;
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);

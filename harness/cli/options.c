@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "kernel/types.h"
+#include "kernel/kernel.h"
 
 void cli_clear(cli *c)
 {
@@ -151,6 +151,15 @@ static bool set_root(const cli *c, GError **error)
     return true;
 }
 
+/* A manifest may bring an op of its own, which cases, suites and --op then name. Its faults are reported later. */
+static void learn_ops(const option *kernels)
+{
+    char *one[] = {kernels && kernels->text ? (char *)*kernels->text : NULL, NULL};
+    for (char **spec = kernels && kernels->list ? *kernels->list : one; spec && *spec; spec++) {
+        g_autoptr(GPtrArray) found = strchr(*spec, '.') ? kernel_find(*spec, NULL, NULL) : NULL;
+    }
+}
+
 bool cli_parse(cli *c, GError **error)
 {
     const option shared[] = {
@@ -180,5 +189,8 @@ bool cli_parse(cli *c, GError **error)
         return fail(error, ERROR_INPUT, "too few arguments: %s %s %s", c->program->name, usage->name, usage->operands);
     if (count > usage->max_operands)
         return fail(error, ERROR_INPUT, "unexpected argument '%s'", c->operands[usage->max_operands]);
-    return store_values(c, error) && set_root(c, error);
+    if (!store_values(c, error) || !set_root(c, error))
+        return false;
+    learn_ops(find_option(c, "--kernel"));
+    return true;
 }

@@ -63,7 +63,7 @@ static bool add_builtins(GPtrArray *found, const char *name, const op_def *only,
 
 static bool add_manifest(GPtrArray *found, const char *path, const op_def *only, GError **error)
 {
-    kernel *k = kernel_load(path, error);
+    kernel *k = kernel_open(path, false, error);
     if (!k)
         return false;
     g_ptr_array_add(found, k);
@@ -93,7 +93,7 @@ static bool apply_setting(GPtrArray *found, char *setting, GError **error)
     return found->len;
 }
 
-GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error)
+static GPtrArray *find(const char *spec, const op_def *op, bool adds_op, GError **error)
 {
     /* A path may hold colons, so settings are taken off the end. */
     g_autofree char *name = g_strdup(spec);
@@ -106,10 +106,23 @@ GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error)
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
     if (!(is_manifest(name) ? add_manifest : add_builtins)(found, name, op, error))
         return NULL;
+    if (adds_op && !op_add_to_table(((const kernel *)found->pdata[0])->contract.op, error))
+        return NULL;
     for (size_t i = 0; i < settings->len; i++)
         if (!apply_setting(found, settings->pdata[i], error))
             return NULL;
     return g_steal_pointer(&found);
+}
+
+GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error)
+{
+    return find(spec, op, true, error);
+}
+
+kernel *kernel_peek(const char *spec)
+{
+    g_autoptr(GPtrArray) found = find(spec, NULL, false, NULL);
+    return found ? g_ptr_array_steal_index(found, 0) : NULL;
 }
 
 static int affinity(const kernel *k, const dev_info *device)

@@ -4,14 +4,19 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "kernel/chain.h"
 #include "kernel/kernel.h"
 #include "kernel/language.h"
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
 #include "kernel/source.h"
 #include "kernel/translate.h"
+#include "op/compose/compose.h"
 
 enum { LINE_WIDTH = 120 };
+
+/* Where the files of an op of the user's go. */
+#define OP_FOLDER "op"
 
 /* By file: its own name, with a number in front if that is taken. A starter's first two are named after its op. */
 static GPtrArray *flat_names(const kernel *k, bool starter)
@@ -64,6 +69,10 @@ static const char *flat_value(const kernel *k, const ini_entry *entry, const GPt
     int file = is_path ? source_find(k, 0, entry->value) : -1;
     if (file >= 0 && file < (int)names->len)
         return names->pdata[file];
+    if (g_ascii_strcasecmp(entry->key, "op") == 0 && k->contract.op->path) {
+        g_autofree char *path = g_strconcat(OP_FOLDER "/", k->contract.op->name, ".ini", NULL);
+        return g_intern_string(path);
+    }
     return starter && g_str_equal(entry->key, "name") ? "mine" : entry->value;
 }
 
@@ -189,8 +198,22 @@ static GStrv write_files(const GArray *files, const char *folder, GError **error
     return g_steal_pointer(&paths);
 }
 
+static bool write_op(const op_def *op, const char *folder, GError **error)
+{
+    g_autofree char *own_folder = g_build_filename(folder, OP_FOLDER, NULL);
+    g_auto(GStrv) files = compose_flat_files(op);
+    for (char **file = files; *file; file += 2) {
+        g_autofree char *path = g_build_filename(own_folder, file[0], NULL);
+        if (!file_make_folder(own_folder, error) || !file_write(path, file[1], strlen(file[1]), error))
+            return false;
+    }
+    return true;
+}
+
 char *kernel_export(const kernel *k, const char *folder, GError **error)
 {
+    if (k->contract.op->path && !write_op(k->contract.op, folder, error))
+        return NULL;
     g_autoptr(GArray) files = flatten(k, false);
     g_auto(GStrv) paths = write_files(files, folder, error);
     return paths ? g_strdup(paths[0]) : NULL;
@@ -202,21 +225,51 @@ static kernel *open_example(const op_def *op, const kernel_language *language)
     return kernel_open(path, true, NULL);
 }
 
-/* An op's plain example if it has one, else its portable kernel. */
-static GArray *starter_files(const op_def *op, const char *language_word, GError **error)
+static const kernel *portable_of(const op_def *op, const kernel_language *language)
+{
+    const GPtrArray *builtins = kernel_builtins(op);
+    for (size_t i = 0; i < builtins->len; i++) {
+        const kernel *k = builtins->pdata[i];
+        if (k->language == language && k->manifest->portable && g_str_has_prefix(k->name, "portable"))
+            return k;
+    }
+    return NULL;
+}
+
+/* Takes both. */
+static void add_text(GArray *files, char *name, char *text)
+{
+    kernel_file file = {.name = name, .contents = g_bytes_new_take(text, strlen(text))};
+    g_array_append_val(files, file);
+}
+
+/* The manifest does not take the op's name, which the op's own file may have. */
+static GArray *chain_files(const op_def *op, const kernel_language *language, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    char *manifest = chain_manifest(op, language, portable_of, folder, parts, error);
+    if (!manifest)
+        return NULL;
+    GArray *files = source_files_new();
+    add_text(files, g_strconcat(op->name, "_kernel.ini", NULL), manifest);
+    for (guint i = 0; i < parts->len; i++)
+        add_text(files, chain_source_name(op, parts->pdata[i]), native_source(parts->pdata[i]));
+    return files;
+}
+
+/* An op's plain example if it has one, else its portable kernel, or those of its steps. */
+static GArray *starter_files(const op_def *op, const char *language_word, const char *folder, GError **error)
 {
     const kernel_language *language = language_of_word(language_word, error);
     if (!language)
         return NULL;
+    if (op->composition)
+        return chain_files(op, language, folder, error);
     g_autoptr(kernel) example = open_example(op, language);
     if (example)
         return flatten(example, true);
-    const GPtrArray *builtins = kernel_builtins(op);
-    for (size_t i = 0; i < builtins->len; i++) {
-        const kernel *k = builtins->pdata[i];
-        if (k->language == language && g_str_has_prefix(k->name, "portable"))
-            return flatten(k, true);
-    }
+    if (portable_of(op, language))
+        return flatten(portable_of(op, language), true);
 
     g_autoptr(GString) others = g_string_new(NULL);
     for (const op_def *const *other = op_all(); *other; other++) {
@@ -252,6 +305,6 @@ static bool check_room(GArray *files, const char *folder, GError **error)
 
 GStrv kernel_write_starter(const op_def *op, const char *language_word, const char *folder, GError **error)
 {
-    g_autoptr(GArray) files = starter_files(op, language_word, error);
+    g_autoptr(GArray) files = starter_files(op, language_word, folder, error);
     return files && check_room(files, folder, error) ? write_files(files, folder, error) : NULL;
 }

@@ -30,7 +30,7 @@ static void hash_text(GChecksum *sum, const char *text)
     g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
+static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest, const char *op_digest)
 {
     static const char *const only_names[] = {"name", "source", "prelude", "include_dirs", NULL};
     GSList *settings = NULL;
@@ -41,8 +41,9 @@ static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest)
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
             g_autofree char *key = g_ascii_strdown(entry->key, -1);
+            const char *value = op_digest && g_str_equal(key, "op") ? op_digest : entry->value;
             if (!g_strv_contains(only_names, key))
-                settings = g_slist_prepend(settings, describe_setting(is_pass ? passes : 0, key, entry->value));
+                settings = g_slist_prepend(settings, describe_setting(is_pass ? passes : 0, key, value));
         }
     }
     settings = g_slist_sort(settings, (GCompareFunc)strcmp);
@@ -80,7 +81,7 @@ static void renew_identity(kernel *k)
     k->spec = g_strconcat(k->builtin ? k->manifest->name : k->manifest->path, settings->str, NULL);
 
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_manifest(sum, k->manifest);
+    hash_manifest(sum, k->manifest, k->contract.op->digest);
     hash_text(sum, settings->str);
     for (size_t i = 0; i < k->manifest->n_passes; i++)
         hash_source(sum, k, k->manifest->passes[i].source);
@@ -133,7 +134,8 @@ kernel *kernel_open(const char *path, bool builtin, GError **error)
 
 kernel *kernel_load(const char *manifest_path, GError **error)
 {
-    return kernel_open(manifest_path, false, error);
+    g_autoptr(kernel) k = kernel_open(manifest_path, false, error);
+    return k && op_add_to_table(k->contract.op, error) ? g_steal_pointer(&k) : NULL;
 }
 
 kernel *kernel_copy(const kernel *k)

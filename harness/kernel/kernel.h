@@ -3,7 +3,7 @@
 
 #include "kernel/types.h"
 
-/* Errors are ERROR_INPUT, and start with the file and line. */
+/* Errors are ERROR_INPUT, and start with the file and line. An op of the user's joins the table. */
 kernel *kernel_load(const char *manifest_path, GError **error);
 kernel *kernel_copy(const kernel *k);
 void kernel_free(kernel *k);
@@ -24,6 +24,9 @@ GPtrArray *kernel_find(const char *spec, const op_def *op, GError **error);
 
 /* What follows --kernel on a command line that means this kernel: its spec, and any --root. */
 char *kernel_shell_words(const kernel *k);
+
+/* The kernel of such a spec of a manifest, or NULL. Its op stays out of the table. */
+kernel *kernel_peek(const char *spec);
 
 /* Sets a tunable, or "subgroup_size", and renews the name, the spec and the hash. */
 bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);

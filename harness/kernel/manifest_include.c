@@ -53,7 +53,8 @@ static void set_value(ini_entry *entry, char *value)
 static bool anchor_paths(kernel *k, const kernel_file *file, ini_entry *entry, GError **error)
 {
     bool is_list = is_key(entry, "include_dirs");
-    if (!*entry->value || !(is_list || is_key(entry, "source") || is_key(entry, "prelude")))
+    bool is_op_file = is_key(entry, "op") && op_is_file(entry->value);
+    if (!*entry->value || !(is_list || is_op_file || is_key(entry, "source") || is_key(entry, "prelude")))
         return true;
     g_auto(GStrv) paths = is_list ? ini_list(entry->value) : g_strdupv((char *[]){entry->value, NULL});
     for (char **path = paths; *path; path++) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "kernel/expanded.h"
 #include "kernel/expression.h"
@@ -166,7 +167,10 @@ static bool read_op(kernel *k, const ini_section *head, GError **error)
     const ini_entry *entry = ini_find(head, "op");
     if (!entry)
         return fail_at(k, head->line, error, "[kernel] needs 'op'");
-    k->contract.op = op_find(entry->value, error);
+    g_autofree char *path = op_is_file(entry->value) ? file_beside(k->manifest->path, entry->value) : NULL;
+    k->contract.op = path ? op_load_file(path, false, error) : op_find(entry->value, error);
+    if (!path && k->contract.op && k->contract.op->path)
+        return fail_at(k, entry->line, error, "%s is not built in, so a manifest names it by its file", entry->value);
     return k->contract.op || manifest_blame(k, entry->line, error);
 }
 

@@ -1,4 +1,4 @@
-sources += files('agree.c', 'builtin.c', 'edit.c', 'expanded.c', 'export.c', 'expression.c', 'fit.c', 'glsl.c',
+sources += files('agree.c', 'builtin.c', 'chain.c', 'edit.c', 'expanded.c', 'export.c', 'expression.c', 'fit.c', 'glsl.c',
   'kernel.c', 'language.c', 'language/glsl.c', 'language/glsl_es.c', 'language/opencl.c', 'language/spirv.c',
   'language/spirv_constants.c', 'language/wgsl.c', 'language/wgsl_directives.c', 'language/wgsl_overrides.c',
   'preprocess.c', 'launch.c', 'manifest.c', 'manifest_include.c', 'manifest_read.c',

@@ -82,8 +82,7 @@ static char *path_of(const kernel *k, const char *name)
     if (k->builtin)
         return beside(manifest, name);
     /* The system must follow "..", since the folder may be a link. */
-    g_autofree char *folder = g_path_get_dirname(manifest);
-    return g_path_is_absolute(name) || !strchr(manifest, '/') ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    return file_beside(manifest, name);
 }
 
 /* What follows $ROOT or ${ROOT} in a path, or NULL. */

@@ -104,6 +104,7 @@ op_data *op_data_generate(const op_case *c, GError **error)
     if (!data)
         return NULL;
     data->seed = c->seed;
+    data->recipe = recipe;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (data->bytes[o]) {
             rng r = rng_stream(c->seed, op->operands[o].name);

@@ -6,7 +6,7 @@
 #include "base/rng.h"
 #include "reference/matmul.h"
 
-enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 12, OP_MAX_SITES = 4 };
+enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 24, OP_MAX_SITES = 24 };
 
 /* Beside its own variables, every op has OPERAND_offset and OPERAND_stride for each operand, counted in values (in
  * blocks for a block format). The harness lays operands out by them; a reference sees dense rows. */
@@ -16,6 +16,8 @@ enum { OP_ALL_VARIABLES = OP_OFFSET(OP_MAX_OPERANDS) };
 
 typedef struct op_def op_def;
 typedef struct op_sweep op_sweep;
+typedef struct op_recipe op_recipe;
+typedef struct op_composition op_composition;
 
 /* Values for all of an op's variables (shape.h). A real variable holds the bits of its f32. */
 typedef struct {
@@ -71,6 +73,7 @@ typedef struct {
 /* One case's operands, as dense rows (data.h). An output that is not read has no bytes. */
 typedef struct {
     op_shape shape;
+    const op_recipe *recipe; /* that drew them, or NULL */
     op_extent extent[OP_MAX_OPERANDS];
     uint8_t *bytes[OP_MAX_OPERANDS];
     uint64_t seed; /* of its case, if it has one */
@@ -97,7 +100,7 @@ typedef struct {
 
 /* A way to fill a case's inputs. Case IDs name it, so once released it never changes, and it calls nothing of libm that
  * rounds. */
-typedef struct {
+struct op_recipe {
     const char *name;
     op_draw draw[OP_MAX_OPERANDS];
     void (*finish)(op_data *data, rng *r); /* optional: runs after the draws, for values with a structure */
@@ -107,7 +110,7 @@ typedef struct {
     bool witness; /* one wrong term moves an output by several times its bound */
     bool noise;   /* the noise gate: outputs are sums of independent, zero-mean, light-tailed products */
     bool simple;  /* too regular to find faults: for shrinking and for known answers, never drawn */
-} op_recipe;
+};
 
 /* What a reference works on. Arrays are by operand, dense and row-major. */
 typedef struct {
@@ -143,6 +146,10 @@ struct op_def {
     unsigned cases; /* the random cases of a plain check; default 24 */
     bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
     bool fused;     /* only a faster way to do what other ops do, so it has no portable kernel */
+    const char *path,
+        *digest; /* of an op of the user's: its file, and a digest of that and of the files that it uses */
+    const op_composition
+        *composition; /* the steps of an op from a file (compose/compose.h), which has no `reference` */
     void (*reference)(const op_call *call);
     void (*sweep)(op_sweep *sweep);             /* for an op that sums: fills a launch for narrow sums (sweep.h) */
     bool (*sweep_takes)(const op_shape *shape); /* optional: the shapes for which it can */
@@ -155,7 +162,19 @@ struct op_def {
 /* All ops, NULL-ended. */
 const op_def *const *op_all(void);
 
+/* `name` may also be the path of an op's file, which ends in .ini. That op then joins the table. */
 const op_def *op_find(const char *name, GError **error);
+
+/* Loads the op of a file, on disk or embedded, and leaves the table alone. The op stays loaded, and files of the same
+ * contents give the same one. Errors are ERROR_INPUT, and start with the file and line. Like the ops themselves, the
+ * loader is built on this header, and the table only names it. */
+extern const op_def *(*const op_load_file)(const char *path, bool builtin, GError **error);
+
+bool op_is_file(const char *name);
+bool op_is_built_in(const char *name);
+
+/* Makes an op of the user's known by its name. Fails if another file has taken that. */
+bool op_add_to_table(const op_def *op, GError **error);
 
 /* An array of op_def, each once. Each of the NULL-ended `names` may be a list with commas; NULL gives none. */
 GPtrArray *op_find_all(char **names, GError **error);

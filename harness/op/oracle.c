@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "op/compose/compose.h"
 #include "op/data.h"
 #include "op/shape.h"
 #include "op/sweep.h"
@@ -107,7 +108,9 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     bool ok = true;
     for (int o = 0; ok && o < count; o++)
         ok = load_operand(&call, data, o, contract->operand_rounding[o], got ? got[o] : NULL, error);
-    if (ok)
+    if (ok && op->composition)
+        ok = compose_run(&call, data->recipe, contract->operand_rounding, error);
+    else if (ok)
         op->reference(&call);
 
     g_autoptr(op_expected) expected = g_new0(op_expected, 1);

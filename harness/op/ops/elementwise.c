@@ -29,7 +29,7 @@ static void silu_mul(const op_call *call)
 
 static void add(const op_call *call)
 {
-    apply(call, ref_plus, op_size(call->shape, BROADCAST));
+    apply(call, ref_plus_term, op_size(call->shape, BROADCAST));
 }
 
 static void multiply(const op_call *call)

@@ -1,4 +1,5 @@
 # The table of ops. A family is FAMILY.c here, which defines op_NAME for each of its ops, and reference/FAMILY.c.
+# The ops that NAME.ini composes of those are embedded, and need no line.
 families = {
   'matmul': ['gemv_q4_0', 'gemv', 'gemm', 'gemv_i8', 'gemm_i8'],
   'softmax': ['softmax'],
@@ -15,7 +16,6 @@ families = {
   'gelu': ['gelu'],
   'probe': ['probe'],
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
-  'decode': ['decode_gemv', 'decode_swiglu', 'decode_qkv'],
 }
 
 sources += files('attention_sweep.c', 'matmul_sweep.c')

@@ -1,3 +1,3 @@
 programs = ['gates', 'narrow', 'shapes', 'diagnosis', 'isolation', 'baselines', 'cases', 'devices', 'pool', 'files', 'gaps',
-  'sanitizer', 'interpreter']
+  'sanitizer', 'interpreter', 'own_op']
 shared = files('faulty.c')

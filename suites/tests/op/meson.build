@@ -1,1 +1,1 @@
-programs = ['known_answers', 'quantize', 'shapes']
+programs = ['compose', 'known_answers', 'quantize', 'shapes']

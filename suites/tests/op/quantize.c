@@ -1,8 +1,8 @@
 /* Int8 activations are judged tightly: only a value at a rounding boundary is in doubt. */
+#include "reference/quantize.h"
 #include "op/data.h"
 #include "op/oracle.h"
 #include "op/shape.h"
-#include "reference/decode.h"
 #include "support.h"
 
 /* One row of Q4_0 with the scale 1, where every weight is 1. */
@@ -11,11 +11,17 @@ static const uint8_t ONES[] = "\x00\x3C\x99\x99\x99\x99\x99\x99\x99\x99\x99\x99\
 /* With 254 in the block, d is 2. */
 static ref_value product_with(double value, const ref_value *norm)
 {
-    const ref_value x[REF_Q8_BLOCK] = {{254}, {value}};
-    ref_value y;
-    ref_decode_product(&ref_arith_shader, &(ref_matrix){REF_Q4_0, ONES, 1, REF_Q8_BLOCK},
-                       &(ref_decode_input){REF_Q8_BLOCK, x, norm}, &y);
-    return y;
+    enum { X, NORM, W, Y };
+    op_shape shape;
+    ck_assert(op_shape_make(&shape, op_find("decode_gemv", NULL), NULL, "k=32,m=1,eps=0,normed=%d", norm != NULL));
+    g_autoptr(op_data) data = op_data_new(&shape, NULL);
+    op_data_set(data, X, 0, 254);
+    op_data_set(data, X, 1, value);
+    for (size_t i = 0; norm && i < REF_Q8_BLOCK; i++)
+        op_data_set(data, NORM, i, norm[i].value);
+    memcpy(data->bytes[W], ONES, data->extent[W].row_bytes);
+    g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_shader, NULL, NULL, NULL);
+    return expected->out[Y][0];
 }
 
 START_TEST(a_value_goes_to_its_nearest_step)

@@ -1,0 +1,12 @@
+/* An op that a file composes of other ops, as docs/own-op.md describes. Its op_def serves like any other. */
+#pragma once
+
+#include "op/contract.h"
+
+/* The files of an op of the user's, so that they load from one folder: a name, then its text, and so on. The op's own
+ * file comes first. */
+GStrv compose_flat_files(const op_def *op);
+
+/* What op_def.reference does for a plain op. `recipe` may be NULL, and `rounding` is declared for each operand. Fails
+ * if there is too little memory, or if the steps do not fit together in this shape. */
+bool compose_run(const op_call *call, const op_recipe *recipe, const ref_rounding *rounding, GError **error);
