@@ -1,6 +1,7 @@
 #include "base/expr.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 enum { MAX_DEPTH = 64, MAX_NAME = 64 };
@@ -12,37 +13,41 @@ typedef struct {
     GError *error;
 } parser;
 
-/* What a part of an expression gives. */
-typedef struct {
-    int64_t integer;
-    bool is_real;
-    double real;
-} number;
-
 /* clang-format off */
-typedef enum {
-    OR, AND, BIT_OR, BIT_XOR, BIT_AND, EQUAL, UNEQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL,
-    SHIFT_LEFT, SHIFT_RIGHT, PLUS, MINUS, TIMES, DIVIDE, REMAINDER, DIVIDE_UP, MINIMUM, MAXIMUM,
-} operation;
-
 /* Longer spellings first, so that "<<" is not read as "<". */
 static const struct binary {
     char spelling[3];
-    operation operation;
+    expr_operation operation;
     int precedence;
 } binaries[] = {
-    {"||", OR, 1}, {"&&", AND, 2}, {"==", EQUAL, 6}, {"!=", UNEQUAL, 6},
-    {"<=", LESS_OR_EQUAL, 7}, {">=", GREATER_OR_EQUAL, 7}, {"<<", SHIFT_LEFT, 8}, {">>", SHIFT_RIGHT, 8},
-    {"|", BIT_OR, 3}, {"^", BIT_XOR, 4}, {"&", BIT_AND, 5}, {"<", LESS, 7}, {">", GREATER, 7},
-    {"+", PLUS, 9}, {"-", MINUS, 9}, {"*", TIMES, 10}, {"/", DIVIDE, 10}, {"%", REMAINDER, 10},
+    {"||", EXPR_OR, 1}, {"&&", EXPR_AND, 2}, {"==", EXPR_EQUAL, 6}, {"!=", EXPR_UNEQUAL, 6},
+    {"<=", EXPR_LESS_OR_EQUAL, 7}, {">=", EXPR_GREATER_OR_EQUAL, 7},
+    {"<<", EXPR_SHIFT_LEFT, 8}, {">>", EXPR_SHIFT_RIGHT, 8},
+    {"|", EXPR_BIT_OR, 3}, {"^", EXPR_BIT_XOR, 4}, {"&", EXPR_BIT_AND, 5}, {"<", EXPR_LESS, 7}, {">", EXPR_GREATER, 7},
+    {"+", EXPR_PLUS, 9}, {"-", EXPR_MINUS, 9}, {"*", EXPR_TIMES, 10}, {"/", EXPR_DIVIDE, 10}, {"%", EXPR_REMAINDER, 10},
+};
+
+enum { INTEGER_FUNCTIONS = 3 }; /* the first, which a scope without reals has too */
+static const struct function {
+    const char *name;
+    expr_operation operation;
+    int arguments;
+} functions[] = {
+    {"cdiv", EXPR_CDIV, 2}, {"min", EXPR_MIN, 2}, {"max", EXPR_MAX, 2},
+    {"pow", EXPR_POW, 2}, {"log2", EXPR_LOG2, 1}, {"log", EXPR_LOG, 1}, {"exp", EXPR_EXP, 1}, {"sqrt", EXPR_SQRT, 1},
+    {"floor", EXPR_FLOOR, 1}, {"ceil", EXPR_CEIL, 1}, {"f32", EXPR_F32, 1}, {"bits", EXPR_BITS, 1},
+    {"i32", EXPR_TRUNCATE, 1}, {"u32", EXPR_TRUNCATE, 1}, {"i64", EXPR_TRUNCATE, 1}, {"u64", EXPR_TRUNCATE, 1},
+    {"fastdiv_mp", EXPR_FASTDIV_MULTIPLIER, 1}, {"fastdiv_L", EXPR_FASTDIV_SHIFT, 1},
 };
 /* clang-format on */
 
-static int64_t reject(parser *p, const char *what)
+static const expr_value ZERO;
+
+static expr_value reject(parser *p, const char *what)
 {
     if (!p->error)
         error_set(&p->error, ERROR_INPUT, "%s in '%s'", what, p->text);
-    return 0;
+    return ZERO;
 }
 
 static char peek(parser *p)
@@ -67,89 +72,53 @@ static void expect(parser *p, char c)
         reject(p, what);
 }
 
-static int64_t divide(parser *p, operation op, int64_t a, int64_t b)
+/* `live` is false in a branch that is parsed but not evaluated. There only the kind of a value counts. */
+static expr_value apply(parser *p, expr_operation operation, expr_value a, expr_value b, bool live)
 {
-    if (b == 0)
-        return reject(p, "division by zero");
-    if (a == INT64_MIN && b == -1)
-        return reject(p, "overflow");
-    if (op == REMAINDER)
-        return a % b;
-    return a / b + (op == DIVIDE_UP && a % b != 0 && (a < 0) == (b < 0));
+    expr_value result;
+    const char *fault = expr_apply(operation, a, b, &result);
+    return fault && live ? reject(p, fault) : result;
 }
 
-static int64_t apply(parser *p, operation op, int64_t a, int64_t b)
+static expr_value conditional(parser *p, bool live);
+
+static expr_value call(parser *p, const char *name, bool live)
 {
-    int64_t result = 0;
-    if ((op == SHIFT_LEFT || op == SHIFT_RIGHT) && (b < 0 || b > 62))
-        return reject(p, "a shift outside 0 to 62");
-    /* clang-format off */
-    switch (op) {
-    case OR: return a || b;
-    case AND: return a && b;
-    case EQUAL: return a == b;
-    case UNEQUAL: return a != b;
-    case LESS_OR_EQUAL: return a <= b;
-    case GREATER_OR_EQUAL: return a >= b;
-    case LESS: return a < b;
-    case GREATER: return a > b;
-    case BIT_OR: return a | b;
-    case BIT_XOR: return a ^ b;
-    case BIT_AND: return a & b;
-    case SHIFT_RIGHT: return a >> b;
-    case MINIMUM: return MIN(a, b);
-    case MAXIMUM: return MAX(a, b);
-    case SHIFT_LEFT: return __builtin_mul_overflow(a, (int64_t)1 << b, &result) ? reject(p, "overflow") : result;
-    case PLUS: return __builtin_add_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    case MINUS: return __builtin_sub_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    case TIMES: return __builtin_mul_overflow(a, b, &result) ? reject(p, "overflow") : result;
-    default: return divide(p, op, a, b);
+    const struct function *end = functions + (p->scope.lookup_real ? G_N_ELEMENTS(functions) : INTEGER_FUNCTIONS);
+    const struct function *function = functions;
+    while (function < end && !g_str_equal(function->name, name))
+        function++;
+    if (function == end) {
+        g_autoptr(GString) what = g_string_new("a function other than ");
+        for (function = functions; function < end; function++)
+            g_string_append_printf(what, "%s%s", function->name,
+                                   function + 2 < end   ? ", "
+                                   : function + 1 < end ? " or "
+                                                        : "");
+        return reject(p, what->str);
     }
-    /* clang-format on */
-}
-
-static int64_t integer_of(parser *p, number n)
-{
-    return n.is_real ? reject(p, "a real number that is not compared") : n.integer;
-}
-
-static int64_t combine(parser *p, operation op, number a, number b)
-{
-    bool compares = op >= EQUAL && op <= GREATER_OR_EQUAL;
-    if (!compares || (!a.is_real && !b.is_real))
-        return apply(p, op, integer_of(p, a), integer_of(p, b));
-    double x = a.is_real ? a.real : (double)a.integer, y = b.is_real ? b.real : (double)b.integer;
-    return apply(p, op, (x > y) - (x < y), 0);
-}
-
-/* `live` is false in a branch that is parsed but not evaluated. */
-static int64_t conditional(parser *p, bool live);
-
-static int64_t call(parser *p, const char *name, bool live)
-{
-    operation op = g_str_equal(name, "min") ? MINIMUM : g_str_equal(name, "max") ? MAXIMUM : DIVIDE_UP;
-    if (op == DIVIDE_UP && !g_str_equal(name, "cdiv"))
-        return reject(p, "a function other than cdiv, min or max");
-    int64_t a = conditional(p, live);
-    expect(p, ',');
-    int64_t b = conditional(p, live);
+    expr_value a = conditional(p, live), b = ZERO;
+    if (function->arguments == 2) {
+        expect(p, ',');
+        b = conditional(p, live);
+    }
     expect(p, ')');
-    return live ? apply(p, op, a, b) : 0;
+    return apply(p, function->operation, a, b, live);
 }
 
-static number named(parser *p, bool live)
+static expr_value named(parser *p, bool live)
 {
     char name[MAX_NAME];
     size_t length = 0;
     for (; g_ascii_isalnum(*p->at) || *p->at == '_'; p->at++) {
         if (length == MAX_NAME - 1)
-            return (number){.integer = reject(p, "too long a name")};
+            return reject(p, "too long a name");
         name[length++] = *p->at;
     }
     name[length] = '\0';
     if (accept(p, '('))
-        return (number){.integer = call(p, name, live)};
-    number n = {0};
+        return call(p, name, live);
+    expr_value n = ZERO;
     if (p->scope.lookup_real)
         n.is_real = p->scope.lookup_real(p->scope.context, name, &n.real);
     if (!n.is_real && !p->error)
@@ -157,36 +126,49 @@ static number named(parser *p, bool live)
     return n;
 }
 
-static int64_t literal(parser *p)
+static expr_value real_literal(parser *p)
+{
+    char *end = NULL;
+    expr_value n = {.is_real = true, .real = g_ascii_strtod(p->at, &end)};
+    bool has_point_or_exponent = strcspn(p->at, ".eEpP") < (size_t)(end - p->at);
+    p->at = end + (*end == 'f' || *end == 'F');
+    if (!has_point_or_exponent || *p->at == '.' || g_ascii_isalnum(*p->at))
+        return reject(p, "a malformed number");
+    return isfinite(n.real) ? n : reject(p, "overflow");
+}
+
+static expr_value literal(parser *p)
 {
     char *end = NULL;
     errno = 0;
-    int64_t value = g_ascii_strtoll(p->at, &end, 0);
-    p->at = end + (*end == 'u' || *end == 'U');
-    if (*p->at == '.' || g_ascii_isalnum(*p->at))
-        return reject(p, "a number that is not an integer");
-    return errno ? reject(p, "overflow") : value;
+    expr_value n = {.integer = g_ascii_strtoll(p->at, &end, 0)};
+    end += *end == 'u' || *end == 'U';
+    if (*end == '.' || g_ascii_isalnum(*end))
+        return p->scope.lookup_real ? real_literal(p) : reject(p, "a number that is not an integer");
+    p->at = end;
+    return errno ? reject(p, "overflow") : n;
 }
 
-static number unary(parser *p, bool live)
+static expr_value unary(parser *p, bool live)
 {
-    number n = {0};
+    static const expr_value minus_one = {.integer = -1};
+    expr_value n = ZERO;
     p->depth++;
     if (p->depth > MAX_DEPTH)
         reject(p, "too deep a nesting");
     else if (accept(p, '-'))
-        n.integer = apply(p, MINUS, 0, integer_of(p, unary(p, live)));
+        n = apply(p, EXPR_TIMES, minus_one, unary(p, live), live);
     else if (accept(p, '+'))
         n = unary(p, live);
     else if (accept(p, '!'))
-        n.integer = !integer_of(p, unary(p, live));
+        n = apply(p, EXPR_EQUAL, ZERO, unary(p, live), live);
     else if (accept(p, '~'))
-        n.integer = ~integer_of(p, unary(p, live));
+        n = apply(p, EXPR_BIT_XOR, minus_one, unary(p, live), live);
     else if (accept(p, '(')) {
-        n.integer = conditional(p, live);
+        n = conditional(p, live);
         expect(p, ')');
-    } else if (g_ascii_isdigit(*p->at))
-        n.integer = literal(p);
+    } else if (g_ascii_isdigit(*p->at) || (*p->at == '.' && g_ascii_isdigit(p->at[1])))
+        n = literal(p);
     else if (g_ascii_isalpha(*p->at) || *p->at == '_')
         n = named(p, live);
     else
@@ -205,32 +187,34 @@ static const struct binary *next_binary(parser *p)
     return NULL;
 }
 
-static number binary(parser *p, int precedence, bool live)
+static expr_value binary(parser *p, int precedence, bool live)
 {
-    number left = unary(p, live);
+    expr_value left = unary(p, live);
     for (const struct binary *op = next_binary(p); op && op->precedence >= precedence; op = next_binary(p)) {
         p->at += strlen(op->spelling);
-        bool settled = (op->operation == OR && left.integer) || (op->operation == AND && !left.integer);
-        number right = binary(p, op->precedence + 1, live && !settled);
-        left = (number){.integer = live ? combine(p, op->operation, left, right) : 0};
+        bool settled = op->operation == (expr_real(left) != 0 ? EXPR_OR : EXPR_AND);
+        expr_value right = binary(p, op->precedence + 1, live && !settled);
+        left = apply(p, op->operation, left, right, live);
     }
     return left;
 }
 
-static int64_t conditional(parser *p, bool live)
+static expr_value conditional(parser *p, bool live)
 {
-    int64_t condition = integer_of(p, binary(p, 1, live));
+    expr_value condition = binary(p, 1, live);
     if (p->error || !accept(p, '?'))
         return condition;
+    bool holds = expr_real(condition) != 0;
     p->depth++;
-    int64_t yes = conditional(p, live && condition);
+    expr_value yes = conditional(p, live && holds);
     expect(p, ':');
-    int64_t no = conditional(p, live && !condition);
+    expr_value no = conditional(p, live && !holds);
     p->depth--;
-    return condition ? yes : no;
+    expr_value chosen = holds ? yes : no;
+    return yes.is_real || no.is_real ? (expr_value){.is_real = true, .real = expr_real(chosen)} : chosen;
 }
 
-static bool parse(const char *text, expr_scope scope, bool live, int64_t *value, GError **error)
+static bool parse(const char *text, expr_scope scope, bool live, expr_value *value, GError **error)
 {
     parser p = {.text = text, .at = text, .scope = scope};
     *value = conditional(&p, live);
@@ -241,15 +225,37 @@ static bool parse(const char *text, expr_scope scope, bool live, int64_t *value,
     return !p.error;
 }
 
-bool expr_eval(const char *text, expr_scope scope, int64_t *value, GError **error)
+bool expr_no_real(const void *context G_GNUC_UNUSED, const char *name G_GNUC_UNUSED, double *value G_GNUC_UNUSED)
+{
+    return false;
+}
+
+bool expr_compute(const char *text, expr_scope scope, expr_value *value, GError **error)
 {
     return parse(text, scope, true, value, error);
 }
 
+bool expr_eval(const char *text, expr_scope scope, int64_t *value, GError **error)
+{
+    expr_value result;
+    *value = 0;
+    if (!expr_compute(text, scope, &result, error))
+        return false;
+    return expr_whole(result, value) || fail(error, ERROR_INPUT, "'%s' is %g, and not an integer", text, result.real);
+}
+
+bool expr_check_kind(const char *text, expr_scope scope, bool *is_real, GError **error)
+{
+    expr_value result;
+    bool valid = parse(text, scope, false, &result, error);
+    *is_real = result.is_real;
+    return valid;
+}
+
 bool expr_check(const char *text, expr_scope scope, GError **error)
 {
-    int64_t unused;
-    return parse(text, scope, false, &unused, error);
+    bool is_real;
+    return expr_check_kind(text, scope, &is_real, error);
 }
 
 GStrv expr_split(const char *text, const char *separator)

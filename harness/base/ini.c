@@ -54,11 +54,13 @@ static char *drop_comment(char *text)
 }
 
 /* The = of "key = value", or NULL if the line has another form. */
-static char *separator(char *line)
+static char *separator(const reader *r, char *line)
 {
-    char *at = line + strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-\"'");
+#define KEY_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-\"'"
+    bool in_params = r->sections->len && ini_is_params(&g_array_index(r->sections, ini_section, r->sections->len - 1));
+    char *at = line + strspn(line, in_params ? KEY_CHARACTERS "*.[]" : KEY_CHARACTERS);
     if (at > line && *at == ',') /* a key may be a list of names */
-        return separator(at + 1 + strspn(at + 1, " \t"));
+        return separator(r, at + 1 + strspn(at + 1, " \t"));
     char *after = at + strspn(at, " \t");
     after += after[0] == '+';
     return at > line && after[0] == '=' && after[1] != '=' ? after : NULL;
@@ -69,7 +71,7 @@ static bool continues(const reader *r, char *line, size_t indent)
 {
     if (!r->open || indent <= r->open_indent || *line == '[')
         return false;
-    return !separator(line) || !*r->open->value || g_str_has_suffix(r->open->value, ",");
+    return !separator(r, line) || !*r->open->value || g_str_has_suffix(r->open->value, ",");
 }
 
 static bool read_heading(reader *r, char *line, GError **error)
@@ -89,7 +91,7 @@ static bool read_heading(reader *r, char *line, GError **error)
 
 static bool read_entry(reader *r, char *line, GError **error)
 {
-    char *equals = separator(line);
+    char *equals = separator(r, line);
     bool appends = equals && equals[-1] == '+';
     if (!equals || (appends && !r->allows_appends))
         return fail(error, ERROR_INPUT, "expected 'key = value', not '%.60s'", line);
@@ -157,11 +159,16 @@ GArray *ini_parse_with_appends(const char *text, const char *path, GError **erro
     return parse(text, path, true, error);
 }
 
+bool ini_is_params(const ini_section *section)
+{
+    return g_str_has_prefix(section->name, "params") && strcspn(section->name, " \t") == strlen("params");
+}
+
 const ini_entry *ini_find(const ini_section *section, const char *key)
 {
     for (size_t i = 0; i < section->entries->len; i++) {
         const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
-        if (g_ascii_strcasecmp(entry->key, key) == 0)
+        if ((ini_is_params(section) ? strcmp : g_ascii_strcasecmp)(entry->key, key) == 0)
             return entry;
     }
     return NULL;

@@ -24,7 +24,10 @@ GArray *ini_parse_with_appends(const char *text, const char *path, GError **erro
 /* An empty array of ini_section. */
 GArray *ini_sections_new(void);
 
-/* The entry of that key, in any letter case, or NULL. */
+/* Whether it is [params] or [params NAME], whose keys are a shader's members. */
+bool ini_is_params(const ini_section *section);
+
+/* The entry of that key, or NULL. Only a member's letter case counts. */
 const ini_entry *ini_find(const ini_section *section, const char *key);
 
 /* The items of a value, cut at commas outside parentheses, each without its quotes. */

@@ -42,14 +42,15 @@ struct dev_buffer {
 struct dev_pipeline {
     dev_device *device;
     const char *name;
-    dev_program program; /* with its defaults. What it points to lasts only until the pipeline is made */
-    int params_slot;     /* -1 if the params lie in no buffer */
+    dev_program program;   /* with its defaults. What it points to lasts only until the pipeline is made */
+    int params_slot;       /* -1 unless one buffer holds all the params */
+    uint32_t params_bytes; /* with the slots' own parts */
     dev_interface interface;
     dev_owner owner;
     void *native; /* zeroed memory of the back end's `pipeline_size` */
 };
 
-/* The params of a list's commands that keep theirs in a buffer: a block for each. */
+/* The params of a list's commands that keep theirs in a buffer: a block for each params slot. */
 typedef struct {
     dev_buffer *buffer;
     dev_buffer *staging; /* with `stages_params`: host memory, which each run first copies to `buffer` */
@@ -116,6 +117,14 @@ dev_span dev_piece(dev_span span, uint64_t done, uint64_t most);
 
 /* Whether a command has nothing to do: no bytes, or no workgroups. Back ends leave it out. */
 bool dev_is_empty(const dev_command *command);
+
+static inline bool dev_holds_params(dev_slot slot)
+{
+    return slot == DEV_SLOT_PARAMS_STORAGE || slot == DEV_SLOT_PARAMS_UNIFORM;
+}
+
+/* Fills the DEV_PARAMS_BYTES that a dispatch has at a params slot. */
+void dev_fill_params_block(const dev_command *command, size_t slot, uint8_t *block);
 
 /* The params that go with each dispatch, and lie in no buffer. */
 static inline const dev_params *dev_inline_params(const dev_pipeline *pipeline)

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_PARAMS = 32, DEV_PARAMS_BYTES = 256 };
+enum { DEV_MAX_BINDINGS = 16, DEV_MAX_CONSTANTS = 16, DEV_MAX_PARAMS = 64, DEV_PARAMS_BYTES = 512 };
 
 /* What a program may need of a device. All that a device has are enabled. */
 typedef enum {
@@ -25,17 +25,28 @@ typedef enum {
     DEV_TIMESTAMPS = 1 << 13,
 } dev_feature;
 
-typedef enum { DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U64, DEV_PARAM_I64 } dev_param_type;
+/* clang-format off */
+typedef enum {
+    DEV_PARAM_U32, DEV_PARAM_I32, DEV_PARAM_F32, DEV_PARAM_U64, DEV_PARAM_I64, DEV_PARAM_F64,
+    DEV_PARAM_U16, DEV_PARAM_I16, DEV_PARAM_F16, DEV_PARAM_U8, DEV_PARAM_I8,
+    DEV_PARAM_LOCAL_BYTES, /* a u32: how much workgroup memory an OpenCL kernel's __local argument points to */
+} dev_param_type;
+/* clang-format on */
+extern const char *const dev_param_type_names[]; /* "u32" to "i8", and NULL */
+
+uint32_t dev_param_bytes(dev_param_type type);
+bool dev_param_is_float(dev_param_type type);
 
 typedef struct {
     const char *name; /* of the uniform that takes it, in GLSL ES; otherwise it may be NULL */
     dev_param_type type;
     uint32_t width;        /* 1, or the 2 or 4 of a vector */
     uint32_t offset, size; /* in bytes */
+    uint32_t slots_after;  /* as an argument: how many of the buffers come later */
 } dev_param;
 
-/* The values that a dispatch gets beside its buffers, laid out in one block of bytes. It starts as zeros, and only
- * dev_params_add() changes it. */
+/* The values that a dispatch gets beside its buffers, laid out in one block of bytes. It starts as zeros. Push
+ * constants need no more than `bytes`. */
 typedef struct {
     dev_param at[DEV_MAX_PARAMS];
     size_t count;
@@ -45,6 +56,30 @@ typedef struct {
 /* Appends a param at the next multiple of its size, which is where std140, std430, WGSL and OpenCL C put a member of
  * a struct. Fails with ERROR_INPUT if the width is another than 1, 2 or 4, or the block is full. */
 bool dev_params_add(dev_params *params, const char *name, dev_param_type type, uint32_t width, GError **error);
+
+/* The workgroup memory that a block of these params asks for. */
+uint64_t dev_params_local_bytes(const dev_params *params, const uint8_t *block);
+
+/* Where an argument of an OpenCL kernel comes from. */
+typedef struct {
+    const dev_param *param; /* NULL for a buffer */
+    size_t slot;
+} dev_argument_source;
+
+/* `position` is less than the count of slots and params together. */
+dev_argument_source dev_argument_at(const dev_params *params, size_t n_slots, size_t position);
+
+/* What a params slot holds of a command's params, which is all of them unless it has a part of its own. */
+typedef struct {
+    bool is_own;
+    uint32_t offset, bytes;
+} dev_params_part;
+
+/* The format of an OpenCL image that lies over a buffer. No channels means no image. */
+typedef struct {
+    dev_param_type type;
+    uint32_t channels;
+} dev_pixel;
 
 typedef enum {
     DEV_SLOT_UNUSED,
@@ -64,11 +99,13 @@ typedef struct {
     const char *entry;
     dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
     size_t n_slots;
-    /* With no params slot they are push constants (SPIR-V, on any API), trailing arguments (OpenCL), or the uniforms
-     * of their names (GLSL ES). */
+    /* Unless a params slot holds them all, they are push constants (SPIR-V, on any API), arguments (OpenCL), or the
+     * uniforms of their names (GLSL ES). */
     dev_params params;
-    uint32_t local[3];      /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
-    uint32_t subgroup_size; /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
+    dev_params_part parts[DEV_MAX_BINDINGS]; /* by slot. They lie after `params` */
+    dev_pixel images[DEV_MAX_BINDINGS];      /* by slot */
+    uint32_t local[3];                       /* for code that declares no workgroup, as OpenCL C. A 0 counts as 1 */
+    uint32_t subgroup_size;                  /* with DEV_SUBGROUP_SIZE_CONTROL; 0: the device's choice */
     struct {
         uint32_t id, value; /* of a specialisation constant of SPIR-V */
         const char *key;    /* of an override of WGSL: its @id as text, or else its name */
@@ -80,13 +117,24 @@ typedef struct {
 /* The scalars and vectors of a block that may hold the params. */
 typedef struct {
     uint32_t members;
-    uint32_t words;  /* of 32 bits, up to the end of the last member */
-    uint64_t floats; /* a bit for each word that is known to be a float */
-    bool open;       /* it has other members too, and so may be longer */
+    uint32_t words;            /* of 32 bits, up to the end of the last member */
+    uint64_t floats, integers; /* a bit for each word that is known to be one */
+    bool open;                 /* it has other members too, and so may be longer */
 } dev_block;
 
 /* The offset and the size are in words. */
 void dev_block_add(dev_block *block, uint32_t offset, uint32_t words, bool is_float);
+
+/* One scalar of a block. */
+typedef struct {
+    const char *path; /* within the block, such as "n", "view.shape[2]", or "[0]" if the block is a vector */
+    dev_param_type type;
+    uint32_t offset;
+    bool is_component; /* of a vector */
+} dev_member;
+
+/* Appends a scalar, or the components of a vector, to an array of dev_member. */
+void dev_members_add(GArray *members, const char *path, dev_param_type type, uint32_t width, uint32_t offset);
 
 typedef struct {
     const char *name;
@@ -97,15 +145,19 @@ typedef struct {
     bool used;   /* the entry point is known to reach it */
     bool write_only;
     dev_block block;
+    GArray *members; /* of dev_member. NULL unless it has a fixed layout within DEV_PARAMS_BYTES */
 } dev_resource;
+
+void dev_resource_clear(void *resource);
 
 /* An argument of an OpenCL kernel, or a uniform of GLSL ES that lies in no block. */
 typedef struct {
     const char *name;
     const char *type; /* in OpenCL C */
-    enum { DEV_BY_VALUE, DEV_GLOBAL_POINTER, DEV_CONSTANT_POINTER, DEV_LOCAL_POINTER } passed;
-    uint32_t size; /* of a value, in bytes; 0 if its type is one of the source's own */
-    bool is_float, read_only;
+    enum { DEV_BY_VALUE, DEV_GLOBAL_POINTER, DEV_CONSTANT_POINTER, DEV_LOCAL_POINTER, DEV_IMAGE } passed;
+    uint32_t size;  /* of a value, in bytes; 0 if its type is one of the source's own */
+    uint32_t width; /* of a vector, or 1 */
+    bool is_float, read_only, write_only;
 } dev_argument;
 
 /* All names in it are interned strings. */
@@ -116,6 +168,7 @@ typedef struct {
     GArray *resources;     /* of dev_resource. Several may be views of one binding */
     GArray *arguments;     /* of dev_argument */
     dev_resource push;     /* the params that lie in no buffer */
+    dev_params uniforms;   /* GLSL ES: a place for each of the members of `push` */
     uint32_t local[3];     /* 0 where it is not known */
     uint64_t shared_bytes; /* at least */
     uint32_t features;     /* the dev_feature bits that it needs */

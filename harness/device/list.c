@@ -54,8 +54,10 @@ static bool accept_dispatch(const dev_device *device, const dev_command *from, d
         to->spans[i] = from->spans[i];
     }
     to->pipeline = from->pipeline;
-    memcpy(to->params, from->params, pipeline->program.params.bytes);
-    return true;
+    memcpy(to->params, from->params, pipeline->params_bytes);
+    uint64_t local_bytes = dev_params_local_bytes(&pipeline->program.params, to->params);
+    return !local_bytes || dev_check_workgroup(&device->info, pipeline->program.local,
+                                               pipeline->interface.shared_bytes + local_bytes, error);
 }
 
 static bool accept_copy(const dev_device *device, const dev_command *from, dev_command *to, GError **error)
@@ -93,15 +95,25 @@ bool dev_is_empty(const dev_command *command)
     return !command->groups[0] || !command->groups[1] || !command->groups[2];
 }
 
-static dev_span *params_span(dev_command *command)
+static bool has_params_at(const dev_command *command, size_t slot)
 {
     const dev_pipeline *pipeline = command->pipeline;
-    return pipeline && pipeline->params_slot >= 0 ? &command->spans[pipeline->params_slot] : NULL;
+    return pipeline && slot < pipeline->program.n_slots && dev_holds_params(pipeline->program.slots[slot]);
 }
 
-static void store_params(dev_params_buffer *params, uint64_t offset, const dev_command *command)
+void dev_fill_params_block(const dev_command *command, size_t slot, uint8_t *block)
 {
-    memcpy(params->host_copy + offset, command->params, sizeof command->params);
+    dev_params_part part = command->pipeline->program.parts[slot];
+    if (!part.is_own)
+        part = (dev_params_part){.bytes = DEV_PARAMS_BYTES};
+    memcpy(block, command->params + part.offset, part.bytes);
+    memset(block + part.bytes, 0, DEV_PARAMS_BYTES - part.bytes);
+}
+
+static void store_params(dev_params_buffer *params, const dev_command *command, size_t slot)
+{
+    uint64_t offset = command->spans[slot].offset;
+    dev_fill_params_block(command, slot, params->host_copy + offset);
     params->dirty_from = params->dirty_to ? MIN(params->dirty_from, offset) : offset;
     params->dirty_to = MAX(params->dirty_to, offset + DEV_PARAMS_BYTES);
 }
@@ -144,18 +156,20 @@ static bool place_params(dev_list *list, GError **error)
 {
     uint64_t stride = MAX(DEV_PARAMS_BYTES, list->device->info.limits.offset_alignment), bytes = 0;
     for (size_t i = 0; i < list->count; i++)
-        bytes += params_span(&list->commands[i]) ? stride : 0;
+        for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
+            bytes += has_params_at(&list->commands[i], slot) ? stride : 0;
     if (!reserve_params(&list->params, list->device, bytes, error))
         return false;
     uint64_t offset = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        dev_span *span = params_span(&list->commands[i]);
-        if (!span)
-            continue;
-        *span = (dev_span){.buffer = list->params.buffer, .offset = offset, .bytes = DEV_PARAMS_BYTES};
-        store_params(&list->params, offset, &list->commands[i]);
-        offset += stride;
-    }
+    for (dev_command *command = list->commands; command < list->commands + list->count; command++)
+        for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++) {
+            if (!has_params_at(command, slot))
+                continue;
+            command->spans[slot] =
+                (dev_span){.buffer = list->params.buffer, .offset = offset, .bytes = DEV_PARAMS_BYTES};
+            store_params(&list->params, command, slot);
+            offset += stride;
+        }
     return true;
 }
 
@@ -224,15 +238,17 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
     dev_command next, *old = &list->commands[index];
     if (!accept_command(list->device, command, &next, error))
         return false;
-    dev_span *block = params_span(&next);
-    if (block)
-        *block = old->spans[block - next.spans];
+    for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
+        if (has_params_at(&next, slot))
+            next.spans[slot] = old->spans[slot];
     bool new_params = memcmp(old->params, next.params, sizeof next.params) != 0;
+    bool new_inline = next.pipeline && memcmp(old->params, next.params, dev_inline_params(next.pipeline)->bytes) != 0;
     list->rebound |= !same_bindings(old, &next);
-    list->stale |= list->rebound || (new_params && !block) || old->independent != next.independent ||
+    list->stale |= list->rebound || new_inline || old->independent != next.independent ||
                    memcmp(old->groups, next.groups, sizeof next.groups) != 0;
-    if (block && new_params && !list->rebound)
-        store_params(&list->params, block->offset, &next);
+    for (size_t slot = 0; new_params && !list->rebound && slot < DEV_MAX_BINDINGS; slot++)
+        if (has_params_at(&next, slot))
+            store_params(&list->params, &next, slot);
     *old = next;
     return true;
 }

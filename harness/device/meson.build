@@ -1,5 +1,5 @@
 sources += files('backend.c', 'buffer.c', 'interface.c', 'list.c', 'pipeline.c', 'spirv.c', 'spirv_cross.c',
-  'spirv_reflect.c')
+  'spirv_members.c', 'spirv_reflect.c')
 cc.has_header('spirv/unified1/spirv.h', required: true)
 cc.has_header('spirv_cross/spirv_cross_c.h', required: true)
 

@@ -13,10 +13,15 @@ static bool check_slots(dev_pipeline *pipeline, GError **error)
     const dev_info *info = &pipeline->device->info;
     const dev_program *program = &pipeline->program;
     unsigned params = 0, storage = 0;
+    pipeline->params_bytes = program->params.bytes;
     for (size_t i = 0; i < program->n_slots; i++) {
         dev_slot slot = program->slots[i];
         storage += slot != DEV_SLOT_UNUSED && slot != DEV_SLOT_PARAMS_UNIFORM;
-        if (slot == DEV_SLOT_PARAMS_STORAGE || slot == DEV_SLOT_PARAMS_UNIFORM) {
+        const dev_params_part *part = &program->parts[i];
+        if ((uint64_t)part->offset + part->bytes > DEV_PARAMS_BYTES)
+            return fail(error, ERROR_INPUT, "the params of binding %zu end past %d bytes", i, DEV_PARAMS_BYTES);
+        pipeline->params_bytes = MAX(pipeline->params_bytes, part->offset + part->bytes);
+        if (dev_holds_params(slot) && !part->is_own) {
             pipeline->params_slot = (int)i;
             params++;
         }
@@ -145,6 +150,8 @@ dev_pipeline *dev_pipeline_compile(dev_device *device, const dev_program *progra
     pipeline->name = DEV_OWN(owner, g_strdup(program->name ? program->name : "a program"), g_free);
     pipeline->interface.entries = DEV_OWN(owner, g_ptr_array_new(), g_ptr_array_unref);
     pipeline->interface.resources = DEV_OWN(owner, g_array_new(false, false, sizeof(dev_resource)), g_array_unref);
+    g_array_set_clear_func(pipeline->interface.resources, dev_resource_clear);
+    DEV_OWN(owner, &pipeline->interface.push, dev_resource_clear);
     pipeline->interface.arguments = DEV_OWN(owner, g_array_new(false, false, sizeof(dev_argument)), g_array_unref);
     pipeline->native = DEV_NEW(owner, char, device->backend->pipeline_size);
     if (compile(pipeline, error))

@@ -18,7 +18,8 @@
     X(context_create) X(context_create_compiler) X(context_destroy) X(context_get_last_error_string) \
     X(context_parse_spirv) X(resources_get_resource_list_for_type) X(type_array_dimension_is_literal) \
     X(type_get_array_dimension) X(type_get_basetype) X(type_get_bit_width) X(type_get_columns) \
-    X(type_get_member_type) X(type_get_num_array_dimensions) X(type_get_num_member_types) X(type_get_vector_size)
+    X(type_get_member_type) X(type_get_num_array_dimensions) X(type_get_num_member_types) X(type_get_vector_size) \
+    X(compiler_get_member_name) X(compiler_has_member_decoration) X(type_get_base_type_id)
 /* clang-format on */
 
 typedef struct {
@@ -39,3 +40,6 @@ spvc_set spirv_cross_enter(spvc_compiler compiler, const char *entry);
 
 /* spirv_reflect.c: reads a program's interface. Fails with ERROR_INPUT if the code is damaged. */
 bool spirv_reflect(const dev_program *program, dev_interface *interface, GError **error);
+
+/* spirv_members.c: an array of dev_member, or NULL, as dev_resource has it. */
+GArray *spirv_members(spvc_compiler compiler, spvc_type_id block);

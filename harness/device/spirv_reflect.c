@@ -157,6 +157,7 @@ static dev_resource describe(spvc_compiler compiler, const spvc_reflected_resour
     if (spvc.type_get_basetype(type) != SPVC_BASETYPE_STRUCT || spvc.type_get_num_array_dimensions(type))
         return resource;
     resource.block = read_block(compiler, found->base_type_id);
+    resource.members = spirv_members(compiler, found->base_type_id);
     resource.write_only = buffer_has(compiler, found->id, SpvDecorationNonReadable);
     if (kind != SPVC_RESOURCE_TYPE_STORAGE_BUFFER)
         resource.kind = DEV_SLOT_PARAMS_UNIFORM;
@@ -183,7 +184,10 @@ static void read_resources(spvc_compiler compiler, spvc_resources all, spvc_reso
             spvc_type type = spvc.compiler_get_type_handle(compiler, found[i].base_type_id);
             spvc.compiler_get_declared_struct_size(compiler, type, &bytes);
             resource.block.words = (bytes + 3) / 4;
+            dev_resource_clear(&interface->push);
             interface->push = resource;
+        } else {
+            dev_resource_clear(&resource);
         }
     }
 }

@@ -30,14 +30,9 @@ static bool add_view(dev_resource *declared, const dev_resource *view, GError **
     return true;
 }
 
-/* Passes inherit their lists, and macros switch declarations off, so there a shader may take less than it is given. */
 static bool may_take_less(const comparison *c)
 {
-    const program_request *r = c->request;
-    for (size_t i = 0; i < r->pass->defines.count; i++)
-        if (r->pass->defines.at[i].kind != ITEM_TEXT)
-            return true;
-    return c->shader->partial || r->kernel->manifest->n_passes > 1 || r->kernel->tunables->len;
+    return c->shader->partial || request_varies(c->request);
 }
 
 static bool is_zero(const manifest_item *item)
@@ -57,10 +52,14 @@ static bool check_words(const comparison *c, const dev_resource *holder, const c
     if (too_many || too_few)
         return fail_at(r->kernel, params->line, error, "params has %zu word%s, but %s declares %zu in %s",
                        params->count, params->count == 1 ? "" : "s", request_path(r), declared, where);
-    for (size_t i = 0; holder->used && i < MIN(params->count, declared); i++)
+    for (size_t i = 0; holder->used && i < MIN(params->count, declared); i++) {
+        if (holder->block.integers >> i & 1 && params->at[i].kind == ITEM_REAL)
+            return fail_at(r->kernel, params->line, error, "'%s' is a float, but %s reads word %zu of %s as an integer",
+                           params->at[i].text, request_path(r), i + 1, where);
         if (holder->block.floats >> i & 1 && params->at[i].kind == ITEM_INTEGER && !is_zero(&params->at[i]))
             return fail_at(r->kernel, params->line, error, "'%s' is an integer, but %s reads word %zu of %s as a float",
                            params->at[i].text, request_path(r), i + 1, where);
+    }
     return true;
 }
 
@@ -70,6 +69,8 @@ static bool check_params(const comparison *c, GError **error)
     const dev_resource *push = &c->shader->push;
     const char *inline_params = r->kernel->language->inline_params;
     int slot = pass_params_slot(r->pass);
+    if (r->pass->members || r->pass->args.count) /* these are checked one by one, elsewhere */
+        return true;
     if (slot < 0)
         return check_words(c, push, inline_params, error);
     if (push->used && push->block.words)
@@ -115,16 +116,21 @@ static bool check_slot(const comparison *c, size_t slot, GError **error)
     const dev_resource *declared = &c->declared[slot];
     binding b = r->pass->bindings[slot];
     const char *path = request_path(r), *noun = r->kernel->language->slot_noun;
+    if (b.kind == BIND_DUMMY || b.kind == BIND_NULL)
+        return true;
     if (b.kind == BIND_NOTHING)
         return !declared->used || fail(error, ERROR_INPUT, "%s uses %s %zu (%s), to which nothing is bound", path, noun,
                                        slot, declared->name);
     const char *name = r->pass->slots.at[slot].text;
+    size_t number = slot; /* among all the arguments */
+    for (size_t i = 0; i < r->pass->layout.count; i++)
+        number += r->pass->layout.at[i].slots_after >= r->pass->slots.count - slot;
     if (!declared->kind) {
         bool excused = is_optional(r->kernel, b) || may_take_less(c) || reaches(c, b, false);
-        return excused || fail(error, ERROR_INPUT, "%s is %s %zu, but %s has no such buffer", name, noun, slot, path);
+        return excused || fail(error, ERROR_INPUT, "%s is %s %zu, but %s has no such buffer", name, noun, number, path);
     }
     const char *why = conflict(c, b, declared);
-    return !why || fail(error, ERROR_INPUT, "%s is %s %zu, but %s declares it (%s) %s", name, noun, slot, path,
+    return !why || fail(error, ERROR_INPUT, "%s is %s %zu, but %s declares it (%s) %s", name, noun, number, path,
                         declared->name, why);
 }
 
@@ -141,8 +147,10 @@ static dev_slot slot_kind(const comparison *c, size_t slot)
 {
     binding b = c->request->pass->bindings[slot];
     dev_slot declared = c->declared[slot].kind;
-    if (b.kind == BIND_NOTHING)
+    if (b.kind == BIND_NOTHING || b.kind == BIND_NULL)
         return DEV_SLOT_UNUSED;
+    if (b.kind == BIND_DUMMY && !c->request->pass->args.count)
+        return c->declared[slot].used ? declared : DEV_SLOT_UNUSED;
     if (b.kind == BIND_PARAMS)
         return declared == DEV_SLOT_PARAMS_UNIFORM ? declared : DEV_SLOT_PARAMS_STORAGE;
     return !declared && c->shader->partial ? DEV_SLOT_WRITE : declared;

@@ -91,7 +91,9 @@ static char *merged_manifest(const kernel *k, const GPtrArray *names)
         g_string_append_printf(text, "%s[%s]\n", s ? "\n" : "", section->name);
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
-            if (g_ascii_strcasecmp(entry->key, "include_dirs") != 0)
+            if (ini_is_params(section))
+                append_entry(text, entry, entry->value);
+            else if (g_ascii_strcasecmp(entry->key, "include_dirs") != 0)
                 append_entry(text, entry, flat_value(k, entry, names, false));
         }
     }
@@ -111,7 +113,7 @@ static char *flat_manifest(const kernel *k, const GPtrArray *names, bool starter
         g_string_append_printf(text, "%s\n", k->manifest->portable && s == 0 ? "[kernel]" : lines[section->line - 1]);
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
-            const char *value = flat_value(k, entry, names, starter);
+            const char *value = ini_is_params(section) ? entry->value : flat_value(k, entry, names, starter);
             copy_lines(text, lines, &next, entry->line, false);
             if (entry->last_line && g_str_equal(value, entry->value))
                 copy_lines(text, lines, &next, entry->last_line + 1, true);

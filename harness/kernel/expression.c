@@ -27,6 +27,12 @@ static bool look_up(const void *context, const char *name, int64_t *value, GErro
     return scope.lookup(scope.context, name, value, error);
 }
 
+static bool look_up_real(const void *context, const char *name, double *value)
+{
+    expr_scope scope = op_shape_real_scope(((const expression_scope *)context)->shape);
+    return scope.lookup_real(scope.context, name, value);
+}
+
 static bool unknown_name(const kernel *k, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
@@ -60,10 +66,29 @@ static bool note_name(const void *context, const char *name, int64_t *value, GEr
     return look_up(&scope, name, value, NULL) || unknown_name(finder->kernel, name, error);
 }
 
+static bool note_real(const void *context, const char *name, double *value)
+{
+    const op_def *op = ((const name_finder *)context)->kernel->contract.op;
+    int variable = op_variable_behind(op, name);
+    *value = 0;
+    return variable >= 0 && op_kind_of(op, variable) == OP_REAL && note_name(context, name, &(int64_t){0}, NULL);
+}
+
 bool expression_is_valid(const kernel *k, const char *text)
 {
     uint64_t named = 0;
     return expr_check(text, (expr_scope){note_name, &(name_finder){.kernel = k, .named = &named}}, NULL);
+}
+
+bool expression_is_for_host(const kernel *k, const char *text)
+{
+    uint64_t named = 0;
+    if (!expr_check(text, (expr_scope){note_name, &(name_finder){.kernel = k, .named = &named}, note_real}, NULL))
+        return false;
+    for (int v = 0; v < OP_MAX_VARIABLES; v++)
+        if (named >> v & 1 && op_kind_of(k->contract.op, v) == OP_REAL)
+            return true;
+    return named && g_regex_match_simple("^([iu](32|64)|f32|bits|fastdiv_\\w+)\\s*\\(", text, 0, 0);
 }
 
 static bool read_float(manifest_item *item)
@@ -78,18 +103,18 @@ static bool read_float(manifest_item *item)
     return true;
 }
 
-/* A real variable is held as its bits, so all that an expression can do with it is to compare it with 0. */
-static bool check_real(manifest_item *item, const char *name, bool reals, GError **error)
+/* An expression on integers alone may ask whether a real variable is 0, and then sees its bits. */
+static bool needs_reals(const kernel *k, const char *text, uint64_t named)
 {
-    if (reals && g_str_equal(item->text, name)) {
-        item->kind = ITEM_REAL_VARIABLE;
-        return true;
+    for (int v = 0; v < OP_MAX_VARIABLES; v++) {
+        if (!(named >> v & 1) || op_kind_of(k->contract.op, v) != OP_REAL)
+            continue;
+        g_autofree char *as_number =
+            g_strdup_printf("\\b%s\\b(?!\\s*[!=]=\\s*0\\s*($|[)&|?]))", op_variable_name(k->contract.op, v));
+        if (g_regex_match_simple(as_number, text, 0, 0))
+            return true;
     }
-    g_autofree char *misuse = g_strdup_printf("\\b%s\\b(?!\\s*[!=]=\\s*0\\s*($|[)&|?]))", name);
-    return !g_regex_match_simple(misuse, item->text, 0, 0) ||
-           fail(error, ERROR_INPUT,
-                "'%s' is a float and expressions are on integers: pass it alone in params, not in '%s'", name,
-                item->text);
+    return !expression_is_valid(k, text);
 }
 
 static bool constants_only(const void *context G_GNUC_UNUSED, const char *name, int64_t *value G_GNUC_UNUSED,
@@ -99,13 +124,15 @@ static bool constants_only(const void *context G_GNUC_UNUSED, const char *name, 
 }
 
 /* Finds the faults that do not wait for a shape. */
-static bool check_arithmetic(const char *text, GError **error)
+static bool check_arithmetic(const manifest_item *item, GError **error)
 {
-    if (g_regex_match_simple("^[^?&|]*([/%]|cdiv\\s*\\([^(),]*,)\\s*0+\\b", text, 0, 0))
-        return fail(error, ERROR_INPUT, "division by zero in '%s'", text);
+    if (g_regex_match_simple("^[^?&|]*([/%]|cdiv\\s*\\([^(),]*,)\\s*0+\\b(?!\\.)", item->text, 0, 0))
+        return fail(error, ERROR_INPUT, "division by zero in '%s'", item->text);
     g_autoptr(GError) cause = NULL;
-    int64_t value = 0;
-    if (expr_eval(text, (expr_scope){constants_only}, &value, &cause) || error_is(cause, ERROR_UNSUPPORTED))
+    const expr_scope scope = {.lookup = constants_only, .lookup_real = expr_no_real};
+    bool valid = item->kind == ITEM_INTEGER ? expr_eval(item->text, scope, &(int64_t){0}, &cause)
+                                            : expr_compute(item->text, scope, &(expr_value){0}, &cause);
+    if (valid || error_is(cause, ERROR_UNSUPPORTED))
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
@@ -116,18 +143,39 @@ bool expression_check(kernel *k, manifest_item *item, bool reals, GError **error
     if (reals && read_float(item))
         return true;
     uint64_t named = 0;
-    item->kind = ITEM_INTEGER;
-    if (!expr_check(item->text, (expr_scope){note_name, &(name_finder){.kernel = k, .named = &named}}, error) ||
-        !check_arithmetic(item->text, error))
+    bool is_real = false;
+    const expr_scope scope = {note_name, &(name_finder){.kernel = k, .named = &named}, note_real};
+    if (!expr_check_kind(item->text, scope, &is_real, error))
         return false;
-    k->contract.named |= named;
     item->variable = 1 + op_find_variable(k->contract.op, item->text, NULL);
-    for (int v = 0; v < OP_MAX_VARIABLES; v++) {
-        const op_variable *variable = &k->contract.op->variables[v];
-        if (named >> v & 1 && variable->kind == OP_REAL && !check_real(item, variable->name, reals, error))
-            return false;
+    if (is_real && item->variable && !reals)
+        return fail(error, ERROR_INPUT, "'%s' is a float, where an integer is needed", item->text);
+    item->has_reals = needs_reals(k, item->text, named);
+    item->kind = !is_real || !reals ? ITEM_INTEGER : item->variable ? ITEM_REAL_VARIABLE : ITEM_REAL;
+    k->contract.named |= named;
+    return check_arithmetic(item, error);
+}
+
+static bool blame(const manifest_item *item, const expression_scope *scope, GError **error)
+{
+    g_autofree char *shape = op_shape_text(scope->shape, ',');
+    g_prefix_error(error, "at %s: ", shape);
+    return manifest_blame(scope->kernel, item->line, error);
+}
+
+static expr_scope scope_of(const manifest_item *item, const expression_scope *scope)
+{
+    return (expr_scope){.lookup = look_up, .context = scope, .lookup_real = item->has_reals ? look_up_real : NULL};
+}
+
+bool expression_number(const manifest_item *item, const expression_scope *scope, expr_value *value, GError **error)
+{
+    if (item->kind == ITEM_INTEGER) {
+        *value = (expr_value){0};
+        return expression_value(item, scope, &value->integer, error);
     }
-    return true;
+    const expr_scope names = {.lookup = look_up, .context = scope, .lookup_real = look_up_real};
+    return expr_compute(item->text, names, value, error) || blame(item, scope, error);
 }
 
 bool expression_value(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error)
@@ -135,11 +183,23 @@ bool expression_value(const manifest_item *item, const expression_scope *scope, 
     *value = item->variable ? scope->shape->value[item->variable - 1] : item->bits;
     if (item->variable || item->kind == ITEM_FLOAT_LITERAL || item->kind == ITEM_TEXT)
         return true;
-    if (expr_eval(item->text, (expr_scope){look_up, scope}, value, error))
-        return true;
-    g_autofree char *shape = op_shape_text(scope->shape, ',');
-    g_prefix_error(error, "at %s: ", shape);
-    return manifest_blame(scope->kernel, item->line, error);
+    if (item->kind == ITEM_INTEGER)
+        return expr_eval(item->text, scope_of(item, scope), value, error) || blame(item, scope, error);
+    expr_value number;
+    if (!expr_compute(item->text, scope_of(item, scope), &number, error))
+        return blame(item, scope, error);
+    uint32_t bits = 0;
+    ref_store(REF_F32, &bits, 0, number.real);
+    *value = bits;
+    return true;
+}
+
+bool expression_integer(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error)
+{
+    if (item->kind == ITEM_INTEGER)
+        return expression_value(item, scope, value, error);
+    const expr_scope names = {.lookup = look_up, .context = scope, .lookup_real = look_up_real};
+    return expr_eval(item->text, names, value, error) || blame(item, scope, error);
 }
 
 bool expression_check_where(const expression_scope *scope, GError **error)

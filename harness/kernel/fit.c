@@ -66,16 +66,43 @@ static bool fit_list(const manifest_list *list, const expression_scope *scope, i
     return true;
 }
 
-/* Stores an item's value in `size` bytes, which are 4 or 8. */
-static bool store_value(const manifest_item *item, const expression_scope *scope, size_t size, void *to, GError **error)
+static bool store_integer(const manifest_item *item, int64_t value, dev_param_type type, void *to, GError **error)
+{
+    uint32_t bits = 8 * dev_param_bytes(type);
+    bool is_signed = type == DEV_PARAM_I8 || type == DEV_PARAM_I16 || type == DEV_PARAM_I32;
+    if (bits < 64 && (value < -(1LL << (bits - 1)) || value >= 1LL << (bits - is_signed)))
+        return fail(error, ERROR_UNSUPPORTED, "'%s' is %" PRId64 ", which does not fit %u bits%s", item->text, value,
+                    bits, is_signed ? " with a sign" : "");
+    memcpy(to, &value, bits / 8); /* hosts and devices are little-endian */
+    return true;
+}
+
+/* An integer, or a float's bits. */
+static bool store_word(const manifest_item *item, const expression_scope *scope, void *to, GError **error)
 {
     int64_t value = 0;
-    if (!expression_value(item, scope, &value, error))
+    return expression_value(item, scope, &value, error) && store_integer(item, value, DEV_PARAM_U32, to, error);
+}
+
+bool fit_value(const manifest_item *item, const expression_scope *scope, dev_param_type type, void *to, GError **error)
+{
+    if (type == DEV_PARAM_F32 && item->kind != ITEM_INTEGER)
+        return store_word(item, scope, to, error);
+    if (!dev_param_is_float(type)) {
+        int64_t value = 0;
+        if (type == DEV_PARAM_LOCAL_BYTES &&
+            !fit_list(&(manifest_list){.at = (manifest_item *)item, .count = 1}, scope, 0, &value, error))
+            return false;
+        return expression_integer(item, scope, &value, error) && store_integer(item, value, type, to, error);
+    }
+    expr_value number;
+    if (!expression_number(item, scope, &number, error))
         return false;
-    uint32_t word = (uint32_t)value;
-    if (size == sizeof word && (value < INT32_MIN || value > UINT32_MAX))
-        return fail(error, ERROR_UNSUPPORTED, "'%s' is %" PRId64 ", which does not fit 32 bits", item->text, value);
-    memcpy(to, size == sizeof word ? (void *)&word : (void *)&value, size);
+    double real = expr_real(number);
+    if (type == DEV_PARAM_F64)
+        memcpy(to, &real, sizeof real);
+    else
+        ref_store(type == DEV_PARAM_F16 ? REF_F16 : REF_F32, to, 0, real);
     return true;
 }
 
@@ -85,10 +112,10 @@ static bool fit_params(const pass *p, const expression_scope *scope, uint8_t *bl
     for (const dev_param *param = p->layout.at; param < p->layout.at + p->layout.count; param++) {
         size_t size = param->size / param->width;
         for (size_t component = 0; component < param->width; component++, item++)
-            if (!store_value(item, scope, size, block + param->offset + component * size, error))
+            if (!fit_value(item, scope, param->type, block + param->offset + component * size, error))
                 return false;
     }
-    return true;
+    return dev_check_workgroup(scope->device, (uint32_t[3]){0}, dev_params_local_bytes(&p->layout, block), error);
 }
 
 static bool fit_settings(const pass *p, const expression_scope *scope, pass_settings *settings, GError **error)
@@ -96,7 +123,7 @@ static bool fit_settings(const pass *p, const expression_scope *scope, pass_sett
     if (!fit_list(&p->defines, scope, INT64_MIN, settings->defines, error))
         return false;
     for (size_t i = 0; i < p->constants.count; i++)
-        if (!store_value(&p->constants.at[i], scope, sizeof(uint32_t), &settings->constants[i], error))
+        if (!store_word(&p->constants.at[i], scope, &settings->constants[i], error))
             return false;
     int64_t local[3] = {1, 1, 1};
     if (!fit_list(&p->local, scope, 1, local, error))

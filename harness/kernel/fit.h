@@ -12,6 +12,9 @@ typedef struct {
 
 bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values, GError **error);
 
+/* Stores an item's value in a type. An integer that is too large for it is ERROR_UNSUPPORTED. */
+bool fit_value(const manifest_item *item, const expression_scope *scope, dev_param_type type, void *to, GError **error);
+
 /* Where each scratch buffer lies in one span of `total` bytes. */
 typedef struct {
     uint64_t offset[MAX_SCRATCH], bytes[MAX_SCRATCH], total;

@@ -38,8 +38,15 @@ static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest, const
         const ini_section *section = &g_array_index(manifest->sections, ini_section, s);
         bool is_pass = g_str_has_prefix(section->name, "pass");
         passes += is_pass;
+        if (is_pass && manifest->passes[passes - 1].members) /* its name says which [params NAME] is its own */
+            settings = g_slist_prepend(settings, describe_setting(passes, "pass", section->name));
         for (size_t i = 0; i < section->entries->len; i++) {
             const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            if (ini_is_params(section)) {
+                g_autofree char *member = g_strdup_printf("[%s] %s", section->name, entry->key);
+                settings = g_slist_prepend(settings, describe_setting(0, member, entry->value));
+                continue;
+            }
             g_autofree char *key = g_ascii_strdown(entry->key, -1);
             const char *value = op_digest && g_str_equal(key, "op") ? op_digest : entry->value;
             if (!g_strv_contains(only_names, key))

@@ -29,6 +29,7 @@ struct kernel_language {
 
     /* Its manifests. */
     const char *needs_local;    /* if the launch gives the size of a workgroup: "an OpenCL kernel" */
+    bool takes_args;            /* its entry point has arguments, and no block of params */
     bool takes_uniforms;        /* params that lie in no buffer have names */
     const char *slot_noun;      /* "binding" */
     const char *inline_params;  /* "its push constants" */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "kernel/fit.h"
 #include "kernel/loop_watch.h"
+#include "kernel/members.h"
 #include "kernel/program.h"
 #include "kernel/slice.h"
 
@@ -27,6 +28,7 @@ typedef struct {
 struct launcher {
     dev_device *device;
     GHashTable *variants;
+    dev_buffer *dummies[2]; /* for reading, which stays zeros, and for writing. Each is made when it is needed */
     bool owns_device;
 };
 
@@ -39,6 +41,7 @@ static void variant_free(void *data)
 {
     variant *v = data;
     dev_pipeline_free(v->program.pipeline);
+    g_clear_pointer(&v->program.members, g_array_unref);
     g_clear_error(&v->failure);
     g_free(v);
 }
@@ -65,6 +68,8 @@ void launcher_free(launcher *l)
     if (!l)
         return;
     g_hash_table_unref(l->variants);
+    dev_buffer_free(l->dummies[0]);
+    dev_buffer_free(l->dummies[1]);
     if (l->owns_device)
         dev_close(l->device);
     g_free(l);
@@ -155,6 +160,22 @@ static void prepare_outputs(const launch *what, GArray *commands)
     }
 }
 
+static bool bind_dummy(launcher *l, dev_slot kind, dev_span *span, GError **error)
+{
+    static const uint8_t zeros[LAUNCH_DUMMY_BYTES];
+    if (kind == DEV_SLOT_PARAMS_UNIFORM)
+        return true;
+    dev_buffer **dummy = &l->dummies[kind == DEV_SLOT_WRITE];
+    if (!*dummy) {
+        g_autoptr(dev_buffer) made = dev_buffer_new(l->device, sizeof zeros, DEV_MEMORY_LOCAL, error);
+        if (!made || !dev_write((dev_span){.buffer = made, .bytes = sizeof zeros}, zeros, error))
+            return false;
+        *dummy = g_steal_pointer(&made);
+    }
+    *span = (dev_span){.buffer = *dummy, .bytes = sizeof zeros};
+    return true;
+}
+
 static bool add_slice(launcher *l, const launch *what, const slicing *slices, uint64_t slice, GArray *commands,
                       GError **error)
 {
@@ -178,8 +199,12 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
             return false;
         dev_command *command = &values.command;
         command->pipeline = built->pipeline;
+        if (built->members && !members_store(p, built->members, &scope, command->params, error))
+            return false;
         for (size_t slot = 0; slot < p->slots.count; slot++) {
             binding b = built->slots[slot] == DEV_SLOT_UNUSED ? (binding){.kind = BIND_NOTHING} : p->bindings[slot];
+            if (b.kind == BIND_DUMMY && !bind_dummy(l, built->slots[slot], &command->spans[slot], error))
+                return false;
             if (b.kind == BIND_OPERAND)
                 command->spans[slot] = slicing_span(slices, slice, b.index, what->operands[b.index]);
             else if (b.kind == BIND_SCRATCH && what->scratch_apart)

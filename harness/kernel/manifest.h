@@ -10,6 +10,7 @@ enum { MAX_DEFINES = 48, MAX_SCRATCH = 8, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 1
 typedef struct {
     enum {
         ITEM_INTEGER,       /* an expression */
+        ITEM_REAL,          /* one that gives a float */
         ITEM_REAL_VARIABLE, /* a real variable alone, whose value is its bits */
         ITEM_FLOAT_LITERAL, /* a float literal, with its `bits` */
         ITEM_TEXT,          /* a macro's literal text, or a uniform's name */
@@ -17,6 +18,7 @@ typedef struct {
     const char *text;
     const char *name; /* of a macro, a scratch buffer, or a constant that is not set by its number */
     int variable;     /* 1 + the variable that is the whole expression, or 0: most params need no parsing */
+    bool has_reals;   /* it computes with floats, so a real variable is its number */
     uint32_t bits;
     uint32_t id; /* of a specialisation constant */
     int line;
@@ -28,8 +30,15 @@ typedef struct {
     int line; /* of its key, or of the section's heading if the key is absent */
 } manifest_list;
 
+/* A line of a [params] section. */
 typedef struct {
-    enum { BIND_NOTHING, BIND_OPERAND, BIND_SCRATCH, BIND_PARAMS } kind;
+    const char *name;
+    manifest_list values;
+} member_setting;
+
+typedef struct {
+    /* Past the end of the list there is nothing. A dummy is nothing too, unless the shader uses the binding. */
+    enum { BIND_NOTHING, BIND_OPERAND, BIND_SCRATCH, BIND_PARAMS, BIND_DUMMY, BIND_NULL } kind;
     int index; /* of the operand (in place, of the output) or the scratch buffer */
 } binding;
 
@@ -40,7 +49,11 @@ typedef struct {
     binding bindings[DEV_MAX_BINDINGS];
     manifest_list slots; /* the bindings as they were written */
     manifest_list params, groups, local, defines, constants, uniforms, when;
-    dev_params layout; /* of the params, which have an item for each component */
+    dev_params layout;  /* of the params, which have an item for each component */
+    manifest_list args; /* as they were written, if they stand for the bindings and the params */
+    dev_pixel images[DEV_MAX_BINDINGS];
+    GArray *members; /* of member_setting, by name. NULL unless a [params] section sets the params */
+    int members_line;
 } pass;
 
 /* It never changes once it is loaded, so copies of a kernel share it. It owns all that they have in common. */

@@ -72,6 +72,7 @@ static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
         manifest->where = (manifest_item){.text = value, .line = entry->line};
         if (!expression_check(k, &manifest->where, false, error))
             return false;
+        k->contract.where_has_reals = manifest->where.has_reals;
         share_where(&k->contract, value);
     } else if (g_strv_contains(op_contract_keys, key)) {
         g_auto(GStrv) items = ini_list(value);
@@ -141,25 +142,27 @@ static bool read_entries(kernel *k, const ini_section *section, entry_reader *re
     return true;
 }
 
-enum { KERNEL, TUNE, SCRATCH, PASS, SECTION_KINDS };
+enum { KERNEL, TUNE, SCRATCH, PASS, PARAMS, SECTION_KINDS };
 
-/* Finds a section of each kind. Only passes may be several. */
+/* Finds a section of each kind. Only passes and their params may be several. */
 static bool find_sections(const kernel *k, const ini_section *found[SECTION_KINDS], GError **error)
 {
-    static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", NULL};
+    static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", "params", NULL};
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
         const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
         g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
         int kind = text_choose("section", word, kinds, error);
         if (kind < 0)
             return manifest_blame(k, section->line, error);
-        if (kind != PASS && found[kind] && found[kind]->line < 0)
+        if (kind < PASS && found[kind] && found[kind]->line < 0)
             return fail_at(k, section->line, error, "[%s] has begun already", word);
-        if (kind != PASS && found[kind])
+        if (kind < PASS && found[kind])
             return fail_at(k, section->line, error, "[%s] already began on line %d", word, found[kind]->line);
         found[kind] = section;
     }
-    return found[KERNEL] || fail_at(k, 1, error, "there is no [kernel] section");
+    if (!found[KERNEL])
+        return fail_at(k, 1, error, "there is no [kernel] section");
+    return members_check_sections(k, error);
 }
 
 static bool read_op(kernel *k, const ini_section *head, GError **error)

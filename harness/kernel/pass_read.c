@@ -9,7 +9,7 @@
 #include "kernel/source.h"
 
 const char *const pass_keys[] = {"source",  "entry",     "bindings", "params", "groups", "local",
-                                 "defines", "constants", "uniforms", "when",   NULL};
+                                 "defines", "constants", "uniforms", "when",   "args",   NULL};
 
 typedef struct {
     kernel *kernel;
@@ -73,7 +73,8 @@ static bool read_define(const reader *r, manifest_item *item, GError **error)
     /* A number stays as it was written, so that 4u keeps its type. */
     bool number = !item->text[strspn(item->text, "0123456789abcdefABCDEFxXuU")] && g_ascii_isdigit(*item->text);
     bool type = r->kernel->language->names_types && token_is(&(token){.text = item->text}, "f32 f16 i32 u32");
-    if (!number && !type && expression_is_valid(r->kernel, item->text))
+    if (!number && !type &&
+        (expression_is_valid(r->kernel, item->text) || expression_is_for_host(r->kernel, item->text)))
         return expression_check(r->kernel, item, true, error);
     item->kind = ITEM_TEXT;
     return true;
@@ -114,9 +115,11 @@ static bool read_binding(const reader *r, manifest_item *item, GError **error)
 {
     binding *slot = &r->pass->bindings[item - r->pass->slots.at], first;
     item->kind = ITEM_TEXT;
-    if (g_str_equal(item->text, "-"))
+    if (g_str_equal(item->text, "-")) {
+        slot->kind = BIND_DUMMY;
         return true;
-    bool had_params = pass_params_slot(r->pass) >= 0;
+    }
+    bool had_params = pass_params_slot(r->pass) >= 0 && !r->pass->members;
     const char *left = take_left(r, item);
     if (!find_buffer(r->kernel, item->text, slot, error))
         return false;
@@ -124,7 +127,13 @@ static bool read_binding(const reader *r, manifest_item *item, GError **error)
         return false;
     if (slot->kind == BIND_OPERAND)
         r->kernel->manifest->bound |= 1U << slot->index;
-    return slot->kind != BIND_PARAMS || !had_params || fail(error, ERROR_INPUT, "params is bound twice");
+    return slot->kind != BIND_PARAMS || !had_params ||
+           fail(error, ERROR_INPUT, "params is bound twice, which needs a [params] section");
+}
+
+bool pass_read_binding(kernel *k, pass *p, manifest_item *item, GError **error)
+{
+    return read_binding(&(reader){.kernel = k, .pass = p}, item, error);
 }
 
 typedef struct {
@@ -139,6 +148,8 @@ static bool read_list(const reader *r, const list_key *key, GError **error)
 {
     kernel *k = r->kernel;
     const ini_entry *entry = find(r, key->key);
+    if (key->list->at) /* from `args`, or set aside for [params] */
+        return true;
     g_auto(GStrv) texts = ini_list(entry ? entry->value : "");
     size_t count = g_strv_length(texts);
     int line = entry ? entry->line : r->section->line;
@@ -195,6 +206,9 @@ static bool check_language(const kernel *k, const pass *p, GError **error)
 static bool check_params(const kernel *k, const pass *p, GError **error)
 {
     bool bound = pass_params_slot(p) >= 0;
+    if (p->members)
+        return bound || !k->language->unbound_params || k->language->takes_uniforms ||
+               fail_at(k, p->slots.line, error, "%s", k->language->unbound_params);
     if (bound && !p->params.count)
         return fail_at(k, p->slots.line, error, "params is bound, but no 'params' line gives its words");
     if (bound && p->uniforms.count)
@@ -219,6 +233,50 @@ static bool lay_out_params(pass *p, GError **error)
     return true;
 }
 
+static const ini_entry *find_filled(const ini_section *section, const char *key)
+{
+    const ini_entry *entry = ini_find(section, key);
+    return entry && *entry->value ? entry : NULL;
+}
+
+/* A pass that gives its arguments in one way inherits none that are given in another. */
+static bool read_args(const reader *r, GError **error)
+{
+    kernel *k = r->kernel;
+    const ini_entry *args = find(r, "args");
+    bool inherited = !ini_find(r->section, "args");
+    if (!args || !*args->value || (inherited && find_filled(r->section, "bindings")))
+        return true;
+    if (!k->language->takes_args)
+        return fail_at(k, args->line, error, "%s takes no args: use bindings, and params or [params]",
+                       k->language->title);
+    for (const char *const *key = (const char *const[]){"bindings", "params", NULL}; *key; key++)
+        if (find_filled(r->section, *key) || (inherited && find_filled(r->head, *key)))
+            return fail_at(k, args->line, error, "args stands for bindings and params, so '%s' must go", *key);
+    return args_read(k, r->pass, args, error);
+}
+
+static bool read_members(const reader *r, GError **error)
+{
+    kernel *k = r->kernel;
+    pass *p = r->pass;
+    const ini_entry *words = find_filled(r->section, "params");
+    if (!members_read(k, p, r->section, !words || r->section == r->head, error))
+        return false;
+    if (!p->members)
+        return true;
+    if (k->language->takes_args || k->manifest->portable)
+        return fail_at(k, p->members_line, error, "%s takes no [params]: use %s",
+                       k->manifest->portable ? "a portable kernel" : k->language->title,
+                       k->manifest->portable ? "params" : "args");
+    words = words ? words : find_filled(r->section, "uniforms");
+    if (words)
+        return fail_at(k, words->line, error, "[params] sets the params by name, so '%s' must go", words->key);
+    static manifest_item none;
+    p->params = p->uniforms = (manifest_list){.at = &none, .line = p->members_line};
+    return true;
+}
+
 bool pass_read(kernel *k, const ini_section *section, const ini_section *head, GError **error)
 {
     if (k->manifest->n_passes == MAX_PASSES)
@@ -226,11 +284,13 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
     pass *p = &k->manifest->passes[k->manifest->n_passes++];
     const reader r = {.kernel = k, .pass = p, .section = section, .head = head};
     for (const char *const *key = (const char *const[]){"source", "bindings", "groups", NULL}; *key; key++) {
-        const ini_entry *entry = find(&r, *key);
+        const ini_entry *entry = find(&r, *key), *args = find(&r, "args");
+        if (g_str_equal(*key, "bindings") && args && *args->value)
+            continue;
         if (!entry || !*entry->value)
             return fail_at(k, entry ? entry->line : section->line, error, "[%s] needs '%s'", section->name, *key);
     }
-    if (!read_source(&r, error))
+    if (!read_source(&r, error) || !read_members(&r, error) || !read_args(&r, error))
         return false;
     const list_key lists[] = {
         {.key = "bindings", .most = DEV_MAX_BINDINGS, .read = read_binding, .list = &p->slots},
@@ -247,5 +307,5 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
             return false;
     if (!check_language(k, p, error) || !check_params(k, p, error))
         return false;
-    return lay_out_params(p, error);
+    return p->args.count || lay_out_params(p, error);
 }

@@ -5,6 +5,7 @@
 
 #include "kernel/expanded.h"
 #include "kernel/language.h"
+#include "kernel/members.h"
 #include "kernel/preprocess.h"
 
 static void add_unasked(GPtrArray *macros, const char *prefix, const char *word, int value)
@@ -66,6 +67,7 @@ static dev_program describe(const program_request *r)
         .subgroup_size = r->device->features & DEV_SUBGROUP_SIZE_CONTROL ? r->kernel->subgroup_size : 0,
         .n_constants = p->constants.count,
     };
+    memcpy(d.images, p->images, sizeof d.images);
     if (r->kernel->language->needs_local)
         memcpy(d.local, r->settings->local, sizeof d.local);
     for (size_t i = 0; i < p->constants.count; i++) {
@@ -188,6 +190,11 @@ bool program_build(program *built, dev_device *device, const program_request *re
     dev_interface *shader = dev_pipeline_interface(pipeline);
     if (!reflect(request, description.data, shader, error) || !shader_agrees(request, shader, description.slots, error))
         return false;
+    g_autoptr(GArray) members = request->pass->members ? members_assign(request, shader, &description, error) : NULL;
+    if (request->pass->members && !members)
+        return false;
+    for (size_t slot = 0; slot < description.n_slots; slot++) /* a dummy uniform buffer is an empty part */
+        description.parts[slot].is_own |= request->pass->bindings[slot].kind == BIND_DUMMY;
     g_autoptr(GBytes) watched_code = NULL;
     if (watched) {
         watched_code = add_loop_watch(request->kernel, &description, shader, error);
@@ -196,8 +203,9 @@ bool program_build(program *built, dev_device *device, const program_request *re
     }
     if (!pipeline || !dev_pipeline_finish(pipeline, &description, error))
         return explain(request, true, error);
-    *built =
-        (program){.pipeline = g_steal_pointer(&pipeline), .watch_slot = watched ? (int)description.n_slots - 1 : -1};
+    *built = (program){.pipeline = g_steal_pointer(&pipeline),
+                       .members = g_steal_pointer(&members),
+                       .watch_slot = watched ? (int)description.n_slots - 1 : -1};
     memcpy(built->slots, description.slots, sizeof built->slots);
     return true;
 }

@@ -6,7 +6,8 @@
 typedef struct {
     dev_pipeline *pipeline;
     dev_slot slots[DEV_MAX_BINDINGS];
-    int watch_slot; /* -1 without a loop watch */
+    GArray *members; /* of member_source, or NULL. The caller frees it, like the pipeline */
+    int watch_slot;  /* -1 without a loop watch */
 } program;
 
 /* If it is `watched`, the program sets the first word of one more binding when the driver cuts its loops short

@@ -23,6 +23,15 @@ static inline const char *request_path(const program_request *request)
     return g_array_index(request->kernel->files, kernel_file, request->pass->source).path;
 }
 
+/* Passes inherit their lists, and macros switch declarations off, so there a shader may take less than it is given. */
+static inline bool request_varies(const program_request *request)
+{
+    for (size_t i = 0; i < request->pass->defines.count; i++)
+        if (request->pass->defines.at[i].kind != ITEM_TEXT)
+            return true;
+    return request->kernel->manifest->n_passes > 1 || request->kernel->tunables->len;
+}
+
 /* Puts a line of the manifest and the source's path before *error, and returns false. */
 static inline bool request_blame(const program_request *request, int line, GError **error)
 {

@@ -5,7 +5,6 @@
 #include "kernel/kernel.h"
 #include "op/shape.h"
 
-/* A function's name has no value either, and stays. */
 static gboolean fill_in(const GMatchInfo *match, GString *result, void *data)
 {
     const expression_scope *scope = data;
@@ -27,7 +26,7 @@ void kernel_contract_on(const kernel *k, const dev_info *device, op_contract *co
     if (!where || g_strcmp0(where, contract->where) == 0)
         return;
     expression_scope scope = {.kernel = k, .device = device, .shape = &(op_shape){.op = k->contract.op}};
-    g_autoptr(GRegex) name = g_regex_new("(?<![\\w.])[A-Za-z_]\\w*", 0, 0, NULL);
+    g_autoptr(GRegex) name = g_regex_new("(?<![\\w.])[A-Za-z_]\\w*+(?!\\s*\\()", 0, 0, NULL);
     g_autofree char *settled = g_regex_replace_eval(name, where, -1, 0, 0, fill_in, &scope, NULL);
     op_contract_set(contract, "where", settled, NULL);
 }

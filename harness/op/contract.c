@@ -19,8 +19,9 @@ static bool note_name(const void *context, const char *name, int64_t *value, GEr
 
 static bool set_where(op_contract *contract, char *text, GError **error)
 {
-    if (!expr_check(text, (expr_scope){.lookup = note_name, .context = contract}, error))
+    if (!expr_check(text, (expr_scope){.lookup = note_name, .lookup_real = expr_no_real, .context = contract}, error))
         return false;
+    contract->where_has_reals |= !expr_check(text, (expr_scope){.lookup = note_name, .context = contract}, NULL);
     g_free(contract->where);
     contract->where = g_strdup(text);
     return true;
@@ -164,7 +165,8 @@ bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GEr
             return fail(error, ERROR_UNSUPPORTED, "the kernel needs %s cleared", op->operands[o].name);
     }
     int64_t holds = 1;
-    if (contract->where && !expr_eval(contract->where, op_shape_scope(shape), &holds, error))
+    expr_scope scope = contract->where_has_reals ? op_shape_real_scope(shape) : op_shape_scope(shape);
+    if (contract->where && !expr_eval(contract->where, scope, &holds, error))
         return false;
     return holds || fail(error, ERROR_UNSUPPORTED, "the kernel needs %s", contract->where);
 }

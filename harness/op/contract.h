@@ -12,8 +12,9 @@ typedef enum {
 /* All zeros, with `op` set, is a deterministic f32 kernel that takes every plain shape. */
 typedef struct {
     const op_def *op;
-    uint64_t named; /* a bit for each variable that it names; other optional ones stay plain */
-    char *where;    /* expression: the shapes that it accepts */
+    uint64_t named;       /* a bit for each variable that it names; other optional ones stay plain */
+    char *where;          /* expression: the shapes that it accepts */
+    bool where_has_reals; /* so that a real variable is its number there, and not its bits */
     ref_rounding operand_rounding[OP_MAX_OPERANDS], site_rounding[OP_MAX_SITES];
     op_layout layout[OP_MAX_OPERANDS];
     uint32_t unbound, zeroed;          /* a bit for each operand */

@@ -63,19 +63,19 @@ static bool note_hint(const void *context, const char *name, int64_t *value, GEr
 static hints hints_of(const op_shape *shape, const char *condition)
 {
     hints h = {.shape = shape};
-    expr_check(condition, (expr_scope){.lookup = note_hint, .context = &h}, NULL);
+    expr_check(condition, (expr_scope){.lookup = note_hint, .lookup_real = expr_no_real, .context = &h}, NULL);
     for (const char *at = condition; *at && h.n_numbers < MAX_HINTS; at++)
         if (g_ascii_isdigit(*at) && (at == condition || (!g_ascii_isalnum(at[-1]) && at[-1] != '_')))
             h.numbers[h.n_numbers++] = g_ascii_strtoll(at, NULL, 0);
     return h;
 }
 
-/* An expression that fails is left for the launch to report. Real variables are bits here, so an op's own conditions on
- * them are left for op_shape_finish(): every value that is drawn meets them. */
-static bool holds(const op_shape *shape, const char *condition)
+/* An expression that fails is left for the launch to report. Without `reals`, real variables are bits, so an op's own
+ * conditions on them are left for op_shape_finish(): every value that is drawn meets them. */
+static bool holds(const op_shape *shape, const char *condition, bool reals)
 {
     int64_t value = 0;
-    return !expr_eval(condition, op_shape_scope(shape), &value, NULL) || value;
+    return !expr_eval(condition, reals ? op_shape_real_scope(shape) : op_shape_scope(shape), &value, NULL) || value;
 }
 
 /* Moves one variable of a failed condition: to a multiple of a number in it, to that number, or at random. */
@@ -92,7 +92,7 @@ static void nudge(op_shape *shape, int variable, const hints *h, rng *r)
 }
 
 /* Tries random nudges, and keeps the smallest that makes the condition hold. If none does, it keeps the first. */
-static void repair(op_shape *shape, const char *condition, uint64_t movable, rng *r)
+static void repair(op_shape *shape, const char *condition, bool reals, uint64_t movable, rng *r)
 {
     hints h = hints_of(shape, condition);
     op_shape best = *shape;
@@ -107,7 +107,7 @@ static void repair(op_shape *shape, const char *condition, uint64_t movable, rng
         double from = (double)shape->value[variable] + 1, to = (double)trial.value[variable] + 1;
         /* A type or a mode has no nearest value, and moving it loses more than moving a size. */
         double change = op_kind_of(shape->op, variable) == OP_SIZE ? MAX(from / to, to / from) : 1e6;
-        change = holds(&trial, condition) ? change : 1e12;
+        change = holds(&trial, condition, reals) ? change : 1e12;
         if (change < least) {
             least = change;
             best = trial;
@@ -116,15 +116,15 @@ static void repair(op_shape *shape, const char *condition, uint64_t movable, rng
     *shape = best;
 }
 
-static char *failed_condition(const op_shape *shape, const char *where)
+static char *failed_condition(const op_shape *shape, const char *where, bool reals)
 {
-    if (!where || holds(shape, where))
+    if (!where || holds(shape, where, reals))
         return NULL;
     g_auto(GStrv) conditions = expr_split(where, "&&");
     /* && binds tighter than these, so the parts would not be conditions of their own. */
     g_auto(GStrv) choices = expr_split(where, "||"), branches = expr_split(where, "?");
     for (char **condition = conditions; !choices[1] && !branches[1] && *condition; condition++)
-        if (!holds(shape, *condition))
+        if (!holds(shape, *condition, reals))
             return g_strdup(*condition);
     return g_strdup(where);
 }
@@ -145,12 +145,13 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
     if (!op_shape_settle(shape, NULL))
         return false;
     for (int i = 0; i < MAX_REPAIRS; i++) {
-        g_autofree char *condition = failed_condition(shape, shape->op->where);
+        g_autofree char *condition = failed_condition(shape, shape->op->where, false);
+        bool reals = !condition && contract->where_has_reals;
         if (!condition)
-            condition = failed_condition(shape, contract->where);
+            condition = failed_condition(shape, contract->where, reals);
         if (!condition)
             break;
-        repair(shape, condition, op_contract_variables(contract) & ~keep, r);
+        repair(shape, condition, reals, op_contract_variables(contract) & ~keep, r);
     }
     place_shared_buffers(contract, shape);
     g_autoptr(GError) error = NULL;

@@ -116,6 +116,11 @@ expr_scope op_shape_scope(const op_shape *shape)
     return (expr_scope){.lookup = lookup, .context = shape};
 }
 
+expr_scope op_shape_real_scope(const op_shape *shape)
+{
+    return (expr_scope){.lookup = lookup, .lookup_real = lookup_real, .context = shape};
+}
+
 void op_shape_set(op_shape *shape, int variable, int64_t value)
 {
     shape->value[variable] = value;
@@ -217,8 +222,7 @@ bool op_shape_finish(op_shape *shape, GError **error)
         if (!op_shape_check_variable(shape, v, error))
             return false;
     int64_t meaningful = 1;
-    expr_scope with_reals = {.lookup = lookup, .lookup_real = lookup_real, .context = shape};
-    if (op->where && (!expr_eval(op->where, with_reals, &meaningful, NULL) || !meaningful))
+    if (op->where && (!expr_eval(op->where, op_shape_real_scope(shape), &meaningful, NULL) || !meaningful))
         return fail(error, ERROR_INPUT, "%s needs %s", op->name, op->where);
     for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++)
         if (!check_operand(shape, o, error))

@@ -50,6 +50,9 @@ char *op_shape_text(const op_shape *shape, char separator);
  * NAME_bytes. A real variable is its f32's bits, as manifests expect. */
 expr_scope op_shape_scope(const op_shape *shape);
 
+/* The same with floats, where a real variable is its number. */
+expr_scope op_shape_real_scope(const op_shape *shape);
+
 /* The variable that a name of that scope depends on, or -1. */
 int op_variable_behind(const op_def *op, const char *name);
 

@@ -70,15 +70,41 @@ GArray *declarations_find(const char *text)
     return found;
 }
 
-char *declarations_fill(const char *text, size_t count, unsigned byte)
+size_t declarations_body(const char *text, const char *function)
 {
-    g_autoptr(GArray) found = declarations_find(text);
+    g_autoptr(GArray) tokens = token_read(text, 0);
+    for (gssize i = 0; i < (gssize)tokens->len; i++) {
+        if (!token_is(token_at(tokens, i), function) || !token_is(token_at(tokens, i + 1), "("))
+            continue;
+        const token *next = token_at(tokens, token_partner(tokens, i + 1) + 1);
+        if (token_is(next, "{"))
+            return next->end;
+    }
+    return 0;
+}
+
+void declarations_add_argument(GArray *found, const char *text, const char *entry, const char *name, unsigned bytes)
+{
+    size_t body = declarations_body(text, entry);
+    declaration argument = {.name = name, .line = line_at(text, body), .end = body, .bytes = bytes};
+    guint place = 0;
+    while (place < found->len && g_array_index(found, declaration, place).end <= body)
+        place++;
+    if (body && bytes)
+        g_array_insert_val(found, place, argument);
+}
+
+char *declarations_fill(const char *text, const GArray *found, size_t count, unsigned byte)
+{
     GString *filled = g_string_new(FILLERS);
     size_t copied = 0;
     for (size_t i = 0; i < MIN(count, found->len); i++) {
         const declaration *d = &g_array_index(found, declaration, i);
         g_string_append_len(filled, text + copied, (gssize)(d->end - copied));
-        g_string_append_printf(filled, " assay_fill(&%s, sizeof %s, %u);", d->name, d->name, byte);
+        if (d->bytes)
+            g_string_append_printf(filled, " assay_fill(%s, %u, %u);", d->name, d->bytes, byte);
+        else
+            g_string_append_printf(filled, " assay_fill(&%s, sizeof %s, %u);", d->name, d->name, byte);
         copied = d->end;
     }
     return g_string_free(g_string_append(filled, text + copied), false);

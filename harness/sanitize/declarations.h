@@ -7,11 +7,18 @@
 typedef struct {
     const char *name; /* interned */
     unsigned line;
-    size_t end; /* of its statement, in the text */
+    size_t end;     /* of its statement, in the text */
+    unsigned bytes; /* what a __local argument points to; else 0 */
 } declaration;
 
 /* An array of declaration. It lacks pointers, and those that a macro spells. */
 GArray *declarations_find(const char *text);
 
+/* Adds a __local argument of a kernel, unless a macro spells the kernel's name. */
+void declarations_add_argument(GArray *found, const char *text, const char *entry, const char *name, unsigned bytes);
+
 /* The text, with the first `count` of them filled with a byte. */
-char *declarations_fill(const char *text, size_t count, unsigned byte);
+char *declarations_fill(const char *text, const GArray *found, size_t count, unsigned byte);
+
+/* The place just inside the brace that opens a function, or 0. */
+size_t declarations_body(const char *text, const char *function);

@@ -89,13 +89,18 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
         return false;
     d.program.data = g_bytes_get_data(code, &d.program.size);
     const pass *p = d.request.pass;
+    g_autofree uint8_t *own_memory = g_malloc0_n(DEV_MAX_BINDINGS, LAUNCH_DUMMY_BYTES); /* for params and dummies */
     for (size_t slot = 0; slot < p->slots.count; slot++) {
+        uint8_t *own = own_memory + slot * LAUNCH_DUMMY_BYTES;
         dev_span span = command.spans[slot];
-        if (p->bindings[slot].kind == BIND_PARAMS)
-            d.bindings[slot] = (host_binding){.bytes = command.params, .size = sizeof command.params};
-        else if (span.buffer)
-            d.bindings[slot] = (host_binding){
-                .bytes = bytes_of(span), .size = span.bytes, .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
+        if (dev_holds_params(d.program.slots[slot]) && p->bindings[slot].kind != BIND_NOTHING) {
+            dev_fill_params_block(&command, slot, own);
+            d.bindings[slot] = (host_binding){.bytes = own, .size = DEV_PARAMS_BYTES};
+        } else if (span.buffer) {
+            d.bindings[slot] = (host_binding){.bytes = p->bindings[slot].kind == BIND_DUMMY ? own : bytes_of(span),
+                                              .size = span.bytes,
+                                              .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
+        }
         d.bindings[slot].name = p->slots.at[slot].text;
     }
     return dispatcher(context, &d, error);

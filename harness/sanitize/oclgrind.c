@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "device/backend.h"
 #include "kernel/program.h"
 #include "sanitize/declarations.h"
+#include "sanitize/oclgrind_images.h"
 #include "sanitize/oclgrind_log.h"
 
 enum { MOST_CPU_SECONDS = 4, NAN_BYTE = 0xFF, HUGE_BYTE = 0x7A };
@@ -38,21 +40,35 @@ static void add_argument(GString *script, const uint8_t *bytes, uint64_t size, b
     g_string_append_c(script, '\n');
 }
 
+static void add_value(GString *script, const dev_param *param, const uint8_t *bytes)
+{
+    if (param->type == DEV_PARAM_LOCAL_BYTES) {
+        g_string_append_printf(script, "<size=%u>\n", MAX(*(const uint32_t *)bytes, 1));
+        return;
+    }
+    g_string_append_printf(script, "<size=%u uchar>", param->size);
+    for (uint32_t i = 0; i < param->size; i++)
+        g_string_append_printf(script, " %u", bytes[i]);
+    g_string_append_c(script, '\n');
+}
+
 static char *write_script(const host_dispatch *d)
 {
     const uint32_t *local = d->program.local, *groups = d->command->groups;
     GString *script = g_string_new(NULL);
     g_string_printf(script, "source\n%s\n%u %u %u\n%u %u %u\n", d->program.entry, groups[0] * local[0],
                     groups[1] * local[1], groups[2] * local[2], local[0], local[1], local[2]);
-    bool has_inline_params = pass_params_slot(d->request.pass) < 0;
-    for (const host_binding *b = d->bindings; b < d->bindings + d->program.n_slots; b++)
-        if (b->bytes)
+    const dev_params *params = dev_inline_params(d->command->pipeline);
+    for (size_t i = 0; i < d->program.n_slots + params->count; i++) {
+        dev_argument_source source = dev_argument_at(params, d->program.n_slots, i);
+        const host_binding *b = &d->bindings[source.slot];
+        if (source.param)
+            add_value(script, source.param, d->command->params + source.param->offset);
+        else if (b->bytes)
             add_argument(script, b->bytes, b->size, b->is_written);
         else
             g_string_append(script, "<null>\n");
-    const dev_params *params = &d->program.params;
-    for (size_t i = 0; has_inline_params && i < params->count; i++)
-        add_argument(script, d->command->params + params->at[i].offset, params->at[i].size, false);
+    }
     return g_string_free(script, false);
 }
 
@@ -107,9 +123,12 @@ static bool spawn(gint64 deadline, const char *folder, const char *flags, char *
            fail(error, ERROR_UNSUPPORTED, "Oclgrind aborts on this kernel");
 }
 
-static bool simulate(const simulation *s, const host_dispatch *d, const char *source, const char *flags, char **dump,
+static bool simulate(const simulation *s, const host_dispatch *d, const char *text, const char *flags, char **dump,
                      char **log, GError **error)
 {
+    g_autofree char *source = oclgrind_images_replace(text, d, error);
+    if (!source)
+        return false;
     g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", NULL), *script = write_script(d);
     if (!folder)
         return fail(error, ERROR_UNSUPPORTED, "no folder can be made in %s", g_get_tmp_dir());
@@ -137,10 +156,25 @@ static bool seek_races(const simulation *s, const host_dispatch *d, char **dump,
            oclgrind_log_check(log, uniform_log, d, error);
 }
 
+static GArray *find_unset_variables(const host_dispatch *d)
+{
+    GArray *found = declarations_find(d->program.data);
+    const dev_pipeline *pipeline = d->command->pipeline;
+    for (guint i = 0; i < pipeline->interface.arguments->len; i++) {
+        const dev_argument *argument = &g_array_index(pipeline->interface.arguments, dev_argument, i);
+        if (argument->passed != DEV_LOCAL_POINTER)
+            continue;
+        const dev_param *size = dev_argument_at(&d->program.params, d->program.n_slots, i).param;
+        declarations_add_argument(found, d->program.data, d->program.entry, argument->name,
+                                  *(const uint32_t *)(d->command->params + size->offset));
+    }
+    return found;
+}
+
 static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
 {
     simulation *s = context;
-    g_autoptr(GArray) found = declarations_find(d->program.data);
+    g_autoptr(GArray) found = find_unset_variables(d);
     g_autofree char *dump = NULL, *log = NULL;
     if (s->seeks_races) {
         for (guint i = 0; i < found->len; i++) {
@@ -150,7 +184,7 @@ static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
         }
         return seek_races(s, d, &dump, error) && read_dumps(d, dump, error);
     }
-    g_autofree char *source = declarations_fill(d->program.data, s->filled - MIN(s->filled, s->passed), s->byte);
+    g_autofree char *source = declarations_fill(d->program.data, found, s->filled - MIN(s->filled, s->passed), s->byte);
     s->passed += found->len;
     return simulate(s, d, source, "--max-errors 1", &dump, &log, error) && read_dumps(d, dump, error);
 }

@@ -53,8 +53,8 @@ static const char *name_of(resource_list list, GLuint index)
     return g_intern_string(name);
 }
 
-/* The param that a variable takes. Its size is 0 unless the variable is a scalar or a vector. */
-static dev_param param_for(resource_list list, GLuint index)
+/* The type of a variable, or of its elements. Its size is 0 unless that is a scalar or a vector. */
+static dev_param type_of(resource_list list, GLuint index)
 {
     static const struct {
         dev_param_type type;
@@ -66,12 +66,52 @@ static dev_param param_for(resource_list list, GLuint index)
         {DEV_PARAM_U32, {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC3, GL_BOOL_VEC4}},
     };
     GLint type = property(list, index, GL_TYPE);
-    bool in_array = strchr(name_of(list, index), '[');
-    for (size_t i = 0; !in_array && i < G_N_ELEMENTS(types); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
         for (uint32_t width = 1; width <= 4; width++)
             if (types[i].by_width[width - 1] == type)
                 return (dev_param){.type = types[i].type, .width = width, .size = 4 * width};
     return (dev_param){0};
+}
+
+/* The param that a variable takes. An array takes none. */
+static dev_param param_for(resource_list list, GLuint index)
+{
+    return strchr(name_of(list, index), '[') ? (dev_param){0} : type_of(list, index);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    return (int)((const dev_member *)a)->offset - (int)((const dev_member *)b)->offset;
+}
+
+/* GL names an array by its first element, and puts the block's name first if the block has an instance name. */
+static GArray *list_scalars(resource_list variables, GLint block_index, const char *block_name)
+{
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(dev_member));
+    g_autofree char *prefix = g_strconcat(block_name, ".", NULL);
+    for (GLint i = 0; i < count_of(variables); i++) {
+        if (property(variables, i, GL_BLOCK_INDEX) != block_index)
+            continue;
+        const char *name = name_of(variables, i);
+        name += g_str_has_prefix(name, prefix) ? strlen(prefix) : 0;
+        dev_param type = type_of(variables, i);
+        GLint length = property(variables, i, GL_ARRAY_SIZE), stride = property(variables, i, GL_ARRAY_STRIDE);
+        bool is_array = g_str_has_suffix(name, "[0]");
+        /* Of a storage buffer's outer array, GL lists only the first element. */
+        bool is_cut =
+            variables.kind == GL_BUFFER_VARIABLE && strchr(name, '[') != (is_array ? strrchr(name, '[') : NULL);
+        for (GLint element = 0; element < MAX(length, 1); element++) {
+            uint32_t offset = property(variables, i, GL_OFFSET) + element * stride;
+            if (!type.size || !length || is_cut || offset + type.size > DEV_PARAMS_BYTES)
+                return NULL;
+            g_autofree char *path = is_array
+                                        ? g_strdup_printf("%.*s%d]", (int)(strlen(name) - strlen("0]")), name, element)
+                                        : g_strdup(name);
+            dev_members_add(members, path, type.type, type.width, offset);
+        }
+    }
+    g_array_sort(members, compare_offsets);
+    return g_steal_pointer(&members);
 }
 
 /* It ends at the first member that is no scalar or vector. */
@@ -103,6 +143,7 @@ static void read_blocks(resource_list blocks, resource_list variables, dev_inter
                                  .binding = property(blocks, i, GL_BUFFER_BINDING),
                                  .used = property(blocks, i, GL_REFERENCED_BY_COMPUTE_SHADER),
                                  .block = read_members(variables, i)};
+        resource.members = list_scalars(variables, i, resource.name);
         g_array_append_val(interface->resources, resource);
     }
 }
@@ -120,12 +161,18 @@ bool es_pipeline_compile(dev_pipeline *pipeline, GError **error)
     resource_list uniforms = {p->program, GL_UNIFORM}, buffer_variables = {p->program, GL_BUFFER_VARIABLE};
     read_blocks((resource_list){p->program, GL_SHADER_STORAGE_BLOCK}, buffer_variables, interface);
     read_blocks((resource_list){p->program, GL_UNIFORM_BLOCK}, uniforms, interface);
+    interface->push = (dev_resource){.name = "uniform", .members = g_array_new(false, false, sizeof(dev_member))};
     for (GLint i = 0; i < count_of(uniforms); i++) {
         dev_param takes = param_for(uniforms, i);
         dev_argument uniform = {
             .name = name_of(uniforms, i), .size = takes.size, .is_float = takes.type == DEV_PARAM_F32};
-        if (property(uniforms, i, GL_BLOCK_INDEX) < 0)
-            g_array_append_val(interface->arguments, uniform);
+        if (property(uniforms, i, GL_BLOCK_INDEX) >= 0)
+            continue;
+        g_array_append_val(interface->arguments, uniform);
+        dev_params *places = &interface->uniforms;
+        if (dev_params_add(places, uniform.name, takes.type, takes.width, NULL))
+            dev_members_add(interface->push.members, uniform.name, takes.type, takes.width,
+                            places->at[places->count - 1].offset);
     }
     return es_check("reading a program's interface", error);
 }
@@ -184,6 +231,7 @@ static bool give_params_a_slot(dev_pipeline *pipeline, GError **error)
     if (slot == DEV_MAX_BINDINGS)
         return fail(error, ERROR_UNSUPPORTED, "no binding is left for its push constants");
     pipeline->program.slots[slot] = DEV_SLOT_PARAMS_UNIFORM;
+    pipeline->program.parts[slot] = (dev_params_part){0};
     pipeline->params_slot = (int)slot;
     pipeline->program.n_slots = MAX(pipeline->program.n_slots, slot + 1);
     return true;

@@ -17,6 +17,8 @@ static const struct {
     {CL_INVALID_BUFFER_SIZE, ERROR_UNSUPPORTED, "the buffer is too large"},
     {CL_INVALID_WORK_GROUP_SIZE, ERROR_UNSUPPORTED, "the driver refuses this size of workgroup"},
     {CL_INVALID_GLOBAL_WORK_SIZE, ERROR_UNSUPPORTED, "there are too many work-items"},
+    {CL_INVALID_IMAGE_SIZE, ERROR_UNSUPPORTED, "the buffer is too large for an image"},
+    {CL_IMAGE_FORMAT_NOT_SUPPORTED, ERROR_UNSUPPORTED, "the device has no images with such pixels"},
     {CL_OUT_OF_RESOURCES, ERROR_DEVICE, "the device is out of resources, or a kernel faulted"},
     {CL_INVALID_COMMAND_QUEUE, ERROR_DEVICE, "the device was lost"},
     {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ERROR_DEVICE, "a command failed on the device"},

@@ -2,7 +2,8 @@
 #include "device/opencl/ocl.h"
 
 typedef struct {
-    cl_mem views[DEV_MAX_BINDINGS]; /* by slot */
+    cl_mem views[DEV_MAX_BINDINGS];  /* by slot */
+    cl_mem copies[DEV_MAX_BINDINGS]; /* see ocl_image_new() */
 } ocl_binding;
 
 /* Equal spans share one object, which `known` keeps, since writing through two that overlap is undefined. */
@@ -32,11 +33,16 @@ bool ocl_list_bind(dev_list *list, GError **error)
     list->bindings = bindings;
     for (size_t i = 0; i < list->count; i++)
         for (size_t slot = 0; list->commands[i].pipeline && slot < DEV_MAX_BINDINGS; slot++) {
-            if (!list->commands[i].spans[slot].buffer)
+            dev_span span = list->commands[i].spans[slot];
+            if (!span.buffer)
                 continue;
-            bindings[i].views[slot] = view_of(list, known, list->commands[i].spans[slot], error);
-            if (!bindings[i].views[slot])
+            dev_pixel pixel = list->commands[i].pipeline->program.images[slot];
+            cl_mem view = view_of(list, known, span, error);
+            if (view && pixel.channels)
+                view = ocl_image_new(list, view, span.bytes, pixel, &bindings[i].copies[slot], error);
+            if (!view)
                 return false;
+            bindings[i].views[slot] = view;
         }
     return true;
 }
@@ -44,13 +50,34 @@ bool ocl_list_bind(dev_list *list, GError **error)
 static bool set_arguments(cl_kernel kernel, const dev_command *command, const ocl_binding *binding, GError **error)
 {
     size_t n_slots = command->pipeline->program.n_slots;
-    for (size_t i = 0; i < n_slots; i++)
-        if (!OCL_TRY(error, SetKernelArg, kernel, i, sizeof(cl_mem), &binding->views[i]))
-            return false;
     const dev_params *params = dev_inline_params(command->pipeline);
-    for (size_t i = 0; i < params->count; i++) {
-        const void *value = command->params + params->at[i].offset;
-        if (!OCL_TRY(error, SetKernelArg, kernel, n_slots + i, params->at[i].size, value))
+    for (size_t i = 0; i < n_slots + params->count; i++) {
+        dev_argument_source source = dev_argument_at(params, n_slots, i);
+        size_t size = source.param ? source.param->size : sizeof(cl_mem);
+        const void *value =
+            source.param ? command->params + source.param->offset : (void *)&binding->views[source.slot];
+        if (source.param && source.param->type == DEV_PARAM_LOCAL_BYTES) {
+            size = MAX(*(const uint32_t *)value, 1);
+            value = NULL;
+        }
+        if (!OCL_TRY(error, SetKernelArg, kernel, i, size, value))
+            return false;
+    }
+    return true;
+}
+
+/* Fills the copies that images lie over, or takes back those that the kernel may have written. */
+static bool sync_copies(const ocl_device *d, const dev_command *command, const ocl_binding *binding, bool back,
+                        GError **error)
+{
+    for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++) {
+        cl_mem copy = binding->copies[slot];
+        dev_span span = command->spans[slot];
+        if (!copy || (back && command->pipeline->program.slots[slot] != DEV_SLOT_WRITE))
+            continue;
+        cl_mem own = span.buffer->native;
+        if (!OCL_TRY(error, EnqueueCopyBuffer, d->queue, back ? copy : own, back ? own : copy, back ? 0 : span.offset,
+                     back ? span.offset : 0, span.bytes, 0, NULL, NULL))
             return false;
     }
     return true;
@@ -76,9 +103,10 @@ static bool enqueue(const dev_list *list, size_t index, cl_event *event, GError 
         global[axis] = command->groups[axis] * local[axis];
         axes = global[axis] > 1 ? axis + 1 : axes;
     }
-    if (!set_arguments(p->kernel, command, (const ocl_binding *)list->bindings + index, error))
-        return false;
-    return OCL_TRY(error, EnqueueNDRangeKernel, d->queue, p->kernel, axes, NULL, global, local, 0, NULL, event);
+    const ocl_binding *binding = (const ocl_binding *)list->bindings + index;
+    return set_arguments(p->kernel, command, binding, error) && sync_copies(d, command, binding, false, error) &&
+           OCL_TRY(error, EnqueueNDRangeKernel, d->queue, p->kernel, axes, NULL, global, local, 0, NULL, event) &&
+           sync_copies(d, command, binding, true, error);
 }
 
 static bool read_tick(cl_event event, cl_profiling_info moment, uint64_t *tick, GError **error)

@@ -13,7 +13,7 @@
     X(EnqueueWriteBuffer) X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventProfilingInfo) X(GetKernelArgInfo) \
     X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
     X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
-    X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents)
+    X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents) X(CreateImage)
 /* clang-format on */
 
 typedef struct {
@@ -41,6 +41,10 @@ bool ocl_check(cl_int status, const char *call, GError **error);
 /* pipeline.c */
 bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error);
 bool ocl_pipeline_finish(dev_pipeline *pipeline, spirv_module *module, GError **error);
+
+/* image.c: an image over `view`, which lasts as long as the list's bindings. PoCL lays none over a sub-buffer, so there
+ * it lies over *copy, a new buffer that the caller must keep in step. */
+cl_mem ocl_image_new(dev_list *list, cl_mem view, uint64_t bytes, dev_pixel pixel, cl_mem *copy, GError **error);
 
 /* list.c */
 bool ocl_list_bind(dev_list *list, GError **error);

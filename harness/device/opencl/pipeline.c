@@ -29,23 +29,27 @@ static void read_entries(cl_program program, dev_interface *interface)
         g_ptr_array_add(interface->entries, (char *)g_intern_string(*name));
 }
 
-/* The size of a built-in type, or 0: a typedef's name says nothing. */
-static uint32_t size_of_type(const char *type)
+/* Sets the size, the width and the kind of a built-in type. A typedef's name says nothing. */
+static void describe_type(dev_argument *argument)
 {
     static const struct {
         const char *name;
         uint32_t size;
-    } scalars[] = {{"char", 1}, {"short", 2}, {"half", 2}, {"int", 4}, {"float", 4}, {"long", 8}, {"double", 8}};
-    const char *name = *type == 'u' ? type + 1 : type;
+        bool is_float;
+    } scalars[] = {{"char", 1},       {"short", 2},       {"int", 4},         {"long", 8},
+                   {"half", 2, true}, {"float", 4, true}, {"double", 8, true}};
+    const char *name = *argument->type == 'u' ? argument->type + 1 : argument->type;
     for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
         if (!g_str_has_prefix(name, scalars[i].name))
             continue;
         const char *digits = name + strlen(scalars[i].name);
         uint64_t width = 1;
-        if (!*digits || g_ascii_string_to_unsigned(digits, 10, 2, 16, &width, NULL))
-            return scalars[i].size * (width == 3 ? 4 : width);
+        if (*digits && !g_ascii_string_to_unsigned(digits, 10, 2, 16, &width, NULL))
+            return;
+        argument->width = width == 3 ? 4 : width;
+        argument->size = scalars[i].size * argument->width;
+        argument->is_float = scalars[i].is_float;
     }
-    return 0;
 }
 
 /* False if the driver does not keep these facts, as it need not. */
@@ -61,10 +65,15 @@ static bool read_argument(cl_kernel kernel, cl_uint index, dev_argument *argumen
     cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
     *argument = (dev_argument){.name = g_intern_string(name),
                                .type = g_intern_string(type),
-                               .size = size_of_type(type),
                                .read_only = qualifiers & CL_KERNEL_ARG_TYPE_CONST};
-    argument->is_float = argument->size && g_str_has_prefix(type, "float");
-    if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
+    describe_type(argument);
+    cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+    cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access, NULL);
+    if (access != CL_KERNEL_ARG_ACCESS_NONE && g_str_has_prefix(type, "image")) {
+        argument->passed = DEV_IMAGE;
+        argument->read_only = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+        argument->write_only = access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    } else if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
         argument->passed = DEV_GLOBAL_POINTER;
     else if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
         argument->passed = DEV_CONSTANT_POINTER;
@@ -115,14 +124,20 @@ static bool check_argument(const dev_pipeline *pipeline, cl_uint index, GError *
     static const uint8_t zeros[DEV_PARAMS_BYTES];
     const ocl_pipeline *p = pipeline->native;
     const dev_argument *a = &g_array_index(pipeline->interface.arguments, dev_argument, index);
-    if (a->passed == DEV_LOCAL_POINTER)
-        return fail(error, ERROR_INPUT, "argument %u (%s %s) is local memory: declare it in the kernel's body", index,
-                    a->type, a->name);
-    if (index < pipeline->program.n_slots)
-        return a->passed != DEV_BY_VALUE ||
-               fail(error, ERROR_INPUT, "argument %u (%s %s) is given a buffer", index, a->type, a->name);
+    dev_argument_source source = dev_argument_at(dev_inline_params(pipeline), pipeline->program.n_slots, index);
+    bool given_local = source.param && source.param->type == DEV_PARAM_LOCAL_BYTES;
+    if (given_local || a->passed == DEV_LOCAL_POINTER)
+        return (given_local && a->passed == DEV_LOCAL_POINTER) ||
+               fail(error, ERROR_INPUT, "argument %u (%s %s) is %s local memory", index, a->type, a->name,
+                    given_local ? "given" : "not given its size of");
+    if (!source.param) {
+        bool given_image = pipeline->program.images[source.slot].channels;
+        return (a->passed != DEV_BY_VALUE && given_image == (a->passed == DEV_IMAGE)) ||
+               fail(error, ERROR_INPUT, "argument %u (%s %s) is given %s", index, a->type, a->name,
+                    given_image ? "an image" : "a buffer");
+    }
     /* Only the driver knows the size of a typedef, and not every driver checks that of a built-in type. */
-    uint32_t size = pipeline->program.params.at[index - pipeline->program.n_slots].size;
+    uint32_t size = source.param->size;
     if (a->passed != DEV_BY_VALUE || (a->size && a->size != size) ||
         cl.SetKernelArg(p->kernel, index, size, zeros) != CL_SUCCESS)
         return fail(error, ERROR_INPUT, "argument %u (%s %s) is given a %u-bit param", index, a->type, a->name,

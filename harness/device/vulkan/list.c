@@ -25,7 +25,7 @@ static bool create_list(dev_list *list, GError **error)
     vk_device *d = list->device->native;
     uint32_t sets = MAX(list->count, 1);
     VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * DEV_MAX_BINDINGS},
-                                    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
+                                    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets * DEV_MAX_BINDINGS}};
     VkDescriptorPoolCreateInfo descriptors = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                               .maxSets = sets,
                                               .poolSizeCount = G_N_ELEMENTS(sizes),

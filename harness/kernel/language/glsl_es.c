@@ -127,7 +127,8 @@ static bool reflect(const program_request *request, const outline *source, dev_i
     g_autoptr(GPtrArray) declared = g_ptr_array_new();
     shader->partial =
         !source->entry || token_occurs(source->directives, KEYWORDS) || token_occurs(source->conditional, KEYWORDS);
-    shader->push = (dev_resource){.used = true, .block.words = request->pass->uniforms.count};
+    shader->push.used = true;
+    shader->push.block.words = request->pass->uniforms.count;
     int removed_blocks = 0;
     for (guint i = 0; i < source->items->len; i++) {
         const outline_item *item = source->items->pdata[i];
@@ -142,7 +143,7 @@ static bool reflect(const program_request *request, const outline *source, dev_i
         if (find_block(source, &g_array_index(shader->resources, dev_resource, i)))
             removed_blocks--;
     shader->partial |= removed_blocks > 0;
-    return check_uniforms(request, declared, shader, error);
+    return request->pass->members || check_uniforms(request, declared, shader, error);
 }
 
 static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader G_GNUC_UNUSED, int slot)

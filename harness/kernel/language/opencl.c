@@ -13,41 +13,100 @@ static bool check_demands(const outline *source, const dev_info *device, GError 
     return dev_check_features(device, features, error);
 }
 
+static void add_buffer(const outline *source, const dev_argument *a, uint32_t slot, dev_interface *shader)
+{
+    dev_resource buffer = {.name = a->name,
+                           .kind = a->read_only || a->passed == DEV_CONSTANT_POINTER ? DEV_SLOT_READ : DEV_SLOT_WRITE,
+                           .binding = slot,
+                           .used = source->entry && token_occurs(source->entry->body, a->name),
+                           .write_only = a->write_only,
+                           .block.open = true};
+    g_array_append_val(shader->resources, buffer);
+}
+
+/* For `bindings` and `params`. */
 static bool add_argument(const outline *source, dev_interface *shader, uint32_t position, GError **error)
 {
     const dev_argument *a = &g_array_index(shader->arguments, dev_argument, position);
     dev_block *params = &shader->push.block;
     if (a->passed == DEV_BY_VALUE) {
         if (a->size && a->size != 4)
-            return fail(error, ERROR_INPUT, "the argument '%s %s' is not an int, a uint or a float, as each param is",
-                        a->type, a->name);
+            return fail(error, ERROR_INPUT,
+                        "the argument '%s %s' is not an int, a uint or a float, as each param is: use args", a->type,
+                        a->name);
         dev_block_add(params, params->words, 1, a->is_float);
+        if (!a->size) /* a typedef may be a float */
+            params->integers &= ~(1ULL << MIN(params->words - 1, 63));
         return true;
     }
     if (a->passed == DEV_LOCAL_POINTER)
-        return fail(error, ERROR_INPUT,
-                    "%s is a __local argument, which a manifest cannot size: declare it in the kernel", a->name);
+        return fail(error, ERROR_INPUT, "%s is a __local argument: size it with local(BYTES) in args", a->name);
+    if (a->passed == DEV_IMAGE)
+        return fail(error, ERROR_INPUT, "%s is an image: give it as image(BUFFER, PIXEL) in args", a->name);
     if (params->words)
-        return fail(error, ERROR_INPUT, "the pointer %s follows a scalar, but the params must come last", a->name);
-    dev_resource buffer = {.name = a->name,
-                           .kind = a->read_only || a->passed == DEV_CONSTANT_POINTER ? DEV_SLOT_READ : DEV_SLOT_WRITE,
-                           .binding = position,
-                           .used = source->entry && token_occurs(source->entry->body, a->name),
-                           .block.open = true};
-    g_array_append_val(shader->resources, buffer);
+        return fail(error, ERROR_INPUT, "the pointer %s follows a scalar, but the params must come last: use args",
+                    a->name);
+    add_buffer(source, a, position, shader);
     return true;
+}
+
+/* What an argument would need, unless it can take what the manifest gives it. */
+static const char *unmet_need(const pass *p, const dev_argument *a, dev_argument_source given)
+{
+    const dev_param *value = given.param;
+    bool is_local = value && value->type == DEV_PARAM_LOCAL_BYTES, is_image = !value && p->images[given.slot].channels;
+    if (a->passed == DEV_LOCAL_POINTER)
+        return is_local ? NULL : "local(BYTES)";
+    if (a->passed == DEV_IMAGE && !g_str_equal(a->type, "image1d_buffer_t"))
+        return "an image that no manifest can give: only image1d_buffer_t lies over a buffer";
+    if (a->passed == DEV_IMAGE)
+        return is_image && p->bindings[given.slot].kind != BIND_NULL ? NULL : "image(BUFFER, PIXEL)";
+    if (a->passed != DEV_BY_VALUE)
+        return !value && !is_image ? NULL : "a buffer";
+    if (g_str_equal(a->type, "sampler_t"))
+        return "a sampler, which no manifest can give";
+    if (!a->size)
+        return value && !is_local ? NULL : "a value";
+    if (value && !is_local && a->size == value->size && a->width == value->width &&
+        a->is_float == dev_param_is_float(value->type))
+        return NULL;
+    int letter = a->is_float ? 'f' : *a->type == 'u' ? 'u' : 'i';
+    g_autofree char *type =
+        g_strdup_printf(a->width > 1 ? "%c%ux%u" : "%c%u", letter, 8 * a->size / a->width, a->width);
+    return g_intern_string(type);
+}
+
+static bool check_args(const pass *p, const outline *source, dev_interface *shader, GError **error)
+{
+    for (uint32_t i = 0; i < MIN(shader->arguments->len, p->args.count); i++) {
+        const dev_argument *a = &g_array_index(shader->arguments, dev_argument, i);
+        dev_argument_source given = dev_argument_at(&p->layout, p->slots.count, i);
+        const char *need = unmet_need(p, a, given);
+        if (need)
+            return fail(error, ERROR_INPUT, "argument %u (%s %s) is given %s, and needs %s", i, a->type, a->name,
+                        p->args.at[i].text, need);
+        if (!given.param && p->bindings[given.slot].kind != BIND_NULL)
+            add_buffer(source, a, given.slot, shader);
+    }
+    return shader->partial || shader->arguments->len == p->args.count ||
+           fail(error, ERROR_INPUT, "%s takes %u arguments, and args has %zu", p->entry, shader->arguments->len,
+                p->args.count);
 }
 
 static bool reflect(const program_request *request, const outline *source, dev_interface *shader, GError **error)
 {
+    const pass *p = request->pass;
+    if (p->args.count)
+        return check_args(p, source, shader, error) || request_blame(request, p->args.line, error);
     for (uint32_t i = 0; i < shader->arguments->len; i++)
         if (!add_argument(source, shader, i, error))
-            return request_blame(request, request->pass->source_line, error);
+            return request_blame(request, p->source_line, error);
     shader->push.used = !shader->partial;
     return true;
 }
 
-static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader, int slot)
+/* The new entry point takes the buffers, the watch, and then the params. */
+static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader, int slot G_GNUC_UNUSED)
 {
     if (shader->partial)
         return NULL;
@@ -55,10 +114,18 @@ static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader,
     for (guint i = 0; i < shader->arguments->len; i++) {
         const dev_argument *a = &g_array_index(shader->arguments, dev_argument, i);
         const char *space = a->passed == DEV_CONSTANT_POINTER ? "__constant" : "__global";
-        if ((int)i < slot)
-            g_string_append_printf(buffers, "%s void *assay_%u, ", space, i);
-        else
+        if (a->passed == DEV_BY_VALUE)
             g_string_append_printf(values, ", %s assay_%u", a->type, i);
+        else if (a->passed == DEV_LOCAL_POINTER)
+            g_string_append_printf(values, ", __local void *assay_%u", i);
+        else if (a->passed == DEV_IMAGE)
+            g_string_append_printf(buffers, "%s %s assay_%u, ",
+                                   a->read_only    ? "__read_only"
+                                   : a->write_only ? "__write_only"
+                                                   : "__read_write",
+                                   a->type, i);
+        else
+            g_string_append_printf(buffers, "%s void *assay_%u, ", space, i);
         g_string_append_printf(names, "%sassay_%u", i ? ", " : "", i);
     }
     GString *text = g_string_new(program->data);
@@ -66,6 +133,8 @@ static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader,
                            buffers->str, values->str, program->entry, names->str);
     loop_watch_append(text, "uint");
     program->entry = "assay_watched";
+    for (size_t i = 0; i < program->params.count; i++)
+        program->params.at[i].slots_after = 0;
     return g_string_free_to_bytes(g_string_append(text, "}\n"));
 }
 
@@ -77,6 +146,7 @@ const kernel_language language_opencl = {
     .first_line = "#line 2 \"" LANGUAGE_SOURCE_NAME "\"",
     .place_pattern = "(?:\\S*" LANGUAGE_SOURCE_NAME "|<kernel>|<source>):(\\d+)",
     .needs_local = "an OpenCL kernel",
+    .takes_args = true,
     .slot_noun = "argument",
     .inline_params = "its arguments after the buffers",
     .check_demands = check_demands,

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "kernel/language/wgsl.h"
+#include "kernel/language/wgsl_layout.h"
 #include "kernel/loop_watch.h"
 
 enum { MAX_NESTING = 16 };
@@ -98,6 +99,7 @@ static void read_variable(const outline *source, const outline_item *item, dev_i
         return;
     }
     dev_resource resource = {.name = name, .set = group, .binding = slot, .used = used, .block = measure(source, type)};
+    resource.members = wgsl_members(source, type);
     if (token_occurs(space, "uniform"))
         resource.kind = DEV_SLOT_PARAMS_UNIFORM;
     else if (space->len)

@@ -51,7 +51,7 @@ static bool lookup_real(const void *context G_GNUC_UNUSED, const char *name, dou
     return g_str_equal(name, "half") || g_str_equal(name, "low");
 }
 
-START_TEST(reals_compare_as_numbers_and_do_nothing_else)
+START_TEST(reals_compare_as_numbers)
 {
     g_autoptr(GError) error = NULL;
     expr_scope scope = {.lookup = lookup, .lookup_real = lookup_real};
@@ -60,8 +60,78 @@ START_TEST(reals_compare_as_numbers_and_do_nothing_else)
     ck_assert_int_eq(value, 1);
     REQUIRE(expr_eval("half >= 1 || half == 0 || low >= 0", scope, &value, &error), error);
     ck_assert_int_eq(value, 0);
-    ck_assert(!expr_eval("2 * half > 0", scope, &value, &error));
-    ASSERT_CONTAINS(error->message, "not compared");
+}
+
+static const struct {
+    const char *text;
+    bool is_real;
+    double value;
+} reals[] = {
+    {"2 * half + 1", true, 2},
+    {"m / 2", false, 33},
+    {"m / 2.0", true, 33.5},
+    {"-.5e1f", true, -5},
+    {"0x1p-2", true, 0.25},
+    {"m ? 1 : half", true, 1},
+    {"pow(2, -8 * half / 2)", true, 0.25},
+    {"1 << floor(log2(m))", false, 64},
+    {"ceil(sqrt(m))", true, 9},
+    {"exp(log(1))", true, 1},
+    {"i32(-m * half)", false, -33},
+    {"f32(1.0 + 1e-10)", true, 1},
+    {"bits(half)", false, 0x3F000000},
+    {"min(half, 1)", true, 0.5},
+    {"half && !half", false, 0},
+    {"1 || log2(-1)", false, 1},
+};
+
+START_TEST(floats_follow_c)
+{
+    g_autoptr(GError) error = NULL;
+    const expr_scope scope = {.lookup = lookup, .lookup_real = lookup_real};
+    expr_value value;
+    bool is_real;
+    REQUIRE(expr_compute(reals[_i].text, scope, &value, &error), error);
+    REQUIRE(expr_check_kind(reals[_i].text, scope, &is_real, &error), error);
+    ck_assert(value.is_real == reals[_i].is_real && is_real == value.is_real);
+    ck_assert_double_eq(expr_real(value), reals[_i].value);
+}
+
+static const char *const real_faults[][2] = {
+    {"half", "is 0.5, and not an integer"},
+    {"1 << half", "a fraction"},
+    {"1 / (half - 0.5)", "division by zero"},
+    {"log2(low)", "not a number"},
+    {"i64(low)", "overflow"},
+    {"1.5.2", "malformed"},
+    {"09", "malformed"},
+    {"fastdiv_mp(0)", "a divisor outside"},
+    {"sin(1)", "pow, log2"},
+};
+
+START_TEST(faults_with_floats_are_named)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t value = 0;
+    ck_assert(!expr_eval(real_faults[_i][0], (expr_scope){lookup, NULL, lookup_real}, &value, &error));
+    ASSERT_CONTAINS(error->message, real_faults[_i][1]);
+}
+
+START_TEST(multiplying_divides)
+{
+    static const uint32_t numbers[] = {1, 2, 3, 7, 64, 641, 65537, INT32_MAX, 1U << 31, (1U << 31) + 1, UINT32_MAX};
+    for (size_t d = 0; d < G_N_ELEMENTS(numbers); d++) {
+        g_autofree char *multiplier_text = g_strdup_printf("fastdiv_mp(%u)", numbers[d]);
+        g_autofree char *shift_text = g_strdup_printf("fastdiv_L(%u)", numbers[d]);
+        int64_t multiplier = 0, shift = 0;
+        ck_assert(expr_eval(multiplier_text, (expr_scope){lookup, NULL, lookup_real}, &multiplier, NULL));
+        ck_assert(expr_eval(shift_text, (expr_scope){lookup, NULL, lookup_real}, &shift, NULL));
+        ck_assert_int_le(multiplier, UINT32_MAX);
+        for (size_t i = 0; i < 2 * G_N_ELEMENTS(numbers); i++) {
+            uint64_t n = numbers[i / 2] - i % 2;
+            ck_assert_uint_eq(((n * multiplier >> 32) + n) >> shift, n / numbers[d]);
+        }
+    }
 }
 
 START_TEST(lists_split_outside_parentheses)
@@ -76,6 +146,9 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, expressions_follow_c, 0, G_N_ELEMENTS(values));
     tcase_add_loop_test(tests, faults_are_named, 0, G_N_ELEMENTS(faults));
-    tcase_add_test(tests, reals_compare_as_numbers_and_do_nothing_else);
+    tcase_add_test(tests, reals_compare_as_numbers);
+    tcase_add_loop_test(tests, floats_follow_c, 0, G_N_ELEMENTS(reals));
+    tcase_add_loop_test(tests, faults_with_floats_are_named, 0, G_N_ELEMENTS(real_faults));
+    tcase_add_test(tests, multiplying_divides);
     tcase_add_test(tests, lists_split_outside_parentheses);
 }
