@@ -3,20 +3,24 @@
 #include <glib.h>
 
 #include "reference/elementwise.h"
-#include "reference/search.h"
 #include "reference/softmax.h"
 
-/* False if a score is not finite. */
+/* False if a score is NaN or plus infinity, or if none is finite. */
 static bool find_shares(const ref_arith *arith, const ref_route_shape *s, const ref_value *scores, ref_value *shares)
 {
-    for (size_t e = 0; e < s->n_experts; e++)
-        if (!isfinite(scores[e].value))
+    bool any_finite = false;
+    for (size_t e = 0; e < s->n_experts; e++) {
+        if (!(scores[e].value < INFINITY))
             return false;
+        any_finite = any_finite || isfinite(scores[e].value);
+    }
+    if (!any_finite)
+        return false;
     if (!s->sigmoid)
         ref_softmax(arith, &(ref_softmax_form){.scale = 1}, s->n_experts, scores, NULL, shares);
     else
         for (size_t e = 0; e < s->n_experts; e++)
-            shares[e] = ref_sigmoid(arith, scores[e]);
+            shares[e] = isinf(scores[e].value) ? (ref_value){.bound = REF_UNDERFLOW} : ref_sigmoid(arith, scores[e]);
     return true;
 }
 
@@ -34,7 +38,7 @@ void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_v
                 (ref_candidate){.key = ref_plus(arith, shares[e], bias[e]), .inputs = {scores[e].value, bias[e].value}};
         else
             candidates[e] = (ref_candidate){.key = shares[e], .inputs = {scores[e].value}};
-    ref_top(s->n_experts, candidates, s->n_used, got, ids);
+    ref_top(s->ties, s->n_experts, candidates, s->n_used, got, ids);
 
     ref_sum chosen = {0};
     for (size_t u = 0; u < s->n_used; u++) {

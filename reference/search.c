@@ -10,18 +10,18 @@ static bool is_free_place(ref_value place, size_t n, const bool *taken)
     return place.value >= 0 && place.value < (double)n && !taken[(size_t)place.value];
 }
 
-static bool may_beat(const ref_candidate *candidates, size_t i, size_t j)
+static bool may_beat(ref_ties ties, const ref_candidate *candidates, size_t i, size_t j)
 {
     const ref_candidate *a = &candidates[i], *b = &candidates[j];
     double most = a->key.value + a->key.bound, least = b->key.value - b->key.bound;
     bool tied = most == least || (a->inputs[0] == b->inputs[0] && a->inputs[1] == b->inputs[1]);
-    return tied ? i <= j : most > least;
+    return tied ? i <= j || ties == REF_TIES_TO_ANY : most > least;
 }
 
-static bool may_lead(size_t n, const ref_candidate *candidates, const bool *taken, size_t i)
+static bool may_lead(ref_ties ties, size_t n, const ref_candidate *candidates, const bool *taken, size_t i)
 {
     for (size_t j = 0; j < n; j++)
-        if (!taken[j] && !may_beat(candidates, i, j))
+        if (!taken[j] && !may_beat(ties, candidates, i, j))
             return false;
     return true;
 }
@@ -35,18 +35,20 @@ static size_t leader(size_t n, const ref_candidate *candidates, const bool *take
     return best;
 }
 
-void ref_top(size_t n, const ref_candidate *candidates, size_t count, const ref_value *got, ref_value *places)
+void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t count, const ref_value *got,
+             ref_value *places)
 {
     g_autofree bool *taken = g_new0(bool, n);
     for (size_t s = 0; s < count; s++) {
-        bool legal = got && is_free_place(got[s], n, taken) && may_lead(n, candidates, taken, (size_t)got[s].value);
+        bool legal =
+            got && is_free_place(got[s], n, taken) && may_lead(ties, n, candidates, taken, (size_t)got[s].value);
         size_t place = legal ? (size_t)got[s].value : leader(n, candidates, taken);
         taken[place] = true;
         places[s] = ref_exact((double)place);
     }
 }
 
-ref_value ref_argmax(size_t n, const ref_value *x, const ref_value *got)
+ref_value ref_argmax(ref_ties ties, size_t n, const ref_value *x, const ref_value *got)
 {
     g_autofree ref_candidate *candidates = g_new(ref_candidate, n);
     bool any_nan = false;
@@ -56,7 +58,7 @@ ref_value ref_argmax(size_t n, const ref_value *x, const ref_value *got)
     for (size_t i = 0; i < n; i++)
         candidates[i] = any_nan ? REF_ANY_RANK : (ref_candidate){.key = ref_moved(x[i]), .inputs = {x[i].value}};
     ref_value place;
-    ref_top(n, candidates, 1, got, &place);
+    ref_top(ties, n, candidates, 1, got, &place);
     return place;
 }
 

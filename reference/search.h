@@ -12,11 +12,15 @@ typedef struct {
 /* A candidate that a kernel may put anywhere. */
 #define REF_ANY_RANK ((ref_candidate){.key = {.bound = INFINITY}, .inputs = {NAN}})
 
-/* The places of the `count` largest keys, largest first, ties to the lower index. */
-void ref_top(size_t n, const ref_candidate *candidates, size_t count, const ref_value *got, ref_value *places);
+/* Which of equal keys a kernel may put first. Alone, the oracle takes the lower index. */
+typedef enum { REF_TIES_TO_LOWER, REF_TIES_TO_ANY } ref_ties;
+
+/* The places of the `count` largest keys, largest first. */
+void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t count, const ref_value *got,
+             ref_value *places);
 
 /* With a NaN in the row, any place is right. */
-ref_value ref_argmax(size_t n, const ref_value *x, const ref_value *got);
+ref_value ref_argmax(ref_ties ties, size_t n, const ref_value *x, const ref_value *got);
 
 typedef struct {
     bool by_magnitude, descending;

@@ -36,6 +36,8 @@ typedef struct {
 static weight weigh(const ref_arith *arith, const ref_softmax_form *form, const row *r, ref_value x)
 {
     double scale = fabs(form->scale), gap = scale * fabs(x.value - r->top.value);
+    if (isinf(x.value) && isinf(gap))
+        return (weight){0};
     double shift = scale * x.bound + (3 * arith->unit + arith->exp_ulp_slope * M_LOG2E * REF_ULP) * gap;
     /* Scale and log2(e) may be applied before the maximum is taken off. Equal logits still round alike. */
     if (x.value != r->top.value || x.bound > 0)

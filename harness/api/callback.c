@@ -83,9 +83,9 @@ static bool run_callback(const test_subject *s, const op_shape *shape, guarded_b
     return status == ASSAY_HELD || fail(error, ERROR_DEVICE, "the callback returned %d", (int)status);
 }
 
-static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id)
+static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id, bool strict)
 {
-    return g_strdup_printf("assay_set(session, \"case\", \"%s\")", case_id);
+    return g_strdup_printf("assay_set(session, \"case\", \"%s\")%s", case_id, strict ? ", with \"strict\" set" : "");
 }
 
 static char *replay_timing(const test_subject *s G_GNUC_UNUSED, const char *shape, uint64_t seed G_GNUC_UNUSED)

@@ -8,7 +8,7 @@
 #include "config.h"
 #include "plan/worker.h"
 
-enum { OPTION_COUNT = 21 };
+enum { OPTION_COUNT = 22 };
 
 struct assay_session {
     char *device;
@@ -39,6 +39,7 @@ static void list_options(run_options *o, option table[OPTION_COUNT])
         {"cases", .count = &o->check.cases, .low = 1},
         {"seed", .text = &o->seed},
         {"case", .text = &o->case_id},
+        {"strict", .flag = &o->check.strict},
         {"json", .output = &o->out.json},
         {"junit", .output = &conclusion->junit},
         {"baseline", .input = &conclusion->baseline},

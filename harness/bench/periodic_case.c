@@ -6,30 +6,19 @@
 #include "judge/judge.h"
 #include "op/pick.h"
 #include "op/shape.h"
+#include "op/tiling.h"
 
 /* In op_shape_work()'s units, of which the oracle does some 3e8 a second. */
 static const double REPEAT_ABOVE = 1e8, PERIOD_WORK = 3e8, SECOND_OPINION_WORK = 3e9, CHEAP_WORK = 3e7;
 
-enum { CHEAP_OUTPUTS = 1 << 20, BLOCK_SLICES = 32 };
+enum { CHEAP_OUTPUTS = 1 << 20 };
 
 /* Sets *part to the shape of one period, and returns its length or 0. */
 static size_t choose_period(const op_shape *shape, op_shape *part)
 {
-    static const int64_t periods[] = {251, 127, 61, 31, 7 * BLOCK_SLICES /* for an op that wants whole blocks */};
-    int split = shape->op->split ? op_find_variable(shape->op, shape->op->split, NULL) : -1;
-    if (split < 0 || op_shape_work(shape) < REPEAT_ABOVE)
+    if (!shape->op->split || op_shape_work(shape) < REPEAT_ABOVE)
         return 0;
-    int64_t chosen = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(periods); i++) {
-        op_shape tried = *shape;
-        op_shape_set(&tried, split, periods[i]);
-        if (2 * periods[i] > shape->value[split] || !op_shape_finish(&tried, NULL) ||
-            (chosen && (periods[i] > chosen || op_shape_work(part) <= PERIOD_WORK)))
-            continue;
-        *part = tried;
-        chosen = periods[i];
-    }
-    return (size_t)chosen;
+    return op_choose_period(shape, PERIOD_WORK, part);
 }
 
 double periodic_case_work(const op_shape *shape)
@@ -37,28 +26,6 @@ double periodic_case_work(const op_shape *shape)
     op_shape part = *shape;
     choose_period(shape, &part);
     return op_shape_work(&part);
-}
-
-/* Where a repeat starts, in a period that has `size` rows or bytes. No two neighbouring repeats are shifted alike. */
-static uint64_t start_of(uint64_t repeat, size_t period, uint64_t size)
-{
-    uint64_t places = period % BLOCK_SLICES ? period : period / BLOCK_SLICES;
-    return repeat * (repeat + 1) / 2 % places * (size / places);
-}
-
-/* Fills rows x `row_bytes` by repeating one period's block, along whichever axis that is shorter on. */
-static void tile(size_t period, void *to, uint64_t rows, uint64_t row_bytes, const void *from, uint64_t from_rows,
-                 uint64_t from_bytes)
-{
-    for (uint64_t row = 0; row < rows; row++) {
-        uint64_t from_row = (row + start_of(row / from_rows, period, from_rows)) % from_rows;
-        for (uint64_t at = 0; at < row_bytes;) {
-            uint64_t first = (at + start_of(at / from_bytes, period, from_bytes)) % from_bytes;
-            uint64_t bytes = MIN(from_bytes - MAX(first, at % from_bytes), row_bytes - at);
-            memcpy((char *)to + row * row_bytes + at, (const char *)from + from_row * from_bytes + first, bytes);
-            at += bytes;
-        }
-    }
 }
 
 static periodic_case *generate(const op_case *c, GError **error)
@@ -72,17 +39,8 @@ static periodic_case *generate(const op_case *c, GError **error)
         return p->data ? g_steal_pointer(&p) : NULL;
     }
     p->one_period = op_data_generate(&part, error);
-    p->data = p->one_period ? op_data_new(&c->shape, error) : NULL;
-    if (!p->data)
-        return NULL;
-    p->data->recipe = p->one_period->recipe;
-    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
-        const op_extent *whole = &p->data->extent[o], *one = &p->one_period->extent[o];
-        if (p->data->bytes[o])
-            tile(p->period, p->data->bytes[o], whole->rows, whole->row_bytes, p->one_period->bytes[o], one->rows,
-                 one->row_bytes);
-    }
-    return g_steal_pointer(&p);
+    p->data = p->one_period ? op_data_tile(p->one_period, p->period, &c->shape, error) : NULL;
+    return p->data ? g_steal_pointer(&p) : NULL;
 }
 
 periodic_case *periodic_case_new(const op_case *c, GError **error)
@@ -118,6 +76,11 @@ void periodic_case_free(periodic_case *p)
     g_free(p);
 }
 
+static op_block values_of(ref_value *values, const op_extent *extent)
+{
+    return (op_block){.bytes = values, .rows = extent->rows, .row_bytes = extent->cols * sizeof *values};
+}
+
 static op_expected *ask_oracle(const periodic_case *p, const test_subject *subject, GError **error)
 {
     g_autoptr(op_expected) part =
@@ -133,15 +96,15 @@ static op_expected *ask_oracle(const periodic_case *p, const test_subject *subje
         expected->out[o] = memory_new(whole->rows * whole->cols, sizeof(ref_value), "the oracle", error);
         if (!expected->out[o])
             return NULL;
-        tile(p->period, expected->out[o], whole->rows, whole->cols * sizeof(ref_value), part->out[o], one->rows,
-             one->cols * sizeof(ref_value));
+        op_tile(p->period, values_of(expected->out[o], whole), values_of(part->out[o], one));
     }
     return g_steal_pointer(&expected);
 }
 
 static bool judged_alike(const op_contract *a, const op_contract *b)
 {
-    return a->unbound == b->unbound && !memcmp(a->operand_rounding, b->operand_rounding, sizeof a->operand_rounding) &&
+    return a->unbound == b->unbound && a->waived == b->waived &&
+           !memcmp(a->operand_rounding, b->operand_rounding, sizeof a->operand_rounding) &&
            !memcmp(a->site_rounding, b->site_rounding, sizeof a->site_rounding);
 }
 

@@ -1,9 +1,7 @@
 /* The random operands that a shape is timed on, and the check that a kernel must pass on them first.
  *
- * The oracle is scalar, and would take minutes on a large product. Where an op falls into independent slices and is
- * that large, its operands repeat after a prime number of slices, and the oracle computes one period. Each repeat
- * starts at another of its slices, so that a kernel gains nothing by knowing the period. The kernel still runs at the
- * whole shape, and every output is judged. */
+ * The oracle would take minutes on a large product, so the operands of such a shape repeat (op/tiling.h). The kernel
+ * still runs at the whole shape, and every output is judged. */
 #pragma once
 
 #include "judge/guarded_operands.h"

@@ -199,6 +199,8 @@ static test_outcome outcome_of(const check_baseline *b, const test_result *r, co
     const entry *e = g_hash_table_lookup(b->tests, name);
     if (!e || e->kind == PASS || matches(b, SKIP, name))
         return OUTCOME_NONE;
+    if (r->warned) /* the line is a strict check's */
+        return OUTCOME_NONE;
     if (kind_of(r) == e->kind)
         return OUTCOME_KNOWN;
     if (r->status == STATUS_PASS)
@@ -276,7 +278,7 @@ static void expect(check_baseline *b, test_result *r)
 {
     check_baseline_judge(b, r);
     g_autofree char *name = result_test_name(r);
-    if (matches(b, FLAKE, name) || matches(b, SKIP, name))
+    if (r->warned || matches(b, FLAKE, name) || matches(b, SKIP, name))
         return;
     entry *e = g_hash_table_lookup(b->tests, name);
     bool steady_failure = status_failed(r->status) && !r->flaky;

@@ -1,45 +1,82 @@
 #include "check/cases.h"
 
 #include "judge/subject_shape.h"
+#include "op/pick.h"
 #include "op/shape.h"
 
 enum { DEFAULT_CASES = 24 };
 
+/* A kernel's `where` can make a large shape much larger. Past this, it could time out on a software device. */
+static const double MOST_WORK = 5e9;
+
+/* Whether a listed shape is a place to try a recipe. */
+static bool suits(const op_contract *contract, const op_case *c)
+{
+    const op_recipe *recipe = &contract->op->recipes[c->recipe];
+    if (op_edges_have(contract->waived, recipe->edge))
+        return false;
+    return !recipe->needs || op_shape_meets(&c->shape, recipe->needs);
+}
+
+/* What becomes of a listed shape that the subject does not accept. */
 typedef enum {
     AS_LISTED,
-    AS_GIVEN, /* optional variables that it leaves out may change, so that the subject accepts it */
-    NEAREST,  /* any variable may */
-} shape_use;
+    AS_GIVEN, /* optional variables that it leaves out may change */
+    NEARBY,   /* any variable may */
+    NEAREST,  /* and by as little as can be found */
+} fitting;
 
-static void add_listed(plan_job *job, const char *text, shape_use how)
+static bool fit_shape(const test_subject *s, fitting how, rng *search, op_shape *shape)
 {
-    bool nearest = how == NEAREST;
+    const op_contract *contract = s->contract;
+    if (how == AS_GIVEN)
+        subject_nearest_shape(s, shape->given, shape);
+    if (how == AS_LISTED || how == AS_GIVEN)
+        return op_shape_finish(shape, NULL);
+    /* A shape that exists to show a feature still shows its sizes to a kernel without that feature. */
+    shape->given &= op_contract_variables(contract);
+    if (how == NEARBY)
+        return op_bend_shape(contract, 0, search, shape);
+    return op_bend_shape_least(contract, search, shape) && op_shape_work(shape) < MOST_WORK;
+}
+
+static void add_listed(plan_job *job, const char *text, fitting how)
+{
     const op_contract *contract = job_subject(job, 0)->contract;
     op_case c;
     unsigned recipes = 0;
     if (!check_listed_read(contract->op, text, &c.shape, &recipes, NULL))
         g_error("%s lists a shape that it cannot read: %s", contract->op->name, text);
-    /* A shape that exists to show a feature still shows its sizes to a kernel without that feature. */
-    if (nearest)
-        c.shape.given &= op_contract_variables(contract);
     rng seeds = job_stream(job, text, 0), search = job_stream(job, text, 1);
-    if (how == AS_GIVEN)
-        subject_nearest_shape(job_subject(job, 0), c.shape.given, &c.shape);
-    if (nearest ? !op_bend_shape(contract, 0, &search, &c.shape) : !op_shape_finish(&c.shape, NULL))
+    if (!fit_shape(job_subject(job, 0), how, &search, &c.shape))
         return;
     for (c.recipe = 0; c.recipe < OP_MAX_RECIPES; c.recipe++) {
         c.seed = job_short_seed(&seeds);
-        if (recipes >> c.recipe & 1)
+        if (recipes >> c.recipe & 1 && suits(contract, &c))
             job_add_step(job, &action_judge, &c, job->random.repeats);
     }
 }
 
-/* Keeps up to `count` cases that the device can run, spread evenly. */
-static void thin_out(plan_job *job, size_t count)
+static void drop_edge_cases(plan_job *job)
 {
+    for (guint i = job->steps->len; i-- > 0;) {
+        const op_case *c = &job_listed_step(job, i)->c;
+        if (c->shape.op->recipes[c->recipe].edge)
+            g_array_remove_index(job->steps, i);
+    }
+}
+
+/* Keeps up to `count` cases that the device can run, spread evenly. The last `costly` ones go first, and then those
+ * that could only give a warning. */
+static void thin_out(plan_job *job, size_t count, size_t costly, bool strict)
+{
+    if (job->steps->len > count)
+        g_array_set_size(job->steps, job->steps->len - costly);
     for (guint i = job->steps->len; i-- > 0;)
         if (!job_fits(job, &job_listed_step(job, i)->c.shape, NULL))
             g_array_remove_index(job->steps, i);
+    if (job->steps->len > count && !strict)
+        drop_edge_cases(job);
     size_t all = job->steps->len;
     for (size_t i = 0; count < all && i < count; i++)
         *job_listed_step(job, i) = *job_listed_step(job, (2 * i + 1) * all / (2 * count));
@@ -84,11 +121,26 @@ static void add_group_shapes(const check_group *group, plan_job *job)
     for (guint i = 0; i < group->listed->len; i++) {
         const check_listed *listed = &g_array_index(group->listed, check_listed, i);
         if (listed->op == contract->op)
-            add_listed(job, listed->text, group->as_listed ? AS_LISTED : NEAREST);
+            add_listed(job, listed->text, group->as_listed ? AS_LISTED : NEARBY);
     }
     for (guint i = job->steps->len; group->as_listed && i-- > 0;)
         if (!op_contract_accepts(contract, &job_listed_step(job, i)->c.shape, NULL))
             g_array_remove_index(job->steps, i);
+}
+
+static void add_real_sizes(const case_choice *choice, check_sizes sizes, plan_job *job)
+{
+    const test_subject *s = job_subject(job, 0);
+    const op_def *op = s->contract->op;
+    if (sizes == SIZES_NONE)
+        return;
+    for (const char *const *text = op->real_sizes; text && *text; text++)
+        add_listed(job, *text, NEAREST);
+    bool is_named = s->is_users || choice->names_kernels || is_among(choice->ops, op);
+    if (sizes == SIZES_USUAL && !is_named && s->device.info.kind == DEV_SOFTWARE)
+        return;
+    for (const char *const *text = op->largest; text && *text; text++)
+        add_listed(job, *text, NEAREST);
 }
 
 void cases_choose(const case_choice *choice, const check_group *group, plan_job *job)
@@ -113,10 +165,12 @@ void cases_choose(const case_choice *choice, const check_group *group, plan_job 
     if (!covered)
         return;
     for (const char *const *text = op->fixed; group->fixed && text && *text; text++)
-        add_listed(job, *text, NEAREST);
+        add_listed(job, *text, NEARBY);
+    size_t cheap = job->steps->len;
+    add_real_sizes(choice, group->real_sizes, job);
     job->random.count = random;
     if (choice->count && random) {
-        thin_out(job, choice->count / 2);
+        thin_out(job, choice->count / 2, job->steps->len - cheap, choice->strict);
         job->random.count = choice->count - job->steps->len;
     }
 }

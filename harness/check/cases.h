@@ -7,11 +7,13 @@
 typedef struct {
     const check_suite *suite;
     const GPtrArray *ops; /* of op_def, that were named; optional */
-    const char *shape;    /* pins variables, in place of the suite's listed shapes */
-    const GArray *only;   /* of op_case, in place of the suite */
-    size_t count;         /* if not 0, that many for each subject: up to half listed, the rest random */
+    bool names_kernels;
+    const char *shape;  /* pins variables, in place of the suite's listed shapes */
+    const GArray *only; /* of op_case, in place of the suite */
+    size_t count;       /* if not 0, that many for each subject: up to half listed, the rest random */
     uint64_t seed;
     sanitize_scope sanitize;
+    bool strict;
     double timeout; /* for one case, or 0 */
 } case_choice;
 

@@ -127,11 +127,13 @@ static bool make_plan(check *c, GError **error)
     const case_choice choice = {
         .suite = options->suite,
         .ops = c->selection.ops,
+        .names_kernels = options->kernels != NULL,
         .shape = options->shape,
         .only = c->only,
         .count = options->cases,
         .seed = options->seed,
         .sanitize = options->sanitize,
+        .strict = options->strict,
         .timeout = c->workers.timeout,
     };
     c->plan = check_plan_new(subjects, &choice, error);
@@ -205,7 +207,7 @@ static bool take(void *context, const finished_test *done, GError **error)
     if (r->replay && c->options->replay) {
         g_autofree char *folder = text_shell_word(c->options->replay);
         g_free(r->replay);
-        r->replay = g_strconcat("assay check --replay ", folder, NULL);
+        r->replay = g_strconcat("assay check --replay ", folder, c->options->strict ? " --strict" : NULL, NULL);
     }
     c->done++;
     show_progress(c, done->job, r);

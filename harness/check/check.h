@@ -27,6 +27,7 @@ typedef struct {
     document_shard shard;
     bool resume;
     bool no_shrink;
+    bool strict; /* an edge that would give a warning fails */
     sanitize_scope sanitize;
     const char *repro; /* a folder for the first failures */
     conclusion_options conclusion;

@@ -33,6 +33,7 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
     /* A built-in kernel is valid, so a driver that rejects it is at fault. */
     if (s.kernel && !s.is_users)
         job->settings.if_rejected = STATUS_CRASH;
+    job->settings.strict = choice->strict;
     job->number = plan->count;
     plan->count += job_count(job);
     plan_add(plan->jobs, g_steal_pointer(&job));

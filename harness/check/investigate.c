@@ -55,8 +55,8 @@ static bool replay(const plan_task *task, action_state *state G_GNUC_UNUSED, GPt
     g_autoptr(op_data) data = check_repro_read(task->settings.folder, &origin, &manifest, error);
     if (!data)
         return false;
-    data->seed = origin.seed;
     const op_recipe *recipe = origin.recipe < 0 ? NULL : &origin.shape.op->recipes[origin.recipe];
+    data->seed = origin.seed;
     test_verdict verdict;
     if (!trial_run(task->subjects, data, recipe, &(trial_options){.repeats = task->step.repeats}, &verdict, error))
         return false;
@@ -103,6 +103,7 @@ static bool run_alone(lone_test *test, const plan_action *action, const op_case 
     job->settings = (task_settings){
         .if_rejected = folder ? STATUS_PASS : test->job->settings.if_rejected,
         .seconds = timeout > 0 ? MIN(timeout / 2, LONGEST_SHRINK) : LONGEST_SHRINK,
+        .strict = true,
         .folder = g_strdup(folder),
     };
     lone_test_clear(test);
@@ -133,7 +134,7 @@ static test_result *shrink_crash(lone_test *test, op_case c)
     test_result *smallest = subject_result(s, &c);
     smallest->status = STATUS_CRASH;
     smallest->condition = condition;
-    smallest->replay = s->type->replay(s, smallest->case_id);
+    smallest->replay = s->type->replay(s, smallest->case_id, c.shape.op->recipes[c.recipe].edge);
     return smallest;
 }
 
@@ -154,7 +155,7 @@ static bool save(lone_test *test, const op_case *c, const test_result *failure, 
         if (test->result && test->result->repro)
             return true;
     }
-    test_verdict verdict = {0};
+    test_verdict verdict = {.edge = failure->edge};
     verdict_conclude(&verdict, failure->status, failure->gate, "%s", failure->message ? failure->message : "");
     g_autoptr(op_data) data = op_data_generate(c, error);
     const check_repro repro = {.subject = job_subject(test->job, 0), .data = data, .origin = c, .verdict = &verdict};

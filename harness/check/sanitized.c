@@ -19,7 +19,8 @@ static void add_message(test_result *r, const char *text)
 static void add_finding(const plan_task *task, const op_case *ran, const char *finding, test_result *r)
 {
     const test_subject *s = task->subjects;
-    g_autofree char *shape = op_shape_text(&ran->shape, ','), *replay = s->type->replay(s, r->case_id);
+    g_autofree char *shape = op_shape_text(&ran->shape, ','),
+                    *replay = s->type->replay(s, r->case_id, r->edge == OP_EDGE_OVERREAD);
     bool is_cut = op_shape_work(&ran->shape) < op_shape_work(&task->step.c.shape);
     g_autofree char *text =
         g_strconcat(FINDING, finding, is_cut ? " (with the case cut down to " : NULL, shape, ")", NULL);
@@ -38,13 +39,19 @@ void sanitized_amend(const plan_task *task, bool may_cut, gint64 began, test_res
         return;
     op_case c = task->step.c;
     g_autoptr(GError) cause = NULL;
+    g_autofree char *overread = NULL;
     if (may_cut ? !sanitize_cut_down(s->kernel, &c.shape) : op_shape_work(&c.shape) > sanitize_budget(s->kernel))
         error_set(&cause, ERROR_UNSUPPORTED, "the case is too large%s", may_cut ? "" : " (--sanitize cuts it down)");
     else
-        sanitize_case(s->context, s->kernel, &c, began + (gint64)(task->settings.seconds * G_USEC_PER_SEC), &cause);
+        sanitize_case(s->context, s->kernel, &c, began + (gint64)(task->settings.seconds * G_USEC_PER_SEC), &overread,
+                      &cause);
 
     if (error_is(cause, ERROR_WRONG)) {
+        r->edge = OP_EDGE_NONE;
         add_finding(task, &c, cause->message, r);
+    } else if (overread && r->status == STATUS_PASS && !op_edges_have(s->contract->waived, OP_EDGE_OVERREAD)) {
+        r->edge = OP_EDGE_OVERREAD;
+        add_finding(task, &c, overread, r);
     } else if (r->status == STATUS_PASS) {
         g_autofree char *note = g_strconcat(cause ? "not sanitized: " : "sanitized", cause ? cause->message : "", NULL);
         add_message(r, note);
@@ -89,6 +96,8 @@ static GPtrArray *steps_by_shape(const plan_job *job)
     for (guint i = 0; i < job->steps->len; i++) {
         plan_step *step = job_listed_step(job, i), *last = steps->len ? steps->pdata[steps->len - 1] : NULL;
         const op_shape *shape = &step->c.shape;
+        if (shape->op->recipes[step->c.recipe].edge)
+            continue;
         if (last && memcmp(last->c.shape.value, shape->value, sizeof shape->value) == 0) {
             if (last->c.recipe != op_usual_recipe(shape->op))
                 steps->pdata[steps->len - 1] = step;

@@ -90,7 +90,8 @@ static bool shrink_once(search *s)
             smaller |= shrink_size(s, v);
     /* Only once the shape is small: regular values can hide a fault at sizes where richer ones show it. */
     op_case simpler = s->best;
-    for (simpler.recipe = 0; !smaller && simpler.recipe < s->best.recipe; simpler.recipe++)
+    int recipes = MIN(s->best.recipe, (int)op_count_recipes(op));
+    for (simpler.recipe = 0; !smaller && simpler.recipe < recipes; simpler.recipe++)
         smaller = adopt(s, simpler);
     return smaller;
 }

@@ -86,7 +86,7 @@ bool check_listed_read(const op_def *op, const char *text, op_shape *shape, unsi
         *recipes |= 1U << recipe;
     }
     for (size_t r = 0; !names[0] && r < OP_MAX_RECIPES; r++)
-        if (op->recipes[r].name && !op->recipes[r].simple)
+        if (op->recipes[r].name && !op->recipes[r].simple && !op_recipe_needs_naming(&op->recipes[r]))
             *recipes |= 1U << r;
     *shape = (op_shape){.op = op};
     return op_shape_read(shape, variables, error);
@@ -122,15 +122,21 @@ static bool read_shapes(check_group *group, const char *value, GError **error)
 
 static bool read_group_key(check_group *group, const char *key, const char *value, GError **error)
 {
-    enum { OPS, FIXED, SHAPES, CASES, BUDGET, REPEATS, SUBGROUP_SIZES };
-    static const char *const keys[] = {"ops", "fixed", "shapes", "cases", "budget", "repeats", "subgroup_sizes", NULL};
+    enum { OPS, FIXED, REAL_SIZES, SHAPES, CASES, BUDGET, REPEATS, SUBGROUP_SIZES };
+    static const char *const keys[] = {"ops",    "fixed",   "real_sizes",     "shapes", "cases",
+                                       "budget", "repeats", "subgroup_sizes", NULL};
     static const char *const sizes[] = {"default", "each", NULL};
+    static const char *const real_sizes[] = {"none", "usual", "all", NULL};
     int64_t number = 0;
     switch (text_choose("key", key, keys, error)) {
     case OPS:
         return read_ops(group, value, error);
     case FIXED:
         return text_boolean(key, value, &group->fixed, error);
+    case REAL_SIZES:
+        number = text_choose(key, value, real_sizes, error);
+        group->real_sizes = MAX(number, 0);
+        return number >= 0;
     case SHAPES:
         return read_shapes(group, value, error);
     case CASES:

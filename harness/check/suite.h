@@ -11,9 +11,14 @@ typedef struct {
     char *text;
 } check_listed;
 
+/* Of each op's `real_sizes` and `largest`. Usually, a check of all built-in kernels spares a software device the
+ * latter. */
+typedef enum { SIZES_NONE, SIZES_USUAL, SIZES_ALL } check_sizes;
+
 typedef struct {
-    GPtrArray *ops;   /* of op_def, for `fixed` and `cases`; NULL: all but the probes */
-    bool fixed;       /* each op's own list */
+    GPtrArray *ops; /* of op_def, for `fixed` and `cases`; NULL: all but the probes */
+    bool fixed;     /* each op's own list */
+    check_sizes real_sizes;
     GArray *listed;   /* of check_listed */
     bool as_listed;   /* a kernel that does not take a listed shape has no such test, and gets no nearer one */
     int64_t cases;    /* random ones, or CHECK_OPS_OWN_COUNT */

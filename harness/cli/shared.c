@@ -43,6 +43,7 @@ bool cli_parse_check(cli *c, const option *own, check_options *o, const char **s
         {0},
     };
     const option of_run[] = {
+        {"--strict", "Fail a kernel at the edges that otherwise give a warning", .flag = &o->strict},
         {"--no-shrink", "Do not look for a failure's smallest case", .flag = &o->no_shrink},
         {"-j, --jobs N", "Worker processes (default: one for each core)", .count = &o->workers.jobs, .low = 1,
          .high = POOL_MAX_JOBS},

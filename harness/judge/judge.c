@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include "judge/pattern.h"
+#include "op/data.h"
 #include "op/shape.h"
 
 /* While S is at most this many steps, every partial sum is exact, and 32 inexact operations stay under half a step. */
@@ -135,6 +136,14 @@ static void set_noise_unit(tally *t, const op_contract *contract, double length)
     }
 }
 
+static bool waives_a_demand(const op_contract *contract)
+{
+    for (op_edge edge = 0; contract && edge < OP_EDGE_COUNT; edge++)
+        if (op_edges_have(contract->waived, edge) && op_demand_at(contract->op, edge).always_fails)
+            return true;
+    return false;
+}
+
 void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *const *got, const op_recipe *recipe,
                    const op_contract *contract, test_verdict *v)
 {
@@ -146,7 +155,8 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
     bool declares = inside || of_inputs, quantises = ref_rounds_to_int8(MAX(inside, of_inputs));
     bool on_grid = recipe->step && inside <= REF_ROUND_TRUNCATED && !expected->inputs_rounded;
 
-    tally t = {.step = on_grid ? recipe->step(&data->shape) : 0, .nan_is_data = op->makes_nan};
+    tally t = {.step = on_grid ? recipe->step(&data->shape) : 0,
+               .nan_is_data = op->makes_nan || op_data_edge(data) == OP_EDGE_NAN};
     if (data->sparse.holds)
         t.step = expected->inputs_rounded ? 0 : data->sparse.step;
     set_noise_unit(&t, contract, (double)MAX(op_shape_length(&data->shape), 1));
@@ -183,6 +193,8 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
                          "the noise figure is %.3g, where %s under %g: something is rounded to a "
                          "narrower type (if that is meant, declare it in `rounds`)",
                          v->noise, declares ? "the declared roundings stay" : "f32 arithmetic stays", NOISE_LIMIT);
+    else if (2 * v->elements < total && waives_a_demand(contract))
+        verdict_conclude(v, STATUS_SKIP, GATE_NONE, "most of the case lies at an edge that the kernel waives");
     else if ((!noise || declares) && 2 * t.telling < total)
         verdict_conclude(v, STATUS_SKIP, GATE_BOUND, "the bound is as large as the signal, so the case proves nothing");
     if (op->describe && v->gate != GATE_INTEGRITY)

@@ -19,10 +19,11 @@ static bool fits(const test_subject *s, const op_shape *shape, GError **error)
                  : kernel_runs_on(s->kernel, &s->device.info, error);
 }
 
-static char *replay(const test_subject *s, const char *case_id)
+static char *replay(const test_subject *s, const char *case_id, bool strict)
 {
     g_autofree char *spec = kernel_shell_words(s->kernel);
-    return g_strdup_printf("assay check --device %s --kernel %s --case %s", s->device.info.id, spec, case_id);
+    return g_strdup_printf("assay check --device %s --kernel %s --case %s%s", s->device.info.id, spec, case_id,
+                           strict ? " --strict" : "");
 }
 
 static void *open_device(const test_subject *s, GError **error)

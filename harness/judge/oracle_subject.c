@@ -5,9 +5,9 @@
 #include "op/oracle.h"
 #include "op/shape.h"
 
-static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id)
+static char *replay(const test_subject *s G_GNUC_UNUSED, const char *case_id, bool strict)
 {
-    return g_strdup_printf("assay check --device cpu --case %s", case_id);
+    return g_strdup_printf("assay check --device cpu --case %s%s", case_id, strict ? " --strict" : "");
 }
 
 static bool run(const test_subject *s G_GNUC_UNUSED, const op_shape *shape, guarded_buffer *buffers,

@@ -20,5 +20,6 @@ test_result *subject_result(const test_subject *s, const op_case *c)
     r->kernel_hash = g_strdup(s->hash);
     r->device = g_strdup(s->device.info.id);
     r->rounds = op_contract_roundings(s->contract);
+    r->waives = op_edges_text(s->contract->waived);
     return r;
 }

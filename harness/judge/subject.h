@@ -37,7 +37,7 @@ typedef struct {
     /* These two load no driver. The first fails with ERROR_UNSUPPORTED, and the reason, unless the subject can run a
      * shape, or with NULL any shape at all. The second tells a person how to run a case again. */
     bool (*fits)(const test_subject *s, const op_shape *shape, GError **error);
-    char *(*replay)(const test_subject *s, const char *case_id);
+    char *(*replay)(const test_subject *s, const char *case_id, bool strict);
     /* The same for a benchmark, of a subject that can be timed and is no manifest. */
     char *(*replay_timing)(const test_subject *s, const char *shape, uint64_t seed);
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "judge/guarded_operands.h"
 #include "judge/judge.h"
+#include "judge/tiled_trial.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "op/sweep.h"
@@ -11,7 +12,26 @@
  * NaN, and max() swallows NaN. */
 static const uint32_t DEFAULT_POISON[] = {0x7FD57FD5, 0x7A5A7A5A};
 
-static const double AFFORDABLE_WORK = 1e9;
+static const double AFFORDABLE_WORK = 1e9, AFFORDABLE_BYTES = 3e9;
+
+/* Outputs that would be right under one more waiver fail at that edge alone. */
+static void find_edge(const guarded_operands *s, const dense_outputs *out, const op_recipe *recipe,
+                      test_verdict *verdict)
+{
+    const op_contract *contract = s->subject->contract;
+    for (op_edge edge = 0; edge < OP_EDGE_COUNT && !verdict->edge; edge++) {
+        if (!op_demand_at(contract->op, edge).always_fails || op_edges_have(contract->waived, edge))
+            continue;
+        op_contract lenient = *contract;
+        lenient.waived |= 1U << edge;
+        g_autoptr(op_expected) expected = op_oracle(s->data, s->subject->arith, &lenient, out->of, NULL);
+        test_verdict second = {0};
+        if (expected)
+            judge_outputs(s->data, expected, out->of, recipe, &lenient, &second);
+        if (expected && !status_failed(second.status))
+            verdict->edge = edge;
+    }
+}
 
 static bool judge_run(const guarded_operands *s, const dense_outputs *out, const op_recipe *recipe,
                       const op_expected *known, test_verdict *verdict, GError **error)
@@ -19,9 +39,12 @@ static bool judge_run(const guarded_operands *s, const dense_outputs *out, const
     const op_contract *contract = s->subject->contract;
     g_autoptr(op_expected) own = known ? NULL : op_oracle(s->data, s->subject->arith, contract, out->of, error);
     const op_expected *expected = known ? known : own;
-    if (expected)
-        judge_outputs(s->data, expected, out->of, recipe, contract, verdict);
-    return expected != NULL;
+    if (!expected)
+        return false;
+    judge_outputs(s->data, expected, out->of, recipe, contract, verdict);
+    if (own && verdict->wrong && verdict->gate != GATE_INTEGRITY)
+        find_edge(s, out, recipe, verdict);
+    return true;
 }
 
 /* A later run's figures replace the first's only if they show more. */
@@ -220,11 +243,30 @@ bool trial_run(const test_subject *subject, const op_data *data, const op_recipe
     return ran || conclude_from(cause, verdict, error);
 }
 
+double trial_case_footprint(const op_case *c)
+{
+    return tiled_trial_applies(c) ? tiled_trial_footprint(&c->shape) : trial_footprint(&c->shape);
+}
+
+/* The whole oracle tells which elements are wrong, and judges narrow sums. */
+static bool wants_whole_oracle(const op_case *c, const test_verdict *verdict)
+{
+    double footprint = trial_footprint(&c->shape);
+    return (status_failed(verdict->status) || proves_nothing(verdict)) && footprint < AFFORDABLE_BYTES &&
+           op_shape_work(&c->shape) < 4 * AFFORDABLE_WORK && memory_suffices(footprint, "", NULL);
+}
+
 bool trial_run_case(const test_subject *subject, const op_case *c, const trial_options *options, test_verdict *verdict,
                     GError **error)
 {
     *verdict = (test_verdict){0};
     GError *cause = NULL;
+    if (tiled_trial_applies(c)) {
+        if (!tiled_trial_run(subject, c, DEFAULT_POISON[0], verdict, &cause))
+            return conclude_from(cause, verdict, error);
+        if (!wants_whole_oracle(c, verdict))
+            return true;
+    }
     g_autoptr(op_data) data =
         memory_suffices(trial_footprint(&c->shape), "this case", &cause) ? op_data_generate(c, &cause) : NULL;
     if (!data)

@@ -24,5 +24,6 @@ bool trial_run(const test_subject *subject, const op_data *data, const op_recipe
 bool trial_run_case(const test_subject *subject, const op_case *c, const trial_options *options, test_verdict *verdict,
                     GError **error);
 
-/* The host memory that a trial takes. */
+/* The host memory that a trial takes: on any values, and on a case's own. */
 double trial_footprint(const op_shape *shape);
+double trial_case_footprint(const op_case *c);

@@ -46,6 +46,7 @@ void verdict_to_result(const test_verdict *verdict, const op_shape *shape, test_
 {
     result_conclude(r, verdict->status, *verdict->message ? verdict->message : NULL);
     r->gate = verdict->gate;
+    r->edge = verdict->edge;
     if (verdict->elements && verdict->status != STATUS_SKIP) {
         r->accuracy = (result_accuracy){
             .judged = true,

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     test_status status;
     test_gate gate;    /* the first that failed */
+    op_edge edge;      /* at which alone it failed */
     unsigned gates;    /* a bit for each gate that applied */
     char message[400]; /* why it failed or was skipped, or a gate that could not apply */
     char pattern[200]; /* where the wrong elements lie, in words */

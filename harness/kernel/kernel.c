@@ -14,8 +14,8 @@
 /* A setting without what is only a way of writing it: letter case, spaces and quotes. */
 static char *describe_setting(size_t pass_number, const char *key, const char *value)
 {
-    static const char *const ignore_case[] = {"op",     "bindings", "requires",      "suits", "rounds",
-                                              "layout", "zeroed",   "deterministic", NULL};
+    static const char *const ignore_case[] = {"op",     "bindings", "requires",      "suits",  "rounds",
+                                              "layout", "zeroed",   "deterministic", "waives", NULL};
     bool any_case = g_strv_contains(ignore_case, key);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%zu %s=", pass_number, key);

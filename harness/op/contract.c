@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "op/shape.h"
 
-const char *const op_contract_keys[] = {"where", "deterministic", "rounds", "layout", "zeroed", "handles", NULL};
+const char *const op_contract_keys[] = {"where",  "deterministic", "rounds", "layout",
+                                        "zeroed", "handles",       "waives", NULL};
 
 static bool note_name(const void *context, const char *name, int64_t *value, GError **error)
 {
@@ -94,10 +95,19 @@ static bool set_handled(op_contract *contract, char *item, GError **error)
     return variable >= 0;
 }
 
+/* An edge that the op lacks is no error, so that one list can serve all of an engine's kernels. */
+static bool set_waived(op_contract *contract, char *item, GError **error)
+{
+    int index = text_choose("edge", item, op_edge_names + 1, error);
+    if (index >= 0)
+        contract->waived |= 1U << (index + 1);
+    return index >= 0;
+}
+
 bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error)
 {
     static bool (*const setters[])(op_contract *, char *, GError **) = {
-        set_where, set_deterministic, set_rounding, set_layout, set_zeroed, set_handled,
+        set_where, set_deterministic, set_rounding, set_layout, set_zeroed, set_handled, set_waived,
     };
     int index = text_choose("key", key, op_contract_keys, error);
     if (index < 0)

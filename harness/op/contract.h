@@ -19,12 +19,14 @@ typedef struct {
     op_layout layout[OP_MAX_OPERANDS];
     uint32_t unbound, zeroed;          /* a bit for each operand */
     uint8_t in_place[OP_MAX_OPERANDS]; /* for an output: 1 + the input whose buffer it overwrites, or 0 */
+    uint32_t waived;                   /* a bit for each op_edge */
     bool nondeterministic;
 } op_contract;
 
 /* The keys that op_contract_set() takes, NULL-ended:
  *   where = k % 256 == 0       rounds = x:f16, sum:truncated       layout = w:planes
  *   zeroed = y                 deterministic = false               handles = accumulate, x_stride
+ *   waives = ties, empty_rows
  * `handles` names variables that appear in no expression. */
 extern const char *const op_contract_keys[];
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "op/shape.h"
+#include "op/tiling.h"
 
 static const double LARGEST_F16 = 65504;
 
@@ -96,7 +97,21 @@ void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *
             store_finite(type, bytes, i, op_draw_one(draw, r));
 }
 
-op_data *op_data_generate(const op_case *c, GError **error)
+op_data *op_data_tile(const op_data *part, size_t period, const op_shape *shape, GError **error)
+{
+    op_data *data = op_data_new(shape, error);
+    if (!data)
+        return NULL;
+    data->seed = part->seed;
+    data->recipe = part->recipe;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (data->bytes[o])
+            op_tile(period, op_block_of(data->bytes[o], &data->extent[o]),
+                    op_block_of(part->bytes[o], &part->extent[o]));
+    return data;
+}
+
+op_data *op_data_draw(const op_case *c, GError **error)
 {
     const op_def *op = c->shape.op;
     const op_recipe *recipe = &op->recipes[c->recipe];
@@ -111,9 +126,21 @@ op_data *op_data_generate(const op_case *c, GError **error)
             op_draw_fill(recipe->draw[o], data->extent[o].type, op_data_count(data, o), &r, data->bytes[o]);
         }
     rng for_recipe = rng_stream(c->seed, "recipe"), for_op = rng_stream(c->seed, "op");
-    if (recipe->finish)
+    if (recipe->finish && !recipe->edge)
         recipe->finish(data, &for_recipe);
     if (op->finish)
         op->finish(data, &for_op);
+    if (recipe->finish && recipe->edge)
+        recipe->finish(data, &for_recipe);
     return data;
+}
+
+op_data *op_data_generate(const op_case *c, GError **error)
+{
+    op_case part = *c;
+    size_t period = c->shape.op->recipes[c->recipe].tiled ? op_tiled_period(&c->shape, &part.shape) : 0;
+    g_autoptr(op_data) drawn = op_data_draw(&part, error);
+    if (!drawn || !period)
+        return g_steal_pointer(&drawn);
+    return op_data_tile(drawn, period, &c->shape, error);
 }

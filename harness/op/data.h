@@ -9,6 +9,12 @@ op_data *op_data_new(const op_shape *shape, GError **error);
 /* The inputs of a case. */
 op_data *op_data_generate(const op_case *c, GError **error);
 
+/* The same, but that a `tiled` recipe does not repeat. */
+op_data *op_data_draw(const op_case *c, GError **error);
+
+/* The inputs of a shape that repeat those of one period (tiling.h). */
+op_data *op_data_tile(const op_data *part, size_t period, const op_shape *shape, GError **error);
+
 void op_data_free(op_data *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_data, op_data_free)
 
@@ -17,6 +23,12 @@ double op_data_get(const op_data *data, int operand, size_t index);
 void op_data_set(op_data *data, int operand, size_t index, double value);
 
 void op_data_shift_row(op_data *data, int operand, uint64_t row, double addend);
+
+/* The edge that its recipe tries. */
+static inline op_edge op_data_edge(const op_data *data)
+{
+    return data->recipe ? data->recipe->edge : OP_EDGE_NONE;
+}
 
 static inline uint64_t op_data_count(const op_data *data, int operand)
 {

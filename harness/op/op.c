@@ -21,9 +21,17 @@ size_t op_count_operands(const op_def *op)
 size_t op_count_recipes(const op_def *op)
 {
     size_t count = 0;
-    while (count < OP_MAX_RECIPES && op->recipes[count].name)
+    while (count < OP_MAX_RECIPES && op->recipes[count].name && !op->recipes[count].edge &&
+           !op_recipe_needs_naming(&op->recipes[count]))
         count++;
     return count;
+}
+
+op_demand op_demand_at(const op_def *op, op_edge edge)
+{
+    if (edge == OP_EDGE_OVERREAD)
+        return (op_demand){.text = "nothing is read past an operand's end, rounded up to 16 bytes"};
+    return op->edges[edge];
 }
 
 int op_find_operand(const op_def *op, const char *name, GError **error)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/rng.h"
+#include "op/edge.h"
 #include "reference/matmul.h"
 
 enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 24, OP_MAX_SITES = 24 };
@@ -110,6 +111,12 @@ struct op_recipe {
     bool witness; /* one wrong term moves an output by several times its bound */
     bool noise;   /* the noise gate: outputs are sums of independent, zero-mean, light-tailed products */
     bool simple;  /* too regular to find faults: for shrinking and for known answers, never drawn */
+
+    /* A recipe with any of these three comes after all others, and is never drawn. */
+    bool by_name;      /* it runs only at the shapes that name it */
+    bool tiled;        /* the same, and at a large shape its operands repeat (tiling.h) */
+    op_edge edge;      /* that it tries. Its `finish` then runs after the op's */
+    const char *needs; /* optional expression: the shapes in which that edge arises */
 };
 
 /* What a reference works on. Arrays are by operand, dense and row-major. */
@@ -126,6 +133,8 @@ typedef struct {
     const ref_value *got[OP_MAX_OPERANDS];
     ref_rounding site[OP_MAX_SITES]; /* declared for op_def.sites */
     uint32_t unbound;                /* a bit for each dispensable operand that the kernel does without */
+    uint32_t waived;                 /* a bit for each op_edge that the kernel waives */
+    op_edge edge;                    /* that the case's recipe tries */
 } op_call;
 
 struct op_def {
@@ -136,12 +145,16 @@ struct op_def {
     const char *flops; /* expression */
     const char *bytes; /* expression: the least traffic, if that is not each operand once */
     const char *split; /* a variable along which the op falls into independent slices, for operands too big to bind */
+    const char *tiles; /* one along which its operands may repeat, if it has no `split` */
     const char *sites[OP_MAX_SITES + 1];   /* intermediates for which a kernel may declare a rounding */
     op_recipe recipes[OP_MAX_RECIPES];     /* simplest first */
     void (*finish)(op_data *data, rng *r); /* optional: runs after every recipe, for masks, tables and indices */
+    op_demand edges[OP_EDGE_COUNT];
     /* NULL-ended lists of shapes, such as "m=5,k=64". Those of `fixed` (boundaries and real lengths) start every
      * check, each with all recipes, or with those named after a colon: "m=64,k=4096:grid,uniform". */
     const char *const *fixed;
+    const char *const *real_sizes; /* the sizes of today's models and grids past 65,535, one large size at a time */
+    const char *const *largest;    /* the same, of about 2^24 values, which take a software device a second each */
     const char *const *bench;
     unsigned cases; /* the random cases of a plain check; default 24 */
     bool makes_nan; /* NaN is data to this op, so a NaN from the reference is no fault of the case */
@@ -181,11 +194,18 @@ GPtrArray *op_find_all(char **names, GError **error);
 
 size_t op_count_variables(const op_def *op);
 size_t op_count_operands(const op_def *op);
-size_t op_count_recipes(const op_def *op);
+size_t op_count_recipes(const op_def *op); /* those that may be drawn, and the simple ones */
+
+op_demand op_demand_at(const op_def *op, op_edge edge);
 
 /* An index, or -1 and an error that suggests the nearest name. */
 int op_find_operand(const op_def *op, const char *name, GError **error);
 int op_find_recipe(const op_def *op, const char *name, GError **error);
+
+static inline bool op_recipe_needs_naming(const op_recipe *recipe)
+{
+    return recipe->by_name || recipe->tiled;
+}
 
 /* For an op's own functions. */
 static inline size_t op_size(const op_shape *shape, int variable)

@@ -99,7 +99,11 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     const op_def *op = data->shape.op;
     const op_contract plain = {.op = op};
     contract = contract ? contract : &plain;
-    op_call call = {.shape = &data->shape, .arith = arith, .unbound = contract->unbound};
+    op_call call = {.shape = &data->shape,
+                    .arith = arith,
+                    .unbound = contract->unbound,
+                    .waived = contract->waived,
+                    .edge = op_data_edge(data)};
     memcpy(call.site, contract->site_rounding, sizeof call.site);
     for (int s = 0; data->sparse.holds && s < OP_MAX_SITES; s++)
         call.site[s] = op_narrow_unit(call.site[s]) > 0 ? REF_ROUND_TRUNCATED : call.site[s];

@@ -2,7 +2,7 @@
 
 #include "op/shape.h"
 
-enum { MAX_DRAWS = 200, MAX_REPAIRS = 40, NUDGES = 24, MAX_HINTS = 32, WORK_PER_VALUE = 8 };
+enum { MAX_DRAWS = 200, MAX_REPAIRS = 40, NUDGES = 24, BENDS = 12, MAX_HINTS = 32, WORK_PER_VALUE = 8 };
 
 double op_shape_work(const op_shape *shape)
 {
@@ -157,6 +157,30 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
     g_autoptr(GError) error = NULL;
     return op_shape_finish(shape, NULL) &&
            (op_contract_accepts(contract, shape, &error) || error_is(error, ERROR_INPUT));
+}
+
+/* The product of the factors by which their sizes differ. */
+static double distance_between(const op_shape *a, const op_shape *b)
+{
+    double distance = 1;
+    for (int v = 0; v < (int)op_count_variables(a->op); v++)
+        if (op_kind_of(a->op, v) == OP_SIZE && !op_is_optional(a->op, v))
+            distance *= (double)(MAX(a->value[v], b->value[v]) + 1) / (double)(MIN(a->value[v], b->value[v]) + 1);
+    return distance;
+}
+
+bool op_bend_shape_least(const op_contract *contract, rng *r, op_shape *shape)
+{
+    const op_shape start = *shape;
+    double least = INFINITY;
+    for (int i = 0; i < BENDS && least > 1; i++) {
+        op_shape trial = start;
+        if (op_bend_shape(contract, 0, r, &trial) && distance_between(&trial, &start) < least) {
+            least = distance_between(&trial, &start);
+            *shape = trial;
+        }
+    }
+    return isfinite(least);
 }
 
 /* Adds to offsets and strides: mostly a few values, which misaligns the rows, and sometimes a multiple of 8. */

@@ -19,6 +19,9 @@ bool op_pick_shape(const op_picker *picker, rng *r, op_shape *shape);
  * they are. */
 bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape *shape);
 
+/* The same, as the best of several tries: at a large shape, a size that grows needlessly is costly. */
+bool op_bend_shape_least(const op_contract *contract, rng *r, op_shape *shape);
+
 /* A random recipe that is not `simple`. */
 int op_pick_recipe(const op_def *op, rng *r);
 

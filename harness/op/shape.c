@@ -213,6 +213,12 @@ static bool check_operand(const op_shape *shape, int index, GError **error)
            fail(error, ERROR_INPUT, "%s would need %s", operand->name, text_bytes(bytes).text);
 }
 
+bool op_shape_meets(const op_shape *shape, const char *condition)
+{
+    int64_t holds = 0;
+    return expr_eval(condition, op_shape_real_scope(shape), &holds, NULL) && holds;
+}
+
 bool op_shape_finish(op_shape *shape, GError **error)
 {
     const op_def *op = shape->op;
@@ -221,8 +227,7 @@ bool op_shape_finish(op_shape *shape, GError **error)
     for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
         if (!op_shape_check_variable(shape, v, error))
             return false;
-    int64_t meaningful = 1;
-    if (op->where && (!expr_eval(op->where, op_shape_real_scope(shape), &meaningful, NULL) || !meaningful))
+    if (op->where && !op_shape_meets(shape, op->where))
         return fail(error, ERROR_INPUT, "%s needs %s", op->name, op->where);
     for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++)
         if (!check_operand(shape, o, error))

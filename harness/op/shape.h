@@ -37,6 +37,9 @@ bool op_shape_finish(op_shape *shape, GError **error);
 /* Only gives the plain forms. It fails if a variable is missing, and checks nothing else. */
 bool op_shape_settle(op_shape *shape, GError **error);
 
+/* Whether one of an op's own conditions holds, in which a real variable is a number. */
+bool op_shape_meets(const op_shape *shape, const char *condition);
+
 /* Fails with ERROR_INPUT if the variable is out of its range. */
 bool op_shape_check_variable(const op_shape *shape, int index, GError **error);
 

@@ -137,6 +137,7 @@ static void describe_job(const plan_job *job, GString *text)
     g_string_append_printf(text, "%s %s [%s] [%s] [%s] %zu %a %" G_GUINT64_FORMAT " %u\n", s->contract->op->name,
                            s->name, rounds ? rounds : "", s->contract->where ? s->contract->where : "",
                            pinned ? pinned : "", random->count, random->budget, random->seed, random->repeats);
+    g_string_append_printf(text, "waives %x%s\n", s->contract->waived, job->settings.strict ? " strict" : "");
     for (guint i = 0; i < job->steps->len; i++) {
         const plan_step *step = job_listed_step(job, i);
         g_autofree char *id = op_case_id(&step->c);

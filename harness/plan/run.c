@@ -1,5 +1,7 @@
 #include "plan/run.h"
 
+#include "base/memory.h"
+#include "judge/trial.h"
 #include "plan/worker.h"
 
 /* A subject that hangs this often is not worth a timeout for each further case. */
@@ -8,18 +10,22 @@ enum { MOST_TIMEOUTS = 10 };
 /* See plan_action.distrusts_damage. */
 enum { DISTRUSTED_FAILURES = 4 };
 
+static const double MEMORY_SHARE = 0.75;
+
 /* What the run knows of one worker. */
 typedef struct {
     const plan_job *first_job; /* that its process has served, or NULL if it has none */
     finished_test test;        /* under way if it has `results`; afterwards, the worker keeps to its `job` */
     bool one_by_one;           /* several subjects failed together, and each now runs alone, to find the culprit */
     bool rerunning;
+    double bytes; /* of host memory, that its task takes */
 } assignment;
 
 typedef struct {
     test_plan *plan;
     const plan_runner *runner;
     pool *pool;
+    double memory;    /* that was available at the start */
     guint first_open; /* the jobs before it have handed out all their tests */
     assignment assigned[POOL_MAX_JOBS];
 } run;
@@ -47,6 +53,22 @@ static plan_job *choose_job(run *r, plan_job *current)
     return shared;
 }
 
+/* A failure at an edge that only a strict check demands is otherwise a warning. */
+static void count_failure(const finished_test *done, const test_subject *s, test_result *result)
+{
+    const op_case *c = &done->step.c;
+    if (!result->edge)
+        result->edge = c->shape.op->recipes[c->recipe].edge;
+    bool needs_strict = result->edge && !op_demand_at(c->shape.op, result->edge).always_fails;
+    if (!result->replay)
+        result->replay = s->type->replay(s, result->case_id, needs_strict);
+    result->warned = needs_strict && !done->job->settings.strict;
+    if (result->warned)
+        result->status = STATUS_PASS;
+    else
+        done->job->failures++;
+}
+
 static bool finish(const run *r, assignment *a, GError **error)
 {
     finished_test done = a->test;
@@ -56,11 +78,8 @@ static bool finish(const run *r, assignment *a, GError **error)
     for (guint i = 0; i < MIN(results->len, done.job->subjects->len); i++) {
         test_result *result = results->pdata[i];
         const test_subject *s = job_subject(done.job, i);
-        if (!status_failed(result->status))
-            continue;
-        if (!result->replay)
-            result->replay = s->type->replay(s, result->case_id);
-        done.job->failures++;
+        if (status_failed(result->status))
+            count_failure(&done, s, result);
     }
     return r->runner->take(r->runner->context, &done, error);
 }
@@ -73,6 +92,9 @@ static void begin_test(const run *r, assignment *a, plan_job *job, size_t number
     if (job_step(job, number, &a->test.step, &reason) && job->timeouts >= MOST_TIMEOUTS)
         error_set(&reason, ERROR_UNSUPPORTED, "the kernel has timed out %d times", MOST_TIMEOUTS);
     const op_case *c = a->test.step.c.shape.op ? &a->test.step.c : NULL;
+    op_edge edge = c ? c->shape.op->recipes[c->recipe].edge : OP_EDGE_NONE;
+    if (!reason && op_edges_have(job_subject(job, 0)->contract->waived, edge))
+        error_set(&reason, ERROR_UNSUPPORTED, "the kernel waives %s", op_edge_names[edge]);
     if (c && r->runner->skips) {
         g_autoptr(test_result) named = subject_result(job_subject(job, 0), c);
         const char *text = r->runner->skips(r->runner->context, named);
@@ -128,6 +150,15 @@ static bool can_serve(const assignment *a, const plan_job *job)
            g_str_equal(job_subject(a->first_job, 0)->device.info.id, job_subject(job, 0)->device.info.id);
 }
 
+/* Each worker sees that its own case fits, but several large ones that start together would not. */
+static bool must_wait_for_memory(const run *r, double bytes)
+{
+    double taken = 0;
+    for (size_t worker = 0; worker < pool_size(r->pool); worker++)
+        taken += pool_is_idle(r->pool, worker) ? 0 : r->assigned[worker].bytes;
+    return taken > 0 && taken + bytes > r->memory * MEMORY_SHARE;
+}
+
 static bool hand_out(run *r, size_t worker, GError **error)
 {
     assignment *a = &r->assigned[worker];
@@ -135,6 +166,10 @@ static bool hand_out(run *r, size_t worker, GError **error)
         return false;
     if (!a->test.results)
         return true;
+    double bytes = trial_case_footprint(&a->test.step.c);
+    if (must_wait_for_memory(r, bytes))
+        return true;
+    a->bytes = bytes;
     if (!can_serve(a, a->test.job)) {
         pool_dismiss(r->pool, worker);
         a->first_job = NULL;
@@ -232,6 +267,7 @@ bool plan_run(test_plan *plan, const plan_runner *runner, GError **error)
     g_autofree run *r = g_new0(run, 1);
     r->plan = plan;
     r->runner = runner;
+    r->memory = (double)memory_available();
     r->pool = pool_new(runner->workers, worker_service(worker));
     bool ok = work_through(r, error);
     bool closed = pool_close(r->pool, ok ? error : NULL);

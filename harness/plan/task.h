@@ -34,6 +34,7 @@ typedef struct {
      */
     test_status if_rejected;
     double seconds; /* for an action that searches or samples */
+    bool strict;    /* every edge that is not waived fails */
     bool cold_only; /* for timing: no hot figure and no yardstick */
     char *folder;   /* of a repro */
 } task_settings;

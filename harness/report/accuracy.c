@@ -43,6 +43,8 @@ static void raise_envelope(envelope *e, double length, double value)
 static void add_result(op_errors *e, error_series *of_device, const test_result *r)
 {
     const result_accuracy *accuracy = &r->accuracy;
+    if (r->warned)
+        return;
     e->is_inexact |= accuracy->max_ulp > 0.5;
     if (!accuracy->detailed)
         return;
@@ -148,6 +150,17 @@ static const char *count_cell(text_table *t, size_t count)
     return count ? text_cell(t, "%zu", count) : NULL;
 }
 
+static const char *warnings_cell(text_table *t, const GPtrArray *results)
+{
+    uint32_t edges = 0;
+    for (guint i = 0; i < results->len; i++) {
+        const test_result *r = results->pdata[i];
+        edges |= (uint32_t)r->warned << r->edge;
+    }
+    g_autofree char *names = op_edges_text(edges);
+    return names ? text_cell(t, "%s", names) : NULL;
+}
+
 static void add_kernel(text_table *t, const char *device, const GPtrArray *results)
 {
     enum { FAILED = 3 };
@@ -157,7 +170,8 @@ static void add_kernel(text_table *t, const char *device, const GPtrArray *resul
     const char *max_ulp = sum.counts.pass ? text_cell(t, "%.3g", sum.max_ulp) : NULL;
     const char *bound_used = sum.counts.pass ? text_cell(t, "%.1f%%", 100 * sum.bound_used) : NULL;
     text_table_add(t, device, first->kernel, count_cell(t, sum.counts.pass), count_cell(t, failed),
-                   count_cell(t, sum.counts.skip), max_ulp, bound_used, first->rounds, first_skip_reason(results));
+                   count_cell(t, sum.counts.skip), max_ulp, bound_used, first->rounds, first->waives,
+                   warnings_cell(t, results), first_skip_reason(results));
     text_table_style(t, FAILED, failed ? "fail" : NULL);
 }
 
@@ -188,7 +202,7 @@ static void put_op(page *p, const collection *c, const group *op)
     op_errors e = {.op = op->key, .results = op->items, .series = series, .end = series + count};
     e.recipe = known ? known->recipes[op_usual_recipe(known)].name : "uniform";
     g_autoptr(text_table) t = text_table_new("device", "kernel", ">passed", ">failed", ">skipped", ">max ULP",
-                                             ">bound used", "rounds", "first skip");
+                                             ">bound used", "rounds", "waives", "warns at", "first skip");
     for (size_t d = 0; d < c->devices->len; d++)
         add_device(&e, t, c, d);
     page_put(p, "<h3 id=\"op-%s\">%s</h3>\n", e.op, e.op);

@@ -120,7 +120,7 @@ tally collection_tally(const GPtrArray *results)
     for (size_t i = 0; i < results->len; i++) {
         const test_result *r = results->pdata[i];
         result_count(&t.counts, r);
-        if (r->status != STATUS_PASS)
+        if (r->status != STATUS_PASS || r->warned)
             continue;
         t.max_ulp = fmax(t.max_ulp, r->accuracy.max_ulp);
         t.bound_used = fmax(t.bound_used, r->accuracy.bound_used);

@@ -13,8 +13,13 @@ static void write_case(FILE *out, const test_result *r)
         g_autofree char *account = verdicts_describe(r);
         markup_append(xml, "><failure message=\"%s\" type=\"%s\">%s</failure></testcase>\n", message,
                       status_names[r->status], account);
+    } else if (r->status != STATUS_PASS) {
+        markup_append(xml, "><skipped message=\"%s\"/></testcase>\n", message);
+    } else if (r->warned) {
+        g_autofree char *account = verdicts_describe(r);
+        markup_append(xml, "><system-out>%s</system-out></testcase>\n", account);
     } else {
-        markup_append(xml, r->status == STATUS_PASS ? "/>\n" : "><skipped message=\"%s\"/></testcase>\n", message);
+        markup_append(xml, r->waives ? "><system-out>waives %s</system-out></testcase>\n" : "/>\n", r->waives);
     }
     fputs(xml->str, out);
 }

@@ -53,6 +53,18 @@ static json_t *kernel_json(const kernel *k)
                      json_of_flags(k->features, dev_feature_names), "where", k->contract.where, "rounds", rounds);
 }
 
+static json_t *edges_json(const op_def *op)
+{
+    json_t *edges = json_array();
+    for (op_edge edge = 0; edge < OP_EDGE_COUNT; edge++) {
+        op_demand demand = op_demand_at(op, edge);
+        if (demand.text)
+            json_array_append_new(edges, json_pack("{ss ss sb}", "name", op_edge_names[edge], "demands", demand.text,
+                                                   "always_fails", demand.always_fails));
+    }
+    return edges;
+}
+
 json_t *op_listing_json(const op_def *op)
 {
     json_t *variables = json_array(), *operands = json_array(), *recipes = json_array(), *sites = json_array();
@@ -66,16 +78,16 @@ json_t *op_listing_json(const op_def *op)
         json_array_append_new(operands, json_pack("{ss ss* ss ss ss ss sb}", "name", o->name, "about", o->doc, "role",
                                                   role_names[o->role], "type", type_of(o), "rows", size_of(o->rows),
                                                   "cols", size_of(o->cols), "dispensable", o->dispensable));
-    for (size_t r = 0; r < op_count_recipes(op); r++)
+    for (size_t r = 0; r < OP_MAX_RECIPES && op->recipes[r].name; r++)
         json_array_append_new(recipes, json_string(op->recipes[r].name));
     for (const char *const *site = op->sites; *site; site++)
         json_array_append_new(sites, json_string(*site));
     const GPtrArray *builtins = kernel_builtins(op);
     for (guint i = 0; i < builtins->len; i++)
         json_array_append_new(kernels, kernel_json(builtins->pdata[i]));
-    return json_pack("{ss ss so so ss* so so so}", "name", op->name, "about", op->doc, "variables", variables,
-                     "operands", operands, "where", op->where, "recipes", recipes, "intermediates", sites, "kernels",
-                     kernels);
+    return json_pack("{ss ss so so ss* so so so so}", "name", op->name, "about", op->doc, "variables", variables,
+                     "operands", operands, "where", op->where, "recipes", recipes, "intermediates", sites, "edges",
+                     edges_json(op), "kernels", kernels);
 }
 
 static void add_optional(GString *text, const char *before, const char *value, const char *after)
@@ -124,10 +136,17 @@ void op_listing_full(GString *text, const op_def *op)
         add_optional(text, "\n                        ", o->doc, "");
         g_string_append_c(text, '\n');
     }
-    for (size_t r = 0; r < op_count_recipes(op); r++)
+    for (size_t r = 0; r < OP_MAX_RECIPES && op->recipes[r].name; r++)
         g_string_append_printf(text, "%s%s", r ? ", " : "\nValue recipes: ", op->recipes[r].name);
     add_names(text, "\nIntermediates that `rounds` may name: ", op->sites, UINT32_MAX);
-    g_string_append(text, "\n\nKernels\n");
+    g_string_append(text, "\n\nEdges, which `waives` may name\n");
+    for (op_edge edge = 0; edge < OP_EDGE_COUNT; edge++) {
+        op_demand demand = op_demand_at(op, edge);
+        if (demand.text)
+            g_string_append_printf(text, "  %-16s%-9s%s\n", op_edge_names[edge],
+                                   demand.always_fails ? "fails" : "warns", demand.text);
+    }
+    g_string_append(text, "  With --strict, an edge that warns fails too.\n\nKernels\n");
     const GPtrArray *builtins = kernel_builtins(op);
     for (guint i = 0; i < builtins->len; i++)
         add_kernel(text, builtins->pdata[i]);

@@ -44,6 +44,7 @@ static const char *notes_cell(text_table *t, const test_result *r)
     g_autoptr(GString) notes = g_string_new(r->timing.winner ? "winner" : "");
     g_autofree char *warnings = warnings_of(r);
     add_part(notes, "rounds ", r->rounds);
+    add_part(notes, "waives ", r->waives);
     add_part(notes, "", warnings);
     add_part(notes, "", r->message);
     return text_cell(t, "%s", notes->str);
@@ -123,10 +124,10 @@ char *timings_ceilings(const ceilings *best)
 
 /* Scripts count on these places, so new columns go at the end. */
 static const char *const csv_columns[] = {
-    "case",        "op",      "shape",        "kernel",       "device",      "device_name",
-    "status",      "seconds", "seconds_low",  "seconds_high", "samples",     "noise",
-    "hot_seconds", "bytes",   "flops",        "gb_per_s",     "gflop_per_s", "roofline_share",
-    "roofline",    "ratio",   "tokens_per_s", "rounds",       "warnings",    "message"};
+    "case",    "op",          "shape",        "kernel",         "device",   "device_name", "status",
+    "seconds", "seconds_low", "seconds_high", "samples",        "noise",    "hot_seconds", "bytes",
+    "flops",   "gb_per_s",    "gflop_per_s",  "roofline_share", "roofline", "ratio",       "tokens_per_s",
+    "rounds",  "warnings",    "message",      "waives"};
 
 /* The columns are named as the fields of the JSON are. */
 static void add_csv_row(GString *out, const test_result *r, const char *device_name)

@@ -26,17 +26,30 @@ static void add_finding(GString *out, const result_accuracy *accuracy, fact_writ
     add(out, "worst", text);
 }
 
+static void add_edge(GString *out, const test_result *r, fact_writer *add)
+{
+    if (!r->edge)
+        return;
+    const op_def *op = op_find(r->op, NULL);
+    const char *name = op_edge_names[r->edge], *demand = op ? op_demand_at(op, r->edge).text : NULL;
+    g_autofree char *text = g_strdup_printf("%s%s%s (if the kernel is meant to differ, declare `waives = %s`)", name,
+                                            demand ? ": " : "", demand ? demand : "", name);
+    add(out, "edge", text);
+}
+
 void verdicts_explain(GString *out, const test_result *r, fact_writer *add)
 {
     g_autofree char *surprise =
         g_strdup_printf("its status is %s, which the baseline does not expect", status_names[r->status]);
     if (r->outcome)
         add(out, "baseline", result_fails_run(r) ? surprise : outcome_names[r->outcome]);
-    if (r->status == STATUS_PASS)
+    if (r->status == STATUS_PASS && !r->warned)
         return;
+    add_edge(out, r, add);
     add(out, r->gate ? gate_names[r->gate] : "cause", r->message);
     add_finding(out, &r->accuracy, add);
     add(out, "declared", r->rounds);
+    add(out, "waived", r->waives);
     add(out, "flaky", r->flaky ? "a rerun passed" : NULL);
     add(out, "replay", r->replay);
     add(out, "fails", r->condition);
@@ -50,6 +63,8 @@ void verdicts_explain(GString *out, const test_result *r, fact_writer *add)
 
 static const char *headline_of(const test_result *r)
 {
+    if (r->warned)
+        return "warning";
     return r->outcome ? outcome_names[r->outcome] : status_names[r->status];
 }
 
@@ -67,9 +82,10 @@ typedef struct {
     test_result *first;
     result_counts counts;
     double max_ulp, bound_used;
-    op_shape largest;    /* each size at its most, among the judged cases */
-    grouping notes;      /* each reason to skip, and each thing that a passing result says */
-    GPtrArray *failures; /* the first few, and one that was shrunk at their head */
+    op_shape largest;                     /* each size at its most, among the judged cases */
+    grouping notes;                       /* each reason to skip, and each thing that a passing result says */
+    GPtrArray *failures;                  /* the first few, and one that was shrunk at their head */
+    test_result *warnings[OP_EDGE_COUNT]; /* the first at each edge */
 } row;
 
 static void row_free(void *data)
@@ -78,6 +94,8 @@ static void row_free(void *data)
     result_unref(r->first);
     grouping_clear(&r->notes);
     g_ptr_array_unref(r->failures);
+    for (size_t edge = 0; edge < OP_EDGE_COUNT; edge++)
+        result_unref(r->warnings[edge]);
     g_free(r);
 }
 
@@ -114,6 +132,12 @@ static void add_to_row(row *r, test_result *result)
     result_count(&r->counts, result);
     if (result->status != STATUS_SKIP && result->status != STATUS_MISSING)
         add_sizes(&r->largest, result->case_id);
+    if (result->warned) {
+        grouping_add(&r->notes, g_strconcat("warning at the edge ", op_edge_names[result->edge], NULL), NULL);
+        if (!r->warnings[result->edge])
+            r->warnings[result->edge] = result_ref(result);
+        return;
+    }
     if (result->accuracy.judged) {
         r->max_ulp = fmax(r->max_ulp, result->accuracy.max_ulp);
         r->bound_used = fmax(r->bound_used, result->accuracy.bound_used);
@@ -137,6 +161,8 @@ static void print_row(GString *text, const row *r)
         g_string_append_printf(text, " %10.3g %10.3g", r->max_ulp, r->bound_used);
     if (r->first->rounds)
         g_string_append_printf(text, "  rounds %s", r->first->rounds);
+    if (r->first->waives)
+        g_string_append_printf(text, "  waives %s", r->first->waives);
     g_string_append_c(text, '\n');
     size_t skips = 0;
     for (guint i = 0; i < r->notes.groups->len; i++) {
@@ -171,6 +197,15 @@ static void print_device(GString *text, const dev_info *device, const GPtrArray 
     g_string_append(text, headed ? "\n" : "");
 }
 
+static void print_warnings(GString *text, const row *r)
+{
+    for (size_t edge = 0; edge < OP_EDGE_COUNT; edge++)
+        if (r->warnings[edge]) {
+            g_autofree char *account = verdicts_describe(r->warnings[edge]);
+            g_string_append_printf(text, "%s\n", account);
+        }
+}
+
 static void print_failures(GString *text, const row *r)
 {
     size_t shown = MIN(r->failures->len, LISTED_FAILURES);
@@ -198,6 +233,8 @@ char *verdicts_summarize(const result_document *d, result_stream results, result
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < d->devices->len; i++)
         print_device(text, &document_device_at(d, i)->info, rows);
+    for (guint i = 0; i < rows->len; i++)
+        print_warnings(text, rows->pdata[i]);
     for (guint i = 0; i < rows->len; i++)
         print_failures(text, rows->pdata[i]);
     for (char **gap = d->gaps; gap && *gap; gap++)

@@ -29,27 +29,17 @@ static void result_clear(void *data)
         g_free(model->profile[i].op);
         g_free(model->profile[i].kernel);
     }
-    void *owned[] = {r->case_id,
-                     r->op,
-                     r->kernel,
-                     r->kernel_hash,
-                     r->device,
-                     r->rounds,
-                     r->shape,
-                     r->message,
-                     r->replay,
-                     r->condition,
-                     r->repro,
-                     r->manifest,
-                     r->accuracy.worst.operand,
-                     r->accuracy.pattern,
-                     r->timing.versus,
-                     model->name,
-                     model->weights,
-                     model->cache,
-                     model->activations,
-                     model->repeats,
-                     model->profile};
+    void *owned[] = {r->case_id,          r->op,
+                     r->kernel,           r->kernel_hash,
+                     r->device,           r->rounds,
+                     r->waives,           r->shape,
+                     r->message,          r->replay,
+                     r->condition,        r->repro,
+                     r->manifest,         r->accuracy.worst.operand,
+                     r->accuracy.pattern, r->timing.versus,
+                     model->name,         model->weights,
+                     model->cache,        model->activations,
+                     model->repeats,      model->profile};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     g_strfreev(r->accuracy.map);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/codec.h"
+#include "op/edge.h"
 
 typedef enum {
     STATUS_PASS,
@@ -132,13 +133,15 @@ typedef struct {
 /* It owns all that it points to. Any text but `case_id`, `op`, `kernel` and `device` may be NULL. */
 typedef struct result {
     char *case_id, *op, *kernel, *kernel_hash, *device;
-    char *rounds, *shape;
+    char *rounds, *waives, *shape;
     bool numbered;
     size_t index; /* in a check's plan */
 
     test_status status;
     test_gate gate; /* the first that failed. A skip has one if it ran, and proved nothing */
     char *message;
+    op_edge edge; /* at which alone it failed */
+    bool warned;  /* only a strict check demands that edge, so it passed */
     test_outcome outcome;
     result_accuracy accuracy;
     result_timing timing;

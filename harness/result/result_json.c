@@ -173,6 +173,9 @@ static void finding_fields(codec *c, test_result *r)
     codec_enum(c, "status", &r->status, status_names);
     optional_enum(c, "gate", &r->gate, gate_names);
     codec_text(c, "message", &r->message);
+    optional_enum(c, "edge", &r->edge, op_edge_names);
+    if (codec_has(c, "warned", r->warned))
+        codec_bool(c, "warned", &r->warned);
     accuracy_fields(c, &r->accuracy);
     codec_text(c, "replay", &r->replay);
 }
@@ -185,6 +188,7 @@ static void result_fields(codec c, test_result *r)
     codec_text(&c, "kernel_hash", &r->kernel_hash);
     name_field(&c, "device", &r->device);
     codec_text(&c, "rounds", &r->rounds);
+    codec_text(&c, "waives", &r->waives);
     codec_text(&c, "shape", &r->shape);
     if (codec_optional(&c, "index", &r->numbered))
         codec_integer(&c, "index", &r->index);

@@ -18,6 +18,7 @@ struct host_launch {
     dev_buffer buffers[SCRATCH + 1]; /* by operand. They belong to no device: `native` is their memory */
     dev_span operands[OP_MAX_OPERANDS];
     GArray *commands;
+    char *overread;
 };
 
 static dev_span allocate(dev_buffer *buffer, uint64_t bytes)
@@ -54,6 +55,7 @@ void host_launch_free(host_launch *run)
         g_free(run->buffers[i].native);
     g_array_unref(run->commands);
     g_clear_pointer(&run->data, op_data_free);
+    g_free(run->overread);
     g_free(run);
 }
 
@@ -75,6 +77,17 @@ static void set_inputs(host_launch *run)
     }
 }
 
+/* A slice that stops short of its operand's end has none. */
+static uint64_t slack_of(const host_launch *run, dev_span span)
+{
+    for (int o = 0; o < SCRATCH; o++)
+        if (span.buffer == &run->buffers[o]) {
+            uint64_t end = span.buffer->bytes - SLACK_BYTES;
+            return MAX(span.offset + span.bytes, end) - MAX(span.offset, end);
+        }
+    return 0;
+}
+
 static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatcher, void *context, GError **error)
 {
     dev_command command = g_array_index(run->commands, dev_command, number);
@@ -83,6 +96,7 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
         .request = launcher_request(run->launcher, run->kernel, command.pipeline),
         .program = command.pipeline->program,
         .command = &command,
+        .overread = &run->overread,
     };
     g_autoptr(GBytes) code = program_code_with_lines(&d.request, error);
     if (!code)
@@ -99,6 +113,7 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
         } else if (span.buffer) {
             d.bindings[slot] = (host_binding){.bytes = p->bindings[slot].kind == BIND_DUMMY ? own : bytes_of(span),
                                               .size = span.bytes,
+ .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
                                               .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
         }
         d.bindings[slot].name = p->slots.at[slot].text;
@@ -135,4 +150,9 @@ GBytes *host_launch_outputs(const host_launch *run)
                                 extent->row_bytes);
     }
     return g_byte_array_free_to_bytes(all);
+}
+
+const char *host_launch_overread(const host_launch *run)
+{
+    return run->overread;
 }

@@ -15,6 +15,7 @@ typedef struct {
     const char *name; /* as the manifest binds it */
     uint8_t *bytes;   /* NULL if nothing is bound. Two bindings of one buffer have the same */
     uint64_t size;
+    uint64_t slack; /* of those bytes, how many lie past an operand */
     bool is_written;
 } host_binding;
 
@@ -24,6 +25,7 @@ typedef struct {
     dev_program program; /* its code tells source lines, if the language can */
     const dev_command *command;
     host_binding bindings[DEV_MAX_BINDINGS];
+    char **overread; /* for an account of the first read past an operand */
 } host_dispatch;
 
 typedef bool host_dispatcher(void *context, const host_dispatch *dispatch, GError **error);
@@ -33,3 +35,6 @@ bool host_launch_run(host_launch *run, host_dispatcher *dispatcher, void *contex
 
 /* The rows of the outputs, end to end. */
 GBytes *host_launch_outputs(const host_launch *run);
+
+/* What a dispatch has put into its `overread`, or NULL. */
+const char *host_launch_overread(const host_launch *run);

@@ -36,6 +36,7 @@ typedef struct {
     const char *name;
     uint8_t *bytes;
     uint64_t size;
+    uint64_t slack;            /* as host_binding has it */
     uint64_t lane_bytes;       /* from one lane's copy to the next, or 0 if they share it */
     uint8_t *is_set;           /* by byte; NULL for a buffer or a built-in */
     access_history *histories; /* by granule; NULL where there can be no race */

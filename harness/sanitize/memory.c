@@ -118,11 +118,21 @@ static bool gets_poison(const machine *m, const lane_access *a, uint64_t offset,
     return is_undefined || (a->memory->histories && g_hash_table_contains(m->inquiry->racing_reads, &key));
 }
 
+static void note_overread(const machine *m, const lane_access *a)
+{
+    if (*m->dispatch->overread || m->inquiry->is_rerun)
+        return;
+    g_autofree char *line = machine_place(m, a->record.site);
+    *m->dispatch->overread = g_strdup_printf("a read past the end of %s, at %s", a->memory->name, line);
+}
+
 static uint64_t load_scalar(const machine *m, const lane_access *a, const value_type *type, uint64_t offset)
 {
     const memory_object *memory = a->memory;
     bool is_past = a->is_past || offset + type->bytes > memory->size;
-    if (is_past && !memory->is_set) /* a read past a buffer is not the sanitizer's to judge */
+    if (memory->slack && (is_past || offset + type->bytes > memory->size - memory->slack))
+        note_overread(m, a);
+    if (is_past && !memory->is_set)
         return 0;
     uint64_t place = a->lane * memory->lane_bytes + offset, cell = 0;
     bool is_undefined = is_past || (memory->is_set && !memory->is_set[place]);

@@ -171,6 +171,19 @@ static GArray *find_unset_variables(const host_dispatch *d)
     return found;
 }
 
+/* A run that fails here has failed in the search for races too, which says so. */
+static void seek_overread(const simulation *s, const host_dispatch *d)
+{
+    host_dispatch tight = *d;
+    for (host_binding *b = tight.bindings; b < tight.bindings + d->program.n_slots; b++) {
+        b->size = MAX(b->size - b->slack, MIN(b->size, sizeof(uint32_t)));
+        b->is_written = false;
+    }
+    g_autofree char *dump = NULL, *log = NULL;
+    if (!*d->overread && simulate(s, &tight, d->program.data, "--max-errors 20", &dump, &log, NULL))
+        *d->overread = oclgrind_log_overread(log, d);
+}
+
 static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
 {
     simulation *s = context;
@@ -182,7 +195,10 @@ static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
             g_autofree char *place = program_place(&d->request, each->line);
             g_ptr_array_add(s->declared, g_strdup_printf("%s, which is declared at %s", each->name, place));
         }
-        return seek_races(s, d, &dump, error) && read_dumps(d, dump, error);
+        if (!seek_races(s, d, &dump, error))
+            return false;
+        seek_overread(s, d);
+        return read_dumps(d, dump, error);
     }
     g_autofree char *source = declarations_fill(d->program.data, found, s->filled - MIN(s->filled, s->passed), s->byte);
     s->passed += found->len;

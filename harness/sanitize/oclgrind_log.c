@@ -146,3 +146,16 @@ bool oclgrind_log_check(const char *log, const char *uniform_log, const host_dis
     }
     return true;
 }
+
+char *oclgrind_log_overread(const char *log, const host_dispatch *dispatch)
+{
+    g_autoptr(GArray) reports = read_reports(log);
+    for (guint i = 0; i < reports->len; i++) {
+        const log_report *r = &g_array_index(reports, log_report, i);
+        if (r->kind != PAST_ON_READ || !r->is_global)
+            continue;
+        g_autofree char *place = program_place(&dispatch->request, r->accesses[0].line);
+        return g_strdup_printf("a read past the end of %s, at %s", name_of(r, dispatch), place);
+    }
+    return NULL;
+}

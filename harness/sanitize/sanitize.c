@@ -55,10 +55,14 @@ bool sanitize_cut_down(const kernel *k, op_shape *shape)
     return true;
 }
 
-bool sanitize_case(launcher *l, const kernel *k, const op_case *c, gint64 deadline, GError **error)
+bool sanitize_case(launcher *l, const kernel *k, const op_case *c, gint64 deadline, char **overread, GError **error)
 {
     if (!tool_for(k))
         return fail(error, ERROR_UNSUPPORTED, "there is no sanitizer for %s", k->language->title);
     g_autoptr(host_launch) run = host_launch_new(l, k, c, error);
-    return run && tool_for(k)->check(run, deadline, error);
+    if (!run)
+        return false;
+    bool is_clean = tool_for(k)->check(run, deadline, error);
+    *overread = g_strdup(host_launch_overread(run));
+    return is_clean;
 }

@@ -55,7 +55,7 @@ void main()
             kept += chosen[rank];
         }
     }
-    kept = group_sum(kept);
+    kept = max(group_sum(kept), 1.17549435e-38); // every chosen share may have underflowed
     for (uint s = lane(); s < p.n_used; s += GROUP)
         weight[p.weight_offset + t * p.weight_stride + s] = p.renormalize != 0u ? chosen[s] / kept : chosen[s];
 }

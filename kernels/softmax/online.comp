@@ -21,7 +21,8 @@ wide logits(uint i)
 
 void main()
 {
-    float top = max_of(logits(0)), total = 0;
+    // The maximum starts finite, so that logits of minus infinity give 0 and no NaN.
+    float top = max(max_of(logits(0)), -3.4e38), total = 0;
     wide held[LOADS];
     for (uint first = THREAD; first < count; first += LOADS * THREADS) {
         float old = top;

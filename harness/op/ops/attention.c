@@ -1,6 +1,11 @@
 #include "reference/fast/attention.h"
+
+#include <string.h>
+
 #include "op/ops/attention.h"
+#include "op/ops/edges.h"
 #include "op/ops/mask.h"
+#include "op/ops/rows.h"
 
 /* Whether f16 may overflow on terms whose magnitudes add up to `size`. Rounding can at most double a sum. */
 static bool overflows_f16(double size, size_t terms)
@@ -30,7 +35,7 @@ static void allow_overflow(const op_call *call, const ref_attention_shape *s)
     }
 }
 
-static void attention(const op_call *call)
+static void attend(const op_call *call)
 {
     const op_shape *s = call->shape;
     ref_attention_shape shape = {
@@ -45,6 +50,39 @@ static void attention(const op_call *call)
     ref_fast_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
     if (shape.score == REF_ROUND_F16 || shape.softmax.sum == REF_ROUND_F16)
         allow_overflow(call, &shape);
+    size_t width = shape.n_heads * shape.head_dim;
+    for (size_t t = 0; call->in[MASK] && op_is_waived(call, OP_EDGE_EMPTY_ROWS) && t < shape.n_tokens; t++)
+        if (op_mask_hides_all(call->in[MASK] + t * shape.n_kv, shape.n_kv - shape.n_tokens + t + 1))
+            op_leave_unjudged(call->out[OUT] + t * width, width);
+}
+
+/* A copy of the cache, with zeros for the keys that the mask hides from every token. */
+static ref_value *without_hidden_keys(const op_call *call, int operand)
+{
+    size_t n_kv = op_size(call->shape, N_KV), n_tokens = op_size(call->shape, N_TOKENS);
+    size_t width = op_size(call->shape, N_KV_HEADS) * op_size(call->shape, HEAD_DIM);
+    ref_value *copy = g_new0(ref_value, n_kv * width);
+    for (size_t key = 0; key < n_kv; key++) {
+        bool is_hidden = true;
+        for (size_t t = 0; t < n_tokens; t++)
+            is_hidden = is_hidden && call->in[MASK][t * n_kv + key].value == -INFINITY;
+        if (!is_hidden)
+            memcpy(copy + key * width, call->in[operand] + key * width, width * sizeof *copy);
+    }
+    return copy;
+}
+
+static void attention(const op_call *call)
+{
+    if (call->edge != OP_EDGE_HIDDEN_VALUES || !call->in[MASK]) {
+        attend(call);
+        return;
+    }
+    g_autofree ref_value *keys = without_hidden_keys(call, K), *values = without_hidden_keys(call, V);
+    op_call cleared = *call;
+    cleared.in[K] = keys;
+    cleared.in[V] = values;
+    attend(&cleared);
 }
 
 static double plain_scale(const op_shape *shape)
@@ -69,6 +107,36 @@ static void tilt_keys(op_data *data, rng *r G_GNUC_UNUSED)
     uint64_t n_kv = data->extent[K].rows;
     for (uint64_t key = 0; key < n_kv; key++)
         op_data_shift_row(data, K, key, 4 * (double)key / (double)n_kv);
+}
+
+/* Each query is a large multiple of one key, whose score then stands far above the others'. */
+static void aim_queries(op_data *data, rng *r)
+{
+    const op_shape *s = &data->shape;
+    size_t n_heads = op_size(s, N_HEADS), head_dim = op_size(s, HEAD_DIM), n_kv = op_size(s, N_KV);
+    size_t queries = op_size(s, N_TOKENS) * n_heads, group = n_heads / op_size(s, N_KV_HEADS);
+    for (size_t query = 0; query < queries; query++) {
+        size_t key = op_draw_diagonal(r, query, queries, n_kv);
+        size_t at = key * data->extent[K].cols + query % n_heads / group * head_dim;
+        for (size_t d = 0; d < head_dim; d++)
+            op_data_set(data, Q, query * head_dim + d, 64 * op_data_get(data, K, at + d));
+    }
+}
+
+/* A third of the cache's rows are free slots: no token sees them, and they hold what is no number. Every token sees the
+ * first key, since an empty row is another edge. */
+static void spoil_hidden_keys(op_data *data, rng *r)
+{
+    uint64_t n_kv = data->extent[K].rows, width = data->extent[K].cols;
+    for (uint64_t key = 0; data->bytes[MASK] && key < n_kv; key++) {
+        if (key > 1 && rng_below(r, 3))
+            continue;
+        for (uint64_t t = 0; t < data->extent[MASK].rows; t++)
+            op_data_set(data, MASK, t * n_kv + key, key ? -INFINITY : 0);
+        int operand = rng_below(r, 2) ? K : V;
+        for (uint64_t i = 0; key && i < width; i++)
+            op_data_set(data, operand, key * width + i, op_draw_stale(r));
+    }
 }
 
 const op_def op_attention = {
@@ -101,6 +169,7 @@ const op_def op_attention = {
     .where = "n_heads % n_kv_heads == 0 && n_kv >= n_tokens",
     .flops = "2 * n_heads * head_dim * n_tokens * (2 * n_kv - n_tokens + 1)",
     .sites = {[SCORE] = "score", [WEIGHT] = "weight", [SUM] = "sum"},
+    .tiles = "n_heads",
     .recipes =
         {
             {"ones", .draw = {[Q] = CONSTANT(1), [K] = CONSTANT(1), [V] = CONSTANT(1)}, .simple = true},
@@ -112,6 +181,16 @@ const op_def op_attention = {
             {"huge", .draw = {[Q] = UNIFORM(-400, 400), [K] = UNIFORM(-300, 300), [V] = OUTLIERS(1e3, 2e5)}},
             {"loud", .draw = {[V] = UNIFORM(1e4, 6e4)}},
             {"faint", .draw = {[V] = UNIFORM(-0x1p-13, 0x1p-13)}}, /* half of them are subnormal as f16 */
+            {"hidden_values", .draw = {[Q] = UNIFORM(-4, 4)}, .finish = spoil_hidden_keys,
+             .edge = OP_EDGE_HIDDEN_VALUES, .needs = "masked"},
+            {"diagonal", .draw = {[K] = SIGNED(1, 1)}, .finish = aim_queries, .by_name = true},
+            TILED(.draw = {[Q] = UNIFORM(-4, 4)}),
+        },
+    .edges =
+        {
+            [OP_EDGE_EMPTY_ROWS] = {"a token that sees no key gives zeros", .always_fails = true},
+            [OP_EDGE_HIDDEN_VALUES] =
+                {"a key that the mask hides from every token, and its value, may be infinite or NaN"},
         },
     .finish = op_fill_mask,
     .fixed = SHAPES("n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=1",
@@ -126,6 +205,13 @@ const op_def op_attention = {
                     "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=2053:census,peaked,rising",
                     "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=4099:census,peaked",
                     "n_tokens=67,n_heads=2,n_kv_heads=1,head_dim=128,n_kv=197,kv_type=f16:census,rising"),
+    .real_sizes = SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
+                         "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
+                         "n_tokens=1,n_heads=128,n_kv_heads=128,head_dim=8,n_kv=5:uniform",
+                         "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
+                         "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
+                         "n_tokens=1,n_heads=521,n_kv_heads=1,head_dim=32,n_kv=521:diagonal"),
+    .largest = SHAPES("n_tokens=1,n_heads=8,n_kv_heads=8,head_dim=128,n_kv=16411,kv_type=f16:census"),
     .bench = SHAPES("n_tokens=1,n_heads=32,n_kv_heads=8,head_dim=128,n_kv=4096,kv_type=f16",
                     "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16"),
     .cases = 200,

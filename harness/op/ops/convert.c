@@ -1,4 +1,8 @@
 #include "reference/convert.h"
+
+#include <string.h>
+
+#include "op/ops/edges.h"
 #include "op/ops/rows.h"
 
 enum { FROM = COLS + 1, TO };
@@ -34,13 +38,28 @@ static void stretch(op_data *data, rng *r)
     op_draw_fill(draw, data->extent[X].type, op_data_count(data, X), r, data->bytes[X]);
 }
 
+/* A quarter of the values are NaN or infinite. Rounding by an addition of bits turns the NaN whose bits are all set
+ * into 0, and those with only low bits into infinity. */
+static void plant_nans(op_data *data, rng *r)
+{
+    uint64_t size = ref_bytes(data->extent[X].type, 1);
+    for (uint64_t i = 0; i < op_data_count(data, X); i += 1 + rng_below(r, 7)) {
+        uint64_t kind = rng_below(r, 4);
+        op_store_special(data, X, i, kind > 0, r);
+        if (kind == 1)
+            memset(data->bytes[X] + i * size, 0xFF, size);
+    }
+}
+
 /* clang-format off */
+#define EDGES {[OP_EDGE_NAN] = {"every NaN stays a NaN, and an infinity stays as it is"}}
 #define RECIPES                                                                                                        \
     {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},                                                             \
     {"uniform"},                                                                                                       \
     {"large", .draw = {[X] = UNIFORM(-65000, 65000)}},                                                                 \
     {"carries", .finish = crowd_powers},                                                                               \
-    {"octaves", .finish = stretch}
+    {"octaves", .finish = stretch},                                                                                    \
+    {"nan", .finish = plant_nans, .edge = OP_EDGE_NAN}
 /* clang-format on */
 
 const op_def op_cache_store = {
@@ -61,10 +80,15 @@ const op_def op_cache_store = {
         },
     .flops = "0",
     .bytes = "n_tokens * width * (4 + type_bytes)",
-    .recipes = {RECIPES},
+    .tiles = "width",
+    .recipes = {RECIPES, TILED()},
+    .edges = EDGES,
     .fixed = SHAPES("n_tokens=1,width=1,pos=0", "n_tokens=3,width=67,pos=5", "n_tokens=1,width=1,pos=1,type=f16",
                     "n_tokens=5,width=67,pos=3,type=f16", "n_tokens=2,width=4096,pos=2,type=f16:uniform",
                     "n_tokens=2,width=1,pos=65537:uniform"),
+    .real_sizes = SHAPES("n_tokens=515,width=128,pos=3:uniform", "n_tokens=65539,width=2,pos=1,type=f16:uniform",
+                         "n_tokens=2,width=28676,pos=1:uniform"),
+    .largest = SHAPES("n_tokens=2,width=516,pos=32771,type=f16:tiled"),
     .bench = SHAPES("n_tokens=1,width=1024,pos=0,type=f16", "n_tokens=2048,width=4096,pos=0,type=f16"),
     .reference = cache_store,
 };
@@ -85,10 +109,13 @@ const op_def op_convert = {
         },
     .flops = "0",
     .split = "rows",
-    .recipes = {RECIPES},
+    .recipes = {RECIPES, TILED()},
+    .edges = EDGES,
     .fixed = SHAPES("rows=1,cols=1,from=f32,to=f16", "rows=5,cols=67,from=f32,to=f16",
                     "rows=5,cols=67,from=f32,to=bf16", "rows=5,cols=67,from=f16,to=f32",
                     "rows=5,cols=67,from=bf16,to=f32", "rows=1,cols=14337,from=bf16,to=f16"),
+    .real_sizes = SHAPES(OP_LONG_ROW ",from=f32,to=f16:uniform", OP_MANY_ROWS ",from=f32,to=f16:tiled"),
+    .largest = SHAPES(OP_MANY_VALUES ",from=f32,to=f16:tiled"),
     .bench = SHAPES("rows=4096,cols=4096,from=f32,to=f16"),
     .reference = convert,
 };

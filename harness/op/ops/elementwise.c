@@ -73,8 +73,11 @@ const op_def op_silu_mul = {
             {"wide", .draw = {[A] = OUTLIERS(20, 200)}},
             {"outliers", .draw = {[A] = OUTLIERS(4, 2e4), [B] = OUTLIERS(1e3, 2e5)}},
             {"octaves", .draw = {[A] = OCTAVES(-30, 5), [B] = OCTAVES(-20, 20)}},
+            TILED(.draw = {[A] = UNIFORM(-8, 8)}),
         },
     .fixed = shapes,
+    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = bench_shapes,
     .reference = silu_mul,
 };
@@ -93,13 +96,17 @@ const op_def op_silu_mul = {
         [Y] = OP_MATRIX("y", "the result", OP_OUT),                                                                    \
     },                                                                                                                 \
     .flops = "rows * cols",                                                                                            \
+    .tiles = "rows",                                                                                                   \
     .recipes = {                                                                                                       \
         {"ones", .draw = {[A] = CONSTANT(1), [B] = CONSTANT(1)}, .simple = true},                                      \
         {"uniform"},                                                                                                   \
         {"outliers", .draw = {[A] = OUTLIERS(1e3, 2e5), [B] = OUTLIERS(1e3, 2e5)}},                                    \
         {"octaves", .draw = {[A] = OCTAVES(-30, 30), [B] = OCTAVES(-30, 30)}},                                         \
+        TILED(),                                                                                                       \
     },                                                                                                                 \
     .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,broadcast=1"),                                                        \
+    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),                                               \
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),                                                                        \
     .bench = bench_shapes,                                                                                             \
     .reference = (function),                                                                                           \
 }
@@ -124,8 +131,11 @@ const op_def op_negate = {
             {"ones", .draw = {[NEGATE_X] = CONSTANT(1)}, .simple = true},
             {"uniform"},
             {"octaves", .draw = {[NEGATE_X] = OCTAVES(-60, 59)}},
+            TILED(),
         },
     .fixed = shapes,
+    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = bench_shapes,
     .cases = 12,
     .reference = negate,
@@ -142,8 +152,10 @@ const op_def op_fill = {
     .operands = {[FILL_Y] = OP_MATRIX("y", "the filled rows", OP_OUT)},
     .flops = "0",
     .split = "rows",
-    .recipes = {{"none"}},
+    .recipes = {{"none"}, TILED()},
     .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,value=-0.1"),
+    .real_sizes = SHAPES(OP_LONG_ROW ",value=1", OP_MANY_ROWS ",value=1:tiled"),
+    .largest = SHAPES(OP_MANY_VALUES ",value=1:tiled"),
     .bench = bench_shapes,
     .cases = 12,
     .reference = fill,

@@ -39,12 +39,14 @@ const op_def op_embed = {
     .where = "dim % type_block == 0 && first + vocab <= 0x7FFFFFFF",
     .flops = "n_tokens * dim",
     .bytes = "n_tokens * (4 + dim / type_block * type_bytes + 4 * dim)",
+    .tiles = "n_tokens",
     .recipes =
         {
             {"ones", .draw = {[TABLE] = CONSTANT(1)}, .simple = true},
             {"uniform"},
             {"tiny", .draw = {[TABLE] = UNIFORM(-0x1p-14, 0x1p-14)}},
             {"octaves", .draw = {[TABLE] = OCTAVES(-24, 20)}},
+            TILED(),
         },
     .finish = draw_tokens,
     .fixed = SHAPES("n_tokens=1,dim=1,vocab=1", "n_tokens=5,dim=67,vocab=9", "n_tokens=9,dim=4096,vocab=5:uniform",
@@ -52,6 +54,9 @@ const op_def op_embed = {
                     "n_tokens=5,dim=67,vocab=9,type=f16", "n_tokens=5,dim=96,vocab=9,type=q4_0",
                     "n_tokens=5,dim=96,vocab=9,type=q8_0:uniform", "n_tokens=5,dim=768,vocab=9,type=q4_k:uniform",
                     "n_tokens=5,dim=768,vocab=9,type=q6_k:uniform"),
+    .real_sizes = SHAPES("n_tokens=67,dim=2,vocab=262147:uniform", "n_tokens=2,dim=28676,vocab=3:uniform",
+                         "n_tokens=65539,dim=2,vocab=9:tiled"),
+    .largest = SHAPES("n_tokens=4099,dim=4100,vocab=9:tiled", "n_tokens=17,dim=4128,vocab=4099,type=q4_0:uniform"),
     .bench = SHAPES("n_tokens=512,dim=4096,vocab=8192,type=f16"),
     .reference = embed,
 };

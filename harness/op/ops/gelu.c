@@ -22,8 +22,11 @@ const op_def op_gelu = {
             {"uniform", .draw = {[X] = UNIFORM(-4, 4)}},
             {"outliers", .draw = {[X] = OUTLIERS(20, 2e5)}}, /* a tanh made of exponentials overflows from x = 10 */
             {"octaves", .draw = {[X] = OCTAVES(-30, 3)}},
+            TILED(.draw = {[X] = UNIFORM(-4, 4)}),
         },
     .fixed = SHAPES("rows=1,cols=1:uniform", "rows=3,cols=67", "rows=1,cols=14337"),
+    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = SHAPES("rows=2048,cols=4096"),
     .reference = gelu,
 };

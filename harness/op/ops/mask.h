@@ -22,3 +22,12 @@ static inline void op_fill_mask(op_data *data, rng *r)
         }
     }
 }
+
+/* Whether a mask hides all of `count` places. An absent one hides none. */
+static inline bool op_mask_hides_all(const ref_value *mask, size_t count)
+{
+    for (size_t i = 0; mask && i < count; i++)
+        if (mask[i].value != -INFINITY)
+            return false;
+    return mask != NULL;
+}

@@ -37,7 +37,9 @@ static double full_scale_step(const op_shape *shape G_GNUC_UNUSED)
 }
 
 #define RECIPES                                                                                                        \
-    OP_MATMUL_RECIPES, {"full_scale", .draw = {[W] = SIGNED(1, 8)}, .finish = fill_full_scale, .step = full_scale_step},
+    OP_MATMUL_RECIPES,                                                                                                 \
+        {"full_scale", .draw = {[W] = SIGNED(1, 8)}, .finish = fill_full_scale, .step = full_scale_step},              \
+        OP_MATMUL_TILED,
 
 static void matmul(const op_call *call)
 {
@@ -77,6 +79,8 @@ const op_def op_gemv_q4_0 = {
     .fixed = SHAPES("m=1,k=32", "m=2,k=64", "m=67,k=96", "m=129,k=32", "m=255,k=1056", "m=64,k=256",
                     "m=257,k=2080:grid,uniform,full_scale", "m=65,k=4096", "m=97,k=11008:grid,uniform,full_scale",
                     "m=64,k=16384:grid,uniform,full_scale", "m=4097,k=160:grid", "m=65537,k=32:grid"),
+    .real_sizes = SHAPES("m=65,k=28704:grid,uniform", "m=262147,k=32:tiled"),
+    .largest = SHAPES("m=4100,k=4128:tiled"),
     .bench = SHAPES("m=4096,k=4096", "m=11008,k=4096", "m=32000,k=4096"),
     .cases = 200,
     .reference = matmul,
@@ -111,6 +115,8 @@ const op_def op_gemv = {
                     "m=65,k=96,type=q5_0:grid,tiny", "m=65,k=96,type=q8_0:grid,tiny",
                     "m=65,k=96,type=q8_f32:grid,uniform", "m=65,k=768,type=q4_k:grid,uniform",
                     "m=65,k=768,type=q5_k:grid,uniform", "m=65,k=768,type=q6_k:grid,uniform"),
+    .real_sizes = SHAPES("m=65,k=28704:grid,uniform", "m=262147,k=32:tiled", "m=9,k=28672,type=q4_k:grid"),
+    .largest = SHAPES("m=4100,k=4128:tiled"),
     .bench = SHAPES("m=4096,k=4096", "m=4096,k=4096,type=f16", "m=4096,k=4096,type=q4_k"),
     .cases = 48,
     .reference = matmul,
@@ -137,6 +143,9 @@ const op_def op_gemm = {
                     "m=129,k=64,n_tokens=131,type=f16:grid,uniform", "m=130,k=288,n_tokens=129,type=q4_0:grid,uniform",
                     "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", "m=196,k=512,n_tokens=163,type=q4_0:grid",
                     "m=19,k=11008,n_tokens=17,type=q4_0:grid"),
+    .real_sizes = SHAPES("m=5,k=28704,n_tokens=3:grid", "m=67,k=64,n_tokens=515:grid", "m=2,k=32,n_tokens=65539:grid",
+                         "m=262147,k=32,n_tokens=2:tiled"),
+    .largest = SHAPES("m=4100,k=4128,n_tokens=2:tiled", "m=32771,k=8,n_tokens=515:tiled"),
     .bench = SHAPES("m=4096,k=4096,n_tokens=64,type=q4_0"),
     .reference = matmul,
     .sweep = op_sweep_matmul,
@@ -155,7 +164,8 @@ const op_def op_gemm = {
     {"large", .draw = {[W] = INTEGERS(-128, -100), [I8_SCALE] = UNIFORM(4, 8), [I8_X] = UNIFORM(300, 1e4)}},           \
     {"outliers", .draw = {[W] = INTEGERS(-128, 127), [I8_X] = OUTLIERS(1, 2e5)}},                                      \
     {"tiny", .draw = {[W] = INTEGERS(-128, 127), [I8_SCALE] = UNIFORM(-0x1p-14, 0x1p-14)}},                            \
-    {"octaves", .draw = {[W] = INTEGERS(-128, 127), [I8_SCALE] = OCTAVES(-20, 8), [I8_X] = OCTAVES(-30, 30)}}
+    {"octaves", .draw = {[W] = INTEGERS(-128, 127), [I8_SCALE] = OCTAVES(-20, 8), [I8_X] = OCTAVES(-30, 30)}},      \
+    TILED(.draw = {[W] = SIGNED(1, 8), [I8_SCALE] = SIGNED(1, 2)}, .finish = op_fill_grid, .step = op_unit_step)
 /* clang-format on */
 
 const op_def op_gemv_i8 = {
@@ -173,6 +183,8 @@ const op_def op_gemv_i8 = {
     .sites = {[SUM] = "sum"},
     .recipes = {I8_RECIPES},
     .fixed = SHAPES("m=1,k=1", "m=67,k=173", "m=65,k=4096:grid,uniform", "m=33,k=16384:grid,large"),
+    .real_sizes = SHAPES("m=65,k=28704:grid,uniform", "m=262147,k=32:tiled"),
+    .largest = SHAPES("m=4100,k=4128:tiled"),
     .bench = SHAPES("m=4096,k=4096"),
     .reference = matmul_i8,
     .sweep = op_sweep_matmul,
@@ -194,6 +206,9 @@ const op_def op_gemm_i8 = {
     .recipes = {I8_RECIPES},
     .fixed = SHAPES("m=1,k=1,n_tokens=1", "m=67,k=173,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform",
                     "m=129,k=64,n_tokens=131:grid,uniform"),
+    .real_sizes = SHAPES("m=5,k=28704,n_tokens=3:grid", "m=67,k=64,n_tokens=515:grid", "m=2,k=32,n_tokens=65539:grid",
+                         "m=262147,k=32,n_tokens=2:tiled"),
+    .largest = SHAPES("m=4100,k=4128,n_tokens=2:tiled", "m=32771,k=8,n_tokens=515:tiled"),
     .bench = SHAPES("m=4096,k=4096,n_tokens=64"),
     .reference = matmul_i8,
     .sweep = op_sweep_matmul,

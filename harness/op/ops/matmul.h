@@ -25,4 +25,5 @@ void op_allow_unscaled_sums(const op_call *call, const ref_value *row_scales);
     {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},                                                                    \
     {"tiny", .draw = {[W] = UNIFORM(-0x1p-14, 0x1p-14), [X] = UNIFORM(-0x1p-20, 0x1p-20)}},                            \
     {"octaves", .draw = {[W] = OCTAVES(-20, 8), [X] = OCTAVES(-30, 30)}}
+#define OP_MATMUL_TILED TILED(.draw = {[W] = SIGNED(1, 8)}, .finish = op_fill_grid, .step = op_unit_step)
 /* clang-format on */

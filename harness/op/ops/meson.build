@@ -18,7 +18,7 @@ families = {
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
 }
 
-sources += files('attention_sweep.c', 'matmul_sweep.c')
+sources += files('attention_sweep.c', 'edges.c', 'matmul_sweep.c')
 
 op_list = ''
 foreach family, ops : families

@@ -84,12 +84,17 @@ const op_def op_moe_gemv = {
     .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
              "4 * n_tokens * (n_used * (1 + m) + (x_each ? n_used : 1) * k)",
     .sites = {[SUM] = "sum"},
-    .recipes = {OP_MATMUL_RECIPES},
+    .tiles = "n_tokens",
+    .recipes = {OP_MATMUL_RECIPES, OP_MATMUL_TILED},
     .finish = draw_ids,
     .fixed = SHAPES("m=1,k=1,n_experts=1,n_used=1,n_tokens=1", "m=35,k=67,n_experts=4,n_used=2,n_tokens=5",
                     "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,type=q4_0,x_each=1",
                     "m=9,k=33,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
                     "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform"),
+    .real_sizes = SHAPES(
+        "m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid", "m=3,k=32,n_experts=515,n_used=10,n_tokens=67:grid",
+        "m=2,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled", "m=65539,k=8,n_experts=2,n_used=1,n_tokens=2:grid"),
+    .largest = SHAPES("m=33,k=1024,n_experts=512,n_used=8,n_tokens=5,type=q4_0:grid"),
     .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0"),
     .reference = moe_gemv,
     .sweep = op_sweep_matmul,

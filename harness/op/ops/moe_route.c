@@ -1,8 +1,12 @@
 #include "reference/moe_route.h"
-#include "op/ops/notation.h"
+#include "op/ops/edges.h"
+#include "op/ops/rows.h"
 
 enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE };
 enum { SCORES, BIAS, IDS, WEIGHT };
+
+/* Up to 1, and a few roundings more. */
+static const ref_value ANY_SHARE = {.bound = 1 + 0x1p-20};
 
 static void moe_route(const op_call *call)
 {
@@ -10,10 +14,18 @@ static void moe_route(const op_call *call)
     ref_route_shape shape = {.n_experts = op_size(s, N_EXPERTS),
                              .n_used = op_size(s, N_USED),
                              .sigmoid = op_size(s, SIGMOID),
-                             .renormalize = op_size(s, RENORMALIZE)};
-    for (size_t t = 0, at = 0; t < op_size(s, N_TOKENS); t++, at += shape.n_used)
-        ref_moe_route(call->arith, &shape, call->in[SCORES] + t * shape.n_experts, call->in[BIAS],
-                      call->got[IDS] ? call->got[IDS] + at : NULL, call->out[IDS] + at, call->out[WEIGHT] + at);
+                             .renormalize = op_size(s, RENORMALIZE),
+                             .ties = op_ties(call)};
+    for (size_t t = 0, at = 0; t < op_size(s, N_TOKENS); t++, at += shape.n_used) {
+        const ref_value *scores = call->in[SCORES] + t * shape.n_experts;
+        ref_moe_route(call->arith, &shape, scores, call->in[BIAS], call->got[IDS] ? call->got[IDS] + at : NULL,
+                      call->out[IDS] + at, call->out[WEIGHT] + at);
+        if (op_is_waived(call, OP_EDGE_NAN) && op_holds_nan(scores, shape.n_experts))
+            op_leave_unjudged(call->out[IDS] + at, shape.n_used);
+        for (size_t u = at; call->edge == OP_EDGE_UNDERFLOW && u < at + shape.n_used; u++)
+            if (isinf(call->out[WEIGHT][u].bound))
+                call->out[WEIGHT][u] = ANY_SHARE;
+    }
 }
 
 /* Moves each token's scores far from the others', so that a softmax needs each token's own maximum. For a sigmoid the
@@ -37,6 +49,24 @@ static void spoil_tokens(op_data *data, rng *r)
             if (kind == 0 || rng_below(r, 2))
                 op_data_set(data, SCORES, i, NAN);
     }
+}
+
+/* Every other token's scores lie so low that each sigmoid is 0 in f32. */
+static void sink_tokens(op_data *data, rng *r)
+{
+    for (uint64_t t = 0; t < data->extent[SCORES].rows; t += 2)
+        op_data_shift_row(data, SCORES, t, -(double)rng_between(r, 110, 200));
+}
+
+static void plant_diagonal(op_data *data, rng *r)
+{
+    op_plant_diagonal(data, SCORES, 200, r);
+}
+
+static void ban_experts(op_data *data, rng *r)
+{
+    for (uint64_t t = 0; t < data->extent[SCORES].rows; t++)
+        op_plant_minus_infinity(data, SCORES, t, op_size(&data->shape, N_USED), r);
 }
 
 const op_def op_moe_route =
@@ -77,11 +107,27 @@ const op_def op_moe_route =
                 {"wide", .draw = {[SCORES] = UNIFORM(-30, 100), [BIAS] = UNIFORM(-0.1, 0.1)}},
                 {"shifted", .draw = {[SCORES] = UNIFORM(-4, 4)}, .finish = shift_tokens},
                 {"nan", .draw = {[SCORES] = UNIFORM(-4, 4)}, .finish = spoil_tokens},
+                {"minus_infinity", .draw = {[SCORES] = UNIFORM(-4, 4), [BIAS] = UNIFORM(0, 1e-3)},
+                 .finish = ban_experts, .edge = OP_EDGE_MINUS_INFINITY},
+                {"underflow", .draw = {[SCORES] = UNIFORM(-4, 4)}, .finish = sink_tokens, .edge = OP_EDGE_UNDERFLOW,
+                 .needs = "sigmoid && renormalize"},
+                {"diagonal", .finish = plant_diagonal, .by_name = true},
+                TILED(.draw = {[SCORES] = UNIFORM(-4, 4)}),
+            },
+        .edges =
+            {
+                [OP_EDGE_TIES] = {"of experts with equal scores, the first is taken first", .always_fails = true},
+                [OP_EDGE_NAN] = {"a token with a NaN score still gets distinct experts", .always_fails = true},
+                [OP_EDGE_MINUS_INFINITY] = {"an expert with a score of minus infinity has a share of 0"},
+                [OP_EDGE_UNDERFLOW] = {"where every chosen sigmoid underflows, no weight is NaN or above 1"},
             },
         .fixed = SHAPES("n_tokens=1,n_experts=1,n_used=1", "n_tokens=67,n_experts=8,n_used=2",
                         "n_tokens=9,n_experts=5,n_used=5,renormalize=0", "n_tokens=9,n_experts=129,n_used=8",
                         "n_tokens=9,n_experts=60,n_used=4,biased=1,renormalize=0",
                         "n_tokens=9,n_experts=256,n_used=8,sigmoid=1,biased=1"),
+        .real_sizes =
+            SHAPES("n_tokens=5,n_experts=512,n_used=10:uniform,ties", "n_tokens=259,n_experts=259,n_used=1:diagonal",
+                   "n_tokens=65539,n_experts=4,n_used=2:tiled"),
         .bench = SHAPES("n_tokens=1,n_experts=128,n_used=8"),
         .reference = moe_route,
 };

@@ -1,4 +1,5 @@
 #include "reference/norm.h"
+#include "op/ops/edges.h"
 #include "op/ops/rows.h"
 #include "op/sweep.h"
 
@@ -15,12 +16,23 @@ static void rms_norm(const op_call *call)
                      call->out[Y] + at);
 }
 
+static bool is_all_zeros(const ref_value *row, size_t cols)
+{
+    for (size_t i = 0; i < cols; i++)
+        if (row[i].value != 0)
+            return false;
+    return true;
+}
+
 static void cosine(const op_call *call)
 {
     size_t cols = op_size(call->shape, COLS);
-    for (size_t row = 0; row < op_size(call->shape, ROWS); row++)
-        call->out[Y][row] =
-            ref_cosine(call->arith, cols, call->site[SUM], call->in[A] + row * cols, call->in[B] + row * cols);
+    for (size_t row = 0; row < op_size(call->shape, ROWS); row++) {
+        const ref_value *a = call->in[A] + row * cols, *b = call->in[B] + row * cols;
+        call->out[Y][row] = ref_cosine(call->arith, cols, call->site[SUM], a, b);
+        if (op_is_waived(call, OP_EDGE_EMPTY_ROWS) && (is_all_zeros(a, cols) || is_all_zeros(b, cols)))
+            op_leave_unjudged(call->out[Y] + row, 1);
+    }
 }
 
 /* The bound grows with a row's length. This zeroes most of a long row, though never its ends, so that each of the
@@ -40,6 +52,11 @@ static void thin_pairs(op_data *data, rng *r)
     thin_rows(data, r);
     for (size_t i = 0; i < op_count_values(&data->shape); i++)
         op_data_set(data, B, i, op_data_get(data, A, i) * (rng_below(r, 4) ? 1 : -1));
+}
+
+static void plant_diagonal(op_data *data, rng *r)
+{
+    op_plant_diagonal(data, X, 100, r);
 }
 
 /* Each row has a magnitude of its own, and one in eight is all zeros. */
@@ -131,9 +148,13 @@ const op_def op_rms_norm = {
             {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
             {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8)}}, /* eps matters */
             {"scaled", .finish = scale_rows},
+            {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
+            TILED(),
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6", "rows=2,cols=4096",
                     "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform"),
+    .real_sizes = SHAPES("rows=2,cols=28675:sparse,large", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = SHAPES("rows=1,cols=4096", "rows=4096,cols=4096"),
     .reference = rms_norm,
     .sweep = sweep_norm,
@@ -159,9 +180,14 @@ const op_def op_cosine = {
             {"uniform", .draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}},
             {"large", .draw = {[A] = UNIFORM(300, 1e4), [B] = UNIFORM(300, 1e5)}},
             {"scaled", .draw = {[A] = UNIFORM(0.5, 2), [B] = UNIFORM(-1, 2)}, .finish = scale_rows},
+            {"diagonal", .draw = {[B] = UNIFORM(1, 2)}, .finish = plant_diagonal, .witness = true, .by_name = true},
+            TILED(.draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}),
         },
+    .edges = {[OP_EDGE_EMPTY_ROWS] = {"a row of zeros gives 0", .always_fails = true}},
     .fixed = SHAPES("rows=1,cols=1:uniform", "rows=67,cols=5", "rows=5,cols=257", "rows=2,cols=4096",
                     "rows=3,cols=16385:sparse,large"),
+    .real_sizes = SHAPES(OP_LONG_ROW ":sparse", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = SHAPES("rows=4096,cols=4096"),
     .reference = cosine,
     .sweep = sweep_cosine,

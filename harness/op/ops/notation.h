@@ -14,5 +14,8 @@
 /* An optional variable that is 0 or 1, and by default 0. */
 #define FLAG(name, doc) {name, doc, OP_CHOICE, .high = 1, .plain = "0"}
 
+/* The recipe for a shape of many slices. Its other fields follow. */
+#define TILED(...) {"tiled", .tiled = true, __VA_ARGS__}
+
 #define SHAPES(...) (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */

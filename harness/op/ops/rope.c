@@ -116,12 +116,14 @@ const op_def op_rope = {
     .where = "n_rot <= head_dim && base >= 1",
     .flops = "3 * n_tokens * n_heads * n_rot",
     .sites = {[ANGLE] = "angle"},
+    .tiles = "n_heads",
     .recipes =
         {
             {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},
             {"uniform"},
             {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
             {"octaves", .draw = {[X] = OCTAVES(-40, 40)}},
+            TILED(),
         },
     .finish = op_fill_angles,
     .fixed =
@@ -131,6 +133,10 @@ const op_def op_rope = {
                "n_tokens=5,n_heads=3,head_dim=96,pos=777,n_rot=24",
                "n_tokens=2,n_heads=2,head_dim=256,pos=8191,base=5e5,scaled=1:uniform",
                "n_tokens=1025,n_heads=2,head_dim=8,pos=0:uniform"),
+    .real_sizes =
+        SHAPES("n_tokens=1,n_heads=3,head_dim=512,pos=1048573:uniform",
+               "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform", "n_tokens=1,n_heads=65539,head_dim=4,pos=3:tiled"),
+    .largest = SHAPES("n_tokens=515,n_heads=257,head_dim=128,pos=5:tiled"),
     .bench = SHAPES("n_tokens=1,n_heads=32,head_dim=128,pos=1000", "n_tokens=8192,n_heads=32,head_dim=128,pos=0"),
     .cases = 200,
     .reference = rope,

@@ -13,6 +13,11 @@ enum { ROWS, COLS };
 /* An operand of rows x cols values, and an output of one value for each row. Further fields may follow. */
 #define OP_MATRIX(name, doc, ...) {name, doc, __VA_ARGS__, .rows = "rows", .cols = "cols", .cut = OP_BY_ROWS}
 #define OP_FOR_EACH_ROW(name, doc, ...) {name, doc, __VA_ARGS__, .cols = "rows", .cut = OP_BY_COLS}
+
+/* A vocabulary in one row, a grid past 65,535, and 2^24 values. Other variables may follow. */
+#define OP_LONG_ROW "rows=1,cols=262147"
+#define OP_MANY_ROWS "rows=65539,cols=3"
+#define OP_MANY_VALUES "rows=4099,cols=4100"
 /* clang-format on */
 
 static inline size_t op_count_values(const op_shape *shape)
@@ -26,6 +31,21 @@ static inline uint64_t op_draw_place(rng *r, uint64_t count)
     uint64_t anywhere = rng_below(r, count);
     uint64_t places[] = {0, count - 1, anywhere, anywhere};
     return places[rng_below(r, G_N_ELEMENTS(places))];
+}
+
+/* A column for each of `rows`, spread evenly: with as many rows as columns, each column has its turn. */
+static inline uint64_t op_draw_diagonal(rng *r, uint64_t row, uint64_t rows, uint64_t cols)
+{
+    uint64_t first = row * cols / rows, next = (row + 1) * cols / rows;
+    return first + rng_below(r, MAX(next - first, 1));
+}
+
+/* Gives each row of an operand a lone value, which visits every position. */
+static inline void op_plant_diagonal(op_data *data, int operand, double value, rng *r)
+{
+    const op_extent *extent = &data->extent[operand];
+    for (uint64_t row = 0; row < extent->rows; row++)
+        op_data_set(data, operand, row * extent->cols + op_draw_diagonal(r, row, extent->rows, extent->cols), value);
 }
 
 /* The id of one of `count` rows from `first` on. With `partial`, half of the ids lie outside them, often only just. */

@@ -1,5 +1,6 @@
 #include "reference/search.h"
 
+#include "op/ops/edges.h"
 #include "op/ops/rows.h"
 
 enum { BY_MAGNITUDE = COLS + 1, DESCENDING };
@@ -12,8 +13,12 @@ static void argmax(const op_call *call)
 {
     size_t cols = op_size(call->shape, COLS);
     const ref_value *got = call->got[ARGMAX_INDEX];
-    for (size_t row = 0; row < op_size(call->shape, ROWS); row++)
-        call->out[ARGMAX_INDEX][row] = ref_argmax(cols, call->in[X] + row * cols, got ? got + row : NULL);
+    for (size_t row = 0; row < op_size(call->shape, ROWS); row++) {
+        const ref_value *x = call->in[X] + row * cols;
+        call->out[ARGMAX_INDEX][row] = ref_argmax(op_ties(call), cols, x, got ? got + row : NULL);
+        if (op_is_waived(call, OP_EDGE_NAN) && op_holds_nan(x, cols))
+            op_leave_unjudged(call->out[ARGMAX_INDEX] + row, 1);
+    }
 }
 
 static void sort(const op_call *call)
@@ -48,6 +53,16 @@ static void plant_peaks(op_data *data, rng *r)
     plant(data, r, 2);
 }
 
+static void plant_diagonal(op_data *data, rng *r)
+{
+    op_plant_diagonal(data, X, 2, r);
+}
+
+static void plant_diagonal_nans(op_data *data, rng *r)
+{
+    op_plant_diagonal(data, X, NAN, r);
+}
+
 static void plant_nans(op_data *data, rng *r)
 {
     plant(data, r, NAN);
@@ -61,13 +76,10 @@ static void sign_zeros(op_data *data, rng *r)
             op_data_set(data, X, i, rng_sign(r) * 0.0);
 }
 
-/* Stores an infinity of either sign or, by setting one random bit of its fraction, a NaN. */
-static void store_special(op_data *data, size_t index, bool nan, rng *r)
+static void plant_minus_infinity(op_data *data, rng *r)
 {
-    ref_type type = data->extent[X].type;
-    uint64_t bit = rng_below(r, type == REF_F32 ? 23 : type == REF_F16 ? 10 : 7);
-    op_data_set(data, X, index, rng_sign(r) * INFINITY);
-    data->bytes[X][ref_bytes(type, index) + bit / 8] |= (uint8_t)(nan << bit % 8);
+    for (uint64_t row = 0; row < data->extent[X].rows; row++)
+        op_plant_minus_infinity(data, X, row, 1, r);
 }
 
 /* Among infinities, a row has no NaN, one, or a few. */
@@ -77,14 +89,14 @@ static void hide_nans(op_data *data, rng *r)
     for (uint64_t row = 0; row < data->extent[X].rows; row++) {
         uint64_t nans = rng_below(r, 4);
         for (uint64_t i = 0; i < 2 + nans; i++)
-            store_special(data, row * cols + op_draw_place(r, cols), i >= 2, r);
+            op_store_special(data, X, row * cols + op_draw_place(r, cols), i >= 2, r);
     }
 }
 
 static void flood_with_nans(op_data *data, rng *r)
 {
     for (size_t i = 0; i < op_count_values(&data->shape); i++)
-        store_special(data, i, rng_below(r, 8), r);
+        op_store_special(data, X, i, rng_below(r, 8), r);
 }
 
 const op_def op_argmax = {
@@ -108,9 +120,20 @@ const op_def op_argmax = {
             {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
             {"abyss", .draw = {[X] = UNIFORM(-1e18, -1e17)}},
             {"nan", .finish = plant_nans},
+            {"minus_infinity", .finish = plant_minus_infinity, .edge = OP_EDGE_MINUS_INFINITY},
+            {"diagonal", .finish = plant_diagonal, .by_name = true},
+            TILED(),
+        },
+    .edges =
+        {
+            [OP_EDGE_TIES] = {"of equal largest values, the first is taken", .always_fails = true},
+            [OP_EDGE_NAN] = {"a row with a NaN still gets one of its columns", .always_fails = true},
+            [OP_EDGE_MINUS_INFINITY] = {"minus infinity is less than every other value"},
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=65", "rows=9,cols=1025",
                     "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks"),
+    .real_sizes = SHAPES(OP_LONG_ROW ":uniform,peaks", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled", "rows=1025,cols=4100:diagonal"),
     .bench = SHAPES("rows=1,cols=128256"),
     .reference = argmax,
 };
@@ -140,9 +163,14 @@ const op_def op_sort = {
             {"ties", .draw = {[X] = INTEGERS(-4, 4)}, .finish = sign_zeros},
             {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
             {"octaves", .draw = {[X] = OCTAVES(-60, 59)}},
+            {"minus_infinity", .finish = plant_minus_infinity, .edge = OP_EDGE_MINUS_INFINITY},
+            TILED(),
         },
+    .edges = {[OP_EDGE_MINUS_INFINITY] = {"minus infinity is sorted as any other value is"}},
     .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=3,cols=256,descending=1", "rows=3,cols=257,by_magnitude=1",
                     "rows=2,cols=1023,by_magnitude=1,descending=1", "rows=1,cols=11008:ties,octaves"),
+    .real_sizes = SHAPES("rows=1,cols=32003:uniform", OP_MANY_ROWS ":tiled"),
+    .largest = SHAPES("rows=1,cols=128256:uniform"),
     .bench = SHAPES("rows=1,cols=32000"),
     .cases = 12,
     .reference = sort,
@@ -169,9 +197,13 @@ const op_def op_nan_scan = {
             {"clean", .draw = {[X] = OCTAVES(-60, 59)}},
             {"few", .finish = hide_nans},
             {"flood", .finish = flood_with_nans},
+            {"diagonal", .finish = plant_diagonal_nans, .by_name = true},
+            TILED(.finish = hide_nans),
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=67,type=f16", "rows=33,cols=67,type=bf16",
                     "rows=2,cols=100003:few,flood"),
+    .real_sizes = SHAPES(OP_LONG_ROW ":few", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = SHAPES("rows=4096,cols=4096"),
     .makes_nan = true,
     .reference = nan_scan,

@@ -1,4 +1,5 @@
 #include "reference/softmax.h"
+#include "op/ops/edges.h"
 #include "op/ops/mask.h"
 #include "op/ops/rows.h"
 #include "op/sweep.h"
@@ -32,6 +33,9 @@ static void softmax(const op_call *call)
                     call->out[Y] + at);
     for (size_t at = 0; call->got[Y] && at < op_size(call->shape, ROWS) * cols; at += cols)
         allow_overflow(call, form.scale, at, cols);
+    for (size_t at = 0; call->in[MASK] && at < op_size(call->shape, ROWS) * cols; at += cols)
+        if (op_is_waived(call, OP_EDGE_EMPTY_ROWS) && op_mask_hides_all(call->in[MASK] + at, cols))
+            op_leave_unjudged(call->out[Y] + at, cols);
 }
 
 /* Every weight is 1 and their sum is exact, so one more or less turns 1 / n into 1 / (n +- 1). */
@@ -52,6 +56,11 @@ static void plant_needles(op_data *data, rng *r)
         }
 }
 
+static void plant_diagonal(op_data *data, rng *r)
+{
+    op_plant_diagonal(data, X, 1000, r);
+}
+
 /* Each row lies far from the others, so that it needs its own maximum. */
 static void shift_rows(op_data *data, rng *r)
 {
@@ -64,6 +73,26 @@ static void sink(op_data *data, rng *r G_GNUC_UNUSED)
 {
     for (uint64_t i = 0; i < op_data_count(data, X); i++)
         op_data_set(data, X, i, op_data_get(data, X, i) * -0x1p56);
+}
+
+/* A row keeps one logit that counts, since an empty row is another edge. */
+static void plant_minus_infinity(op_data *data, rng *r)
+{
+    for (uint64_t row = 0; row < data->extent[X].rows; row++) {
+        uint64_t kept = op_plant_minus_infinity(data, X, row, 1, r);
+        if (data->bytes[MASK])
+            op_data_set(data, MASK, row * data->extent[X].cols + kept, 0);
+    }
+}
+
+static void spoil_hidden_logits(op_data *data, rng *r)
+{
+    uint64_t cols = data->extent[MASK].cols;
+    for (uint64_t row = 0; row < data->extent[MASK].rows; row++)
+        op_data_set(data, MASK, row * cols + rng_below(r, cols), 0);
+    for (uint64_t i = 0; i < op_data_count(data, MASK); i++)
+        if (op_data_get(data, MASK, i) == -INFINITY)
+            op_data_set(data, X, i, op_draw_stale(r));
 }
 
 /* With a smaller scale, the dead logits would leave the range of f16. */
@@ -105,7 +134,7 @@ static void sweep(op_sweep *s)
 
 const op_def op_softmax = {
     .name = "softmax",
-    .doc = "the softmax of each row of finite logits",
+    .doc = "the softmax of each row",
     .variables =
         {
             [ROWS] = {"rows", NULL, OP_SIZE, .low = 1, .high = 512},
@@ -133,12 +162,26 @@ const op_def op_softmax = {
             {"negative", .draw = {[X] = UNIFORM(-1004, -1000)}},
             {"shifted", .draw = {[X] = UNIFORM(-4, 4)}, .finish = shift_rows},
             {"abyss", .draw = {[X] = INTEGERS(1, 8)}, .finish = sink},
+            {"minus_infinity", .draw = {[X] = UNIFORM(-4, 4)}, .finish = plant_minus_infinity,
+             .edge = OP_EDGE_MINUS_INFINITY, .needs = "scale > 0"},
+            {"hidden_values", .draw = {[X] = UNIFORM(-4, 4)}, .finish = spoil_hidden_logits,
+             .edge = OP_EDGE_HIDDEN_VALUES, .needs = "masked"},
+            {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
+            TILED(.draw = {[X] = UNIFORM(-4, 4)}),
+        },
+    .edges =
+        {
+            [OP_EDGE_EMPTY_ROWS] = {"a wholly masked row gives zeros", .always_fails = true},
+            [OP_EDGE_MINUS_INFINITY] = {"a logit of minus infinity gives 0, wherever it stands in its row"},
+            [OP_EDGE_HIDDEN_VALUES] = {"a masked logit may be infinite or NaN"},
         },
     .finish = op_fill_mask,
     .fixed = SHAPES("rows=1,cols=1", "rows=3,cols=2", "rows=67,cols=7", "rows=33,cols=65", "rows=9,cols=257",
                     "rows=16,cols=1024", "rows=19,cols=131,masked=1", "rows=5,cols=67,scale=-0.5:uniform,huge",
                     "rows=5,cols=4099", "rows=2,cols=16384:flat,needles", "rows=2,cols=32000:flat,uniform,needles",
                     "rows=4099,cols=4:uniform"),
+    .real_sizes = SHAPES(OP_LONG_ROW ":flat,needles", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
+    .largest = SHAPES(OP_MANY_VALUES ":tiled", "rows=1025,cols=4100:diagonal"),
     .bench = SHAPES("rows=32,cols=4096", "rows=8192,cols=4096"),
     .cases = 200,
     .reference = softmax,
