@@ -168,6 +168,18 @@ bool check_baseline_tell_apart(check_baseline *b, const test_result *r, const ch
                 r->op, r->device, r->kernel);
 }
 
+GPtrArray *check_baseline_cases(const check_baseline *b, const test_result *r)
+{
+    g_autofree char *prefix = g_strdup_printf("%s/%s/%s:", r->device, r->kernel, r->op);
+    GPtrArray *ids = g_ptr_array_new();
+    for (guint i = 0; i < b->entries->len; i++) {
+        entry *e = b->entries->pdata[i];
+        if (e->kind <= TIMEOUT && g_str_has_prefix(e->text, prefix) && g_hash_table_lookup(b->tests, e->text) == e)
+            g_ptr_array_add(ids, e->text + strlen(prefix) - strlen(r->op) - 1);
+    }
+    return ids;
+}
+
 static bool matches(const check_baseline *b, expectation kind, const char *name)
 {
     for (guint i = 0; i < b->patterns->len; i++) {

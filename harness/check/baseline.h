@@ -19,6 +19,9 @@ bool check_baseline_read_flakes(check_baseline *baseline, const char *path, GErr
 /* Notes the kernel that a result names, and fails if one of another `identity` has the same tests' names. */
 bool check_baseline_tell_apart(check_baseline *baseline, const test_result *r, const char *identity, GError **error);
 
+/* The IDs of the cases that it expects a result's kernel to fail on that device. The texts stay the baseline's. */
+GPtrArray *check_baseline_cases(const check_baseline *baseline, const test_result *r);
+
 bool check_baseline_skips(const check_baseline *baseline, const test_result *r);
 
 /* Whether it knows of a failure, or lets the test fail. */

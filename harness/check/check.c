@@ -130,6 +130,7 @@ static bool make_plan(check *c, GError **error)
         .names_kernels = options->kernels != NULL,
         .shape = options->shape,
         .only = c->only,
+        .baseline = c->baseline,
         .count = options->cases,
         .seed = options->seed,
         .sanitize = options->sanitize,

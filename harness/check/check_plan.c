@@ -11,6 +11,18 @@ static const test_subject *subject_at(const GArray *subjects, size_t index)
     return &g_array_index(subjects, test_subject, index);
 }
 
+static void append_job(check_plan *plan, const case_choice *choice, plan_job *job)
+{
+    const test_subject *s = job_subject(job, 0);
+    /* A built-in kernel is valid, so a driver that rejects it is at fault. */
+    if (s->kernel && !s->is_users)
+        job->settings.if_rejected = STATUS_CRASH;
+    job->settings.strict = choice->strict;
+    job->number = plan->count;
+    plan->count += job_count(job);
+    plan_add(plan->jobs, job);
+}
+
 static void add_job(check_plan *plan, const case_choice *choice, const check_group *group, test_subject s)
 {
     g_autoptr(plan_job) job = job_new();
@@ -30,13 +42,7 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
         bool may_cut = !is_chosen || choice->sanitize == SANITIZE_ALL;
         sanitized_choose(job, may_cut ? &action_sanitize : &action_sanitize_uncut, choice->only, choice->timeout);
     }
-    /* A built-in kernel is valid, so a driver that rejects it is at fault. */
-    if (s.kernel && !s.is_users)
-        job->settings.if_rejected = STATUS_CRASH;
-    job->settings.strict = choice->strict;
-    job->number = plan->count;
-    plan->count += job_count(job);
-    plan_add(plan->jobs, g_steal_pointer(&job));
+    append_job(plan, choice, g_steal_pointer(&job));
 }
 
 static void add_each_subgroup_size(check_plan *plan, const case_choice *choice, const check_group *group,
@@ -53,6 +59,38 @@ static void add_each_subgroup_size(check_plan *plan, const case_choice *choice, 
     }
 }
 
+static GHashTable *planned_cases(const check_plan *plan, const test_result *named)
+{
+    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint j = 0; j < plan->jobs->len; j++) {
+        const plan_job *job = plan->jobs->pdata[j];
+        g_autoptr(test_result) other = subject_result(job_subject(job, 0), NULL);
+        plan_step step;
+        for (size_t test = 0; result_same_subject(named, other) && test < job_count(job); test++)
+            if (job_step(job, test, &step, NULL))
+                g_hash_table_add(ids, op_case_id(&step.c));
+    }
+    return ids;
+}
+
+/* Another seed, suite or release may have drawn the cases that a baseline names. */
+static void add_baseline_job(check_plan *plan, const case_choice *choice, test_subject s)
+{
+    g_autoptr(test_result) named = subject_result(&s, NULL);
+    g_autoptr(GPtrArray) ids = check_baseline_cases(choice->baseline, named);
+    if (ids->len == 0)
+        return;
+    g_autoptr(GHashTable) planned = planned_cases(plan, named);
+    g_autoptr(plan_job) job = job_new();
+    job_add_subject(job, s);
+    op_case c;
+    for (guint i = 0; i < ids->len; i++)
+        if (!g_hash_table_contains(planned, ids->pdata[i]) && op_case_parse(&c, ids->pdata[i], NULL))
+            job_add_step(job, &action_judge, &c, 0);
+    if (job_count(job) > 0)
+        append_job(plan, choice, g_steal_pointer(&job));
+}
+
 /* Adds the jobs of the device that subjects[first] is on, and returns where the next device's subjects start. */
 static size_t add_device(check_plan *plan, const case_choice *choice, const GArray *subjects, size_t first)
 {
@@ -61,12 +99,20 @@ static size_t add_device(check_plan *plan, const case_choice *choice, const GArr
            g_str_equal(subject_at(subjects, end)->device.info.id, subject_at(subjects, first)->device.info.id))
         end++;
     const GArray *groups = choice->suite->groups;
+    guint first_job = plan->jobs->len;
     for (guint g = 0; g < (choice->only ? MIN(groups->len, 1) : groups->len); g++) {
         const check_group *group = &g_array_index(groups, check_group, g);
         for (size_t i = first; i < end; i++)
             (group->each_subgroup_size ? add_each_subgroup_size : add_job)(plan, choice, group,
                                                                            *subject_at(subjects, i));
     }
+    if (!choice->baseline || choice->only || choice->shape)
+        return end;
+    /* A suite's variants of a kernel have jobs, and a kernel that it leaves out has none. */
+    for (guint j = first_job, jobs = plan->jobs->len; j < jobs; j++)
+        add_baseline_job(plan, choice, *job_subject(plan->jobs->pdata[j], 0));
+    for (size_t i = first; i < end; i++)
+        add_baseline_job(plan, choice, *subject_at(subjects, i));
     return end;
 }
 

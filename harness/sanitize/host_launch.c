@@ -113,7 +113,7 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
         } else if (span.buffer) {
             d.bindings[slot] = (host_binding){.bytes = p->bindings[slot].kind == BIND_DUMMY ? own : bytes_of(span),
                                               .size = span.bytes,
- .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
+                                              .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
                                               .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
         }
         d.bindings[slot].name = p->slots.at[slot].text;

@@ -3,6 +3,7 @@
 #include "op/data.h"
 #include "op/pick.h"
 #include "op/shape.h"
+#include "op/tiling.h"
 
 START_TEST(an_id_gives_its_case_again)
 {
@@ -47,16 +48,23 @@ START_TEST(released_ids_keep_their_bits)
     ck_assert_uint_gt(g_strv_length(lines), 100);
 }
 
+static bool shows_recipe(const op_case *c)
+{
+    const op_recipe *recipe = &c->shape.op->recipes[c->recipe];
+    return op_shape_work(&c->shape) >= 3000 && (!recipe->needs || op_shape_meets(&c->shape, recipe->needs)) &&
+           (!recipe->tiled || op_tiled_period(&c->shape, &(op_shape){0}));
+}
+
 /* Not a test: `ASSAY_PRINT_CASES=1` prints the lines that the file lacks. */
 static void print_new_cases(void)
 {
     const char *released = test_read(test_source("suites/released-cases.txt"));
     for (const op_def *const *op = op_all(); *op; op++)
-        for (int recipe = 0; recipe < (int)op_count_recipes(*op); recipe++) {
+        for (int recipe = 0; recipe < OP_MAX_RECIPES && (*op)->recipes[recipe].name; recipe++) {
             rng r = rng_stream(1, (*op)->recipes[recipe].name);
             op_case c = {.recipe = recipe, .seed = 1};
             while (!op_pick_shape(&(op_picker){&(op_contract){*op, op_all_variables(*op)}, NULL, 1e6}, &r, &c.shape) ||
-                   op_shape_work(&c.shape) < 3000)
+                   !shows_recipe(&c))
                 ;
             g_autofree char *pattern = g_strdup_printf("^%s:.*:%s:1 ", (*op)->name, (*op)->recipes[recipe].name);
             g_autofree char *id = op_case_id(&c), *digest = digest_of(id);
