@@ -160,14 +160,15 @@ static cli_exit list(cli *c, GError **error)
         c, (const option[]){DECLARATIONS_OPTION(&s.declarations), LOAD_OPTION(&s.adapter.backend.libraries), {0}});
     if (!cli_parse(c, error) || !set_up(c, &s, 1, error))
         return cli_error();
-    g_autoptr(text_table) table = text_table_new("op", "kernel", "rounds", "where");
+    g_autoptr(text_table) table = text_table_new("op", "kernel", "rounds", "waives", "where");
     json_t *rows = json_array();
     for (guint i = 0; i < s.adapter.kernels->len; i++) {
         const graph_kernel *k = s.adapter.kernels->pdata[i];
         g_autofree char *rounds = op_contract_roundings(&k->contract);
-        text_table_add(table, k->def->op, k->name, rounds, k->contract.where);
-        json_array_append_new(rows, json_pack("{ss ss ss* ss*}", "op", k->def->op, "kernel", k->name, "rounds", rounds,
-                                              "where", k->contract.where));
+        g_autofree char *waives = op_edges_text(k->contract.waived);
+        text_table_add(table, k->def->op, k->name, rounds, waives, k->contract.where);
+        json_array_append_new(rows, json_pack("{ss ss ss* ss* ss*}", "op", k->def->op, "kernel", k->name, "rounds",
+                                              rounds, "waives", waives, "where", k->contract.where));
     }
     g_autoptr(GString) text = g_string_new(NULL);
     text_table_plain(text, table);

@@ -35,7 +35,7 @@ static void weighted_sum(graph *g)
 }
 
 const graph_def expert_graphs[] = {
-    {"moe_route", "router", router, .handles = "sigmoid, biased, renormalize"},
+    {"moe_route", "router", router, .handles = "sigmoid, biased, renormalize", .waives = "ties"},
     {"moe_combine", "weighted_sum", weighted_sum, .handles = "accumulate" VIEW(z) VIEW(weight),
      .where = "n_used <= 64"},
     {0},

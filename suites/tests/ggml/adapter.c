@@ -23,10 +23,8 @@ static void use_lavapipe(void)
     g_setenv("GGML_VK_VISIBLE_DEVICES", "0", true);
 }
 
-/* Q8_1's sum overflows. The rest are differences of contract. */
-static const char KNOWN_FAULTS[] = "type=q4_1.*:(large|outliers|octaves):\n"
-                                   "/(argmax|moe_route):.*:(flat|ties|peaks|close|abyss|nan):\n"
-                                   "/(soft_max|unfused.*)/.*masked=1\n";
+/* Q8_1's sum overflows. A baseline would name cases, which change whenever an op gains a variable. */
+static const char KNOWN_FAULTS[] = "type=q4_1.*:(large|outliers|octaves):\n";
 
 START_TEST(every_graph_holds_on_the_cpu_but_for_ggmls_known_faults)
 {
