@@ -12,11 +12,11 @@ static const graph_kernel *kernel_of(const test_subject *s)
     return ((const adapter *)s->self)->kernels->pdata[s->number];
 }
 
-static char *replay(const test_subject *s, const char *case_id)
+static char *replay(const test_subject *s, const char *case_id, bool strict)
 {
     const adapter *a = s->self;
-    return g_strdup_printf("assay-ggml check --device %s%s --kernel %s --case %s", a->device.info.id, a->replay_options,
-                           s->name, case_id);
+    return g_strdup_printf("assay-ggml check --device %s%s --kernel %s --case %s%s", a->device.info.id,
+                           a->replay_options, s->name, case_id, strict ? " --strict" : "");
 }
 
 static char *replay_timing(const test_subject *s, const char *shape, uint64_t seed)
