@@ -115,7 +115,10 @@ bool cold_workload_write(const cold_workload *w, size_t copy, int operand, const
     if (!binding)
         return false;
     op_rows_scatter(w->subject->contract->layout[operand], &w->cold->data->extent[operand], rows, binding);
-    return w->subject->type->write_copy(w->copies[operand], copy, binding, error);
+    if (!w->subject->type->write_copy(w->copies[operand], copy, binding, error))
+        return false;
+    bool is_weights = op_is_weights(&w->subject->contract->op->operands[operand]);
+    return !is_weights || !w->runs->prepare || w->runs->prepare(w->runs, copy, error);
 }
 
 typedef struct {

@@ -158,6 +158,11 @@ bool guarded_operands_run(guarded_operands *s, uint32_t poison, dense_outputs *o
     guarded_operands_set(s, poison);
     guarded_scratch_set(&s->scratch, poison, s->reuses_scratch);
     const subject_type *type = s->subject->type;
+    if (s->scratch.needs.prepared && !s->reuses_scratch) {
+        if (!type->prepare(s->subject, &s->data->shape, s->after, s->scratch.buffers, error))
+            return false;
+        guarded_scratch_seal(&s->scratch);
+    }
     bool ran = s->scratch.needs.count
                    ? type->run_with_scratch(s->subject, &s->data->shape, s->after, s->scratch.buffers, error)
                    : type->run(s->subject, &s->data->shape, s->after, poison, error);

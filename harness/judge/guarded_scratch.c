@@ -1,6 +1,7 @@
 #include "judge/guarded_scratch.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -23,14 +24,21 @@ bool guarded_scratch_allocate(guarded_scratch *s, const test_subject *subject, c
             (guarded_buffer){.bytes = memory_new(size, 1, "scratch memory", error), .size = size, .bound_from = lead};
         if (!s->buffers[i].bytes)
             return false;
+        if (!(s->needs.prepared >> i & 1))
+            continue;
+        s->as_prepared[i] = memory_new(bytes, 1, "prepared weights", error);
+        if (!s->as_prepared[i])
+            return false;
     }
     return true;
 }
 
 void guarded_scratch_clear(guarded_scratch *s)
 {
-    for (size_t i = 0; i < s->needs.count; i++)
+    for (size_t i = 0; i < s->needs.count; i++) {
         g_free(s->buffers[i].bytes);
+        g_free(s->as_prepared[i]);
+    }
 }
 
 static uint32_t *word_at(const guarded_buffer *buffer, uint64_t offset)
@@ -58,6 +66,13 @@ void guarded_scratch_set(guarded_scratch *s, uint32_t poison, bool keep)
     }
 }
 
+void guarded_scratch_seal(guarded_scratch *s)
+{
+    for (size_t i = 0; i < s->needs.count; i++)
+        if (s->as_prepared[i])
+            memcpy(s->as_prepared[i], s->buffers[i].bytes + s->buffers[i].bound_from, s->needs.bytes[i]);
+}
+
 void guarded_scratch_find_damage(const guarded_scratch *s, test_verdict *verdict)
 {
     for (size_t i = 0; i < s->needs.count; i++) {
@@ -67,6 +82,9 @@ void guarded_scratch_find_damage(const guarded_scratch *s, test_verdict *verdict
             from += sizeof s->guard;
         while (to > end && *word_at(buffer, to - sizeof s->guard) == s->guard)
             to -= sizeof s->guard;
+        if (s->as_prepared[i] && memcmp(s->as_prepared[i], buffer->bytes + buffer->bound_from, s->needs.bytes[i]) != 0)
+            verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY, "it changed its prepared weights in %s",
+                             s->needs.names[i]);
         if (from < buffer->bound_from)
             verdict_conclude(verdict, STATUS_WRONG, GATE_INTEGRITY,
                              "it wrote up to %" PRIu64 " bytes before the scratch buffer %s", buffer->bound_from - from,

@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "judge/prepared_runs.h"
 #include "judge/ring.h"
 #include "judge/trial.h"
 #include "kernel/manifest.h"
+#include "kernel/view.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -81,8 +83,17 @@ static placement *placement_with_scratch(const test_subject *s, const op_shape *
     return g_steal_pointer(&p);
 }
 
-static bool poison_scratch(dev_span scratch, uint32_t poison, GError **error)
+static void find_starts(const guarded_buffer *buffers, size_t count, uint8_t **starts)
 {
+    for (size_t i = 0; i < count; i++)
+        starts[i] = buffers[i].bytes + buffers[i].bound_from;
+}
+
+/* With poison, and the views. */
+static bool fill_scratch(const test_subject *s, const launch *what, const guarded_buffer *buffers, uint32_t poison,
+                         GError **error)
+{
+    dev_span scratch = what->scratch;
     uint64_t count = scratch.bytes / sizeof poison;
     if (count == 0)
         return true;
@@ -91,7 +102,10 @@ static bool poison_scratch(dev_span scratch, uint32_t poison, GError **error)
         return false;
     for (uint64_t i = 0; i < count; i++)
         words[i] = poison;
-    return dev_write(scratch, words, error);
+    uint8_t *operands[OP_MAX_OPERANDS];
+    find_starts(buffers, op_count_operands(what->shape->op), operands);
+    return launch_fill_views(s->kernel, &s->device.info, what->shape, operands, (uint8_t *)words, error) &&
+           dev_write(scratch, words, error);
 }
 
 static bool upload_buffer(launcher *l, const guarded_buffer *buffer, dev_span *whole, GError **error)
@@ -120,8 +134,9 @@ static placement *upload(const test_subject *s, const op_shape *shape, const gua
                          GError **error)
 {
     g_autoptr(placement) p = fits(s, shape, error) ? placement_with_scratch(s, shape, error) : NULL;
-    if (!p || !poison_scratch(p->what.scratch, poison, error) || !upload_operands(p, buffers, error))
+    if (!p || !fill_scratch(s, &p->what, buffers, poison, error) || !upload_operands(p, buffers, error))
         return NULL;
+    p->what.stage = LAUNCH_ALL;
     return g_steal_pointer(&p);
 }
 
@@ -152,17 +167,19 @@ static bool tell_scratch(const test_subject *s, const op_shape *shape, scratch_n
 {
     const manifest_list *scratch = &s->kernel->manifest->scratch;
     needs->count = scratch->count;
+    needs->prepared = s->kernel->manifest->prepared;
     for (size_t i = 0; i < scratch->count; i++)
         needs->names[i] = scratch->at[i].name;
     return scratch->count == 0 ||
            (fits(s, shape, error) && launch_scratch_sizes(s->kernel, &s->device.info, shape, needs->bytes, error));
 }
 
-static bool run_with_scratch(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
-                             guarded_buffer *scratch, GError **error)
+static bool run_stage(launch_stage stage, const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
+                      guarded_buffer *scratch, GError **error)
 {
     g_autoptr(placement) p = placement_new(s, shape);
     size_t count = s->kernel->manifest->scratch.count;
+    p->what.stage = stage;
     p->what.scratch_apart = p->bound_scratch;
     for (size_t i = 0; i < count; i++) {
         if (!upload_buffer(p->launcher, &scratch[i], &p->whole_scratch[i], error))
@@ -175,6 +192,24 @@ static bool run_with_scratch(const test_subject *s, const op_shape *shape, guard
         if (!dev_read(p->whole_scratch[i], scratch[i].bytes, error))
             return false;
     return true;
+}
+
+static bool run_with_scratch(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
+                             guarded_buffer *scratch, GError **error)
+{
+    return run_stage(LAUNCH_PREPARED, s, shape, buffers, scratch, error);
+}
+
+static bool prepare(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, guarded_buffer *scratch,
+                    GError **error)
+{
+    uint8_t *operands[OP_MAX_OPERANDS], *views[MAX_SCRATCH];
+    find_starts(buffers, op_count_operands(shape->op), operands);
+    find_starts(scratch, s->kernel->manifest->scratch.count, views);
+    const expression_scope scope = {.kernel = s->kernel, .device = &s->device.info, .shape = shape};
+    if (!views_fill(&scope, operands, views, error))
+        return false;
+    return !s->kernel->manifest->passes[0].prepares || run_stage(LAUNCH_PREPARING, s, shape, buffers, scratch, error);
 }
 
 static bool hits_loop_limit(const test_subject *s, const op_shape *shape, const guarded_buffer *buffers)
@@ -254,6 +289,8 @@ static bool plan_run_on_copy(const void *context, size_t copy, GArray *commands,
 
 static workload *time_runs(const test_subject *s, const op_shape *shape, void *const *copies, GError **error)
 {
+    if (kernel_prepares(s->kernel))
+        return prepared_runs_new(s->context, s->kernel, shape, (const ring *const *)copies, error);
     placement *p = placement_with_scratch(s, shape, error);
     if (!p)
         return NULL;
@@ -273,6 +310,7 @@ test_subject subject_of_kernel(const kernel *k, const dev_info *device)
         .run = run,
         .scratch = tell_scratch,
         .run_with_scratch = run_with_scratch,
+        .prepare = prepare,
         .excuse = excuse,
         .copy = copy_operand,
         .free_copies = (GDestroyNotify)ring_free,

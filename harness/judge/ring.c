@@ -11,7 +11,7 @@ static const uint64_t BUFFER_BYTES = 1 << 30;
 struct ring {
     GPtrArray *buffers;
     uint64_t bytes, stride;
-    size_t per_buffer;
+    size_t count, per_buffer;
 };
 
 static void add_copy(GArray *commands, dev_buffer *from, dev_buffer *to, uint64_t offset, uint64_t bytes)
@@ -32,7 +32,7 @@ ring *ring_new(dev_device *device, const void *pattern, uint64_t pattern_bytes, 
     const dev_info *info = dev_describe(device);
     uint64_t alignment = MAX(info->limits.offset_alignment, LEAST_ALIGNMENT);
     g_autoptr(ring) r = g_new(ring, 1);
-    *r = (ring){.bytes = bytes, .stride = round_up(bytes, alignment)};
+    *r = (ring){.count = copies, .bytes = bytes, .stride = round_up(bytes, alignment)};
     r->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)dev_buffer_free);
     r->per_buffer = CLAMP(MIN(info->limits.buffer_bytes, BUFFER_BYTES) / r->stride, 1, copies);
     if (info->kind == DEV_SOFTWARE && !memory_suffices((double)r->stride * (double)copies, "cold copies", error))
@@ -66,6 +66,11 @@ void ring_free(ring *r)
         return;
     g_ptr_array_unref(r->buffers);
     g_free(r);
+}
+
+size_t ring_count(const ring *r)
+{
+    return r->count;
 }
 
 dev_span ring_span(const ring *r, size_t copy)

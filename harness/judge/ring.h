@@ -12,4 +12,5 @@ ring *ring_new(dev_device *device, const void *pattern, uint64_t pattern_bytes, 
 void ring_free(ring *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ring, ring_free)
 
+size_t ring_count(const ring *r);
 dev_span ring_span(const ring *r, size_t copy);

@@ -23,11 +23,12 @@ static inline uint8_t *guarded_row(const guarded_buffer *buffer, const op_extent
 }
 
 /* A subject's scratch buffers at one shape. */
-enum { MOST_SCRATCH_BUFFERS = 8 };
+enum { MOST_SCRATCH_BUFFERS = 16 };
 typedef struct {
     size_t count;
     const char *names[MOST_SCRATCH_BUFFERS];
     uint64_t bytes[MOST_SCRATCH_BUFFERS]; /* each a multiple of 16 */
+    uint32_t prepared;                    /* a bit for each that holds prepared weights, which no run may change */
 } scratch_needs;
 
 typedef struct test_subject test_subject;
@@ -54,6 +55,9 @@ typedef struct {
     bool (*scratch)(const test_subject *s, const op_shape *shape, scratch_needs *needs, GError **error);
     bool (*run_with_scratch)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers,
                              guarded_buffer *scratch, GError **error);
+    /* Makes the prepared buffers of the weights, in the same way. Runs come after it. */
+    bool (*prepare)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, guarded_buffer *scratch,
+                    GError **error);
     /* Given a failure and fresh buffers, may find that the subject cannot be judged on this case. */
     void (*excuse)(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, test_verdict *verdict);
 

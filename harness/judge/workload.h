@@ -16,6 +16,8 @@ typedef struct {
 typedef struct workload workload;
 struct workload {
     bool (*run)(workload *self, workload_batch batch, workload_time *time, GError **error);
+    /* Optional: a copy has been given other weights. */
+    bool (*prepare)(workload *self, size_t copy, GError **error);
     void (*free)(workload *self);
 };
 

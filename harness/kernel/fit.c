@@ -9,6 +9,7 @@
 #include "kernel/language.h"
 #include "kernel/portable.h"
 #include "kernel/slice.h"
+#include "kernel/view.h"
 
 bool kernel_speaks(const kernel *k, dev_api api)
 {
@@ -164,6 +165,9 @@ bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError *
         return false;
     layout->total = 0;
     for (size_t i = 0; i < scratch->count; i++) {
+        const weight_view *view = scope->kernel->manifest->views[i];
+        if (view && !view_bytes(view, scope, &bytes[i], error))
+            return false;
         layout->offset[i] = round_up(layout->total, limits->offset_alignment);
         layout->bytes[i] = round_up(MAX(bytes[i], 1), BINDING_GRAIN);
         if (layout->bytes[i] > limits->binding_bytes)

@@ -226,6 +226,11 @@ void kernel_replace_file(kernel *k, size_t index, GBytes *contents)
     renew_identity(k);
 }
 
+bool kernel_prepares(const kernel *k)
+{
+    return k->manifest->prepared != 0;
+}
+
 const ref_arith *kernel_arith(dev_api api)
 {
     return api == DEV_OPENCL ? &ref_arith_opencl : &ref_arith_shader;

@@ -34,6 +34,9 @@ bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);
 /* Replaces the contents of files[index], a source or an include, and renews the hash. Takes its own reference. */
 void kernel_replace_file(kernel *k, size_t index, GBytes *contents);
 
+/* Whether it has views of its weights, or passes that prepare them. */
+bool kernel_prepares(const kernel *k);
+
 /* Whether an API takes the kernel's language. A pair that does not is no skip: it is not a test at all. */
 bool kernel_speaks(const kernel *k, dev_api api);
 

@@ -9,6 +9,7 @@
 #include "kernel/members.h"
 #include "kernel/program.h"
 #include "kernel/slice.h"
+#include "kernel/view.h"
 
 /* Compared as bytes, so it is cleared before it is filled. It is hashed as the string with which it starts, since a
  * kernel has few variants. */
@@ -189,6 +190,8 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
         return fail(error, ERROR_INPUT, "%s needs %" PRIu64 " bytes of scratch and was given %" PRIu64, k->name,
                     scratch.total, what->scratch.bytes);
     for (const pass *p = k->manifest->passes; p < k->manifest->passes + k->manifest->n_passes; p++) {
+        if (what->stage == (p->prepares ? LAUNCH_PREPARED : LAUNCH_PREPARING))
+            continue;
         pass_values values;
         if (!fit_pass(p, &scope, &values, error))
             return false;
@@ -226,11 +229,14 @@ bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **e
     uint64_t spans[OP_MAX_OPERANDS];
     for (int i = 0; i < OP_MAX_OPERANDS; i++)
         spans[i] = what->operands[i].bytes;
+    if (what->kernel->manifest->prepared && what->stage == LAUNCH_PLAIN)
+        return fail(error, ERROR_UNSUPPORTED, "%s prepares its weights, which cannot be done here", what->kernel->name);
     slicing slices;
     if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &slices, error))
         return false;
     guint before = commands->len;
-    prepare_outputs(what, commands);
+    if (what->stage != LAUNCH_PREPARING)
+        prepare_outputs(what, commands);
     for (uint64_t slice = 0; slice < slices.count; slice++)
         if (!add_slice(l, what, &slices, slice, commands, error)) {
             g_array_set_size(commands, before);
@@ -269,6 +275,21 @@ bool launch_scratch_sizes(const kernel *k, const dev_info *device, const op_shap
     bool fits = most_scratch(k, device, shape, &most, error);
     memcpy(bytes, most.bytes, k->manifest->scratch.count * sizeof *bytes);
     return fits;
+}
+
+bool launch_fill_views(const kernel *k, const dev_info *device, const op_shape *shape, uint8_t *const *operands,
+                       uint8_t *scratch, GError **error)
+{
+    const expression_scope scope = {.kernel = k, .device = device, .shape = shape};
+    scratch_layout layout = {0};
+    if (!k->manifest->prepared)
+        return true;
+    if (!fit_scratch(&scope, &layout, error))
+        return false;
+    uint8_t *buffers[MAX_SCRATCH];
+    for (size_t i = 0; i < MAX_SCRATCH; i++)
+        buffers[i] = scratch + layout.offset[i];
+    return views_fill(&scope, operands, buffers, error);
 }
 
 bool launcher_hits_loop_limit(launcher *l, const launch *what, bool *hit, GError **error)

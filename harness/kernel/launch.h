@@ -18,6 +18,10 @@ dev_device *launcher_device(const launcher *l);
 /* Frees a kernel's pipelines. */
 void launcher_forget(launcher *l, const kernel *k);
 
+/* Which passes to run. A kernel that prepares its weights has no plain launch: its caller must keep what was prepared,
+ * and have its views filled. */
+typedef enum { LAUNCH_PLAIN, LAUNCH_PREPARING, LAUNCH_PREPARED, LAUNCH_ALL } launch_stage;
+
 typedef struct {
     const kernel *kernel;
     const op_shape *shape;
@@ -29,6 +33,7 @@ typedef struct {
     dev_span scratch;              /* at least launch_scratch_bytes() */
     const dev_span *scratch_apart; /* in its place: a span for each buffer, of at least launch_scratch_sizes() */
     dev_span watch;                /* the buffer of launcher_hits_loop_limit(), which an ordinary launch lacks */
+    launch_stage stage;
 } launch;
 
 bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
@@ -37,6 +42,10 @@ bool launch_scratch_bytes(const kernel *k, const dev_info *device, const op_shap
 /* The same for each scratch buffer, in the manifest's order. */
 bool launch_scratch_sizes(const kernel *k, const dev_info *device, const op_shape *shape, uint64_t *bytes,
                           GError **error);
+
+/* Fills the views in a host's image of launch.scratch. `operands` has the start of each operand's binding. */
+bool launch_fill_views(const kernel *k, const dev_info *device, const op_shape *shape, uint8_t *const *operands,
+                       uint8_t *scratch, GError **error);
 
 /* Appends to an array of dev_command. A source that does not compile, or that disagrees with its manifest, is
  * ERROR_INPUT with file and line; what the device cannot do is ERROR_UNSUPPORTED. */

@@ -4,7 +4,7 @@
 #include "base/ini.h"
 #include "kernel/types.h"
 
-enum { MAX_DEFINES = 48, MAX_SCRATCH = 8, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128 };
+enum { MAX_DEFINES = 48, MAX_SCRATCH = 16, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128 };
 
 /* One item of a list in a manifest. */
 typedef struct {
@@ -54,7 +54,17 @@ typedef struct {
     dev_pixel images[DEV_MAX_BINDINGS];
     GArray *members; /* of member_setting, by name. NULL unless a [params] section sets the params */
     int members_line;
+    bool prepares; /* it runs once, untimed, on the weights */
 } pass;
+
+/* Some bytes of each block of the weights, as a buffer of their own (view.h). An item with no text was not given. */
+typedef struct {
+    const char *name;
+    int line, operand;
+    manifest_item from, to, unit, tile;
+    enum { NIBBLES_AS_STORED, NIBBLES_LOW_FIRST, NIBBLES_HIGH_FIRST } nibbles;
+    bool transposed, widened;
+} weight_view;
 
 /* It never changes once it is loaded, so copies of a kernel share it. It owns all that they have in common. */
 struct kernel_manifest {
@@ -69,6 +79,8 @@ struct kernel_manifest {
     pass passes[MAX_PASSES];
     size_t n_passes;
     manifest_list scratch;
+    const weight_view *views[MAX_SCRATCH]; /* by scratch buffer, or NULL */
+    uint32_t prepared; /* a bit for each scratch buffer that is a view, or that a pass which `prepares` binds */
     uint32_t bound;    /* a bit for each operand that a pass binds */
     uint32_t optional; /* a bit for each operand that the plain form lacks, or that is dispensable */
     int64_t subgroup_size;

@@ -9,6 +9,7 @@
 #include "kernel/manifest_include.h"
 #include "kernel/source.h"
 #include "kernel/token.h"
+#include "kernel/view.h"
 
 static const char *const own_keys[] = {"name",          "about",   "op",           "requires", "priority",   "suits",
                                        "subgroup_size", "include", "include_dirs", "prelude",  "preprocess", NULL};
@@ -118,16 +119,30 @@ static bool read_tunable(kernel *k, const ini_entry *entry, GError **error)
     return true;
 }
 
-static bool read_scratch(kernel *k, const ini_entry *entry, GError **error)
+static bool add_scratch(kernel *k, const ini_entry *entry, const char *bytes, GError **error)
 {
     manifest_list *scratch = &k->manifest->scratch;
     if (scratch->count == MAX_SCRATCH)
         return fail(error, ERROR_INPUT, "a kernel may have %d scratch buffers", MAX_SCRATCH);
-    if (op_find_operand(k->contract.op, entry->key, NULL) >= 0 || g_ascii_strcasecmp(entry->key, "params") == 0)
+    bool taken =
+        op_find_operand(k->contract.op, entry->key, NULL) >= 0 || g_ascii_strcasecmp(entry->key, "params") == 0;
+    for (size_t i = 0; i < scratch->count; i++)
+        taken |= g_ascii_strcasecmp(entry->key, scratch->at[i].name) == 0;
+    if (taken)
         return fail(error, ERROR_INPUT, "'%s' cannot name a scratch buffer: the name is taken", entry->key);
     manifest_item *size = &scratch->at[scratch->count++];
-    *size = (manifest_item){.name = entry->key, .text = entry->value, .line = entry->line};
+    *size = (manifest_item){.name = entry->key, .text = bytes, .line = entry->line};
     return expression_check(k, size, false, error);
+}
+
+static bool read_scratch(kernel *k, const ini_entry *entry, GError **error)
+{
+    return add_scratch(k, entry, entry->value, error);
+}
+
+static bool read_view(kernel *k, const ini_entry *entry, GError **error)
+{
+    return add_scratch(k, entry, "0", error) && view_read(k, k->manifest->scratch.count - 1, entry, error);
 }
 
 typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
@@ -142,12 +157,12 @@ static bool read_entries(kernel *k, const ini_section *section, entry_reader *re
     return true;
 }
 
-enum { KERNEL, TUNE, SCRATCH, PASS, PARAMS, SECTION_KINDS };
+enum { KERNEL, TUNE, SCRATCH, VIEWS, PASS, PARAMS, SECTION_KINDS };
 
 /* Finds a section of each kind. Only passes and their params may be several. */
 static bool find_sections(const kernel *k, const ini_section *found[SECTION_KINDS], GError **error)
 {
-    static const char *const kinds[] = {"kernel", "tune", "scratch", "pass", "params", NULL};
+    static const char *const kinds[] = {"kernel", "tune", "scratch", "views", "pass", "params", NULL};
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
         const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
         g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
@@ -259,7 +274,7 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
     const ini_section *head = found[KERNEL];
     if (!read_entries(k, head, check_head_key, error) || !read_op(k, head, error) ||
         !read_entries(k, found[TUNE], read_tunable, error) || !read_entries(k, head, read_head_entry, error) ||
-        !read_entries(k, found[SCRATCH], read_scratch, error))
+        !read_entries(k, found[SCRATCH], read_scratch, error) || !read_entries(k, found[VIEWS], read_view, error))
         return false;
     for (size_t i = 0; i < manifest->sections->len; i++) {
         const ini_section *section = &g_array_index(manifest->sections, ini_section, i);
@@ -270,5 +285,8 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
     }
     if (!found[PASS] && !pass_read(k, head, head, error))
         return false;
+    const pass *last = &manifest->passes[manifest->n_passes - 1];
+    if (last->prepares)
+        return fail_at(k, last->slots.line, error, "the last pass must compute the op, and cannot only prepare");
     return check_operands(k, error) && add_other_files(k, head, error);
 }

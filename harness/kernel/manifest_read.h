@@ -22,3 +22,6 @@ bool members_read(kernel *k, pass *p, const ini_section *section, bool takes_sha
 
 /* Fails if a [params NAME] is for no pass, or is there twice. */
 bool members_check_sections(const kernel *k, GError **error);
+
+/* The key `prepares` of a pass whose bindings have been read. `entry` may be NULL. */
+bool prepares_read(kernel *k, pass *p, const ini_entry *entry, GError **error);

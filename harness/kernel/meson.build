@@ -5,6 +5,7 @@ sources += files('agree.c', 'builtin.c', 'chain.c', 'edit.c', 'expanded.c', 'exp
   'outline.c', 'pass_read.c', 'portable.c', 'program.c',
   'slice.c', 'source.c', 'token.c', 'translate.c', 'translate_c.c', 'tuning.c', 'variant.c', 'where.c')
 sources += files('args_read.c', 'language/wgsl_layout.c', 'members.c', 'members_read.c')
+sources += files('prepares_read.c', 'view.c')
 
 # Only its header: the library is loaded at run time.
 dependencies += dependency('shaderc').partial_dependency(compile_args: true, includes: true)

@@ -8,8 +8,8 @@
 #include "kernel/language.h"
 #include "kernel/source.h"
 
-const char *const pass_keys[] = {"source",  "entry",     "bindings", "params", "groups", "local",
-                                 "defines", "constants", "uniforms", "when",   "args",   NULL};
+const char *const pass_keys[] = {"source",    "entry",    "bindings", "params", "groups",   "local", "defines",
+                                 "constants", "uniforms", "when",     "args",   "prepares", NULL};
 
 typedef struct {
     kernel *kernel;
@@ -305,7 +305,7 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!read_list(&r, &lists[i], error))
             return false;
-    if (!check_language(k, p, error) || !check_params(k, p, error))
+    if (!check_language(k, p, error) || !check_params(k, p, error) || !prepares_read(k, p, find(&r, "prepares"), error))
         return false;
     return p->args.count || lay_out_params(p, error);
 }

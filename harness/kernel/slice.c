@@ -80,6 +80,8 @@ static char *obstacle(const expression_scope *scope, int operand)
 {
     const op_contract *contract = &scope->kernel->contract;
     const op_operand *o = &contract->op->operands[operand];
+    if (scope->kernel->manifest->prepared)
+        return g_strdup(", and prepared weights cannot be cut into slices");
     if (!is_cut(scope, operand) || o->cut != OP_BY_COLS)
         return NULL;
     if (contract->layout[operand] != OP_LAYOUT_PLAIN)

@@ -31,6 +31,11 @@ static bool find_kernels(model_setup *m, GError **error)
             return false;
         g_ptr_array_add(m->by_spec, found);
         g_ptr_array_extend(m->replacements, found, NULL, NULL);
+        if (kernel_prepares(found->pdata[0]))
+            return fail(error, ERROR_UNSUPPORTED,
+                        "%s has views of its weights, or passes that prepare them, and a model cannot keep those: "
+                        "`assay check --model` judges it at the model's shapes",
+                        *spec);
     }
     return true;
 }

@@ -60,9 +60,15 @@ typedef struct {
     const char *type;        /* expression: a type's name or an OP_TYPE variable; default f32 */
     const char *reads;       /* OP_IN_OUT: an expression, false when the old contents are not used; default true */
     bool packed;             /* weights: the reference gets a ref_matrix, not values */
+    bool with_weights;       /* values that belong to the weights, such as their scales */
     bool dispensable;        /* a kernel may leave it unbound */
     op_cut cut;
 } op_operand;
+
+static inline bool op_is_weights(const op_operand *operand)
+{
+    return operand->packed || operand->with_weights;
+}
 
 /* An operand's size in one shape, and where it lies in its binding. */
 typedef struct {

@@ -36,7 +36,8 @@ host_launch *host_launch_new(launcher *l, const kernel *k, const op_case *c, GEr
     uint64_t scratch = 0;
     if (!run->data || !launch_scratch_bytes(k, dev_describe(launcher_device(l)), &c->shape, &scratch, error))
         return NULL;
-    launch what = {.kernel = k, .shape = &c->shape, .scratch = allocate(&run->buffers[SCRATCH], scratch)};
+    launch what = {
+        .kernel = k, .stage = LAUNCH_ALL, .shape = &c->shape, .scratch = allocate(&run->buffers[SCRATCH], scratch)};
     const uint8_t *in_place = k->contract.in_place;
     int count = (int)op_count_operands(c->shape.op);
     for (int o = 0; o < count; o++)
@@ -64,17 +65,20 @@ static uint8_t *bytes_of(dev_span span)
     return (uint8_t *)span.buffer->native + span.offset;
 }
 
-static void set_inputs(host_launch *run)
+static bool set_inputs(host_launch *run, GError **error)
 {
+    uint8_t *starts[SCRATCH + 1] = {0};
     for (int i = 0; i <= SCRATCH; i++) {
         const dev_buffer *buffer = &run->buffers[i];
         if (!buffer->native)
             continue;
-        memset(buffer->native, 0, buffer->bytes);
+        starts[i] = memset(buffer->native, 0, buffer->bytes);
         if (i < SCRATCH && run->data->bytes[i])
             op_rows_scatter(run->kernel->contract.layout[i], &run->data->extent[i], run->data->bytes[i],
                             buffer->native);
     }
+    const dev_info *device = dev_describe(launcher_device(run->launcher));
+    return launch_fill_views(run->kernel, device, &run->data->shape, starts, starts[SCRATCH], error);
 }
 
 /* A slice that stops short of its operand's end has none. */
@@ -123,7 +127,8 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
 
 bool host_launch_run(host_launch *run, host_dispatcher *dispatcher, void *context, GError **error)
 {
-    set_inputs(run);
+    if (!set_inputs(run, error))
+        return false;
     for (size_t i = 0; i < run->commands->len; i++) {
         const dev_command *command = &g_array_index(run->commands, dev_command, i);
         const dev_span *spans = command->spans;

@@ -70,6 +70,7 @@ static bool check_arguments(op_composition *c, const compose_step *step, uint32_
         if (!own)
             continue;
         own->packed |= wanted->packed;
+        own->with_weights |= wanted->with_weights;
         *unpacked |= (uint32_t)!wanted->packed << value->operand;
         if (own->packed && *unpacked >> value->operand & 1)
             return fail(error, ERROR_INPUT, "%s is weights to one step and values to another", value->name);

@@ -86,7 +86,9 @@ static bool read_formula(op_composition *c, const ini_entry *entry, const char *
     if (!entry)
         return true;
     *formula = g_intern_string(entry->value);
-    return formula_check(&c->op, *formula, error) || compose_blame(c, entry->line, error);
+    const op_shape blank = {.op = &c->op};
+    expr_scope scope = formula == &c->op.where ? op_shape_real_scope(&blank) : op_shape_scope(&blank);
+    return expr_check(*formula, scope, error) || compose_blame(c, entry->line, error);
 }
 
 /* (m=5, k=64) or, if `with_recipes`, (m=5, k=64: uniform, large). */

@@ -154,7 +154,8 @@ const op_def op_gemm = {
 /* clang-format off */
 #define I8_WEIGHTS                                                                                                     \
     [W] = {"w", "the weights", OP_IN, .rows = "m", .cols = "k", .type = "i8", .packed = true, .cut = OP_BY_ROWS},      \
-    [I8_SCALE] = {"scale", "multiplies a row of w", OP_IN, .cols = "m", .type = "f16", .cut = OP_BY_COLS}
+    [I8_SCALE] = {"scale", "multiplies a row of w", OP_IN, .cols = "m", .type = "f16", .cut = OP_BY_COLS,              \
+                  .with_weights = true}
 
 #define I8_RECIPES                                                                                                     \
     {"ones", .draw = {[W] = CONSTANT(1), [I8_SCALE] = CONSTANT(1), [I8_X] = CONSTANT(1)}, .step = op_unit_step,        \
