@@ -92,7 +92,8 @@ static const char *finding(launcher *l, const kernel *k, const char *shape)
 {
     g_autoptr(GError) error = NULL;
     const op_case c = {fixture_shape(k, shape), op_find_recipe(k->contract.op, "uniform", NULL), 1};
-    if (sanitize_case(l, k, &c, g_get_monotonic_time() + 60 * G_USEC_PER_SEC, &error))
+    g_autofree char *overread = NULL;
+    if (sanitize_case(l, k, &c, g_get_monotonic_time() + 60 * G_USEC_PER_SEC, &overread, &error))
         return "";
     ck_assert_msg(error_is(error, ERROR_WRONG), "%s", error->message);
     return g_intern_string(error->message);

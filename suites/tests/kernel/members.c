@@ -146,7 +146,8 @@ START_TEST(the_sanitizer_gives_the_same_params)
         const kernel *k = fixture_load(fixture_edit(kernels[0].manifest, "z = 7", right ? "z = 7" : "z = 8"));
         g_autoptr(GError) error = NULL;
         const op_case c = {fixture_shape(k, SHAPE), op_find_recipe(k->contract.op, "uniform", NULL), 1};
-        bool clean = sanitize_case(l, k, &c, G_MAXINT64, &error);
+        g_autofree char *overread = NULL;
+        bool clean = sanitize_case(l, k, &c, G_MAXINT64, &overread, &error);
         ck_assert_msg(clean == !right, "%s", clean ? "clean" : error->message);
         ck_assert(!right || error_is(error, ERROR_WRONG));
     }
