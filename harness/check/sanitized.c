@@ -115,10 +115,14 @@ static int by_work(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+double sanitized_seconds(double timeout)
+{
+    return timeout > 0 ? MIN(timeout / 2, MOST_SECONDS) : MOST_SECONDS;
+}
+
 void sanitized_choose(plan_job *job, const plan_action *action, bool named, double timeout)
 {
-    /* The sanitizer must never be what makes a test time out. */
-    job->settings.seconds = timeout > 0 ? MIN(timeout / 2, MOST_SECONDS) : MOST_SECONDS;
+    job->settings.seconds = sanitized_seconds(timeout);
     for (guint i = 0; named && i < job->steps->len; i++)
         job_listed_step(job, i)->action = action;
     if (job->steps->len == 0 && job->random.count <= MOST_DRAWN)

@@ -20,6 +20,7 @@ static cli_exit run(cli *c, GError **error)
         {"-j, --jobs N", "Worker processes (default: one for each core)", .count = &o.workers.jobs, .low = 1,
          .high = POOL_MAX_JOBS},
         {"--timeout SECONDS", "For one case (default 20; 0: none)", .seconds = &o.workers.timeout},
+        {"--no-rules", "Do not try the mutants under the two tolerance rules, which saves time", .flag = &o.no_rules},
         {"--on-hardware", "Allow a real GPU, which a mutant can hang", .flag = &o.on_hardware},
         {"--list", "Name the mutants, and run none", .flag = &o.list},
         {"-v, --verbose", "Show every mutant, with its diff and what caught it", .flag = &o.verbose},

@@ -1,5 +1,6 @@
 #include "mutate/actions.h"
 
+#include "check/sanitized.h"
 #include "judge/kernel_subject.h"
 #include "kernel/variant.h"
 #include "mutate/target.h"
@@ -9,7 +10,7 @@ static const double MOST_KEPT_BYTES = 512 << 20;
 
 /* A step's inputs and the oracle's answer, which serve every mutant. */
 typedef struct {
-    op_data *data;
+    op_data *data;         /* NULL for a tiled case, which is too large to keep */
     op_expected *expected; /* NULL if it depends on what the kernel chose */
 } step_inputs;
 
@@ -77,6 +78,8 @@ static bool make_inputs(const plan_task *task, step_inputs *inputs, GError **err
 {
     const op_case *c = &task->step.c;
     bool for_rules = task->step.action == &action_mutant_rules;
+    if (!for_rules && c->shape.op->recipes[c->recipe].tiled)
+        return true;
     inputs->data = for_rules ? tolerance_rule_data(&c->shape, c->seed, error) : op_data_generate(c, error);
     if (inputs->data && !has_discrete_output(inputs->data))
         inputs->expected = op_oracle(inputs->data, task->subjects->arith, task->subjects->contract, NULL, NULL);
@@ -92,7 +95,8 @@ static bool run_gates(const plan_task *task, const test_subject *s, const step_i
     const trial_options options = {
         .repeats = task->step.repeats, .expected = inputs->expected, .excuses_only_noise = is_mutant(s)};
     test_verdict verdict;
-    if (!trial_run(s, inputs->data, &c->shape.op->recipes[c->recipe], &options, &verdict, error))
+    if (inputs->data ? !trial_run(s, inputs->data, &c->shape.op->recipes[c->recipe], &options, &verdict, error)
+                     : !trial_run_case(s, c, &options, &verdict, error))
         return false;
     task_add_verdict(results, s, c, &verdict);
     return true;
@@ -145,7 +149,7 @@ static bool run_step(const plan_task *task, action_state *state, GPtrArray *resu
     if (ok && is_mutant(s) && task->reused && !all_pass(results))
         ok = worker_is_sound(task, inputs, error);
 
-    double bytes = was_kept ? 0 : op_oracle_footprint(&task->step.c.shape);
+    double bytes = was_kept || !inputs->data ? 0 : op_oracle_footprint(&task->step.c.shape);
     if (is_mutant(s) && cache->kept_bytes + bytes <= MOST_KEPT_BYTES)
         cache->kept_bytes += bytes;
     else
@@ -167,6 +171,16 @@ static bool differs(const plan_task *task, action_state *state, GPtrArray *resul
     return true;
 }
 
+static bool sanitize(const plan_task *task, action_state *state, GPtrArray *results, GError **error G_GNUC_UNUSED)
+{
+    cache_for(task->subjects, state);
+    test_result *r = subject_result(task->subjects, &task->step.c);
+    sanitized_amend(task, true, g_get_monotonic_time(), r);
+    g_ptr_array_add(results, r);
+    return true;
+}
+
+const plan_action action_mutant_sanitizer = {.name = "mutant_sanitizer", .run = sanitize};
 const plan_action action_mutant_gates = {.name = "mutant_gates", .run = run_step};
 const plan_action action_mutant_rules = {.name = "mutant_rules", .run = run_step};
 const plan_action action_mutant_differs = {.name = "mutant_differs", .run = differs};

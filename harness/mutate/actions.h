@@ -9,6 +9,9 @@
 /* Takes a case through the gates. */
 extern const plan_action action_mutant_gates;
 
+/* Runs a case under the sanitizer alone. */
+extern const plan_action action_mutant_sanitizer;
+
 /* Runs a shape as the tolerance rules would, and gives a result for each rule. */
 extern const plan_action action_mutant_rules;
 

@@ -74,8 +74,9 @@ static mutate_target *target_for(mutation *run, const kernel *k, const char *cas
             g_strcmp0(t->case_id, case_id) == 0)
             return t;
     }
-    const case_choice cases = {.suite = run->options->suite, .seed = run->options->seed};
-    mutate_target *t = mutate_target_new(k, run->devices, &cases, case_id, error);
+    const case_choice cases = {
+        .suite = run->options->suite, .seed = run->options->seed, .sanitize = SANITIZE_ALL, .strict = true};
+    mutate_target *t = mutate_target_new(k, run->devices, &cases, case_id, !run->options->no_rules, error);
     if (!t)
         return NULL;
     t->number = run->targets->len;

@@ -23,6 +23,7 @@ typedef struct {
     pool_options workers; /* a negative timeout means the suite's */
     char **explained;     /* files of reasons why some survive */
     char **reuse;         /* documents of earlier runs */
+    bool no_rules;        /* leaves the tolerance rules out */
     bool list;            /* names the mutants, and runs none */
     bool verbose;
 } mutate_options;

@@ -5,12 +5,10 @@
 #include "mutate/tolerance_rule.h"
 #include "plan/run.h"
 
-/* Most mutants fail sooner than this, and are spared the optimiser. */
-enum { CASES_BEFORE_COMPARING = 25 };
-
 typedef struct {
     test_plan *plan;
     const reporter *out;
+    double timeout;
     const char *counted; /* what `done` counts */
     size_t done, total;
 } mutate_pass;
@@ -21,14 +19,15 @@ static void show_progress(mutate_pass *pass, const mutate_target *t)
     report(pass->out, REPORT_PROGRESS, "%zu/%zu %s  %s", pass->done, pass->total, pass->counted, t->title);
 }
 
-static plan_job *add_job(test_plan *plan, const mutate_target *t, const kernel *k, void *owner)
+static plan_job *add_job(const mutate_pass *pass, const mutate_target *t, const kernel *k, void *owner)
 {
     test_subject s = subject_of_kernel(k, t->device);
     s.self = t;
     s.number = t->number;
-    plan_job *job = plan_add(plan, job_new());
+    plan_job *job = plan_add(pass->plan, job_new());
     job_add_subject(job, s);
     job_share_steps(job, t->steps);
+    job->settings.seconds = sanitized_seconds(pass->timeout);
     job->owner = owner;
     return job;
 }
@@ -45,13 +44,14 @@ static uint32_t objections_in(const GPtrArray *results)
 
 static bool take_unmutated(void *context, const finished_test *done, GError **error)
 {
-    const mutate_target *t = done->job->owner;
+    mutate_target *t = done->job->owner;
     const test_result *r = done->results->pdata[0];
     show_progress(context, t);
+    t->overreads |= r->edge == OP_EDGE_OVERREAD;
     if (done->results->len == RULE_COUNT)
         *mutate_trust_at(t, done->test) = ALL_RULES & ~objections_in(done->results);
     else if (!status_failed(r->status))
-        *mutate_trust_at(t, done->test) = r->status == STATUS_PASS;
+        *mutate_trust_at(t, done->test) = r->status == STATUS_PASS && (!r->warned || r->edge == OP_EDGE_OVERREAD);
     else
         return fail(error, ERROR_WRONG, "the unmutated %s must pass first, but on %s its status for %s is %s: %s",
                     t->kernel->spec, t->device->id, r->case_id, status_names[r->status], r->message);
@@ -65,9 +65,7 @@ static void plan_unmutated(mutate_pass *pass, mutate_target *t)
         has_open_mutant |= !((const planted_mutant *)t->mutants->pdata[i])->outcome.settled;
     if (!t->device || !has_open_mutant)
         return;
-    for (guint i = 0; i < t->steps->len; i++)
-        mutate_step_at(t, i)->action = i < t->n_cases ? &action_mutant_gates : &action_mutant_rules;
-    pass->total += job_count(add_job(pass->plan, t, t->kernel, t));
+    pass->total += job_count(add_job(pass, t, t->kernel, t));
 }
 
 /* Keeps the steps that the unmutated kernel passed and, if a case is left, adds the comparison of code. */
@@ -83,17 +81,19 @@ static void keep_trusted_steps(mutate_target *t)
     if (t->n_cases == 0)
         return;
     plan_step comparison = {.action = &action_mutant_differs, .c = mutate_step_at(t, 0)->c};
-    g_array_insert_val(t->steps, MIN(t->n_cases, CASES_BEFORE_COMPARING), comparison);
-    g_array_insert_vals(t->trusted, MIN(t->n_cases, CASES_BEFORE_COMPARING), &(uint32_t){1}, 1);
+    g_array_insert_val(t->steps, MIN(t->n_cases, MUTATE_QUICK_CASES), comparison);
+    g_array_insert_vals(t->trusted, MIN(t->n_cases, MUTATE_QUICK_CASES), &(uint32_t){1}, 1);
 }
 
-static plan_job *start_mutant(test_plan *plan, planted_mutant *p)
+static plan_job *start_mutant(const mutate_pass *pass, planted_mutant *p)
 {
     g_autoptr(kernel) mutated = mutant_apply(p->mutant, p->target->kernel);
-    plan_job *job = add_job(plan, p->target, mutated, p);
+    plan_job *job = add_job(pass, p->target, mutated, p);
     job->serial = true;
     job->settings.if_rejected = STATUS_SKIP;
-    planted_mutant_set(p, (mutant_outcome){.fate = FATE_SURVIVED, .met_rules = true, .job = job});
+    job->settings.strict = true;
+    bool meets_rules = job_listed_step(job, job_count(job) - 1)->action == &action_mutant_rules;
+    planted_mutant_set(p, (mutant_outcome){.fate = FATE_SURVIVED, .met_rules = meets_rules, .job = job});
     return job;
 }
 
@@ -110,7 +110,7 @@ static void plan_mutants(mutate_pass *pass, mutate_target *t)
         if (p->outcome.settled)
             continue;
         if (t->n_cases)
-            start_mutant(pass->plan, p);
+            start_mutant(pass, p);
         else
             settle_early(p, FATE_SKIPPED,
                          t->device ? "the unmutated kernel can be judged on none of the cases" : t->refusal);
@@ -133,13 +133,16 @@ static void note_finding(planted_mutant *p, const finished_test *done)
 {
     const test_result *r = done->results->pdata[0];
     bool compared = done->step.action == &action_mutant_differs;
+    if (r->status == STATUS_SKIP && done->step.c.shape.op->recipes[done->step.c.recipe].tiled && !compared)
+        return; /* the driver's loop limit, or a lack of memory */
     if (r->status == STATUS_SKIP) {
         settle_early(p, compared ? FATE_EQUIVALENT : FATE_INVALID, r->message);
     } else if (done->step.action == &action_mutant_rules) {
         p->outcome.objections |= objections_in(done->results);
-    } else if (r->status != STATUS_PASS && !compared) {
+    } else if (r->status != STATUS_PASS && !compared && !(r->edge == OP_EDGE_OVERREAD && p->target->overreads)) {
+        const char *gate = sanitized_is_finding(r) ? "sanitizer" : gate_names[r->gate];
         p->outcome.fate = FATE_CAUGHT;
-        p->outcome.caught_by = g_strdup(r->gate ? gate_names[r->gate] : status_names[r->status]);
+        p->outcome.caught_by = g_strdup(r->gate ? gate : status_names[r->status]);
         p->outcome.case_id = g_strdup(r->case_id);
         p->outcome.message = g_strdup(r->message);
     }
@@ -151,7 +154,7 @@ static bool take_mutant(void *context, const finished_test *done, GError **error
     planted_mutant *p = done->job->owner;
     test_status status = ((const test_result *)done->results->pdata[0])->status;
     if ((status == STATUS_CRASH || status == STATUS_TIMEOUT) && done->reused) {
-        start_mutant(pass->plan, p)->fresh = true;
+        start_mutant(pass, p)->fresh = true;
         return true;
     }
     note_finding(p, done);
@@ -165,16 +168,17 @@ static bool take_mutant(void *context, const finished_test *done, GError **error
 
 bool mutate_run_targets(const GPtrArray *targets, pool_options workers, const reporter *out, GError **error)
 {
-    const plan_action *const actions[] = {&action_mutant_gates, &action_mutant_rules, &action_mutant_differs, NULL};
+    const plan_action *const actions[] = {&action_mutant_gates, &action_mutant_sanitizer, &action_mutant_rules,
+                                          &action_mutant_differs, NULL};
     g_autoptr(test_plan) unmutated = plan_new(), mutated = plan_new();
-    mutate_pass pass = {.plan = unmutated, .out = out, .counted = "unmutated runs"};
+    mutate_pass pass = {.plan = unmutated, .out = out, .timeout = workers.timeout, .counted = "unmutated runs"};
     plan_runner runner = {.workers = workers, .actions = actions, .context = &pass, .take = take_unmutated};
     for (guint i = 0; i < targets->len; i++)
         plan_unmutated(&pass, targets->pdata[i]);
     if (!plan_run(unmutated, &runner, error))
         return false;
 
-    pass = (mutate_pass){.plan = mutated, .out = out, .counted = "mutants"};
+    pass = (mutate_pass){.plan = mutated, .out = out, .timeout = workers.timeout, .counted = "mutants"};
     for (guint i = 0; i < targets->len && !pool_interrupted(); i++)
         plan_mutants(&pass, targets->pdata[i]);
     runner.wants = is_telling;

@@ -10,6 +10,7 @@ typedef struct {
     size_t fates[FATE_COUNT], objections[RULE_COUNT];
     size_t mutants;    /* that ran */
     size_t population; /* of a kernel's mechanical mutants, before any were left out */
+    bool met_rules;
     grouping caught_by;
 } mutation_score;
 
@@ -132,6 +133,7 @@ static mutation_score score_of(const group *mutants)
     for (guint i = 0; i < mutants->items->len; i++) {
         const planted_mutant *p = mutants->items->pdata[i];
         score.fates[fate_of(p)]++;
+        score.met_rules |= p->outcome.met_rules;
         for (int rule = 0; rule < RULE_COUNT; rule++)
             score.objections[rule] += p->outcome.objections >> rule & 1;
         if (p->outcome.caught_by)
@@ -155,7 +157,7 @@ static json_t *score_json(char *title, mutation_score *score)
         const group *caught = score->caught_by.groups->pdata[i];
         codec_integer(&catchers, caught->key, &caught->items->len);
     }
-    for (int rule = 0; rule < RULE_COUNT; rule++)
+    for (int rule = 0; (score->met_rules || !score->mutants) && rule < RULE_COUNT; rule++)
         codec_integer(&rules, tolerance_rule_names[rule], &score->objections[rule]);
     if (score->population)
         codec_integer(&c, "population", &score->population);
@@ -168,6 +170,11 @@ static const char *share_cell(text_table *t, const mutation_score *score, size_t
     return real ? text_cell(t, "%zu (%.1f%%)", caught, 100.0 * (double)caught / (double)real) : "-";
 }
 
+static const char *rule_cell(text_table *t, const mutation_score *score, int rule)
+{
+    return score->met_rules ? share_cell(t, score, score->objections[rule]) : "-";
+}
+
 static void add_score(text_table *t, const group *mutants, const mutation_score *score)
 {
     const size_t *fates = score->fates;
@@ -177,8 +184,7 @@ static void add_score(text_table *t, const group *mutants, const mutation_score 
     text_table_add(t, mutants->key, text_cell(t, "%zu", score->mutants), text_cell(t, "%zu", fates[FATE_EQUIVALENT]),
                    text_cell(t, "%zu", fates[FATE_UNSEEN] + fates[FATE_UNREACHED]),
                    text_cell(t, "%zu", fates[FATE_SURVIVED]), share_cell(t, score, fates[FATE_CAUGHT]),
-                   share_cell(t, score, score->objections[RULE_BACKEND_OPS]),
-                   share_cell(t, score, score->objections[RULE_ALLCLOSE]), sampled);
+                   rule_cell(t, score, RULE_BACKEND_OPS), rule_cell(t, score, RULE_ALLCLOSE), sampled);
 }
 
 static void describe_total(GString *text, const text_table *t, const mutation_score *all)

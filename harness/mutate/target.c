@@ -3,8 +3,12 @@
 #include "check/check_plan.h"
 #include "judge/kernel_subject.h"
 #include "kernel/variant.h"
+#include "mutate/actions.h"
 #include "op/pick.h"
 #include "op/shape.h"
+
+/* The tolerance rules see no larger shape, since they would need the oracle for all of it. */
+static const double MOST_RULE_WORK = 5e7;
 
 void planted_mutant_set(planted_mutant *p, mutant_outcome outcome)
 {
@@ -41,9 +45,23 @@ static int cheapest_first(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+/* A case that a check also sanitizes gets a second step for that. */
+static void add_sanitized(mutate_target *t)
+{
+    guint cases = t->steps->len;
+    g_autoptr(GArray) sanitized = g_array_new(false, false, sizeof(plan_step));
+    for (guint i = 0; i < cases; i++) {
+        plan_step *step = mutate_step_at(t, i);
+        if (step->action != &action_judge)
+            g_array_append_val(sanitized, ((plan_step){.action = &action_mutant_sanitizer, .c = step->c}));
+        step->action = &action_mutant_gates;
+    }
+    g_array_insert_vals(t->steps, MIN(cases, MUTATE_QUICK_CASES), sanitized->data, sanitized->len);
+}
+
 static bool add_cases(mutate_target *t, const case_choice *cases, GError **error)
 {
-    plan_step step = {0};
+    plan_step step = {.action = &action_sanitize};
     if (t->case_id) {
         if (!op_case_parse(&step.c, t->case_id, error))
             return false;
@@ -66,15 +84,16 @@ static bool add_cases(mutate_target *t, const case_choice *cases, GError **error
     return plan != NULL;
 }
 
-static void add_shapes(mutate_target *t)
+static void add_shapes(mutate_target *t, bool with_rules)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     t->n_cases = t->steps->len;
     for (size_t i = 0; i < t->n_cases; i++) {
-        plan_step step = {.c = mutate_step_at(t, i)->c};
+        plan_step step = {.action = &action_mutant_rules, .c = mutate_step_at(t, i)->c};
         if (!g_hash_table_add(seen, op_shape_text(&step.c.shape, ',')))
             continue;
-        g_array_append_val(t->steps, step);
+        if (with_rules && (t->case_id || op_shape_work(&step.c.shape) <= MOST_RULE_WORK))
+            g_array_append_val(t->steps, step);
         kernel_variants_add(t->variants, t->kernel, t->device, &step.c.shape);
     }
     g_array_set_size(t->trusted, t->steps->len);
@@ -93,7 +112,7 @@ static void name_target(mutate_target *t)
 }
 
 mutate_target *mutate_target_new(const kernel *k, const device_set *devices, const case_choice *cases,
-                                 const char *case_id, GError **error)
+                                 const char *case_id, bool with_rules, GError **error)
 {
     g_autoptr(mutate_target) t = g_new(mutate_target, 1);
     *t = (mutate_target){
@@ -109,7 +128,8 @@ mutate_target *mutate_target_new(const kernel *k, const device_set *devices, con
     if (t->device) {
         if (!add_cases(t, cases, error))
             return NULL;
-        add_shapes(t);
+        add_sanitized(t);
+        add_shapes(t, with_rules);
         name_target(t);
     }
     return g_steal_pointer(&t);

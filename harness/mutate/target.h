@@ -6,6 +6,9 @@
 #include "mutate/reasons.h"
 #include "plan/devices.h"
 
+/* Most mutants fail sooner than this, and are spared the optimiser and the sanitizer. */
+enum { MUTATE_QUICK_CASES = 25 };
+
 typedef struct {
     kernel *kernel;
     char *title;            /* OP/NAME */
@@ -16,6 +19,7 @@ typedef struct {
     GArray *steps;          /* of plan_step: the cases, cheapest first, then each shape once for the tolerance rules */
     size_t n_cases;
     GArray *trusted;    /* of uint32_t, by step: 1 if the unmutated kernel passed the gates, or the rules it passed */
+    bool overreads;     /* the unmutated kernel reads past an operand, so that is no fault of a mutant */
     GArray *variants;   /* of kernel_variant */
     char id[17];        /* of the kernel, the driver and the cases */
     GPtrArray *mutants; /* of planted_mutant */
@@ -41,7 +45,7 @@ typedef struct {
 
 /* Copies the kernel, and takes the first device that runs it. `case_id`, if not NULL, takes the place of `cases`. */
 mutate_target *mutate_target_new(const kernel *k, const device_set *devices, const case_choice *cases,
-                                 const char *case_id, GError **error);
+                                 const char *case_id, bool with_rules, GError **error);
 void mutate_target_free(mutate_target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mutate_target, mutate_target_free)
 
