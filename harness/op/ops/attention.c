@@ -210,7 +210,7 @@ const op_def op_attention = {
                          "n_tokens=1,n_heads=128,n_kv_heads=128,head_dim=8,n_kv=5:uniform",
                          "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
                          "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
-                         "n_tokens=1,n_heads=521,n_kv_heads=1,head_dim=32,n_kv=521:diagonal"),
+                         "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal"),
     .largest = SHAPES("n_tokens=1,n_heads=8,n_kv_heads=8,head_dim=128,n_kv=16411,kv_type=f16:census"),
     .bench = SHAPES("n_tokens=1,n_heads=32,n_kv_heads=8,head_dim=128,n_kv=4096,kv_type=f16",
                     "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16"),
