@@ -6,7 +6,7 @@
 
 START_TEST(the_whole_catalogue_is_caught)
 {
-    ASSERT_EXIT(test_shell("assay mutate --device vulkan,opencl --json out.json"), 0);
+    ASSERT_EXIT(test_shell("assay mutate --device vulkan,opencl --no-rules --json out.json"), 0);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) faults = mutate_catalogue_load(NULL, &error);
     g_autoptr(json_t) document = faults ? document_read_json(test_scratch("out.json"), &error) : NULL;
@@ -14,7 +14,7 @@ START_TEST(the_whole_catalogue_is_caught)
     const json_t *score = json_array_get(json_object_get(document, "scores"), 0);
     ck_assert_uint_ge(faults->len, 40);
     ck_assert_int_eq(json_integer_value(json_object_get(score, "caught")), faults->len);
-    const char *const gates[] = {"integrity", "bound", "exact", "noise", "crash"};
+    const char *const gates[] = {"integrity", "bound", "exact", "noise", "sanitizer", "crash"};
     for (size_t i = 0; i < G_N_ELEMENTS(gates); i++)
         ck_assert_msg(json_object_get(json_object_get(score, "caught_by"), gates[i]), "%s caught nothing", gates[i]);
 }
