@@ -66,6 +66,7 @@ ASSAY_API void assay_free(assay_session *session);
  *     ignores = table             an operand that it does without
  *     zeroed = y                  an output that must start as zeros
  *     layout = w:planes           a rearrangement of the weights
+ *     waives = ties               edges at which it makes no promise
  *     deterministic = false       two runs may differ
  * A failure here or in assay_set() also fails the session's checks, so a program may test the last status alone. */
 ASSAY_API assay_status assay_register(assay_session *session, const char *op, const char *name,
@@ -74,7 +75,7 @@ ASSAY_API assay_status assay_register(assay_session *session, const char *op, co
 /* Sets an option, as the assay command takes it. NULL resets it. A flag's value is "true" or "false".
  *     op, kernel, shape, seed, json          of assay_check() and assay_bench()
  *     suite, cases, case, junit              of assay_check()
- *     baseline, update-baseline, skips, flakes, shard
+ *     baseline, update-baseline, skips, flakes, shard, strict
  *     time, csv                              of assay_bench()
  * These make a crash or a hang in a callback the result of one case:
  *     isolate = true                         callbacks run in workers that are forked from the caller

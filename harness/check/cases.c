@@ -15,7 +15,7 @@ static bool suits(const op_contract *contract, const op_case *c)
     const op_recipe *recipe = &contract->op->recipes[c->recipe];
     if (op_edges_have(contract->waived, recipe->edge))
         return false;
-    return !recipe->needs || op_shape_meets(&c->shape, recipe->needs);
+    return !recipe->edge || !recipe->needs || op_shape_meets(&c->shape, recipe->needs);
 }
 
 /* What becomes of a listed shape that the subject does not accept. */

@@ -20,7 +20,7 @@ typedef struct {
 
 bool tiled_trial_applies(const op_case *c)
 {
-    return c->shape.op->recipes[c->recipe].tiled && op_tiled_period(&c->shape, &(op_shape){0});
+    return op_tiled_period(c, &(op_shape){0}) > 0;
 }
 
 static uint64_t period_bytes(const tiled_trial *t, int operand)
@@ -76,7 +76,7 @@ bool tiled_trial_run(const test_subject *subject, const op_case *c, uint32_t poi
         !memory_suffices(tiled_trial_footprint(&c->shape), "this case", error))
         return false;
     op_case one = *c;
-    size_t period = op_tiled_period(&c->shape, &one.shape);
+    size_t period = op_tiled_period(c, &one.shape);
     g_autoptr(op_data) part = op_data_draw(&one, error);
     g_autoptr(op_data) whole = part ? op_data_tile(part, period, &c->shape, error) : NULL;
     if (!whole)

@@ -138,7 +138,7 @@ op_data *op_data_draw(const op_case *c, GError **error)
 op_data *op_data_generate(const op_case *c, GError **error)
 {
     op_case part = *c;
-    size_t period = c->shape.op->recipes[c->recipe].tiled ? op_tiled_period(&c->shape, &part.shape) : 0;
+    size_t period = op_tiled_period(c, &part.shape);
     g_autoptr(op_data) drawn = op_data_draw(&part, error);
     if (!drawn || !period)
         return g_steal_pointer(&drawn);

@@ -32,9 +32,12 @@ size_t op_choose_period(const op_shape *shape, double most_work, op_shape *part)
     return (size_t)chosen;
 }
 
-size_t op_tiled_period(const op_shape *shape, op_shape *part)
+size_t op_tiled_period(const op_case *c, op_shape *part)
 {
-    return op_choose_period(shape, TILED_PERIOD_WORK, part);
+    const op_recipe *recipe = &c->shape.op->recipes[c->recipe];
+    if (!recipe->tiled || (recipe->needs && !op_shape_meets(&c->shape, recipe->needs)))
+        return 0;
+    return op_choose_period(&c->shape, TILED_PERIOD_WORK, part);
 }
 
 uint64_t op_count_repeats(const op_shape *shape, size_t period)

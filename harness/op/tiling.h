@@ -3,14 +3,14 @@
  * is off lands on other values, and a kernel gains nothing by knowing the period. */
 #pragma once
 
-#include "op/op.h"
+#include "op/case.h"
 
 /* The longest period whose op_shape_work() is at most `most_work`, or else the shortest. Sets *part to its shape.
  * Returns 0 if the op has no such slices, or the shape too few. */
 size_t op_choose_period(const op_shape *shape, double most_work, op_shape *part);
 
-/* The period of a `tiled` recipe. Case IDs depend on it. */
-size_t op_tiled_period(const op_shape *shape, op_shape *part);
+/* The period of a case, or 0 if its operands do not repeat. Case IDs depend on it. */
+size_t op_tiled_period(const op_case *c, op_shape *part);
 
 /* How many repeats a shape has. The last may be cut short. */
 uint64_t op_count_repeats(const op_shape *shape, size_t period);

@@ -8,7 +8,7 @@
 /* A listed shape may cost this many times what it costs its part, and this much in any case. */
 static const double COST_RATIO = 8, CHEAP_WORK = 2e7;
 
-enum { MOST_FIXED = 12, MOST_BENCH = 3 };
+enum { MOST_FIXED = 12, MOST_REAL_SIZES = 8, MOST_BENCH = 3 };
 
 typedef const char *const *shape_list;
 typedef shape_list list_of(const op_def *op);
@@ -16,6 +16,11 @@ typedef shape_list list_of(const op_def *op);
 static shape_list fixed_of(const op_def *op)
 {
     return op->fixed;
+}
+
+static shape_list real_sizes_of(const op_def *op)
+{
+    return op->real_sizes;
 }
 
 static shape_list bench_of(const op_def *op)
@@ -118,6 +123,8 @@ void compose_inherit_shapes(op_composition *c)
 {
     if (!c->op.fixed)
         c->op.fixed = inherit(c, fixed_of, MOST_FIXED);
+    if (!c->op.real_sizes)
+        c->op.real_sizes = inherit(c, real_sizes_of, MOST_REAL_SIZES);
     if (!c->op.bench)
         c->op.bench = inherit(c, bench_of, MOST_BENCH);
 }

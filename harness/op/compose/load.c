@@ -13,6 +13,7 @@ enum { MAX_NESTING = 8, MAX_NESTED_STEPS = 256 };
 static void composition_free(op_composition *c)
 {
     g_free((void *)c->op.fixed);
+    g_free((void *)c->op.real_sizes);
     g_free((void *)c->op.bench);
     g_free(c);
 }
@@ -56,8 +57,8 @@ static const char *text_of_steps(const ini_section *steps)
 
 static bool read_identity(op_composition *c, const ini_section *const *sections, GError **error)
 {
-    static const char *const keys[] = {"name",  "about", "where", "flops",           "bytes",
-                                       "fixed", "bench", "cases", "inherit_recipes", NULL};
+    static const char *const keys[] = {"name",       "about", "where", "flops",           "bytes", "fixed",
+                                       "real_sizes", "bench", "cases", "inherit_recipes", NULL};
     const ini_section *head = sections[HEAD];
     for (guint i = 0; head && i < head->entries->len; i++) {
         const ini_entry *entry = &g_array_index(head->entries, ini_entry, i);
@@ -147,6 +148,15 @@ static int count_nested_steps(const op_composition *c)
     return count;
 }
 
+/* The demands that the steps make in every case. Their other edges need recipes that do not compose. */
+static void inherit_demands(op_composition *c)
+{
+    for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++)
+        for (op_edge edge = 0; edge < OP_EDGE_COUNT; edge++)
+            if (step->part->edges[edge].always_fails)
+                c->op.edges[edge] = step->part->edges[edge];
+}
+
 static bool read_sections(op_composition *c, const ini_section *const *sections, GError **error)
 {
     const ini_section *head = sections[HEAD];
@@ -163,9 +173,11 @@ static bool read_sections(op_composition *c, const ini_section *const *sections,
     /* A test probes the built-in ops, so that no run has to. */
     if ((!c->builtin && !compose_probe(c, error)) || !read_recipes(c, sections, error) ||
         !read_shapes(c, find_key(head, "fixed"), &c->op.fixed, error) ||
+        !read_shapes(c, find_key(head, "real_sizes"), &c->op.real_sizes, error) ||
         !read_shapes(c, find_key(head, "bench"), &c->op.bench, error))
         return false;
     compose_inherit_shapes(c);
+    inherit_demands(c);
     return true;
 }
 

@@ -247,7 +247,7 @@ static bool run_step(run *r, int index, GError **error)
         return skip_step(r, step, error);
     if (r->recipe)
         s.drawn = r->c->recipes[r->recipe - r->c->op.recipes].steps[index];
-    s.call = (op_call){.shape = &s.shape, .arith = r->whole->arith};
+    s.call = (op_call){.shape = &s.shape, .arith = r->whole->arith, .waived = r->whole->waived};
     for (int i = 0; part->sites[i]; i++) {
         s.call.site[i] = r->whole->site[step->site[i]];
         s.coarse |= s.call.site[i] > REF_ROUND_TRUNCATED;

@@ -184,7 +184,7 @@ const op_def op_attention = {
             {"hidden_values", .draw = {[Q] = UNIFORM(-4, 4)}, .finish = spoil_hidden_keys,
              .edge = OP_EDGE_HIDDEN_VALUES, .needs = "masked"},
             {"diagonal", .draw = {[K] = SIGNED(1, 1)}, .finish = aim_queries, .by_name = true},
-            TILED(.draw = {[Q] = UNIFORM(-4, 4)}),
+            TILED(.draw = {[Q] = UNIFORM(-4, 4)}, .needs = "n_kv_heads == 1"),
         },
     .edges =
         {

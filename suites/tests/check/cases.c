@@ -52,7 +52,7 @@ static bool shows_recipe(const op_case *c)
 {
     const op_recipe *recipe = &c->shape.op->recipes[c->recipe];
     return op_shape_work(&c->shape) >= 3000 && (!recipe->needs || op_shape_meets(&c->shape, recipe->needs)) &&
-           (!recipe->tiled || op_tiled_period(&c->shape, &(op_shape){0}));
+           (!recipe->tiled || op_tiled_period(c, &(op_shape){0}));
 }
 
 /* Not a test: `ASSAY_PRINT_CASES=1` prints the lines that the file lacks. */
