@@ -63,8 +63,12 @@ static void print_new_cases(void)
         for (int recipe = 0; recipe < OP_MAX_RECIPES && (*op)->recipes[recipe].name; recipe++) {
             rng r = rng_stream(1, (*op)->recipes[recipe].name);
             op_case c = {.recipe = recipe, .seed = 1};
-            while (!op_pick_shape(&(op_picker){&(op_contract){*op, op_all_variables(*op)}, NULL, 1e6}, &r, &c.shape) ||
-                   !shows_recipe(&c))
+            op_shape pinned = {*op};
+            if ((*op)->recipes[recipe].tiled)
+                op_shape_set(&pinned, op_find_variable(*op, (*op)->split ? (*op)->split : (*op)->tiles, NULL), 600);
+            while (
+                !op_pick_shape(&(op_picker){&(op_contract){*op, op_all_variables(*op)}, &pinned, 1e6}, &r, &c.shape) ||
+                !shows_recipe(&c))
                 ;
             g_autofree char *pattern = g_strdup_printf("^%s:.*:%s:1 ", (*op)->name, (*op)->recipes[recipe].name);
             g_autofree char *id = op_case_id(&c), *digest = digest_of(id);
