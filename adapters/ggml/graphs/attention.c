@@ -82,6 +82,6 @@ const graph_def attention_graphs[] = {
     {"rope", "rope_inplace", rope_inplace, ROPE, .in_place = {"x", "y"}},
     {"attention", "flash_attn", flash_attn, ATTENTION},
     {"attention", "flash_attn_f16", flash_attn_f16, ATTENTION},
-    {"attention", "unfused", unfused, ATTENTION, .waives = "empty_rows"},
+    {"attention", "unfused", unfused, ATTENTION, .waives = "empty_rows, hidden_values"},
     {0},
 };

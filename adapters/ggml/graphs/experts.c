@@ -1,4 +1,5 @@
 /* The nodes around a mixture's products, in the order that back ends look for when they fuse. */
+#include <float.h>
 #include <math.h>
 
 #include "graphs/graphs.h"
@@ -13,7 +14,7 @@ static void router(graph *g)
     tensor *weights = ggml_get_rows(c, ggml_reshape_3d(c, shares, 1, graph_size(g, "n_experts"), n_tokens), ids);
     if (graph_size(g, "renormalize")) {
         weights = ggml_reshape_2d(c, weights, n_used, n_tokens);
-        weights = ggml_div(c, weights, ggml_clamp(c, ggml_sum_rows(c, weights), 0, INFINITY));
+        weights = ggml_div(c, weights, ggml_clamp(c, ggml_sum_rows(c, weights), FLT_MIN, INFINITY));
         weights = ggml_reshape_3d(c, weights, 1, n_used, n_tokens);
     }
     graph_output(g, "weight", weights);

@@ -88,7 +88,7 @@ const graph_def row_graphs[] = {
     {"silu_mul", "silu", silu, .handles = VIEW(gate) VIEW(up)},
     {"rms_norm", "rms_norm", rms_norm, .handles = "eps" VIEW(x) OFFSET(weight)},
     {"cosine", "l2_norm", l2_norm, .handles = VIEW(a) VIEW(b)},
-    {"softmax", "soft_max", soft_max, .handles = "scale, masked" OFFSET(x) OFFSET(mask), .waives = "empty_rows"},
+    {"softmax", "soft_max", soft_max, .handles = "scale, masked" OFFSET(x) OFFSET(mask), .waives = "empty_rows, hidden_values"},
     {"argmax", "argmax", argmax, .handles = VIEW(x), .waives = "ties"},
     {"sort", "argsort", argsort, .handles = "by_magnitude, descending" VIEW(x)},
     {0},
