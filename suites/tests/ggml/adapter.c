@@ -23,7 +23,7 @@ static void use_lavapipe(void)
     g_setenv("GGML_VK_VISIBLE_DEVICES", "0", true);
 }
 
-/* Q8_1's sum overflows. A baseline would name cases, which change whenever an op gains a variable. */
+/* Q8_1's sum overflows. */
 static const char KNOWN_FAULTS[] = "type=q4_1.*:(large|outliers|octaves):\n";
 
 START_TEST(every_graph_holds_on_the_cpu_but_for_ggmls_known_faults)
@@ -38,6 +38,16 @@ START_TEST(every_graph_holds_on_the_cpu_but_for_ggmls_known_faults)
                              "grep -q \"^  $op  *$kernel  *[1-9]\" %s || echo $op $kernel; done",
                    test_write("report", output.out));
     ck_assert_str_eq(unjudged.out, "");
+}
+
+START_TEST(the_cpus_known_faults_still_show)
+{
+    require_ggml();
+    test_output output =
+        ADAPTER("check -d CPU --suite %s --baseline %s", test_source("suites/engines/ggml/adapter/known.suite"),
+                test_source("suites/engines/ggml/adapter/cpu.csv"));
+    ASSERT_EXIT(output, 0);
+    ASSERT_CONTAINS(output.out, " known to fail");
 }
 
 START_TEST(a_false_declaration_is_caught_and_its_replay_fails_again)
@@ -108,15 +118,16 @@ START_TEST(vulkan_is_judged_and_what_it_refuses_does_not_run_elsewhere)
     ASSERT_CONTAINS(output.out, "1 passed, 0 failed, 1 skipped");
 }
 
-START_TEST(vulkans_split_glu_is_seen_to_ignore_a_stride)
+/* The products' shaders take too long to compile. */
+START_TEST(vulkans_known_faults_still_show)
 {
     use_lavapipe();
-    test_output output =
-        ADAPTER("check -d Vulkan0 -j 1 --no-shrink --kernel swiglu --case silu_mul:rows=2:cols=4:uniform:1 "
-                "--case silu_mul:rows=2:cols=4:up_stride=8:uniform:1");
-    ASSERT_EXIT(output, 1);
-    ASSERT_CONTAINS(output.out, "WRONG  silu_mul:rows=2:cols=4:up_stride=8");
-    ASSERT_CONTAINS(output.out, "1 passed, 1 failed");
+    test_output output = ADAPTER(
+        "check -d Vulkan0 --strict --op softmax,silu_mul,moe_route,cosine,convert --suite %s --baseline %s",
+        test_source("suites/engines/ggml/adapter/known.suite"), test_source("suites/engines/ggml/adapter/vulkan.csv"));
+    ASSERT_EXIT(output, 0);
+    ASSERT_CONTAINS(output.out, "known: ggml aborted at ggml-vulkan.cpp:");
+    ASSERT_CONTAINS(output.out, "0 passed, 0 failed, 0 skipped, 8 known to fail");
 }
 
 START_TEST(devices_are_listed_and_a_back_end_is_loaded)
@@ -169,13 +180,14 @@ START_TEST(the_installed_program_runs_and_has_its_page)
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, every_graph_holds_on_the_cpu_but_for_ggmls_known_faults);
+    tcase_add_test(tests, the_cpus_known_faults_still_show);
     tcase_add_test(tests, a_false_declaration_is_caught_and_its_replay_fails_again);
     tcase_add_test(tests, faults_in_the_hosts_code_are_caught);
     tcase_add_test(tests, an_abort_or_a_crash_is_the_result_of_one_case);
     tcase_add_test(tests, shards_merge_into_the_whole);
     tcase_add_test(tests, a_benchmark_times_each_graph_of_an_op);
     tcase_add_test(tests, vulkan_is_judged_and_what_it_refuses_does_not_run_elsewhere);
-    tcase_add_test(tests, vulkans_split_glu_is_seen_to_ignore_a_stride);
+    tcase_add_test(tests, vulkans_known_faults_still_show);
     tcase_add_test(tests, devices_are_listed_and_a_back_end_is_loaded);
     tcase_add_loop_test(tests, bad_input_is_refused_with_its_cause, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, the_installed_program_runs_and_has_its_page);
