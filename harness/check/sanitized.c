@@ -6,7 +6,7 @@
 #include "op/shape.h"
 #include "sanitize/sanitize.h"
 
-enum { SMALL_CASES = 3, MOST_DRAWN = 256, MOST_SECONDS = 20 };
+enum { SMALL_CASES = 3, MOST_DRAWN = 256, MOST_SECONDS = 20, LARGEST_TILE = 1024 };
 
 static const char FINDING[] = "the sanitizer finds ";
 
@@ -115,6 +115,13 @@ static int by_work(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* A length that fills whole tiles takes a loop to its very end. Few tiles are larger than this. */
+static uint64_t roundness(const plan_step *step)
+{
+    uint64_t length = op_shape_length(&step->c.shape);
+    return MIN(length & -length, LARGEST_TILE);
+}
+
 double sanitized_seconds(double timeout)
 {
     return timeout > 0 ? MIN(timeout / 2, MOST_SECONDS) : MOST_SECONDS;
@@ -131,15 +138,18 @@ void sanitized_choose(plan_job *job, const plan_action *action, bool named, doub
     g_ptr_array_sort(steps, by_work);
     if (steps->len == 0)
         return;
-    plan_step *longest = steps->pdata[0];
+    plan_step *longest = steps->pdata[0], *roundest = longest;
     guint small = 0;
     for (guint i = 0; i < steps->len; i++) {
         plan_step *step = steps->pdata[i];
         small += op_shape_work(&step->c.shape) <= sanitize_budget(job_subject(job, 0)->kernel) / 2;
         if (op_shape_length(&step->c.shape) > op_shape_length(&longest->c.shape))
             longest = step;
+        if (roundness(step) > roundness(roundest))
+            roundest = step;
     }
     longest->action = action;
+    roundest->action = action;
     /* From the smallest to the largest of the small ones. */
     for (guint i = 0; small && i < SMALL_CASES; i++)
         ((plan_step *)steps->pdata[i * (small - 1) / (SMALL_CASES - 1)])->action = action;

@@ -13,7 +13,7 @@ extern const plan_action action_sanitize, action_sanitize_uncut;
 /* How long the sanitizer may take for one case. It must never be what makes a test time out. */
 double sanitized_seconds(double timeout);
 
-/* Gives such an action to a few small cases of a job and to its longest, or to all that were `named`. */
+/* Gives such an action to a few small cases of a job its longest and its roundest, or to all that were `named`. */
 void sanitized_choose(plan_job *job, const plan_action *action, bool named, double timeout);
 
 /* Sanitizes the task's case, and adds what comes of that to its result. It gives up once the task's `seconds` have

@@ -11,6 +11,9 @@
 /* Zeros after each operand. What strays there is for the guard zones of a trial to find. */
 enum { SLACK_BYTES = 1024, SCRATCH = OP_MAX_OPERANDS };
 
+/* A write that changes nothing is no race, so an output must not start as the zeros that a stray write often brings. */
+enum { UNWRITTEN_BYTE = 0x5A };
+
 struct host_launch {
     launcher *launcher;
     const kernel *kernel;
@@ -76,6 +79,8 @@ static bool set_inputs(host_launch *run, GError **error)
         if (i < SCRATCH && run->data->bytes[i])
             op_rows_scatter(run->kernel->contract.layout[i], &run->data->extent[i], run->data->bytes[i],
                             buffer->native);
+        else if (i < SCRATCH)
+            memset(buffer->native, UNWRITTEN_BYTE, buffer->bytes - SLACK_BYTES);
     }
     const dev_info *device = dev_describe(launcher_device(run->launcher));
     return launch_fill_views(run->kernel, device, &run->data->shape, starts, starts[SCRATCH], error);
