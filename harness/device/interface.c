@@ -98,3 +98,25 @@ bool dev_interface_check_entry(const dev_interface *interface, const char *name,
     g_ptr_array_add(known, NULL);
     return text_unknown("entry point", name, (const char *const *)known->pdata, error);
 }
+
+void dev_argument_describe_type(dev_argument *argument)
+{
+    static const struct {
+        const char *name;
+        uint32_t size;
+        bool is_float;
+    } scalars[] = {{"char", 1},       {"short", 2},       {"int", 4},         {"long", 8},
+                   {"half", 2, true}, {"float", 4, true}, {"double", 8, true}};
+    const char *name = *argument->type == 'u' ? argument->type + 1 : argument->type;
+    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
+        if (!g_str_has_prefix(name, scalars[i].name))
+            continue;
+        const char *digits = name + strlen(scalars[i].name);
+        uint64_t width = 1;
+        if (*digits && !g_ascii_string_to_unsigned(digits, 10, 2, 16, &width, NULL))
+            return;
+        argument->width = width == 3 ? 4 : width;
+        argument->size = scalars[i].size * argument->width;
+        argument->is_float = scalars[i].is_float;
+    }
+}

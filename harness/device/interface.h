@@ -160,6 +160,9 @@ typedef struct {
     bool is_float, read_only, write_only;
 } dev_argument;
 
+/* Sets the size, the width and `is_float` from the type's name, if that is one of OpenCL C's own. */
+void dev_argument_describe_type(dev_argument *argument);
+
 /* All names in it are interned strings. */
 typedef struct {
     GPtrArray *entries;    /* the names of the entry points */

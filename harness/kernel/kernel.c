@@ -121,13 +121,31 @@ static void manifest_clear(void *data)
     g_ptr_array_unref(manifest->include_dirs);
 }
 
-kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
+static kernel *kernel_new(const char *path, bool builtin)
 {
-    g_autoptr(kernel) k = g_new(kernel, 1);
+    kernel *k = g_new(kernel, 1);
     *k = (kernel){.builtin = builtin,
                   .files = source_files_new(),
                   .tunables = g_array_new(false, false, sizeof(kernel_tunable)),
                   .manifest = manifest_new(path)};
+    return k;
+}
+
+kernel *kernel_load_text(const char *path, const char *text, GError **error)
+{
+    g_autoptr(kernel) k = kernel_new(path, false);
+    kernel_file file = {
+        .name = g_path_get_basename(path), .contents = g_bytes_new(text, strlen(text)), .path = k->manifest->path};
+    g_array_append_val(k->files, file);
+    if (!manifest_read(k, portable_languages, error))
+        return NULL;
+    renew_identity(k);
+    return g_steal_pointer(&k);
+}
+
+kernel *kernel_open_as(const char *path, bool builtin, const portable_language *language, GError **error)
+{
+    g_autoptr(kernel) k = kernel_new(path, builtin);
     if (!source_add_manifest(k, error) || !manifest_read(k, language, error))
         return NULL;
     renew_identity(k);

@@ -5,6 +5,7 @@
 
 /* Errors are ERROR_INPUT, and start with the file and line. An op of the user's joins the table. */
 kernel *kernel_load(const char *manifest_path, GError **error);
+kernel *kernel_load_text(const char *path, const char *text, GError **error); /* as if that file held the text */
 kernel *kernel_copy(const kernel *k);
 void kernel_free(kernel *k);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kernel, kernel_free)

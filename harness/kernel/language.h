@@ -3,12 +3,10 @@
 #pragma once
 
 #include "kernel/outline.h"
+#include "kernel/sketch.h"
 #include "kernel/types.h"
 
 struct program_request;
-
-/* Name a source so to a compiler that takes a name. */
-#define LANGUAGE_SOURCE_NAME "assay-unit"
 
 struct kernel_language {
     const char *title;                /* in messages */
@@ -59,6 +57,9 @@ struct kernel_language {
     bool (*reflect)(const struct program_request *request, const outline *source, dev_interface *shader,
                     GError **error);
 
+    /* Reads what a program with only its code and its entry point declares. */
+    bool (*sketch)(const dev_program *program, shader_sketch *sketch, GError **error);
+
     /* Returns the program's code with a loop watch (loop_watch.h) at `slot`, and may rename the program's entry point.
      * NULL if the entry point cannot be made out. */
     GBytes *(*add_loop_watch)(dev_program *program, const dev_interface *shader, int slot);
@@ -70,13 +71,9 @@ extern const kernel_language language_glsl, language_glsl_es, language_spirv, la
 const kernel_language *language_of_file(const char *name, const char *text, GError **error);
 const kernel_language *language_of_word(const char *word, GError **error);
 
-typedef struct {
-    const char *name; /* interned */
-    uint32_t id, bits;
-    bool is_float;
-} named_constant;
+bool language_opencl_sketch(const dev_program *program, shader_sketch *sketch, GError **error);
 
 /* For languages that compile to SPIR-V. */
-GArray *language_spirv_constants(const dev_program *program, GError **error); /* of named_constant */
+bool language_spirv_sketch(const dev_program *program, shader_sketch *sketch, GError **error);
 bool language_spirv_set_constants(const struct program_request *request, dev_program *program, GError **error);
 GBytes *language_spirv_add_loop_watch(dev_program *program, const dev_interface *shader, int slot);

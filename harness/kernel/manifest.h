@@ -6,6 +6,9 @@
 
 enum { MAX_DEFINES = 48, MAX_SCRATCH = 16, MAX_PASSES = 16, MAX_SUBGROUP_SIZE = 128 };
 
+/* Stands where `assay new --from` left something to fill in. The backslashes keep it from being a trigraph. */
+#define MANIFEST_GAP "?\?\?"
+
 /* One item of a list in a manifest. */
 typedef struct {
     enum {

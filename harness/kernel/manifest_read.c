@@ -145,6 +145,34 @@ static bool read_view(kernel *k, const ini_entry *entry, GError **error)
     return add_scratch(k, entry, "0", error) && view_read(k, k->manifest->scratch.count - 1, entry, error);
 }
 
+/* A list may run over several lines, and the gap's own is wanted. */
+static int line_of_gap(const kernel *k, const ini_entry *entry)
+{
+    g_autofree char *text = source_text(k, 0);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (int line = entry->line; line > 0 && line <= entry->last_line; line++) {
+        const char *written = lines[line - 1], *gap = strstr(written, MANIFEST_GAP);
+        if (gap && gap < written + strcspn(written, ";#"))
+            return line;
+    }
+    return entry->line;
+}
+
+static bool check_no_gaps(const kernel *k, GError **error)
+{
+    for (size_t s = 0; s < k->manifest->sections->len; s++) {
+        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        for (size_t i = 0; i < section->entries->len; i++) {
+            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            bool is_prose = g_ascii_strcasecmp(entry->key, "about") == 0;
+            if (!is_prose && strstr(entry->value, MANIFEST_GAP))
+                return fail_at(k, line_of_gap(k, entry), error, "'%s' has a gap: replace its " MANIFEST_GAP,
+                               entry->key);
+        }
+    }
+    return true;
+}
+
 typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
 
 static bool read_entries(kernel *k, const ini_section *section, entry_reader *read, GError **error)
@@ -192,8 +220,7 @@ static bool read_op(kernel *k, const ini_section *head, GError **error)
     return k->contract.op || manifest_blame(k, entry->line, error);
 }
 
-/* The operands that the op's plain form lacks. */
-static uint32_t absent_when_plain(const op_def *op)
+uint32_t manifest_absent_when_plain(const op_def *op)
 {
     uint32_t absent = 0;
     for (const char *const *fixed = op->fixed; fixed && *fixed; fixed++) {
@@ -219,7 +246,7 @@ static bool check_operands(kernel *k, GError **error)
 {
     const op_def *op = k->contract.op;
     kernel_manifest *manifest = k->manifest;
-    manifest->optional = absent_when_plain(op);
+    manifest->optional = manifest_absent_when_plain(op);
     for (size_t i = 0; i < op_count_operands(op); i++) {
         uint32_t bit = 1U << i;
         if (op->operands[i].dispensable) {
@@ -268,7 +295,8 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
     g_ptr_array_add(manifest->arrays, manifest->sections);
     manifest->scratch.at = manifest_keep(manifest, g_new0(manifest_item, MAX_SCRATCH));
     const ini_section *found[SECTION_KINDS] = {0};
-    if (!portable_adapt_manifest(manifest, language, error) || !find_sections(k, found, error))
+    if (!check_no_gaps(k, error) || !portable_adapt_manifest(manifest, language, error) ||
+        !find_sections(k, found, error))
         return false;
 
     const ini_section *head = found[KERNEL];

@@ -72,7 +72,7 @@ static bool read_define(const reader *r, manifest_item *item, GError **error)
         return fail(error, ERROR_INPUT, "%s is in [tune], and so is a macro already", item->name);
     /* A number stays as it was written, so that 4u keeps its type. */
     bool number = !item->text[strspn(item->text, "0123456789abcdefABCDEFxXuU")] && g_ascii_isdigit(*item->text);
-    bool type = r->kernel->language->names_types && token_is(&(token){.text = item->text}, "f32 f16 i32 u32");
+    bool type = r->kernel->language->names_types && text_choose("type", item->text, ref_type_names, NULL) >= 0;
     if (!number && !type &&
         (expression_is_valid(r->kernel, item->text) || expression_is_for_host(r->kernel, item->text)))
         return expression_check(r->kernel, item, true, error);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "kernel/language.h"
 #include "kernel/token.h"
+#include "kernel/types.h"
 
 enum { MAX_SECONDS = 2, MAX_MEMORY = 1 << 30, MAX_GROWTH = 8 << 20 };
 

@@ -120,6 +120,14 @@ static GBytes *make_code(const program_request *r, bool with_lines, GError **err
     return g_bytes_new_take(g_strdup(text), strlen(text));
 }
 
+GBytes *program_code(const program_request *request, GError **error)
+{
+    GBytes *code = make_code(request, false, error);
+    if (!code)
+        explain(request, false, error);
+    return code;
+}
+
 GBytes *program_code_with_lines(const program_request *request, GError **error)
 {
     return make_code(request, true, error);
@@ -181,12 +189,12 @@ static GBytes *add_loop_watch(const kernel *k, dev_program *description, const d
 bool program_build(program *built, dev_device *device, const program_request *request, bool watched, GError **error)
 {
     dev_program description = describe(request);
-    g_autoptr(GBytes) code = make_code(request, false, error);
-    if (code && !set_constants(request, &description, code, error))
+    g_autoptr(GBytes) code = program_code(request, error);
+    if (!code || !set_constants(request, &description, code, error))
         return false;
     g_autoptr(dev_pipeline) pipeline = compile(device, &description, code, error);
     if (!pipeline)
-        return explain(request, code != NULL, error);
+        return explain(request, true, error);
     dev_interface *shader = dev_pipeline_interface(pipeline);
     if (!reflect(request, description.data, shader, error) || !shader_agrees(request, shader, description.slots, error))
         return false;

@@ -17,7 +17,10 @@ bool program_build(program *built, dev_device *device, const program_request *re
 /* The lines that set a pass's macros. */
 char *program_macros(const program_request *request);
 
-/* The code that the device gets. What is compiled on the host also tells the lines of its text. */
+/* The code that the device gets. `error` may not be NULL, and names the source's files and lines. */
+GBytes *program_code(const program_request *request, GError **error);
+
+/* The same, where what is compiled on the host also tells the lines of its text. */
 GBytes *program_code_with_lines(const program_request *request, GError **error);
 
 /* FILE:LINE for a line of that text. */

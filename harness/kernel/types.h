@@ -7,6 +7,9 @@
 /* The environment variable with the folder that $ROOT stands for in a manifest. Workers inherit it. */
 #define KERNEL_ROOT_VARIABLE "ASSAY_ROOT"
 
+/* Name a source so to a compiler that takes a name. */
+#define LANGUAGE_SOURCE_NAME "assay-unit"
+
 /* A file that a kernel is made of. */
 typedef struct {
     char *name; /* as the manifest or an #include reaches it: relative to the manifest's folder */

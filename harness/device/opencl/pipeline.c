@@ -29,29 +29,6 @@ static void read_entries(cl_program program, dev_interface *interface)
         g_ptr_array_add(interface->entries, (char *)g_intern_string(*name));
 }
 
-/* Sets the size, the width and the kind of a built-in type. A typedef's name says nothing. */
-static void describe_type(dev_argument *argument)
-{
-    static const struct {
-        const char *name;
-        uint32_t size;
-        bool is_float;
-    } scalars[] = {{"char", 1},       {"short", 2},       {"int", 4},         {"long", 8},
-                   {"half", 2, true}, {"float", 4, true}, {"double", 8, true}};
-    const char *name = *argument->type == 'u' ? argument->type + 1 : argument->type;
-    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
-        if (!g_str_has_prefix(name, scalars[i].name))
-            continue;
-        const char *digits = name + strlen(scalars[i].name);
-        uint64_t width = 1;
-        if (*digits && !g_ascii_string_to_unsigned(digits, 10, 2, 16, &width, NULL))
-            return;
-        argument->width = width == 3 ? 4 : width;
-        argument->size = scalars[i].size * argument->width;
-        argument->is_float = scalars[i].is_float;
-    }
-}
-
 /* False if the driver does not keep these facts, as it need not. */
 static bool read_argument(cl_kernel kernel, cl_uint index, dev_argument *argument)
 {
@@ -66,7 +43,7 @@ static bool read_argument(cl_kernel kernel, cl_uint index, dev_argument *argumen
     *argument = (dev_argument){.name = g_intern_string(name),
                                .type = g_intern_string(type),
                                .read_only = qualifiers & CL_KERNEL_ARG_TYPE_CONST};
-    describe_type(argument);
+    dev_argument_describe_type(argument);
     cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
     cl.GetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access, NULL);
     if (access != CL_KERNEL_ARG_ACCESS_NONE && g_str_has_prefix(type, "image")) {

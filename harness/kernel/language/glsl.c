@@ -51,5 +51,6 @@ const kernel_language language_glsl = {
     .compile = compile,
     .compiler_has = compiler_has,
     .check_demands = check_demands,
+    .sketch = language_spirv_sketch,
     .add_loop_watch = language_spirv_add_loop_watch,
 };

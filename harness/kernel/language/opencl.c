@@ -151,5 +151,6 @@ const kernel_language language_opencl = {
     .inline_params = "its arguments after the buffers",
     .check_demands = check_demands,
     .reflect = reflect,
+    .sketch = language_opencl_sketch,
     .add_loop_watch = add_loop_watch,
 };

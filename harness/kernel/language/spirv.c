@@ -160,5 +160,6 @@ const kernel_language language_spirv = {
     .slot_noun = "binding",
     .inline_params = "its push constants",
     .set_constants = language_spirv_set_constants,
+    .sketch = language_spirv_sketch,
     .add_loop_watch = language_spirv_add_loop_watch,
 };

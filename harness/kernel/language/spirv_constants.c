@@ -2,9 +2,15 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "device/spirv.h"
+#include "device/spirv_cross.h"
 #include "kernel/language.h"
 #include "kernel/request.h"
+
+typedef struct {
+    const char *name; /* interned */
+    uint32_t id, bits;
+    bool is_float;
+} named_constant;
 
 static const char *name_of(spirv_module *module, uint32_t id)
 {
@@ -32,7 +38,8 @@ static const uint32_t *type_of(spirv_module *module, uint32_t id)
     return NULL;
 }
 
-GArray *language_spirv_constants(const dev_program *program, GError **error)
+/* An array of named_constant. */
+static GArray *read_constants(const dev_program *program, GError **error)
 {
     g_autoptr(spirv_module) module = spirv_read(program, error);
     if (!module)
@@ -82,8 +89,8 @@ static bool convert(const manifest_item *item, const named_constant *constant, u
 bool language_spirv_set_constants(const program_request *request, dev_program *program, GError **error)
 {
     const manifest_item *items = request->pass->constants.at;
-    g_autoptr(GArray) constants = language_spirv_constants(
-        &(dev_program){.data = program->data, .size = program->size, .entry = program->entry}, error);
+    g_autoptr(GArray) constants =
+        read_constants(&(dev_program){.data = program->data, .size = program->size, .entry = program->entry}, error);
     for (size_t i = 0; constants && i < program->n_constants; i++) {
         const named_constant *constant = items[i].name ? find(constants, items[i].name, error) : NULL;
         if (items[i].name && (!constant || !convert(&items[i], constant, &program->constants[i].value, error)))
@@ -95,4 +102,14 @@ bool language_spirv_set_constants(const program_request *request, dev_program *p
                 return fail(error, ERROR_INPUT, "constant %u is set twice", program->constants[i].id);
     }
     return constants != NULL;
+}
+
+bool language_spirv_sketch(const dev_program *program, shader_sketch *sketch, GError **error)
+{
+    g_autoptr(GArray) constants = read_constants(program, error);
+    for (guint i = 0; constants && i < constants->len; i++) {
+        sketch_constant constant = {.name = g_array_index(constants, named_constant, i).name};
+        g_array_append_val(sketch->constants, constant);
+    }
+    return constants && spirv_reflect(program, &sketch->interface, error);
 }

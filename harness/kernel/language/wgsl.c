@@ -131,10 +131,8 @@ static bool uses_subgroups(const outline *source)
     return builtin >= 0 && token_is(token_at(source->entry->head, builtin - 1), "builtin");
 }
 
-static bool reflect(const program_request *request, const outline *source, dev_interface *shader, GError **error)
+void wgsl_read_interface(const outline *source, const char *entry, dev_interface *shader)
 {
-    if (!wgsl_apply_overrides(request, source, error))
-        return false;
     shader->partial = source->broken;
     for (guint i = 0; i < source->items->len; i++) {
         const outline_item *item = source->items->pdata[i];
@@ -149,8 +147,15 @@ static bool reflect(const program_request *request, const outline *source, dev_i
     }
     if (uses_subgroups(source))
         shader->features |= DEV_SUBGROUPS;
-    if (!source->broken && dev_interface_find_entry(shader, request->pass->entry))
+    if (!source->broken && dev_interface_find_entry(shader, entry))
         read_workgroup_size(source, shader->local);
+}
+
+static bool reflect(const program_request *request, const outline *source, dev_interface *shader, GError **error)
+{
+    if (!wgsl_apply_overrides(request, source, error))
+        return false;
+    wgsl_read_interface(source, request->pass->entry, shader);
     return true;
 }
 
@@ -188,7 +193,7 @@ static GBytes *add_loop_watch(dev_program *program, const dev_interface *shader 
     .place_pattern = PLACE, .slot_noun = "binding", .inline_params = "its push constants",                             \
     .unbound_params = "WGSL has no push constants: add params to the bindings", .prepare = wgsl_prepare,               \
     .set_constants = wgsl_set_constants, .check_demands = wgsl_check_demands, .reflect = reflect,                      \
-    .add_loop_watch = add_loop_watch
+    .sketch = wgsl_sketch, .add_loop_watch = add_loop_watch
 
 static const kernel_language preprocessed = {COMMON_FIELDS, .first_line = "", .names_types = true};
 

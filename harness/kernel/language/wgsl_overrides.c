@@ -5,8 +5,7 @@
 #include "base/text.h"
 #include "kernel/language/wgsl.h"
 
-/* NULL for any other item. */
-static const char *override_name(const outline_item *item)
+const char *wgsl_override_name(const outline_item *item)
 {
     gssize keyword = token_find(item->head, "override");
     return keyword < 0 ? NULL : token_at(item->head, keyword + 1)->text;
@@ -20,7 +19,7 @@ static int64_t override_id(const outline *source, const outline_item *item)
 
 static bool sets(const manifest_item *constant, const outline *source, const outline_item *item)
 {
-    const char *name = override_name(item);
+    const char *name = wgsl_override_name(item);
     return name && (constant->name ? g_str_equal(constant->name, name) : override_id(source, item) == constant->id);
 }
 
@@ -31,8 +30,8 @@ static const outline_item *find_override(const outline *source, const manifest_i
         const outline_item *item = source->items->pdata[i];
         if (sets(constant, source, item))
             return item;
-        if (override_name(item))
-            g_ptr_array_add(names, (char *)override_name(item));
+        if (wgsl_override_name(item))
+            g_ptr_array_add(names, (char *)wgsl_override_name(item));
     }
     if (!constant->name)
         return fail_null(error, ERROR_INPUT, "it has no override with @id(%u)", constant->id);
@@ -70,7 +69,7 @@ static bool read_value(const program_request *r, size_t index, const outline_ite
     memcpy(&real, &word, sizeof real);
     *value = real;
     return !g_strv_contains((const char *const[]){"u32", "i32", "bool", NULL}, type) ||
-           fail(error, ERROR_INPUT, "'%s' is a float, but %s is %s", constant->text, override_name(item), type);
+           fail(error, ERROR_INPUT, "'%s' is a float, but %s is %s", constant->text, wgsl_override_name(item), type);
 }
 
 bool wgsl_set_constants(const program_request *request, dev_program *program, GError **error)
@@ -83,11 +82,11 @@ bool wgsl_set_constants(const program_request *request, dev_program *program, GE
         if (!item || !read_value(request, i, item, &program->constants[i].number, error))
             return false;
         int64_t id = override_id(source, item);
-        g_autofree char *key = id < 0 ? g_strdup(override_name(item)) : g_strdup_printf("%" PRId64, id);
+        g_autofree char *key = id < 0 ? g_strdup(wgsl_override_name(item)) : g_strdup_printf("%" PRId64, id);
         program->constants[i].key = g_intern_string(key);
         for (size_t earlier = 0; earlier < i; earlier++)
             if (program->constants[earlier].key == program->constants[i].key)
-                return fail(error, ERROR_INPUT, "%s is set twice", override_name(item));
+                return fail(error, ERROR_INPUT, "%s is set twice", wgsl_override_name(item));
     }
     return true;
 }
@@ -97,7 +96,7 @@ bool wgsl_apply_overrides(const program_request *request, const outline *source,
     const manifest_list *constants = &request->pass->constants;
     for (guint i = 0; i < source->items->len; i++) {
         const outline_item *item = source->items->pdata[i];
-        const char *name = override_name(item);
+        const char *name = wgsl_override_name(item);
         size_t given = 0;
         while (given < constants->count && !sets(&constants->at[given], source, item))
             given++;
