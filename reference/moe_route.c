@@ -24,6 +24,15 @@ static bool find_shares(const ref_arith *arith, const ref_route_shape *s, const 
     return true;
 }
 
+static ref_value divisor_of(const ref_arith *arith, const ref_route_shape *s, ref_value sum)
+{
+    if (s->sum_eps > 0)
+        sum = ref_plus(arith, sum, ref_exact(s->sum_eps));
+    if (sum.value < s->sum_floor)
+        return (ref_value){.value = s->sum_floor, .bound = fmax(ref_reach(sum) - s->sum_floor, 0)};
+    return sum;
+}
+
 void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_value *scores, const ref_value *bias,
                    const ref_value *got, ref_value *ids, ref_value *weight)
 {
@@ -45,7 +54,7 @@ void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_v
         weight[u] = finite ? shares[(size_t)ids[u].value] : (ref_value){.bound = INFINITY};
         ref_add(&chosen, weight[u]);
     }
+    ref_value divisor = divisor_of(arith, s, ref_total(arith, chosen));
     for (size_t u = 0; s->renormalize && u < s->n_used; u++)
-        weight[u] =
-            chosen.value > 0 ? ref_over(arith, weight[u], ref_total(arith, chosen)) : (ref_value){.bound = INFINITY};
+        weight[u] = divisor.value > 0 ? ref_over(arith, weight[u], divisor) : (ref_value){.bound = INFINITY};
 }

@@ -5,6 +5,7 @@
 typedef struct {
     size_t n_experts, n_used;
     bool sigmoid, renormalize;
+    double sum_eps, sum_floor; /* renormalising divides by max(sum + sum_eps, sum_floor) */
     ref_ties ties;
 } ref_route_shape;
 

@@ -13,7 +13,7 @@ void ref_rms_norm(const ref_arith *arith, size_t n, double eps, ref_rounding sum
 {
     ref_value gain = ref_rms_gain(arith, n, eps, sums, x);
     for (size_t i = 0; i < n; i++)
-        y[i] = ref_times3(arith, x[i], gain, weight[i]);
+        y[i] = weight ? ref_times3(arith, x[i], gain, weight[i]) : ref_times(arith, x[i], gain);
 }
 
 ref_value ref_cosine(const ref_arith *arith, size_t n, ref_rounding sums, const ref_value *a, const ref_value *b)

@@ -6,7 +6,7 @@
 /* 1 / sqrt(mean(x^2) + eps). */
 ref_value ref_rms_gain(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x);
 
-/* y = x / sqrt(mean(x^2) + eps) * weight, for one row. `y` may be `x`. */
+/* y = x / sqrt(mean(x^2) + eps) * weight, for one row. `y` may be `x`, and `weight` may be NULL. */
 void ref_rms_norm(const ref_arith *arith, size_t n, double eps, ref_rounding sums, const ref_value *x,
                   const ref_value *weight, ref_value *y);
 

@@ -24,7 +24,7 @@ void ref_rope(const ref_arith *arith, const ref_rope_shape *s, const ref_value *
     for (size_t t = 0; t < s->n_tokens; t++)
         for (size_t i = 0; i < s->n_rot / 2; i++) {
             double frequency = pow(s->base, -2.0 * (double)i / (double)s->n_rot) / (factors ? factors[i].value : 1);
-            double angle = (double)(s->pos + t) * frequency;
+            double angle = ref_rope_position(s, t) * frequency;
             ref_value turn[2] = {ref_exact(cos(angle)), ref_exact(sin(angle))};
             for (size_t j = 0; j < 2; j++) {
                 double stored = table ? table[t * s->n_rot + 2 * i + j].bound + fabs(turn[j].value) * REF_ULP : 0;

@@ -1,5 +1,7 @@
 #include "check/cases.h"
 
+#include <string.h>
+
 #include "judge/subject_shape.h"
 #include "op/pick.h"
 #include "op/shape.h"
@@ -40,6 +42,15 @@ static bool fit_shape(const test_subject *s, fitting how, rng *search, op_shape 
     return op_bend_shape_least(contract, search, shape) && op_shape_work(shape) < MOST_WORK;
 }
 
+/* Whether the kernel names the variables before a semicolon, which op/ops/notation.h's FORM() puts there. */
+static bool has_form(const op_contract *contract, const char *text)
+{
+    const char *end = strchr(text, ';');
+    g_autofree char *variables = g_strndup(text, end ? (size_t)(end - text) : 0);
+    op_shape form = {.op = contract->op};
+    return op_shape_read(&form, variables, NULL) && !(form.given & ~op_contract_variables(contract));
+}
+
 static void add_listed(plan_job *job, const char *text, fitting how)
 {
     const op_contract *contract = job_subject(job, 0)->contract;
@@ -48,7 +59,7 @@ static void add_listed(plan_job *job, const char *text, fitting how)
     if (!check_listed_read(contract->op, text, &c.shape, &recipes, NULL))
         g_error("%s lists a shape that it cannot read: %s", contract->op->name, text);
     rng seeds = job_stream(job, text, 0), search = job_stream(job, text, 1);
-    if (!fit_shape(job_subject(job, 0), how, &search, &c.shape))
+    if (!has_form(contract, text) || !fit_shape(job_subject(job, 0), how, &search, &c.shape))
         return;
     for (c.recipe = 0; c.recipe < OP_MAX_RECIPES; c.recipe++) {
         c.seed = job_short_seed(&seeds);

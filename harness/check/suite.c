@@ -78,6 +78,7 @@ bool check_listed_read(const op_def *op, const char *text, op_shape *shape, unsi
     bool names_recipes = colon && !strchr(colon, '=');
     g_autofree char *variables = g_strndup(text, names_recipes ? (size_t)(colon - text) : strlen(text));
     g_auto(GStrv) names = g_strsplit(names_recipes ? colon + 1 : "", ",", -1);
+    g_strdelimit(variables, ";", ',');
     *recipes = 0;
     for (char **name = names; *name; name++) {
         int recipe = op_find_recipe(op, *name, error);

@@ -220,7 +220,8 @@ static bool read_op(kernel *k, const ini_section *head, GError **error)
     return k->contract.op || manifest_blame(k, entry->line, error);
 }
 
-uint32_t manifest_absent_when_plain(const op_def *op)
+/* The operands that the op's plain form lacks, once the choices in `cleared` are at their lowest. */
+static uint32_t absent_operands(const op_def *op, uint64_t cleared)
 {
     uint32_t absent = 0;
     for (const char *const *fixed = op->fixed; fixed && *fixed; fixed++) {
@@ -231,6 +232,8 @@ uint32_t manifest_absent_when_plain(const op_def *op)
         for (int v = 0; v < (int)op_count_variables(op); v++)
             if (!op_is_optional(op, v))
                 op_shape_set(&plain, v, shape.value[v]);
+            else if (cleared >> v & 1 && op_kind_of(op, v) == OP_CHOICE)
+                op_shape_set(&plain, v, op->variables[v].low);
         if (!op_shape_finish(&plain, NULL))
             continue;
         for (int i = 0; i < (int)op_count_operands(op); i++) {
@@ -242,11 +245,16 @@ uint32_t manifest_absent_when_plain(const op_def *op)
     return absent;
 }
 
+uint32_t manifest_absent_when_plain(const op_def *op)
+{
+    return absent_operands(op, 0);
+}
+
 static bool check_operands(kernel *k, GError **error)
 {
     const op_def *op = k->contract.op;
     kernel_manifest *manifest = k->manifest;
-    manifest->optional = manifest_absent_when_plain(op);
+    manifest->optional = absent_operands(op, 0) | absent_operands(op, k->contract.named);
     for (size_t i = 0; i < op_count_operands(op); i++) {
         uint32_t bit = 1U << i;
         if (op->operands[i].dispensable) {

@@ -56,6 +56,9 @@ void main()
         }
     }
     kept = max(group_sum(kept), 1.17549435e-38); // every chosen share may have underflowed
+#ifdef FLOORED
+    kept = max(kept + p.sum_eps, p.sum_floor);
+#endif
     for (uint s = lane(); s < p.n_used; s += GROUP)
         weight[p.weight_offset + t * p.weight_stride + s] = p.renormalize != 0u ? chosen[s] / kept : chosen[s];
 }

@@ -89,6 +89,15 @@ static bool complete(const op_composition *c, bool for_bench, op_shape *shape)
     return op_bend_shape(&any, 0, &r, shape) && compose_check_shape(c, shape, NULL);
 }
 
+/* The shapes of a part's optional forms (ops/notation.h) are not inherited. */
+static guint count_before_forms(shape_list list)
+{
+    guint count = 0;
+    while (list && list[count] && !strchr(list[count], ';'))
+        count++;
+    return count;
+}
+
 /* The steps take turns, so that each has a share of the `most` shapes. */
 static shape_list inherit(const op_composition *c, list_of *list_of_part, guint most)
 {
@@ -97,7 +106,7 @@ static shape_list inherit(const op_composition *c, list_of *list_of_part, guint 
         found = 0;
         for (const compose_step *step = c->steps + c->n_steps; step-- > c->steps && texts->len < most;) {
             shape_list list = list_of_part(step->part);
-            guint count = list ? g_strv_length((char **)list) : 0;
+            guint count = count_before_forms(list);
             if (turn >= count)
                 continue;
             found++;

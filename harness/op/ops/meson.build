@@ -16,6 +16,7 @@ families = {
   'gelu': ['gelu'],
   'probe': ['probe'],
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
+  'layer_norm': ['layer_norm'],
 }
 
 sources += files('attention_sweep.c', 'edges.c', 'matmul_sweep.c')

@@ -2,7 +2,7 @@
 #include "op/ops/edges.h"
 #include "op/ops/rows.h"
 
-enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE };
+enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE, SUM_FLOOR, SUM_EPS };
 enum { SCORES, BIAS, IDS, WEIGHT };
 
 /* Up to 1, and a few roundings more. */
@@ -15,6 +15,8 @@ static void moe_route(const op_call *call)
                              .n_used = op_size(s, N_USED),
                              .sigmoid = op_size(s, SIGMOID),
                              .renormalize = op_size(s, RENORMALIZE),
+                             .sum_eps = op_real(s, SUM_EPS),
+                             .sum_floor = op_real(s, SUM_FLOOR),
                              .ties = op_ties(call)};
     for (size_t t = 0, at = 0; t < op_size(s, N_TOKENS); t++, at += shape.n_used) {
         const ref_value *scores = call->in[SCORES] + t * shape.n_experts;
@@ -58,6 +60,14 @@ static void sink_tokens(op_data *data, rng *r)
         op_data_shift_row(data, SCORES, t, -(double)rng_between(r, 110, 200));
 }
 
+/* Each token's sigmoids are smaller than the last one's, down to 1e-26, so that their sums pass any floor. */
+static void fade_tokens(op_data *data, rng *r G_GNUC_UNUSED)
+{
+    uint64_t n_tokens = data->extent[SCORES].rows;
+    for (uint64_t t = 0; t < n_tokens; t++)
+        op_data_shift_row(data, SCORES, t, -60 * (double)(t + 1) / (double)n_tokens);
+}
+
 static void plant_diagonal(op_data *data, rng *r)
 {
     op_plant_diagonal(data, SCORES, 200, r);
@@ -82,6 +92,10 @@ const op_def op_moe_route =
                 [BIASED] = FLAG("biased", "1: there is a bias"),
                 [RENORMALIZE] = {"renormalize", "1: a token's weights are scaled to add up to 1", OP_CHOICE, .low = 0,
                                  .high = 1, .plain = "1"},
+                [SUM_FLOOR] = {"sum_floor", "the least that renormalize divides by", OP_REAL, .reals = {0x1p-14, 0.5},
+                               .plain = "0"},
+                [SUM_EPS] = {"sum_eps", "added to the sum that renormalize divides by, before its floor", OP_REAL,
+                             .reals = {1e-20, 1e-6, 0.25}, .plain = "0"},
             },
         .operands =
             {
@@ -94,7 +108,7 @@ const op_def op_moe_route =
                 [WEIGHT] = {"weight", "the chosen experts' shares", OP_OUT, .rows = "n_tokens", .cols = "n_used",
                             .cut = OP_BY_ROWS},
             },
-        .where = "n_used <= n_experts",
+        .where = "n_used <= n_experts && sum_floor >= 0 && sum_eps >= 0",
         .flops = "n_tokens * n_experts * (5 + n_used)",
         .split = "n_tokens",
         .recipes =
@@ -113,6 +127,7 @@ const op_def op_moe_route =
                  .needs = "sigmoid && renormalize"},
                 {"diagonal", .finish = plant_diagonal, .by_name = true},
                 TILED(.draw = {[SCORES] = UNIFORM(-4, 4)}),
+                {"fading", .finish = fade_tokens, .by_name = true},
             },
         .edges =
             {
@@ -121,10 +136,14 @@ const op_def op_moe_route =
                 [OP_EDGE_MINUS_INFINITY] = {"an expert with a score of minus infinity has a share of 0"},
                 [OP_EDGE_UNDERFLOW] = {"where every chosen sigmoid underflows, no weight is NaN or above 1"},
             },
-        .fixed = SHAPES("n_tokens=1,n_experts=1,n_used=1", "n_tokens=67,n_experts=8,n_used=2",
-                        "n_tokens=9,n_experts=5,n_used=5,renormalize=0", "n_tokens=9,n_experts=129,n_used=8",
-                        "n_tokens=9,n_experts=60,n_used=4,biased=1,renormalize=0",
-                        "n_tokens=9,n_experts=256,n_used=8,sigmoid=1,biased=1"),
+        .fixed =
+            SHAPES("n_tokens=1,n_experts=1,n_used=1", "n_tokens=67,n_experts=8,n_used=2",
+                   "n_tokens=9,n_experts=5,n_used=5,renormalize=0", "n_tokens=9,n_experts=129,n_used=8",
+                   "n_tokens=9,n_experts=60,n_used=4,biased=1,renormalize=0",
+                   "n_tokens=9,n_experts=256,n_used=8,sigmoid=1,biased=1",
+                   FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
+                   FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=2,biased=1:wide,steered"),
+                   FORM("sum_eps=1e-20", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow")),
         .real_sizes =
             SHAPES("n_tokens=5,n_experts=512,n_used=10:uniform,ties", "n_tokens=259,n_experts=259,n_used=1:diagonal",
                    "n_tokens=65539,n_experts=4,n_used=2:tiled"),

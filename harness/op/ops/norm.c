@@ -1,10 +1,10 @@
 #include "reference/norm.h"
 #include "op/ops/edges.h"
-#include "op/ops/rows.h"
+#include "op/ops/norm_rows.h"
 #include "op/sweep.h"
 
-enum { EPS = COLS + 1 };
-enum { X, WEIGHT, Y };
+enum { EPS = COLS + 1, WEIGHTED };
+enum { WEIGHT = X + 1, Y };
 enum { A, B };
 enum { SUM };
 
@@ -35,21 +35,10 @@ static void cosine(const op_call *call)
     }
 }
 
-/* The bound grows with a row's length. This zeroes most of a long row, though never its ends, so that each of the
- * remaining terms is larger than the bound. */
-static void thin_rows(op_data *data, rng *r)
-{
-    uint64_t cols = data->extent[X].cols;
-    double share = 0x1p18 / ((double)cols * (double)cols);
-    for (size_t i = 0; i < op_count_values(&data->shape); i++)
-        if (rng_unit(r) >= share && i % cols != 0 && i % cols != cols - 1)
-            op_data_set(data, X, i, 0);
-}
-
 /* b is a, but for the signs of a quarter of its values. */
 static void thin_pairs(op_data *data, rng *r)
 {
-    thin_rows(data, r);
+    op_thin_rows(data, r);
     for (size_t i = 0; i < op_count_values(&data->shape); i++)
         op_data_set(data, B, i, op_data_get(data, A, i) * (rng_below(r, 4) ? 1 : -1));
 }
@@ -57,18 +46,6 @@ static void thin_pairs(op_data *data, rng *r)
 static void plant_diagonal(op_data *data, rng *r)
 {
     op_plant_diagonal(data, X, 100, r);
-}
-
-/* Each row has a magnitude of its own, and one in eight is all zeros. */
-static void scale_rows(op_data *data, rng *r)
-{
-    uint64_t cols = data->extent[X].cols;
-    for (uint64_t row = 0; row < data->extent[X].rows; row++) {
-        double size = op_draw_one((op_draw)OCTAVES(-20, 20), r);
-        size = rng_below(r, 16) ? size : 0;
-        for (uint64_t i = row * cols; i < (row + 1) * cols; i++)
-            op_data_set(data, X, i, op_data_get(data, X, i) * size);
-    }
 }
 
 /* Keeps a few values of each row of x, all of one magnitude, and returns how many. Launch 0 has one square that needs
@@ -128,11 +105,12 @@ const op_def op_rms_norm = {
         {
             OP_ROWS_AND_COLS(16384),
             [EPS] = {"eps", "added to the mean square", OP_REAL, .reals = {1e-6, 1e-12, 0.25}, .plain = "1e-5"},
+            [WEIGHTED] = {"weighted", "0: there is no weight", OP_CHOICE, .high = 1, .plain = "1"},
         },
     .operands =
         {
             [X] = OP_MATRIX("x", "the rows", OP_IN),
-            [WEIGHT] = {"weight", "a factor for each column", OP_IN, .cols = "cols"},
+            [WEIGHT] = {"weight", "a factor for each column", OP_IN, .rows = "weighted", .cols = "cols"},
             [Y] = OP_MATRIX("y", "as x", OP_OUT),
         },
     .where = "eps >= 0",
@@ -142,17 +120,17 @@ const op_def op_rms_norm = {
     .recipes =
         {
             {"ones", .draw = {[X] = CONSTANT(1), [WEIGHT] = CONSTANT(1)}, .simple = true},
-            {"sparse", .draw = {[X] = SIGNED(7, 8), [WEIGHT] = SIGNED(1, 8)}, .finish = thin_rows, .witness = true},
+            {"sparse", .draw = {[X] = SIGNED(7, 8), [WEIGHT] = SIGNED(1, 8)}, .finish = op_thin_rows, .witness = true},
             {"uniform"},
             {"large", .draw = {[X] = UNIFORM(300, 1e4)}},
             {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
             {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8)}}, /* eps matters */
-            {"scaled", .finish = scale_rows},
+            {"scaled", .finish = op_scale_rows},
             {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
             TILED(),
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6", "rows=2,cols=4096",
-                    "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform"),
+                    "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform", FORM("weighted=0", "rows=5,cols=67")),
     .real_sizes = SHAPES("rows=2,cols=28675:sparse,large", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
     .largest = SHAPES(OP_MANY_VALUES ":tiled"),
     .bench = SHAPES("rows=1,cols=4096", "rows=4096,cols=4096"),
@@ -179,7 +157,7 @@ const op_def op_cosine = {
             {"sparse", .draw = {[A] = SIGNED(7, 8)}, .finish = thin_pairs, .witness = true},
             {"uniform", .draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}},
             {"large", .draw = {[A] = UNIFORM(300, 1e4), [B] = UNIFORM(300, 1e5)}},
-            {"scaled", .draw = {[A] = UNIFORM(0.5, 2), [B] = UNIFORM(-1, 2)}, .finish = scale_rows},
+            {"scaled", .draw = {[A] = UNIFORM(0.5, 2), [B] = UNIFORM(-1, 2)}, .finish = op_scale_rows},
             {"diagonal", .draw = {[B] = UNIFORM(1, 2)}, .finish = plant_diagonal, .witness = true, .by_name = true},
             TILED(.draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}),
         },

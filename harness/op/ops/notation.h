@@ -17,5 +17,9 @@
 /* The recipe for a shape of many slices. Its other fields follow. */
 #define TILED(...) {"tiled", .tiled = true, __VA_ARGS__}
 
+/* A listed shape that only a kernel which names the variables of `form` gets, so that a new form changes no other
+ * kernel's cases. Such shapes come last in their list. */
+#define FORM(form, rest) form ";" rest
+
 #define SHAPES(...) (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */

@@ -1,10 +1,9 @@
 #include "op/ops/rope.h"
 
-#include "op/ops/notation.h"
-#include "op/shape.h"
+#include "op/ops/rows.h"
 
-enum { N_TOKENS, N_HEADS, HEAD_DIM, POS, HALF_SPLIT, N_ROT, BASE, SCALED };
-enum { X, TABLE, Y, FACTORS };
+enum { N_TOKENS, N_HEADS, HEAD_DIM, POS, HALF_SPLIT, N_ROT, BASE, SCALED, LISTED };
+enum { X, TABLE, Y, FACTORS, POSITIONS };
 enum { ANGLE };
 enum { TERMS = 40 };
 
@@ -47,35 +46,46 @@ void op_rope_table(const ref_rope_shape *shape, const float *factors, float *tab
         double frequency = series_exp(-2.0 * (double)i / (double)shape->n_rot * series_log(shape->base));
         frequency /= factors ? factors[i] : 1;
         for (size_t t = 0; t < shape->n_tokens; t++)
-            series_turn((double)(shape->pos + t) * frequency, table + t * shape->n_rot + 2 * i);
+            series_turn(ref_rope_position(shape, t) * frequency, table + t * shape->n_rot + 2 * i);
     }
 }
 
-static size_t size_named(const op_shape *shape, const char *name, size_t absent)
+static ref_rope_shape rope_shape(const op_shape *s)
 {
-    int variable = op_find_variable(shape->op, name, NULL);
-    return variable < 0 ? absent : op_size(shape, variable);
-}
-
-ref_rope_shape op_rope_shape(const op_shape *s)
-{
-    size_t head_dim = size_named(s, "head_dim", 0);
     return (ref_rope_shape){
-        .n_tokens = size_named(s, "n_tokens", 1),
-        .n_heads = size_named(s, "n_heads", 1),
-        .head_dim = head_dim,
-        .n_rot = size_named(s, "n_rot", head_dim),
-        .pos = size_named(s, "pos", 0),
-        .base = op_real(s, op_find_variable(s->op, "base", NULL)),
-        .half_split = size_named(s, "half_split", false),
+        .n_tokens = op_size(s, N_TOKENS),
+        .n_heads = op_size(s, N_HEADS),
+        .head_dim = op_size(s, HEAD_DIM),
+        .n_rot = op_size(s, N_ROT),
+        .pos = op_size(s, POS),
+        .base = op_real(s, BASE),
+        .half_split = op_size(s, HALF_SPLIT),
     };
 }
 
-void op_fill_angles(op_data *data, rng *r)
+/* In no order, as in a batch of several sequences: some are early ones, and some repeat another token's. */
+static ref_value *draw_positions(op_data *data, rng *r)
 {
-    ref_rope_shape shape = op_rope_shape(&data->shape);
-    uint8_t *table = data->bytes[op_find_operand(data->shape.op, "table", NULL)];
-    uint8_t *factors = data->bytes[op_find_operand(data->shape.op, "factors", NULL)];
+    enum { REPEATED, EARLY, KINDS = 4 };
+    uint64_t n_tokens = op_size(&data->shape, N_TOKENS), end = op_size(&data->shape, POS) + n_tokens;
+    ref_value *positions = g_new0(ref_value, n_tokens);
+    for (uint64_t t = 0; t < n_tokens; t++) {
+        uint64_t kind = rng_below(r, KINDS);
+        if (kind == REPEATED && t > 0)
+            positions[t] = positions[rng_below(r, t)];
+        else
+            positions[t].value = (double)(kind == EARLY ? rng_below(r, MIN(end, 64)) : op_draw_place(r, end));
+        op_data_set(data, POSITIONS, t, positions[t].value);
+    }
+    return positions;
+}
+
+static void fill_angles(op_data *data, rng *r)
+{
+    ref_rope_shape shape = rope_shape(&data->shape);
+    uint8_t *table = data->bytes[TABLE], *factors = data->bytes[FACTORS];
+    g_autofree ref_value *positions = data->bytes[POSITIONS] ? draw_positions(data, r) : NULL;
+    shape.positions = positions;
     if (factors)
         op_draw_fill((op_draw)UNIFORM(1, 8), REF_F32, shape.n_rot / 2, r, factors);
     op_rope_table(&shape, (const float *)factors, (float *)table);
@@ -83,7 +93,8 @@ void op_fill_angles(op_data *data, rng *r)
 
 static void rope(const op_call *call)
 {
-    ref_rope_shape shape = op_rope_shape(call->shape);
+    ref_rope_shape shape = rope_shape(call->shape);
+    shape.positions = call->in[POSITIONS];
     shape.angle = call->site[ANGLE];
     const ref_value *table = call->unbound >> TABLE & 1 ? NULL : call->in[TABLE];
     ref_rope(call->arith, &shape, call->in[X], table, call->in[FACTORS], call->out[Y]);
@@ -103,6 +114,7 @@ const op_def op_rope = {
                        .step = 2, .plain = "head_dim"},
             [BASE] = {"base", "of the frequencies", OP_REAL, .reals = {5e5, 1e6, 100}, .plain = "10000"},
             [SCALED] = FLAG("scaled", "1: there are frequency factors"),
+            [LISTED] = FLAG("listed", "1: a token's position is in positions, and is not pos + token"),
         },
     .operands =
         {
@@ -112,8 +124,10 @@ const op_def op_rope = {
             [Y] = {"y", "as x", OP_OUT, .rows = "n_tokens", .cols = "n_heads * head_dim"},
             [FACTORS] = {"factors", "pair i's frequency is divided by value i", OP_IN, .rows = "scaled",
                          .cols = "n_rot / 2", .dispensable = true},
+            [POSITIONS] = {"positions", "below pos + n_tokens, in any order, and not all distinct", OP_IN,
+                           .rows = "listed", .cols = "n_tokens", .type = "i32", .dispensable = true},
         },
-    .where = "n_rot <= head_dim && base >= 1",
+    .where = "n_rot <= head_dim && base >= 1 && (!listed || pos + n_tokens <= 0x7FFFFFFF)",
     .flops = "3 * n_tokens * n_heads * n_rot",
     .sites = {[ANGLE] = "angle"},
     .tiles = "n_heads",
@@ -125,17 +139,20 @@ const op_def op_rope = {
             {"octaves", .draw = {[X] = OCTAVES(-40, 40)}},
             TILED(),
         },
-    .finish = op_fill_angles,
+    .finish = fill_angles,
     .fixed =
         SHAPES("n_tokens=1,n_heads=1,head_dim=2,pos=0", "n_tokens=1,n_heads=1,head_dim=8,pos=131071",
                "n_tokens=3,n_heads=5,head_dim=6,pos=1", "n_tokens=1,n_heads=32,head_dim=128,pos=4095",
                "n_tokens=67,n_heads=3,head_dim=80,pos=131005", "n_tokens=5,n_heads=7,head_dim=64,pos=33,half_split=1",
                "n_tokens=5,n_heads=3,head_dim=96,pos=777,n_rot=24",
                "n_tokens=2,n_heads=2,head_dim=256,pos=8191,base=5e5,scaled=1:uniform",
-               "n_tokens=1025,n_heads=2,head_dim=8,pos=0:uniform"),
+               "n_tokens=1025,n_heads=2,head_dim=8,pos=0:uniform",
+               FORM("listed=1", "n_tokens=9,n_heads=3,head_dim=16,pos=100"),
+               FORM("listed=1", "n_tokens=67,n_heads=2,head_dim=64,pos=131005,half_split=1:uniform")),
     .real_sizes =
         SHAPES("n_tokens=1,n_heads=3,head_dim=512,pos=1048573:uniform",
-               "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform", "n_tokens=1,n_heads=65539,head_dim=4,pos=3:tiled"),
+               "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform", "n_tokens=1,n_heads=65539,head_dim=4,pos=3:tiled",
+               FORM("listed=1", "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform")),
     .largest = SHAPES("n_tokens=515,n_heads=257,head_dim=128,pos=5:tiled"),
     .bench = SHAPES("n_tokens=1,n_heads=32,head_dim=128,pos=1000", "n_tokens=8192,n_heads=32,head_dim=128,pos=0"),
     .cases = 200,

@@ -7,7 +7,3 @@
 /* [n_tokens][n_rot / 2][cos, sin], worked out in double by series, as libm's last bits differ between machines.
  * `factors` may be NULL. */
 void op_rope_table(const ref_rope_shape *shape, const float *factors, float *table);
-
-/* For any op that calls its variables and operands as rope does. The second draws the factors and fills the table. */
-ref_rope_shape op_rope_shape(const op_shape *s);
-void op_fill_angles(op_data *data, rng *r);

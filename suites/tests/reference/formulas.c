@@ -100,7 +100,58 @@ static void rms_norm(const op_data *d, num **out)
     for (size_t at = 0, cols = size_of(d, "cols"); at < count_of(d, 0); at += cols) {
         num gain = rms_gain(d, cols, x + at);
         for (size_t c = 0; c < cols; c++)
-            out[2][at + c] = product_of_three(x[at + c], gain, weight[c]);
+            out[2][at + c] = product_of_three(x[at + c], gain, weight ? weight[c] : num_of(1));
+    }
+}
+
+typedef struct {
+    num count, mean, squares;
+} moments;
+
+static moments merge_moments(moments a, moments b)
+{
+    num count = num_of(num_value(a.count) + num_value(b.count)), gap = num_subtract(b.mean, a.mean);
+    num mean = num_add(a.mean, num_divide(num_multiply(gap, b.count), count));
+    /* Welford's term for one more value, or Chan's for a whole part. */
+    num term = num_value(b.count) == 1
+                   ? num_multiply(gap, num_subtract(b.mean, mean))
+                   : num_divide(num_multiply(num_multiply(gap, gap), num_multiply(a.count, b.count)), count);
+    return (moments){count, mean, num_add(num_add(a.squares, b.squares), term)};
+}
+
+/* Merges `lanes` parts, each of which takes its values one by one. */
+static moments online_moments(size_t n, const num *x, size_t lanes)
+{
+    moments all = {0};
+    for (size_t lane = 0; lane < MIN(lanes, n); lane++) {
+        moments part = {num_of(1), x[lane], num_of(0)};
+        for (size_t i = lane + lanes; i < n; i += lanes)
+            part = merge_moments(part, (moments){num_of(1), x[i], num_of(0)});
+        all = lane ? merge_moments(all, part) : part;
+    }
+    return all;
+}
+
+static moments moments_of(size_t n, const num *x)
+{
+    if (machine_takes(FORM_ONLINE))
+        return online_moments(n, x, machine_takes(FORM_REGROUP) ? 8 : 1);
+    num count = num_of((double)n), mean = num_divide(num_dot(n, x, NULL), count), *distances = num_array(n);
+    for (size_t i = 0; i < n; i++)
+        distances[i] = num_subtract(x[i], mean);
+    return (moments){count, mean, num_dot(n, distances, distances)};
+}
+
+static void layer_norm(const op_data *d, num **out)
+{
+    const num *x = input_of(d, "x"), *weight = input_of(d, "weight"), *bias = input_of(d, "bias");
+    for (size_t at = 0, cols = size_of(d, "cols"); at < count_of(d, 0); at += cols) {
+        moments m = moments_of(cols, x + at);
+        num gain = num_rsqrt(num_add(num_divide(m.squares, m.count), num_of(real_of(d, "eps"))));
+        for (size_t c = 0; c < cols; c++) {
+            num scaled = product_of_three(num_subtract(x[at + c], m.mean), gain, weight ? weight[c] : num_of(1));
+            out[3][at + c] = bias ? num_add(scaled, bias[c]) : scaled;
+        }
     }
 }
 
@@ -246,10 +297,12 @@ static void moe_route(const op_data *d, num **out)
             out[3][at + s] = shares[e];
             chosen[s] = scores[e];
         }
-        num total = num_dot(n_used, out[3] + at, NULL);
+        num eps = num_of(real_of(d, "sum_eps")), least = num_of(real_of(d, "sum_floor"));
+        num total = num_max(num_add(num_dot(n_used, out[3] + at, NULL), eps), least);
+        bool is_softmax = !sigmoid && mpfr_zero_p(eps) && mpfr_zero_p(least);
         for (size_t s = 0; size_of(d, "renormalize") && s < n_used; s++)
             out[3][at + s] = num_divide(out[3][at + s], total);
-        if (size_of(d, "renormalize") && !sigmoid && machine_takes(FORM_RECIPROCAL))
+        if (size_of(d, "renormalize") && is_softmax && machine_takes(FORM_RECIPROCAL))
             softmax_row(n_used, chosen, NULL, num_of(1), out[3] + at);
     }
 }
@@ -268,6 +321,7 @@ const formula formulas[FORMULAS] = {
     {"moe_route", moe_route},
     {"embed", embed},
     {"rms_norm", rms_norm},
+    {"layer_norm", layer_norm, 1e-9, .cancels = true},
     {"cosine", cosine, .cancels = true},
     {"silu_mul", silu_mul},
     {"gelu", gelu},

@@ -28,12 +28,18 @@ static const example examples[] = {
      "0.5403023 -0.009999833 0.841471 0.99995 5 6"},
     /* At position 100, a factor of 8 leaves 0.125 radians for pair 1. */
     {"rope", "n_tokens=1,n_heads=1,head_dim=4,pos=100,scaled=1", "0 0 1 0 | 0 0 0 0 | 1 8", "0 0 0.9921977 0.1246747"},
+    {"rope", "n_tokens=3,n_heads=1,head_dim=2,pos=5,listed=1", "1 0 1 0 0 1 | 0 0 0 0 0 0 | 1 0 1",
+     "0.5403023 0.841471 1 0 -0.841471 0.5403023"},
     {"moe_combine", "hidden=2,n_used=2,n_tokens=1,accumulate=1", "1 2 3 4 | 0.25 0.75 | 10 20", "12.5 23.5"},
     /* The first token sees one key. The second weighs two as 1 to 3. */
     {"attention", "n_tokens=2,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=2", "1 1 | 0 " LN3 " | 4 8", "4 7"},
     {"attention", "n_tokens=1,n_heads=4,n_kv_heads=2,head_dim=1,n_kv=1", "1 1 1 1 | 1 1 | 5 6", "5 5 6 6"},
     {"embed", "n_tokens=3,dim=1,vocab=2,first=5,partial=1", "10 20 | 6 4 5 | 1 2 3", "20 2 10"},
     {"rms_norm", "rows=1,cols=2,eps=3.5", "3 4 | 1 2", "0.75 2"},
+    {"rms_norm", "rows=1,cols=2,eps=3.5,weighted=0", "3 4", "0.75 1"},
+    /* The mean is 4 and the variance 9. */
+    {"layer_norm", "rows=1,cols=2,eps=7", "1 7", "-0.75 0.75"},
+    {"layer_norm", "rows=1,cols=2,eps=7,weighted=1,biased=1", "1 7 | 2 4 | 10 20", "8.5 23"},
     {"cosine", "rows=2,cols=2", "3 4 0 0 | 4 3 1 1", "0.96 0"},
     {"silu_mul", "rows=1,cols=2", "0 " LN3 " | 5 4", "0 3.2958369"},
     {"add", "rows=2,cols=2,broadcast=1", "1 2 3 4 | 10 20", "11 22 13 24"},
@@ -57,6 +63,9 @@ static const example examples[] = {
 
     {"moe_route", ROUTE ",renormalize=0", "0 " LN3 " 0 " LN2, "1 3 | 0.4285714 0.2857143"},
     {"moe_route", ROUTE ",sigmoid=1,biased=1", "0 " LN3 " -9 -9 | 1 0 0 0", "0 1 | 0.4 0.6"},
+    /* Each chosen share is 1/4. */
+    {"moe_route", ROUTE ",sum_floor=0.625", "0 0 0 0", "0 1 | 0.4 0.4"},
+    {"moe_route", ROUTE ",sum_floor=0.625,sum_eps=0.5", "0 0 0 0", "0 1 | 0.25 0.25"},
     {"moe_route", ROUTE, "1 1 1 0", "0 1 | 0.5 0.5", .got = "0 2 | 0.5 0.5"},
     {"moe_route", ROUTE, "1 1 1 0", "0 1 | 0.5 0.5", .got = "0 0 | 0.5 0.5"},
     {"moe_route", ROUTE, "1 1 1.0000001 0", "0 1 | 0.5 0.5", .got = "0 1 | 0.5 0.5"},

@@ -51,6 +51,8 @@ num silu_times(num gate, num up)
 void turn_heads(const op_data *d, size_t t, size_t n_heads, const num *x, num *y)
 {
     const num *factors = input_of(d, "factors");
+    int positions = size_of(d, "listed") ? op_find_operand(d->shape.op, "positions", NULL) : -1;
+    double position = positions < 0 ? (double)(size_of(d, "pos") + t) : op_data_get(d, positions, t);
     int table = op_find_operand(d->shape.op, "table", NULL);
     size_t head_dim = size_of(d, "head_dim"), n_rot = d->extent[table].cols;
     for (size_t i = 0; i < n_heads * head_dim; i++)
@@ -59,8 +61,7 @@ void turn_heads(const op_data *d, size_t t, size_t n_heads, const num *x, num *y
         num turn[] = {num_of(op_data_get(d, table, t * n_rot + 2 * i)),
                       num_of(op_data_get(d, table, t * n_rot + 2 * i + 1))};
         if (machine_is_exact())
-            num_turn((double)(size_of(d, "pos") + t), real_of(d, "base"), i, n_rot, factors ? num_value(factors[i]) : 1,
-                     turn);
+            num_turn(position, real_of(d, "base"), i, n_rot, factors ? num_value(factors[i]) : 1, turn);
         size_t a = size_of(d, "half_split") ? i : 2 * i, b = size_of(d, "half_split") ? i + n_rot / 2 : a + 1;
         for (size_t at = 0; at < n_heads * head_dim; at += head_dim) {
             y[at + a] = num_dot(2, turn, (num[]){x[at + a], num_negate(x[at + b])});
