@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Every format's weight is scale * (q - zero) - minimum. A kernel may sum the three parts apart. */
 typedef struct {
@@ -137,6 +138,39 @@ static void encode_q4_0(const float *values, size_t blocks, uint8_t *data)
     }
 }
 
+static void encode_q4_1(const float *values, size_t blocks, uint8_t *data)
+{
+    for (size_t b = 0; b < blocks; b++, values += 32, data += 20) {
+        float least = values[0], most = values[0];
+        for (size_t j = 1; j < 32; j++) {
+            least = fminf(least, values[j]);
+            most = fmaxf(most, values[j]);
+        }
+        float d = (most - least) / 15, inverse = invert(d);
+        ref_store(REF_F16, data, 0, d);
+        ref_store(REF_F16, data, 1, least);
+        for (size_t j = 0; j < 16; j++) {
+            int low = (int)fminf((values[j] - least) * inverse + 0.5F, 15);
+            int high = (int)fminf((values[j + 16] - least) * inverse + 0.5F, 15);
+            data[4 + j] = (uint8_t)(low | high << 4);
+        }
+    }
+}
+
+static void encode_q5_0(const float *values, size_t blocks, uint8_t *data)
+{
+    for (size_t b = 0; b < blocks; b++, values += 32, data += 22) {
+        float d = extreme(values) / -16, inverse = invert(d);
+        memset(data, 0, 22);
+        ref_store(REF_F16, data, 0, d);
+        for (size_t j = 0; j < 32; j++) {
+            int q = (int)fminf(values[j] * inverse + 16.5F, 31);
+            data[2 + j / 8] |= (uint8_t)(q >> 4 << j % 8);
+            data[6 + j % 16] |= (uint8_t)((q & 15) << (j / 16 * 4));
+        }
+    }
+}
+
 static void encode_q8_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 34) {
@@ -176,9 +210,9 @@ const ref_format ref_formats[] = {
     [REF_I8] = {.block_values = 1, .block_bytes = 1, .decode = decode_i8, .encode = encode_i8},
     [REF_Q4_0] = {.block_values = 32, .block_bytes = 18, .decode = decode_q4_0, .encode = encode_q4_0,
                   .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 8},
-    [REF_Q4_1] = {.block_values = 32, .block_bytes = 20, .decode = decode_q4_1,
+    [REF_Q4_1] = {.block_values = 32, .block_bytes = 20, .decode = decode_q4_1, .encode = encode_q4_1,
                   .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 16},
-    [REF_Q5_0] = {.block_values = 32, .block_bytes = 22, .decode = decode_q5_0,
+    [REF_Q5_0] = {.block_values = 32, .block_bytes = 22, .decode = decode_q5_0, .encode = encode_q5_0,
                   .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 16},
     [REF_Q8_0] = {.block_values = 32, .block_bytes = 34, .decode = decode_q8_0, .encode = encode_q8_0,
                   .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 128},

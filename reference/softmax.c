@@ -9,7 +9,7 @@ typedef struct {
 
 static bool is_live(const ref_value *mask, size_t i)
 {
-    return !mask || mask[i].value == 0;
+    return !mask || mask[i].value != -INFINITY;
 }
 
 static row survey(const ref_softmax_form *form, size_t n, const ref_value *x, const ref_value *mask)
@@ -77,4 +77,70 @@ void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n,
         double bound = fmax(most - value, value - least) + most * (relative + r.count * lost) + lost;
         y[i] = (ref_value){.value = value, .bound = bound, .scale = value};
     }
+}
+
+static bool adds_only_zeros(const ref_softmax_bias *bias, size_t n, const ref_value *mask)
+{
+    for (size_t i = 0; mask && i < n; i++)
+        if (is_live(mask, i) && mask[i].value != 0)
+            return false;
+    return bias->of_distance.value == 0;
+}
+
+static ref_value declared_product(const ref_arith *arith, ref_rounding rounding, ref_value factor, ref_value x)
+{
+    return ref_round(rounding, ref_times(arith, ref_round(rounding, factor), x));
+}
+
+/* log2(e) may be applied to each term, or the scale to their sum, so a rounding follows the terms and not the sum. */
+static ref_value plus_bias(const ref_arith *arith, ref_rounding rounding, ref_value logit, ref_value term)
+{
+    ref_value sum = ref_plus(arith, logit, term);
+    sum.bound += (arith->divide_ulp + 2) * REF_ULP * ref_reach(term) + 2 * arith->unit * ref_reach(logit);
+    return ref_round(rounding, sum);
+}
+
+/* A softmax ignores what all its logits share, so a kernel may count distances from any place in the row. */
+static ref_value distance_term(const ref_arith *arith, const ref_softmax_bias *bias, size_t n, size_t i)
+{
+    ref_value term =
+        declared_product(arith, bias->rounding, bias->of_distance, ref_exact(-fabs(bias->position - (double)i)));
+    term.bound += 8 * REF_ULP * ref_reach(bias->of_distance) * (double)n;
+    return term;
+}
+
+void ref_biased_softmax(const ref_arith *arith, const ref_softmax_form *form, const ref_softmax_bias *bias, size_t n,
+                        const ref_value *x, const ref_value *mask, ref_value *y)
+{
+    if (adds_only_zeros(bias, n, mask)) {
+        ref_softmax(arith, form, n, x, mask, y);
+        return;
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (!is_live(mask, i) || isinf(x[i].value)) {
+            y[i] = ref_exact(x[i].value * form->scale);
+            continue;
+        }
+        y[i] = ref_round(bias->rounding, ref_times(arith, x[i], ref_exact(form->scale)));
+        if (mask)
+            y[i] =
+                plus_bias(arith, bias->rounding, y[i], declared_product(arith, bias->rounding, bias->of_mask, mask[i]));
+        if (bias->of_distance.value != 0)
+            y[i] = plus_bias(arith, bias->rounding, y[i], distance_term(arith, bias, n, i));
+    }
+    ref_softmax_form scaled = *form;
+    scaled.scale = 1;
+    ref_softmax(arith, &scaled, n, y, mask, y);
+}
+
+/* A kernel may take it as a power of a rounded base, through a logarithm. The exponent multiplies both errors. */
+ref_value ref_alibi_slope(const ref_arith *arith, double max_bias, size_t head, size_t n_heads)
+{
+    if (max_bias == 0)
+        return ref_exact(1);
+    double n = ldexp(1, ilogb((double)n_heads)), h = (double)head;
+    double exponent = h < n ? h + 1 : 2 * (h - n) + 1, octaves = max_bias * exponent / (h < n ? n : 2 * n);
+    double ulps = arith->exp_ulp + (arith->exp_ulp_slope + arith->log_ulp + 4) * octaves;
+    double slope = exp2(-octaves), relative = ulps * REF_ULP + exponent * (arith->log_absolute + 2 * REF_ULP);
+    return (ref_value){.value = slope, .bound = slope * ref_compound(relative, 1)};
 }

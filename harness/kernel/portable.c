@@ -120,7 +120,8 @@ bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language 
 
     portable_manifest *portable = manifest_keep(manifest, g_new0(portable_manifest, 1));
     portable->language = language;
-    take_own_keys(head, language);
+    for (guint i = 0; i < manifest->sections->len; i++)
+        take_own_keys(&g_array_index(manifest->sections, ini_section, i), language);
     const ini_entry *specialized = ini_find(head, "specialize");
     portable->macro = specialized ? manifest_keep(manifest, specialize(head, specialized, language)) : NULL;
     portable->params = manifest_keep(manifest, take_param_names(head));

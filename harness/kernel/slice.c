@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "op/tiling.h"
 
 enum { MAX_TRIES = 1024, MAX_SLICES = 1 << 16 };
 
@@ -122,7 +123,7 @@ bool slicing_choose(const expression_scope *scope, const uint64_t *spans, slicin
     int n_operands = (int)op_count_operands(op), large = -1;
     for (int i = 0; i < n_operands; i++)
         if (scope->kernel->manifest->bound >> i & 1 && spans[i] > scope->device->limits.binding_bytes) {
-            if (!op->split || !is_cut(scope, i))
+            if (!op->split || !op_slices_are_alike(scope->shape) || !is_cut(scope, i))
                 return too_large(scope, i, spans[i], "", error);
             large = i;
         }

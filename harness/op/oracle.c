@@ -31,6 +31,19 @@ static void load_range(void *context, size_t first, size_t count)
         l->values[i].value = ref_load(l->type, l->bytes, i);
 }
 
+/* Of a block format. A value's `scale` is its size as a factoring sees it. */
+static void decode_range(void *context, size_t first, size_t count)
+{
+    const loading *l = context;
+    const ref_format *format = &ref_formats[l->type];
+    for (size_t block = first; block < first + count; block++) {
+        double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
+        format->decode(l->bytes + block * format->block_bytes, 1, values, magnitudes);
+        for (size_t j = 0; j < format->block_values; j++)
+            l->values[block * format->block_values + j] = (ref_value){.value = values[j], .scale = magnitudes[j]};
+    }
+}
+
 /* Without `bytes` the values are zeros. */
 static bool load_values(ref_value **values, const op_extent *extent, const uint8_t *bytes, GError **error)
 {
@@ -38,8 +51,10 @@ static bool load_values(ref_value **values, const op_extent *extent, const uint8
     if (!*values)
         return false;
     loading all = {.type = extent->type, .bytes = bytes, .values = *values};
+    size_t block = ref_formats[extent->type].block_values;
     if (bytes)
-        ref_parallel_for(extent->rows * extent->cols, LOAD_COST, load_range, &all);
+        ref_parallel_for(extent->rows * extent->cols / block, LOAD_COST * (double)block,
+                         block > 1 ? decode_range : load_range, &all);
     return true;
 }
 

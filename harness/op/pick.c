@@ -1,5 +1,7 @@
 #include "op/pick.h"
 
+#include <string.h>
+
 #include "op/shape.h"
 
 enum { MAX_DRAWS = 200, MAX_REPAIRS = 40, NUDGES = 24, BENDS = 12, MAX_HINTS = 32, WORK_PER_VALUE = 8 };
@@ -129,6 +131,17 @@ static char *failed_condition(const op_shape *shape, const char *where, bool rea
     return g_strdup(where);
 }
 
+/* An op's condition "(FORM ? A : B)" is mended as A or B alone, so that a new form changes no draw of the old. */
+static char *branch_in_force(const op_shape *shape, const char *condition)
+{
+    g_autofree char *inner = g_str_has_prefix(condition, "(") ? g_strndup(condition + 1, strlen(condition) - 2) : NULL;
+    g_auto(GStrv) test = expr_split(inner ? inner : "", "?");
+    g_auto(GStrv) branches = expr_split(test[0] && test[1] ? test[1] : "", ":");
+    if (g_strv_length(test) != 2 || g_strv_length(branches) != 2)
+        return g_strdup(condition);
+    return g_strdup(branches[holds(shape, test[0], false) ? 0 : 1]);
+}
+
 static void place_shared_buffers(const op_contract *contract, op_shape *shape)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
@@ -145,7 +158,8 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
     if (!op_shape_settle(shape, NULL))
         return false;
     for (int i = 0; i < MAX_REPAIRS; i++) {
-        g_autofree char *condition = failed_condition(shape, shape->op->where, false);
+        g_autofree char *own = failed_condition(shape, shape->op->where, false);
+        g_autofree char *condition = own ? branch_in_force(shape, own) : NULL;
         bool reals = !condition && contract->where_has_reals;
         if (!condition)
             condition = failed_condition(shape, contract->where, reals);

@@ -15,10 +15,21 @@ static int axis_of(const op_def *op)
     return name ? op_find_variable(op, name, NULL) : -1;
 }
 
+bool op_slices_are_alike(const op_shape *shape)
+{
+    static const char *const numbering[] = {"max_bias", "heads"};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbering); i++) {
+        int variable = op_find_variable(shape->op, numbering[i], NULL);
+        if (variable >= 0 && shape->given >> variable & 1)
+            return false;
+    }
+    return true;
+}
+
 size_t op_choose_period(const op_shape *shape, double most_work, op_shape *part)
 {
     static const int64_t periods[] = {251, 127, 61, 31, 7 * BLOCK_SLICES /* for an op that wants whole blocks */};
-    int axis = axis_of(shape->op);
+    int axis = op_slices_are_alike(shape) ? axis_of(shape->op) : -1;
     int64_t chosen = 0;
     for (size_t i = 0; axis >= 0 && i < G_N_ELEMENTS(periods); i++) {
         op_shape tried = *shape;

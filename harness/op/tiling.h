@@ -5,6 +5,10 @@
 
 #include "op/case.h"
 
+/* False where a slice's results depend on its number: ALiBi's slope does, and so does the row of a mask that several
+ * heads share. Such a shape is neither tiled nor launched in slices. */
+bool op_slices_are_alike(const op_shape *shape);
+
 /* The longest period whose op_shape_work() is at most `most_work`, or else the shortest. Sets *part to its shape.
  * Returns 0 if the op has no such slices, or the shape too few. */
 size_t op_choose_period(const op_shape *shape, double most_work, op_shape *part);

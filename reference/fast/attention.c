@@ -25,15 +25,10 @@ typedef struct {
 } attention;
 
 typedef struct {
-    size_t token, seen;
+    size_t token, head, seen;
     size_t at;          /* in q and out */
     ref_value *weights; /* of the keys that it sees; first their scores */
 } query;
-
-static size_t keys_seen(const ref_attention_shape *s, size_t token)
-{
-    return s->n_kv - s->n_tokens + token + 1;
-}
 
 static size_t queries_per_kv_head(const ref_attention_shape *s)
 {
@@ -128,30 +123,24 @@ static void attend_tiles(void *context, size_t first, size_t count)
         for (size_t i = 0; i < n_queries; i++) {
             size_t token = (start + i) / group, head = kv_head * group + (start + i) % group;
             queries[i] = (query){.token = token,
-                                 .seen = keys_seen(s, token),
+                                 .head = head,
+                                 .seen = ref_keys_seen(s, token),
                                  .at = (token * s->n_heads + head) * s->head_dim,
                                  .weights = weights + i * s->n_kv};
         }
         score_keys(a, a->k + kv_head * s->head_dim, queries, n_queries);
         for (const query *q = queries; q < queries + n_queries; q++)
-            ref_softmax(a->arith, &s->softmax, q->seen, q->weights, a->mask ? a->mask + q->token * s->n_kv : NULL,
-                        q->weights);
+            ref_attention_weigh(a->arith, s, q->token, q->head, a->mask, q->weights);
         mix_values(a, a->v + kv_head * s->head_dim, queries, n_queries);
     }
 }
 
-/* By the scalar reference: each token is the last of a shorter cache. */
+/* By the scalar reference. */
 static void attend_tokens(void *context, size_t first, size_t count)
 {
     const attention *a = context;
-    const ref_attention_shape *s = a->shape;
-    for (size_t token = first; token < first + count; token++) {
-        ref_attention_shape alone = *s;
-        alone.n_tokens = 1;
-        alone.n_kv = keys_seen(s, token);
-        size_t at = token * s->n_heads * s->head_dim;
-        ref_attention(a->arith, &alone, a->q + at, a->k, a->v, a->mask ? a->mask + token * s->n_kv : NULL, a->out + at);
-    }
+    for (size_t token = first; token < first + count; token++)
+        ref_attention_token(a->arith, a->shape, token, a->q, a->k, a->v, a->mask, a->out);
 }
 
 static bool panels_pay(const ref_attention_shape *s)

@@ -1,4 +1,6 @@
 /* Gives each variable of each step its formula, and each value its size and type. */
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "op/compose/composition.h"
@@ -52,7 +54,9 @@ static bool bind_written(op_composition *c, compose_step *step, int v, GError **
 
 static void infer(compose_step *step, const char *of_part, const char *known)
 {
-    int v = of_part ? compose_find_variable(step->part, of_part) : NONE;
+    /* Of "page_size ? ... : n_kv", the last is what holds in the plain form. */
+    const char *otherwise = of_part ? g_strrstr(of_part, " : ") : NULL;
+    int v = of_part ? compose_find_variable(step->part, otherwise ? otherwise + strlen(" : ") : of_part) : NONE;
     if (v != NONE && known && !step->variable[v])
         step->variable[v] = known;
 }
@@ -97,8 +101,10 @@ static const char *earlier_formula(const op_composition *c, const compose_step *
 static bool bind_by_name(op_composition *c, compose_step *step, int v, GError **error)
 {
     const op_variable *variable = &step->part->variables[v];
+    bool follows_another =
+        variable->plain_real || (variable->plain && compose_find_variable(step->part, variable->plain) != NONE);
     bool is_offered = !c->lists_variables && (variable->kind == OP_REAL || variable->kind == OP_TYPE) &&
-                      !variable->plain_real && op_count_variables(&c->op) < OP_MAX_VARIABLES - ROOM_FOR_SIZES &&
+                      !follows_another && op_count_variables(&c->op) < OP_MAX_VARIABLES - ROOM_FOR_SIZES &&
                       compose_check_name(c, "", variable->name, NULL);
     if (compose_find_variable(&c->op, variable->name) == NONE) {
         step->variable[v] = op_is_optional(step->part, v) ? NULL : earlier_formula(c, step, variable->name);

@@ -46,13 +46,16 @@ static void attend(const op_call *call)
         .n_kv = op_size(s, N_KV),
         .score = call->site[SCORE],
         .softmax = {.scale = op_real(s, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]},
+        .sees_all = !op_size(s, CAUSAL),
+        .max_bias = op_real(s, MAX_BIAS),
+        .slopes = call->in[SLOPES],
     };
     ref_fast_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
     if (shape.score == REF_ROUND_F16 || shape.softmax.sum == REF_ROUND_F16)
         allow_overflow(call, &shape);
     size_t width = shape.n_heads * shape.head_dim;
     for (size_t t = 0; call->in[MASK] && op_is_waived(call, OP_EDGE_EMPTY_ROWS) && t < shape.n_tokens; t++)
-        if (op_mask_hides_all(call->in[MASK] + t * shape.n_kv, shape.n_kv - shape.n_tokens + t + 1))
+        if (op_mask_hides_all(call->in[MASK] + t * shape.n_kv, ref_keys_seen(&shape, t)))
             op_leave_unjudged(call->out[OUT] + t * width, width);
 }
 
@@ -72,7 +75,7 @@ static ref_value *without_hidden_keys(const op_call *call, int operand)
     return copy;
 }
 
-static void attention(const op_call *call)
+static void attend_to_visible(const op_call *call)
 {
     if (call->edge != OP_EDGE_HIDDEN_VALUES || !call->in[MASK]) {
         attend(call);
@@ -85,6 +88,15 @@ static void attention(const op_call *call)
     attend(&cleared);
 }
 
+static void attention(const op_call *call)
+{
+    g_autofree ref_value *keys = op_cache_gather(call, K), *values = op_cache_gather(call, V);
+    op_call in_order = *call;
+    in_order.in[K] = keys ? keys : call->in[K];
+    in_order.in[V] = values ? values : call->in[V];
+    attend_to_visible(&in_order);
+}
+
 static double plain_scale(const op_shape *shape)
 {
     return 1 / sqrt((double)op_size(shape, HEAD_DIM));
@@ -95,18 +107,22 @@ static double plain_scale(const op_shape *shape)
 static void cast_votes(op_data *data, rng *r)
 {
     size_t head_dim = op_size(&data->shape, HEAD_DIM);
-    for (size_t head = 0; head < op_data_count(data, V); head += head_dim) {
+    op_data view = op_cache_open(data);
+    for (size_t head = 0; head < op_data_count(&view, V); head += head_dim) {
         size_t at = head + rng_below(r, head_dim);
-        op_data_set(data, V, at, rng_sign(r));
+        op_data_set(&view, V, at, rng_sign(r));
     }
+    op_cache_close(data, &view, r);
 }
 
 /* Scores grow along the cache, so that an online softmax must rescale at every step. */
-static void tilt_keys(op_data *data, rng *r G_GNUC_UNUSED)
+static void tilt_keys(op_data *data, rng *r)
 {
-    uint64_t n_kv = data->extent[K].rows;
+    op_data view = op_cache_open(data);
+    uint64_t n_kv = view.extent[K].rows;
     for (uint64_t key = 0; key < n_kv; key++)
-        op_data_shift_row(data, K, key, 4 * (double)key / (double)n_kv);
+        op_data_shift_row(&view, K, key, 4 * (double)key / (double)n_kv);
+    op_cache_close(data, &view, r);
 }
 
 /* Each query is a large multiple of one key, whose score then stands far above the others'. */
@@ -115,33 +131,51 @@ static void aim_queries(op_data *data, rng *r)
     const op_shape *s = &data->shape;
     size_t n_heads = op_size(s, N_HEADS), head_dim = op_size(s, HEAD_DIM), n_kv = op_size(s, N_KV);
     size_t queries = op_size(s, N_TOKENS) * n_heads, group = n_heads / op_size(s, N_KV_HEADS);
+    op_data view = op_cache_open(data);
     for (size_t query = 0; query < queries; query++) {
         size_t key = op_draw_diagonal(r, query, queries, n_kv);
         size_t at = key * data->extent[K].cols + query % n_heads / group * head_dim;
         for (size_t d = 0; d < head_dim; d++)
-            op_data_set(data, Q, query * head_dim + d, 64 * op_data_get(data, K, at + d));
+            op_data_set(data, Q, query * head_dim + d, 64 * op_data_get(&view, K, at + d));
     }
+    op_cache_close(data, &view, r);
 }
 
 /* A third of the cache's rows are free slots: no token sees them, and they hold what is no number. Every token sees the
  * first key, since an empty row is another edge. */
 static void spoil_hidden_keys(op_data *data, rng *r)
 {
-    uint64_t n_kv = data->extent[K].rows, width = data->extent[K].cols;
+    uint64_t n_kv = op_size(&data->shape, N_KV);
     for (uint64_t key = 0; data->bytes[MASK] && key < n_kv; key++) {
         if (key > 1 && rng_below(r, 3))
             continue;
         for (uint64_t t = 0; t < data->extent[MASK].rows; t++)
             op_data_set(data, MASK, t * n_kv + key, key ? -INFINITY : 0);
         int operand = rng_below(r, 2) ? K : V;
-        for (uint64_t i = 0; key && i < width; i++)
-            op_data_set(data, operand, key * width + i, op_draw_stale(r));
+        if (key)
+            op_cache_spoil(data, operand, key, r);
     }
 }
 
+/* Slopes run from 1 down to 2^-9, as ALiBi's do. */
+static void fill_tables(op_data *data, rng *r)
+{
+    op_fill_mask(data, r);
+    if (op_size(&data->shape, ADDITIVE))
+        op_add_to_mask(data, MASK, r);
+    for (uint64_t head = 0; head < op_data_count(data, SLOPES); head++) {
+        double slope = fabs(op_draw_one((op_draw)OCTAVES(-9, -1), r));
+        op_data_set(data, SLOPES, head, op_needs_plain_scores(data) ? 0 : slope);
+    }
+    op_cache_page(data, r);
+}
+
+/* A cache in pages has two that are not in use. */
+#define CACHE_ROWS "page_size ? (cdiv(n_kv, page_size) + 2) * page_size : n_kv"
+
 const op_def op_attention = {
     .name = "attention",
-    .doc = "causal attention with grouped heads: token t sees keys 0 to n_kv - n_tokens + t",
+    .doc = "attention with grouped heads, plainly causal: token t sees keys 0 to n_kv - n_tokens + t",
     .variables =
         {
             [N_TOKENS] = {"n_tokens", "queries, which are the last tokens of the cache", OP_SIZE, .low = 1, .high = 64},
@@ -154,20 +188,37 @@ const op_def op_attention = {
             [SCALE] = {"scale", "multiplies the scores; plainly 1 / sqrt(head_dim)", OP_REAL, .reals = {0.0625, 0.3},
                        .plain_real = plain_scale},
             [MASKED] = FLAG("masked", "1: there is a mask, on top of the causal one"),
+            [CAUSAL] = {"causal", "0: a token sees every key that the mask does not hide", OP_CHOICE, .high = 1,
+                        .plain = "1"},
+            [ADDITIVE] = FLAG("additive", "1: the mask also holds finite values, which are added to the scaled scores"),
+            [MAX_BIAS] = {"max_bias", "of ALiBi: each head multiplies the mask by its slope", OP_REAL,
+                          .reals = {8, 2.5}, .plain = "0"},
+            [SLOPED] = FLAG("sloped", "1: there are slopes, for ALiBi by distance"),
+            [PAGE_SIZE] = {"page_size", "keys in a page of the cache, or 0 if it has no pages", OP_SIZE, .low = 0,
+                           .high = 256, .plain = "0"},
+            [K_TYPE] = {"k_type", "of k, where that may also be a block format", OP_TYPE, .types = OP_WEIGHT_TYPES,
+                        .plain = "kv_type"},
+            [V_TYPE] = {"v_type", "of v", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "k_type"},
         },
     .operands =
         {
             [Q] = {"q", "[n_tokens][n_heads][head_dim]", OP_IN, .rows = "n_tokens", .cols = "n_heads * head_dim"},
-            [K] = {"k", "[n_kv][n_kv_heads][head_dim]", OP_IN, .rows = "n_kv", .cols = "n_kv_heads * head_dim",
-                   .type = "kv_type"},
-            [V] = {"v", "as k", OP_IN, .rows = "n_kv", .cols = "n_kv_heads * head_dim", .type = "kv_type"},
+            [K] = {"k", "[n_kv][n_kv_heads][head_dim]", OP_IN, .rows = CACHE_ROWS, .cols = "n_kv_heads * head_dim",
+                   .type = "k_type"},
+            [V] = {"v", "as k", OP_IN, .rows = CACHE_ROWS, .cols = "n_kv_heads * head_dim", .type = "v_type"},
             [OUT] = {"out", "as q; zeros for a token that sees no key", OP_OUT, .rows = "n_tokens",
                      .cols = "n_heads * head_dim"},
             [MASK] = {"mask", "0, or minus infinity to hide a key from a token", OP_IN, .rows = "masked ? n_tokens : 0",
                       .cols = "n_kv"},
+            [SLOPES] = {"slopes", "head h adds -slopes[h] |n_kv - n_tokens + t - j| to token t's score of key j", OP_IN,
+                        .rows = "sloped", .cols = "n_heads"},
+            [PAGES] = {"pages",
+                       "key j is in row pages[j / page_size] * page_size + j % page_size; other rows are stale", OP_IN,
+                       .rows = "page_size > 0", .cols = "cdiv(n_kv, max(page_size, 1))", .type = "i32"},
         },
-    .where = "n_heads % n_kv_heads == 0 && n_kv >= n_tokens",
-    .flops = "2 * n_heads * head_dim * n_tokens * (2 * n_kv - n_tokens + 1)",
+    .where = "n_heads % n_kv_heads == 0 && (causal ? n_kv >= n_tokens : 1) && (masked || !additive) && "
+             "max_bias >= 0 && head_dim % k_type_block == 0 && head_dim % v_type_block == 0",
+    .flops = "2 * n_heads * head_dim * n_tokens * (causal ? 2 * n_kv - n_tokens + 1 : 2 * n_kv)",
     .sites = {[SCORE] = "score", [WEIGHT] = "weight", [SUM] = "sum"},
     .tiles = "n_heads",
     .recipes =
@@ -192,25 +243,39 @@ const op_def op_attention = {
             [OP_EDGE_HIDDEN_VALUES] =
                 {"a key that the mask hides from every token, and its value, may be infinite or NaN"},
         },
-    .finish = op_fill_mask,
-    .fixed = SHAPES("n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=1",
-                    "n_tokens=1,n_heads=8,n_kv_heads=4,head_dim=8,n_kv=3",
-                    "n_tokens=5,n_heads=6,n_kv_heads=2,head_dim=20,n_kv=67",
-                    "n_tokens=33,n_heads=2,n_kv_heads=2,head_dim=64,n_kv=33",
-                    "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=128,n_kv=257,kv_type=f16",
-                    "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=16,n_kv=131,masked=1",
-                    "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=256,n_kv=65:census,uniform",
-                    "n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=512,n_kv=3:uniform",
-                    "n_tokens=131,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=150,kv_type=f16:census,peaked",
-                    "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=2053:census,peaked,rising",
-                    "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=4099:census,peaked",
-                    "n_tokens=67,n_heads=2,n_kv_heads=1,head_dim=128,n_kv=197,kv_type=f16:census,rising"),
+    .finish = fill_tables,
+    .fixed = SHAPES(
+        "n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=1", "n_tokens=1,n_heads=8,n_kv_heads=4,head_dim=8,n_kv=3",
+        "n_tokens=5,n_heads=6,n_kv_heads=2,head_dim=20,n_kv=67",
+        "n_tokens=33,n_heads=2,n_kv_heads=2,head_dim=64,n_kv=33",
+        "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=128,n_kv=257,kv_type=f16",
+        "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=16,n_kv=131,masked=1",
+        "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=256,n_kv=65:census,uniform",
+        "n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=512,n_kv=3:uniform",
+        "n_tokens=131,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=150,kv_type=f16:census,peaked",
+        "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=2053:census,peaked,rising",
+        "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=4099:census,peaked",
+        "n_tokens=67,n_heads=2,n_kv_heads=1,head_dim=128,n_kv=197,kv_type=f16:census,rising",
+        FORM("causal=0", "n_tokens=35,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=9:census,uniform"),
+        FORM("causal=0", "n_tokens=5,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=131,masked=1:census,peaked"),
+        FORM("additive=1", "n_tokens=17,n_heads=4,n_kv_heads=2,head_dim=16,n_kv=19,masked=1,causal=0"),
+        FORM("additive=1", "n_tokens=9,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=515,masked=1:census,uniform"),
+        FORM("additive=1,max_bias=8", "n_tokens=17,n_heads=12,n_kv_heads=4,head_dim=8,n_kv=19,masked=1:uniform,rising"),
+        FORM("sloped=1", "n_tokens=5,n_heads=6,n_kv_heads=2,head_dim=16,n_kv=67:uniform,rising"),
+        FORM("sloped=1,causal=0", "n_tokens=19,n_heads=4,n_kv_heads=4,head_dim=8,n_kv=11:uniform"),
+        FORM("page_size=16", "n_tokens=3,n_heads=4,n_kv_heads=2,head_dim=32,n_kv=131:census,uniform,peaked"),
+        FORM("page_size=16", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=64:census,uniform"),
+        FORM("k_type=q8_0", "n_tokens=3,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=67:census,uniform,rising"),
+        FORM("k_type=q4_0", "n_tokens=3,n_heads=3,n_kv_heads=3,head_dim=96,n_kv=67:census,uniform,faint"),
+        FORM("k_type=q8_0,v_type=f16", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=19:uniform")),
     .real_sizes = SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
                          "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
                          "n_tokens=1,n_heads=128,n_kv_heads=128,head_dim=8,n_kv=5:uniform",
                          "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
                          "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
-                         "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal"),
+                         "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal",
+                         FORM("causal=0", "n_tokens=1500,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=77:census"),
+                         FORM("page_size=16", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census")),
     .largest = SHAPES("n_tokens=1,n_heads=8,n_kv_heads=8,head_dim=128,n_kv=16411,kv_type=f16:census"),
     .bench = SHAPES("n_tokens=1,n_heads=32,n_kv_heads=8,head_dim=128,n_kv=4096,kv_type=f16",
                     "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16"),

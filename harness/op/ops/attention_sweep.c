@@ -4,10 +4,11 @@
 
 static const double QUERY = 16, DEAD_SCORE = 128;
 
-/* With a smaller scale, the dead keys' products would leave the range of f16. */
+/* With a smaller scale, the dead keys' products would leave the range of f16. The cache needs an encoder. */
 bool op_attention_has_sweep(const op_shape *shape)
 {
-    return fabs(op_real(shape, SCALE)) >= 0x1p-7;
+    return fabs(op_real(shape, SCALE)) >= 0x1p-7 && ref_formats[op_size(shape, K_TYPE)].encode &&
+           ref_formats[op_size(shape, V_TYPE)].encode;
 }
 
 typedef struct {
@@ -85,6 +86,26 @@ static void fill_score_bits(op_data *data, const layout *l, double unit)
     data->sparse.absolute = unit * size * (1 + 12 * unit) * QUERY * fabs(scale);
 }
 
+/* Only the mask, and no longer the keys, sets the anchor apart. Half of its values are finite, if the least slope
+ * still takes those to DEAD_SCORE. */
+static void hide_by_mask(op_data *data, const layout *l)
+{
+    double finite = op_real(&data->shape, MAX_BIAS) <= 8 ? -DEAD_SCORE * 0x1p8 : -INFINITY;
+    for (uint64_t i = 0; i < op_data_count(data, K); i++)
+        op_data_set(data, K, i, 0);
+    for (uint64_t i = 0; i < op_data_count(data, MASK); i++)
+        if (i % l->n_kv != l->anchor)
+            op_data_set(data, MASK, i, i % 2 ? finite : -INFINITY);
+}
+
+/* Each token but the last loses half of its keys, though never the anchor. */
+static void thin_by_mask(op_data *data, const layout *l, rng *r)
+{
+    for (uint64_t i = 0; i + l->n_kv < op_data_count(data, MASK); i++)
+        if (i % l->n_kv != l->anchor && rng_below(r, 2))
+            op_data_set(data, MASK, i, -INFINITY);
+}
+
 /* The roundings that an output meets: in its divisor, in its own sum, and a few beside. */
 static double count_roundings(uint64_t keys, uint64_t places)
 {
@@ -100,14 +121,15 @@ static uint64_t most_keys(double unit, uint64_t places)
     return keys;
 }
 
-void op_sweep_attention(op_sweep *s)
+static void fill_launch(op_sweep *s)
 {
     const op_shape *shape = &s->data->shape;
     layout l = {
         .head_dim = op_size(shape, HEAD_DIM), .kv_heads = op_size(shape, N_KV_HEADS), .n_kv = op_size(shape, N_KV)};
     l.heads_each = op_size(shape, N_HEADS) / l.kv_heads;
     l.turn = op_draw_place(s->r, l.head_dim);
-    l.anchor = op_draw_place(s->r, l.n_kv - op_size(shape, N_TOKENS) + 1);
+    uint64_t seen_by_all = op_size(shape, CAUSAL) ? l.n_kv - op_size(shape, N_TOKENS) + 1 : l.n_kv;
+    l.anchor = op_draw_place(s->r, seen_by_all);
     double unit = op_narrow_unit_inside(s->contract);
     uint64_t at_once = l.kv_heads * MIN(l.heads_each, l.head_dim);
     uint64_t voting = op_ceil_div(l.n_kv, most_keys(unit, l.head_dim)), dense = op_ceil_div(l.n_kv, most_keys(unit, 1));
@@ -124,8 +146,10 @@ void op_sweep_attention(op_sweep *s)
 
     const ref_rounding *site = s->contract->site_rounding;
     double of_weights = 2 * op_narrow_unit(site[WEIGHT]), of_sum = op_narrow_unit(site[SUM]), error;
-    bool two_keys = l.n_kv > op_size(shape, N_TOKENS);
+    bool two_keys = seen_by_all > 1, additive = op_size(shape, ADDITIVE);
     if (s->launch > 0) {
+        if (additive)
+            thin_by_mask(s->data, &l, s->r);
         error = of_weights + of_sum * count_roundings(op_ceil_div(l.n_kv, l.groups), votes ? l.head_dim : 1);
     } else if (op_narrow_unit(site[SCORE]) > 0 && two_keys && rng_below(s->r, 2)) {
         fill_score_bits(s->data, &l, op_narrow_unit(site[SCORE]));
@@ -133,7 +157,19 @@ void op_sweep_attention(op_sweep *s)
     } else {
         /* One term has three roundings at most, of which a declared output has its own. */
         fill_bits(s->data, &l, unit, s->r);
+        if (additive)
+            hide_by_mask(s->data, &l);
         error = MAX(of_weights, of_sum * (s->contract->operand_rounding[OUT] ? 2 : 3));
     }
     s->data->sparse.relative = error / (1 - error);
+}
+
+void op_sweep_attention(op_sweep *s)
+{
+    op_data *data = s->data, view = op_cache_open(data);
+    s->data = &view;
+    fill_launch(s);
+    s->data = data;
+    op_cache_close(data, &view, s->r);
+    op_cache_page(data, s->r);
 }

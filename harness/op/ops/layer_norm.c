@@ -34,7 +34,8 @@ const op_def op_layer_norm = {
     .doc = "y = (x - mean(x)) / sqrt(variance(x) + eps) * weight + bias, for each row",
     .variables =
         {
-            OP_ROWS_AND_COLS(16384),
+            [ROWS] = {"rows", NULL, OP_SIZE, .low = 1, .high = 512},
+            [COLS] = {"cols", "values in a row", OP_SIZE, .low = 2, .high = 16384},
             [EPS] = {"eps", "added to the variance", OP_REAL, .reals = {1e-6, 1e-12, 0.25}, .plain = "1e-5"},
             [WEIGHTED] = FLAG("weighted", "1: there is a weight"),
             [BIASED] = FLAG("biased", "1: there is a bias"),
@@ -52,7 +53,6 @@ const op_def op_layer_norm = {
     .sites = {[SUM] = "sum"},
     .recipes =
         {
-            {"ones", .draw = {[X] = CONSTANT(1), [WEIGHT] = CONSTANT(1), [BIAS] = CONSTANT(1)}, .simple = true},
             {"sparse", .draw = {[X] = SIGNED(7, 8), [WEIGHT] = SIGNED(1, 8)}, .finish = op_thin_rows, .witness = true},
             {"uniform", .draw = {[X] = UNIFORM(-1, 2)}},
             {"offset", .finish = offset_rows},
@@ -63,7 +63,7 @@ const op_def op_layer_norm = {
             {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
             TILED(.draw = {[X] = UNIFORM(-1, 2)}),
         },
-    .fixed = SHAPES("rows=1,cols=1,biased=1:uniform", "rows=33,cols=5", "rows=9,cols=64,weighted=1,biased=1",
+    .fixed = SHAPES("rows=1,cols=2:uniform", "rows=33,cols=5", "rows=9,cols=64,weighted=1,biased=1",
                     "rows=5,cols=257,eps=1e-6,weighted=1", "rows=2,cols=4096,biased=1",
                     "rows=3,cols=16385:sparse,large", "rows=1025,cols=3:uniform"),
     .real_sizes = SHAPES("rows=2,cols=28675:sparse,large", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),

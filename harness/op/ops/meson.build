@@ -19,7 +19,7 @@ families = {
   'layer_norm': ['layer_norm'],
 }
 
-sources += files('attention_sweep.c', 'edges.c', 'matmul_sweep.c')
+sources += files('attention_cache.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
 
 op_list = ''
 foreach family, ops : families

@@ -110,7 +110,7 @@ const op_def op_rms_norm = {
     .operands =
         {
             [X] = OP_MATRIX("x", "the rows", OP_IN),
-            [WEIGHT] = {"weight", "a factor for each column", OP_IN, .rows = "weighted", .cols = "cols"},
+            [WEIGHT] = {"weight", "a factor for each column", OP_IN, .rows = "weighted ? 1 : 0", .cols = "cols"},
             [Y] = OP_MATRIX("y", "as x", OP_OUT),
         },
     .where = "eps >= 0",

@@ -4,38 +4,46 @@
 #include "op/ops/rows.h"
 #include "op/sweep.h"
 
-enum { SCALE = COLS + 1, MASKED };
+enum { SCALE = COLS + 1, MASKED, ADDITIVE, HEADS, MAX_BIAS };
 enum { X, Y, MASK };
 enum { WEIGHT, SUM };
 
 /* With an FMA, x * scale - max(x * scale) is not 0 at the maximum but the product's rounding error, which for a huge
  * logit takes exp out of range. A row in which that happened is not judged. */
-static void allow_overflow(const op_call *call, double scale, size_t at, size_t cols)
+static void allow_overflow(const op_call *call, double scale, const ref_value *mask, size_t at, size_t cols)
 {
     double top = -INFINITY;
     bool in_range = true;
-    for (size_t i = at; i < at + cols; i++) {
-        if (!call->in[MASK] || call->in[MASK][i].value == 0)
-            top = MAX(top, call->in[X][i].value * scale);
-        in_range = in_range && isfinite(call->got[Y][i].value);
+    for (size_t c = 0; c < cols; c++) {
+        if (!mask || mask[c].value != -INFINITY)
+            top = MAX(top, call->in[X][at + c].value * scale);
+        in_range = in_range && isfinite(call->got[Y][at + c].value);
     }
-    for (size_t i = at; !in_range && fabs(top - (float)top) > 80 && i < at + cols; i++)
-        call->out[Y][i].bound = INFINITY;
+    if (!in_range && fabs(top - (float)top) > 80)
+        op_leave_unjudged(call->out[Y] + at, cols);
 }
 
 static void softmax(const op_call *call)
 {
-    size_t cols = op_size(call->shape, COLS);
-    ref_softmax_form form = {
-        .scale = op_real(call->shape, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]};
-    for (size_t at = 0; at < op_size(call->shape, ROWS) * cols; at += cols)
-        ref_softmax(call->arith, &form, cols, call->in[X] + at, call->in[MASK] ? call->in[MASK] + at : NULL,
-                    call->out[Y] + at);
-    for (size_t at = 0; call->got[Y] && at < op_size(call->shape, ROWS) * cols; at += cols)
-        allow_overflow(call, form.scale, at, cols);
-    for (size_t at = 0; call->in[MASK] && at < op_size(call->shape, ROWS) * cols; at += cols)
-        if (op_is_waived(call, OP_EDGE_EMPTY_ROWS) && op_mask_hides_all(call->in[MASK] + at, cols))
+    const op_shape *s = call->shape;
+    size_t cols = op_size(s, COLS), heads = op_size(s, HEADS), tokens = op_size(s, ROWS) / heads;
+    ref_softmax_form form = {.scale = op_real(s, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]};
+    for (size_t row = 0, at = 0; row < op_size(s, ROWS); row++, at += cols) {
+        const ref_value *mask = call->in[MASK] ? call->in[MASK] + row % tokens * cols : NULL;
+        ref_softmax_bias bias = {.of_mask = ref_alibi_slope(call->arith, op_real(s, MAX_BIAS), row / tokens, heads)};
+        ref_biased_softmax(call->arith, &form, &bias, cols, call->in[X] + at, mask, call->out[Y] + at);
+        if (call->got[Y])
+            allow_overflow(call, form.scale, mask, at, cols);
+        if (op_is_waived(call, OP_EDGE_EMPTY_ROWS) && op_mask_hides_all(mask, cols))
             op_leave_unjudged(call->out[Y] + at, cols);
+    }
+}
+
+static void fill_mask(op_data *data, rng *r)
+{
+    op_fill_mask(data, r);
+    if (op_size(&data->shape, ADDITIVE))
+        op_add_to_mask(data, MASK, r);
 }
 
 /* Every weight is 1 and their sum is exact, so one more or less turns 1 / n into 1 / (n +- 1). */
@@ -81,7 +89,7 @@ static void plant_minus_infinity(op_data *data, rng *r)
     for (uint64_t row = 0; row < data->extent[X].rows; row++) {
         uint64_t kept = op_plant_minus_infinity(data, X, row, 1, r);
         if (data->bytes[MASK])
-            op_data_set(data, MASK, row * data->extent[X].cols + kept, 0);
+            op_data_set(data, MASK, row % data->extent[MASK].rows * data->extent[X].cols + kept, 0);
     }
 }
 
@@ -90,8 +98,8 @@ static void spoil_hidden_logits(op_data *data, rng *r)
     uint64_t cols = data->extent[MASK].cols;
     for (uint64_t row = 0; row < data->extent[MASK].rows; row++)
         op_data_set(data, MASK, row * cols + rng_below(r, cols), 0);
-    for (uint64_t i = 0; i < op_data_count(data, MASK); i++)
-        if (op_data_get(data, MASK, i) == -INFINITY)
+    for (uint64_t i = 0; data->bytes[MASK] && i < op_data_count(data, X); i++)
+        if (op_data_get(data, MASK, i % op_data_count(data, MASK)) == -INFINITY)
             op_data_set(data, X, i, op_draw_stale(r));
 }
 
@@ -141,14 +149,20 @@ const op_def op_softmax = {
             [COLS] = {"cols", "logits in a row", OP_SIZE, .low = 1, .high = 16384},
             [SCALE] = {"scale", "multiplies the logits", OP_REAL, .reals = {0.125, 0.08838835, 2.5}, .plain = "1"},
             [MASKED] = FLAG("masked", "1: there is a mask"),
+            [ADDITIVE] = FLAG("additive", "1: the mask also holds finite values, which are added to the scaled logits"),
+            [HEADS] = {"heads", "the rows are [heads][rows / heads], and every head has the same mask", OP_SIZE,
+                       .low = 1, .high = 32, .plain = "1"},
+            [MAX_BIAS] = {"max_bias", "of ALiBi: each head multiplies the mask by its slope", OP_REAL,
+                          .reals = {8, 2.5}, .plain = "0"},
         },
     .operands =
         {
             [X] = OP_MATRIX("x", "logits", OP_IN),
             [Y] = OP_MATRIX("y", "probabilities; zeros in a wholly masked row", OP_OUT),
-            [MASK] = {"mask", "0, or minus infinity to hide a logit", OP_IN, .rows = "masked ? rows : 0",
+            [MASK] = {"mask", "0, or minus infinity to hide a logit", OP_IN, .rows = "masked ? rows / heads : 0",
                       .cols = "cols", .cut = OP_BY_ROWS},
         },
+    .where = "rows % heads == 0 && (masked || !additive) && max_bias >= 0",
     .flops = "5 * rows * cols",
     .split = "rows",
     .sites = {[WEIGHT] = "weight", [SUM] = "sum"},
@@ -175,11 +189,14 @@ const op_def op_softmax = {
             [OP_EDGE_MINUS_INFINITY] = {"a logit of minus infinity gives 0, wherever it stands in its row"},
             [OP_EDGE_HIDDEN_VALUES] = {"a masked logit may be infinite or NaN"},
         },
-    .finish = op_fill_mask,
+    .finish = fill_mask,
     .fixed = SHAPES("rows=1,cols=1", "rows=3,cols=2", "rows=67,cols=7", "rows=33,cols=65", "rows=9,cols=257",
                     "rows=16,cols=1024", "rows=19,cols=131,masked=1", "rows=5,cols=67,scale=-0.5:uniform,huge",
                     "rows=5,cols=4099", "rows=2,cols=16384:flat,needles", "rows=2,cols=32000:flat,uniform,needles",
-                    "rows=4099,cols=4:uniform"),
+                    "rows=4099,cols=4:uniform", FORM("additive=1", "rows=33,cols=67,masked=1,scale=0.125"),
+                    FORM("additive=1", "rows=9,cols=4099,masked=1:uniform,wide"),
+                    FORM("heads=6", "rows=42,cols=67,masked=1:uniform,needles,hidden_values"),
+                    FORM("additive=1,max_bias=8", "rows=108,cols=35,masked=1,heads=12:uniform,wide")),
     .real_sizes = SHAPES(OP_LONG_ROW ":flat,needles", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
     .largest = SHAPES(OP_MANY_VALUES ":tiled", "rows=1025,cols=4100:diagonal"),
     .bench = SHAPES("rows=32,cols=4096", "rows=8192,cols=4096"),

@@ -139,6 +139,12 @@ static void compare_attention(uint64_t seed, ref_attention_shape s)
     s.score = any_rounding(&r, REF_ROUND_F16);
     s.softmax = (ref_softmax_form){.scale = 0.125, .weight = any_rounding(&r, REF_ROUND_BF16)};
     s.softmax.sum = any_rounding(&r, REF_ROUND_F16);
+    s.sees_all = rng_below(&r, 3) == 0;
+    s.max_bias = rng_below(&r, 2) ? 8 : 0;
+    g_autofree ref_value *slopes = rng_below(&r, 4) ? NULL : draw_values(&r, s.n_heads);
+    s.slopes = slopes;
+    for (size_t i = 0; mask && seed % 3 == 0 && i < s.n_tokens * s.n_kv; i++)
+        mask[i].value += rng_unit(&r);
     g_autofree ref_value *fast = g_new0(ref_value, outputs);
     g_autofree ref_value *scalar = g_new0(ref_value, outputs);
     ref_fast_attention(&ref_arith_shader, &s, q, k, v, mask, fast);

@@ -25,7 +25,7 @@ static void rope(const op_data *d, num **out)
 
 static bool is_live(const num *mask, size_t i)
 {
-    return !mask || mpfr_zero_p(mask[i]);
+    return !mask || !mpfr_inf_p(mask[i]);
 }
 
 static num exp_below(num x, num top, num scale)
@@ -63,30 +63,71 @@ static num softmax_row(size_t n, const num *x, const num *mask, num scale, num *
     return total;
 }
 
+/* ALiBi's slopes, as a running product of a base that the host has worked out. */
+static num slope_of(const op_data *d, size_t head, size_t heads)
+{
+    size_t first = 1;
+    while (2 * first <= heads)
+        first *= 2;
+    double base = exp2(-real_of(d, "max_bias") / (double)(head < first ? first : 2 * first));
+    num slope = num_of(1), rounded = num_multiply(num_of(base), num_of(1));
+    for (size_t power = head < first ? head + 1 : 2 * (head - first) + 1; power > 0; power--)
+        slope = num_multiply(slope, rounded);
+    return slope;
+}
+
+/* Scales a row of logits and adds the mask, if that is additive. Returns the scale that is still to be applied. */
+static num add_mask(const op_data *d, size_t n, const num *mask, num slope, num *x)
+{
+    num scale = num_of(real_of(d, "scale"));
+    if (!size_of(d, "additive") && !size_of(d, "sloped"))
+        return scale;
+    for (size_t i = 0; i < n; i++)
+        x[i] = num_dot(mask && is_live(mask, i) ? 2 : 1, (num[]){scale, slope}, (num[]){x[i], mask ? mask[i] : NULL});
+    return num_of(1);
+}
+
 static void softmax(const op_data *d, num **out)
 {
-    const num *x = input_of(d, "x"), *mask = input_of(d, "mask");
-    for (size_t at = 0, cols = size_of(d, "cols"); at < count_of(d, 0); at += cols)
-        softmax_row(cols, x + at, mask ? mask + at : NULL, num_of(real_of(d, "scale")), out[1] + at);
+    num *x = (num *)input_of(d, "x");
+    const num *mask = input_of(d, "mask");
+    size_t cols = size_of(d, "cols"), heads = size_of(d, "heads"), each = count_of(d, 0) / heads;
+    for (size_t at = 0; at < count_of(d, 0); at += cols) {
+        const num *own = mask ? mask + at % each : NULL;
+        num scale = add_mask(d, cols, own, slope_of(d, at / each, heads), x + at);
+        softmax_row(cols, x + at, own, scale, out[1] + at);
+    }
+}
+
+static size_t row_of_key(const op_data *d, size_t key)
+{
+    size_t size = size_of(d, "page_size");
+    int pages = op_find_operand(d->shape.op, "pages", NULL);
+    return size ? (size_t)op_data_get(d, pages, key / size) * size + key % size : key;
 }
 
 static void attention(const op_data *d, num **out)
 {
     const num *q = input_of(d, "q"), *k = input_of(d, "k"), *v = input_of(d, "v"), *mask = input_of(d, "mask");
+    const num *slopes = input_of(d, "slopes");
     size_t n_heads = size_of(d, "n_heads"), n_kv_heads = size_of(d, "n_kv_heads"), head_dim = size_of(d, "head_dim"),
-           n_kv = size_of(d, "n_kv");
-    num scale = num_of(real_of(d, "scale")), *scores = num_array(n_kv), *shares = num_array(n_kv),
-        *column = num_array(n_kv);
-    for (size_t i = 0; i < size_of(d, "n_tokens") * n_heads; i++) {
+           n_kv = size_of(d, "n_kv"), n_tokens = size_of(d, "n_tokens");
+    num *scores = num_array(n_kv), *shares = num_array(n_kv), *column = num_array(n_kv);
+    for (size_t i = 0; i < n_tokens * n_heads; i++) {
         size_t t = i / n_heads, kv_head = i % n_heads * n_kv_heads / n_heads,
-               seen = n_kv - size_of(d, "n_tokens") + t + 1;
+               seen = size_of(d, "causal") ? n_kv - n_tokens + t + 1 : n_kv;
         const num *hides = mask ? mask + t * n_kv : NULL;
         for (size_t j = 0; j < seen; j++)
-            scores[j] = num_dot(head_dim, q + i * head_dim, k + (j * n_kv_heads + kv_head) * head_dim);
+            scores[j] = num_dot(head_dim, q + i * head_dim, k + (row_of_key(d, j) * n_kv_heads + kv_head) * head_dim);
+        num scale = add_mask(d, seen, hides, slope_of(d, i % n_heads, n_heads), scores);
+        for (size_t j = 0; slopes && j < seen; j++) {
+            num distance = num_of(fabs((double)(n_kv + t) - (double)(n_tokens + j)));
+            scores[j] = num_subtract(scores[j], num_multiply(slopes[i % n_heads], distance));
+        }
         num total = softmax_row(seen, scores, hides, scale, shares);
         for (size_t c = 0; c < head_dim; c++) {
             for (size_t j = 0; j < seen; j++)
-                column[j] = v[(j * n_kv_heads + kv_head) * head_dim + c];
+                column[j] = v[(row_of_key(d, j) * n_kv_heads + kv_head) * head_dim + c];
             bool online = machine_takes(FORM_ONLINE) && !mpfr_zero_p(total);
             out[3][i * head_dim + c] = online ? num_divide(online_sum(seen, scores, hides, scale, column), total)
                                               : num_dot(seen, shares, column);
@@ -309,7 +350,7 @@ static void moe_route(const op_data *d, num **out)
 
 const formula formulas[FORMULAS] = {
     {"gemv_q4_0", gemv_q4_0},
-    {"softmax", softmax},
+    {"softmax", softmax, 1e-10},
     {"rope", rope, 1e-10, .cancels = true},
     {"moe_combine", moe_combine},
     {"attention", attention, 1e-9},

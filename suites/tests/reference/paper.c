@@ -12,6 +12,7 @@ typedef struct {
 } example;
 
 #define ROUTE "n_tokens=1,n_experts=4,n_used=2"
+#define ONE_HEAD "n_heads=1,n_kv_heads=1,head_dim=1,"
 #define LN2 "0.69314718"
 #define LN3 "1.09861229"
 
@@ -22,6 +23,10 @@ static const example examples[] = {
     {"gemm_i8", "m=2,k=1,n_tokens=2", "3 5 | 2 0.5 | 1 10", "6 2.5 60 25"},
     {"softmax", "rows=2,cols=2", "0 " LN3 " 7 7", "0.25 0.75 0.5 0.5"},
     {"softmax", "rows=2,cols=3,masked=1,scale=2", "0 9 " LN2 " 1 2 3 | 0 -inf 0 -inf -inf -inf", "0.2 0 0.8 0 0 0"},
+    {"softmax", "rows=1,cols=3,masked=1,additive=1,scale=2", "0 " LN2 " 0 | " LN2 " -" LN2 " -inf", "0.5 0.5 0"},
+    /* Three heads have the slopes 1/4, 1/16 and 1/2, so that 16 ln 2 gives the odds 16, 2 and 256. */
+    {"softmax", "rows=3,cols=2,masked=1,additive=1,heads=3,max_bias=4", "0 0 0 0 0 0 | 0 11.09035489",
+     "0.05882353 0.94117647 0.33333333 0.66666667 0.00389105 0.99610895"},
     /* Pair 0 turns by 1 radian and pair 1 by 0.01. */
     {"rope", "n_tokens=1,n_heads=1,head_dim=4,pos=1", "1 0 0 1 | 0 0 0 0", "0.5403023 0.841471 -0.009999833 0.99995"},
     {"rope", "n_tokens=1,n_heads=1,head_dim=6,n_rot=4,pos=1,half_split=1", "1 0 0 1 5 6 | 0 0 0 0",
@@ -34,6 +39,12 @@ static const example examples[] = {
     /* The first token sees one key. The second weighs two as 1 to 3. */
     {"attention", "n_tokens=2,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=2", "1 1 | 0 " LN3 " | 4 8", "4 7"},
     {"attention", "n_tokens=1,n_heads=4,n_kv_heads=2,head_dim=1,n_kv=1", "1 1 1 1 | 1 1 | 5 6", "5 5 6 6"},
+    {"attention", ONE_HEAD "n_tokens=3,n_kv=2,causal=0", "1 0 -1 | 0 " LN3 " | 4 8", "7 6 5"},
+    {"attention", ONE_HEAD "n_tokens=1,n_kv=2,masked=1,additive=1", "0 | 0 0 | 4 8 | " LN3 " 0", "5"},
+    {"attention", ONE_HEAD "n_tokens=1,n_kv=2,masked=1,additive=1,max_bias=1", "0 | 0 0 | 4 8 | 2.19722458 0", "5"},
+    {"attention", ONE_HEAD "n_tokens=2,n_kv=2,causal=0,sloped=1", "0 0 | 0 0 | 4 8 | " LN3, "5 7"},
+    {"attention", ONE_HEAD "n_tokens=2,n_kv=3,page_size=2",
+     "0 0 | 0 nan nan nan 0 0 nan nan | 9 nan nan nan 1 2 nan nan | 2 0", "1.5 4"},
     {"embed", "n_tokens=3,dim=1,vocab=2,first=5,partial=1", "10 20 | 6 4 5 | 1 2 3", "20 2 10"},
     {"rms_norm", "rows=1,cols=2,eps=3.5", "3 4 | 1 2", "0.75 2"},
     {"rms_norm", "rows=1,cols=2,eps=3.5,weighted=0", "3 4", "0.75 1"},

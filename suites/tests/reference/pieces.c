@@ -24,8 +24,13 @@ const num *input_of(const op_data *d, const char *name)
     if (operand < 0 || !d->bytes[operand])
         return NULL;
     num *values = num_array(count_of(d, operand));
-    for (size_t i = 0; i < count_of(d, operand); i++)
-        values[i] = num_of(op_data_get(d, operand, i));
+    const ref_format *format = &ref_formats[d->extent[operand].type];
+    for (size_t i = 0; i < count_of(d, operand); i += format->block_values) {
+        double decoded[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
+        format->decode(d->bytes[operand] + ref_bytes(d->extent[operand].type, i), 1, decoded, magnitudes);
+        for (size_t j = 0; j < format->block_values; j++)
+            values[i + j] = num_of(decoded[j]);
+    }
     return values;
 }
 
