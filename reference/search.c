@@ -48,15 +48,21 @@ void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t co
     }
 }
 
-ref_value ref_argmax(ref_ties ties, size_t n, const ref_value *x, const ref_value *got)
+ref_candidate *ref_candidates_of(size_t n, const ref_value *x)
 {
-    g_autofree ref_candidate *candidates = g_new(ref_candidate, n);
+    ref_candidate *candidates = g_new(ref_candidate, n);
     bool any_nan = false;
     for (size_t i = 0; i < n; i++)
         any_nan = any_nan || isnan(x[i].value);
     /* One NaN can hide any other value from a chain of comparisons. */
     for (size_t i = 0; i < n; i++)
         candidates[i] = any_nan ? REF_ANY_RANK : (ref_candidate){.key = ref_moved(x[i]), .inputs = {x[i].value}};
+    return candidates;
+}
+
+ref_value ref_argmax(ref_ties ties, size_t n, const ref_value *x, const ref_value *got)
+{
+    g_autofree ref_candidate *candidates = ref_candidates_of(n, x);
     ref_value place;
     ref_top(ties, n, candidates, 1, got, &place);
     return place;

@@ -19,6 +19,9 @@ typedef enum { REF_TIES_TO_LOWER, REF_TIES_TO_ANY } ref_ties;
 void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t count, const ref_value *got,
              ref_value *places);
 
+/* A row's values as candidates, for g_free(). With a NaN in the row, each may have any rank. */
+ref_candidate *ref_candidates_of(size_t n, const ref_value *x);
+
 /* With a NaN in the row, any place is right. */
 ref_value ref_argmax(ref_ties ties, size_t n, const ref_value *x, const ref_value *got);
 

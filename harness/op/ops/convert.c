@@ -7,7 +7,8 @@
 
 enum { FROM = COLS + 1, TO };
 enum { N_TOKENS, WIDTH, POS, TYPE };
-enum { X, Y };
+enum { Y_ROWS = COLS + 1, STORED_TYPE, WIDE };
+enum { X, Y, INDICES };
 
 static void convert(const op_call *call)
 {
@@ -18,6 +19,33 @@ static void cache_store(const op_call *call)
 {
     const op_shape *s = call->shape;
     ref_cache_store(op_size(s, N_TOKENS), op_size(s, WIDTH), op_size(s, POS), call->in[X], call->in[Y], call->out[Y]);
+}
+
+static void set_rows(const op_call *call)
+{
+    const op_shape *s = call->shape;
+    ref_set_rows_shape shape = {.rows = op_size(s, ROWS),
+                                .cols = op_size(s, COLS),
+                                .y_rows = op_size(s, Y_ROWS),
+                                .index_words = 1 + op_size(s, WIDE)};
+    ref_set_rows(&shape, call->in[X], call->in[INDICES], call->in[Y], call->out[Y]);
+}
+
+/* Distinct rows in no order, often with the first and the last among them. The high word of a wide index is 0. */
+static void draw_indices(op_data *data, rng *r)
+{
+    uint64_t left = data->extent[Y].rows, words = 1 + op_size(&data->shape, WIDE);
+    g_autofree uint32_t *free_rows = g_new(uint32_t, left);
+    for (uint64_t row = 0; row < left; row++)
+        free_rows[row] = (uint32_t)row;
+    for (uint64_t i = 0; i < op_data_count(data, INDICES); i++)
+        op_data_set(data, INDICES, i, 0);
+    for (uint64_t i = 0; i < data->extent[X].rows; i++) {
+        uint64_t taken = i < 2 ? op_draw_place(r, left) : rng_below(r, left);
+        op_data_set(data, INDICES, i * words, free_rows[taken]);
+        left--;
+        free_rows[taken] = free_rows[left];
+    }
 }
 
 /* Values just under a power of two, where rounding up carries into the exponent. */
@@ -118,4 +146,39 @@ const op_def op_convert = {
     .largest = SHAPES(OP_MANY_VALUES ",from=f32,to=f16:tiled"),
     .bench = SHAPES("rows=4096,cols=4096,from=f32,to=f16"),
     .reference = convert,
+};
+
+const op_def op_set_rows = {
+    .name = "set_rows",
+    .doc = "y[indices[i]] = x[i], in y's type",
+    .variables =
+        {
+            OP_ROWS_AND_COLS(4096),
+            [Y_ROWS] = {"y_rows", "rows of y", OP_SIZE, .low = 1, .high = 4096},
+            [STORED_TYPE] = {"type", "of y", OP_TYPE, .types = OP_FLOAT_TYPES, .plain = "f32"},
+            [WIDE] = FLAG("wide", "1: an index is an i64, and so two words of indices, the low one first"),
+        },
+    .operands =
+        {
+            [X] = {"x", "the new rows", OP_IN, .rows = "rows", .cols = "cols"},
+            [Y] = {"y", "the rows that no index names stay as they are", OP_IN_OUT, .rows = "y_rows", .cols = "cols",
+                   .type = "type"},
+            [INDICES] = {"indices", "a row of y for each row of x: distinct, and in any order", OP_IN,
+                         .cols = "rows * (1 + wide)", .type = "i32"},
+        },
+    .where = "rows <= y_rows && y_rows <= 0x7FFFFFFF",
+    .flops = "0",
+    .bytes = "rows * (cols * (4 + type_bytes) + 4 + 4 * wide)",
+    .tiles = "cols",
+    .recipes = {RECIPES, TILED()},
+    .edges = EDGES,
+    .finish = draw_indices,
+    .fixed = SHAPES("rows=1,cols=1,y_rows=1", "rows=5,cols=67,y_rows=9", "rows=33,cols=1,y_rows=40,type=f16",
+                    "rows=7,cols=67,y_rows=7,type=f16,wide=1", "rows=5,cols=67,y_rows=19,type=bf16",
+                    "rows=9,cols=4096,y_rows=11,wide=1:uniform"),
+    .real_sizes = SHAPES("rows=67,cols=2,y_rows=262147:uniform", "rows=65539,cols=2,y_rows=65600,type=f16:uniform",
+                         "rows=2,cols=28676,y_rows=3:uniform"),
+    .largest = SHAPES("rows=67,cols=516,y_rows=32771,type=f16:tiled"),
+    .bench = SHAPES("rows=1,cols=1024,y_rows=4096,type=f16", "rows=2048,cols=4096,y_rows=4096,type=f16"),
+    .reference = set_rows,
 };

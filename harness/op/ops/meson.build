@@ -9,7 +9,7 @@ families = {
   'embed': ['embed'],
   'norm': ['rms_norm', 'cosine'],
   'elementwise': ['silu_mul', 'add', 'multiply', 'negate', 'fill'],
-  'convert': ['cache_store', 'convert'],
+  'convert': ['cache_store', 'convert', 'set_rows'],
   'search': ['argmax', 'sort', 'nan_scan'],
   'moe_route': ['moe_route'],
   'moe_gemv': ['moe_gemv'],
@@ -17,6 +17,7 @@ families = {
   'probe': ['probe'],
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
   'layer_norm': ['layer_norm'],
+  'top_k': ['top_k'],
 }
 
 sources += files('attention_cache.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')

@@ -13,6 +13,7 @@ typedef struct {
 
 #define ROUTE "n_tokens=1,n_experts=4,n_used=2"
 #define ONE_HEAD "n_heads=1,n_kv_heads=1,head_dim=1,"
+#define TOP "rows=1,cols=4,k=2"
 #define LN2 "0.69314718"
 #define LN3 "1.09861229"
 
@@ -55,6 +56,8 @@ static const example examples[] = {
     {"silu_mul", "rows=1,cols=2", "0 " LN3 " | 5 4", "0 3.2958369"},
     {"add", "rows=2,cols=2,broadcast=1", "1 2 3 4 | 10 20", "11 22 13 24"},
     {"cache_store", "n_tokens=1,width=2,pos=1", "7 8 | 1 2 3 4", "1 2 7 8"},
+    {"set_rows", "rows=2,cols=2,y_rows=3", "7 8 9 10 | 1 2 3 4 5 6 | 2 0", "9 10 3 4 7 8"},
+    {"set_rows", "rows=2,cols=1,y_rows=3,wide=1", "7 8 | 1 2 3 | 2 0 1 0", "1 8 7"},
     {"moe_gemv", "m=1,k=1,n_experts=2,n_used=2,n_tokens=2", "2 3 | 1 0 1 1 | 10 100", "30 20 300 300"},
     {"moe_gemv", "m=1,k=1,n_experts=2,n_used=2,n_tokens=1,x_each=1", "2 3 | 1 0 | 10 100", "30 200"},
     {"nan_scan", "rows=2,cols=3", "inf nan nan 1 2 -inf", "2 0 | 1 -1"},
@@ -66,6 +69,14 @@ static const example examples[] = {
     {"argmax", "rows=1,cols=3", "9 nan 1", "2", .got = "2"},
     {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "3"},
     {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "-1"},
+
+    {"top_k", TOP ",with_values=1", "3 -inf 9 3", "2 0 | 9 3"},
+    {"top_k", TOP, "3 1 9 4", "2 3", .got = "3 2"},
+    {"top_k", TOP ",any_order=1", "3 1 9 4", "3 2", .got = "3 2"},
+    {"top_k", TOP ",any_order=1", "3 1 9 3", "0 2", .got = "3 2"},
+    {"top_k", TOP ",any_order=1", "3 1 9 4", "3 2", .got = "-1 2"},
+    {"top_k", TOP, "3 nan 9 4", "1 0", .got = "1 0"},
+    {"top_k", TOP, "3 nan 9 4", "3 0", .got = "3 3"},
 
     {"sort", "rows=1,cols=3,by_magnitude=1,descending=1", "2 -3 1", "-3 2 1 | 1 0 2"},
     {"sort", "rows=1,cols=3", "5 1 5", "1 5 5 | 1 2 0", .got = "1 5 5 | 1 2 0"},
@@ -121,7 +132,7 @@ START_TEST(the_oracle_gives_what_was_worked_out)
     for (size_t o = 0; o < op_count_operands(shape.op); o++) {
         if (data->bytes[o])
             e.inputs = read_bytes(e.inputs, &data->extent[o], data->bytes[o]);
-        if (e.got && shape.op->operands[o].role != OP_IN)
+        if (e.got && shape.op->operands[o].role != OP_IN && data->extent[o].rows)
             e.got = read_bytes(e.got, &data->extent[o], got[o] = room[o]);
     }
     g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_shader, NULL, got, NULL);
