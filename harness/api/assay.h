@@ -63,7 +63,6 @@ ASSAY_API void assay_free(assay_session *session);
  *     where = k % 256 == 0        the shapes that it takes
  *     handles = kv_type, masked   optional variables that it reads; the others keep their plain form
  *     rounds = x:q8, sum:f16      where it rounds to less than f32, which the bounds then allow for
- *     waives = ties, empty_rows   edges of the op whose demands it does not meet
  *     ignores = table             an operand that it does without
  *     zeroed = y                  an output that must start as zeros
  *     layout = w:planes           a rearrangement of the weights
