@@ -14,7 +14,8 @@ static void router(graph *g)
     tensor *weights = ggml_get_rows(c, ggml_reshape_3d(c, shares, 1, graph_size(g, "n_experts"), n_tokens), ids);
     if (graph_size(g, "renormalize")) {
         weights = ggml_reshape_2d(c, weights, n_used, n_tokens);
-        weights = ggml_div(c, weights, ggml_clamp(c, ggml_sum_rows(c, weights), FLT_MIN, INFINITY));
+        float least = fmaxf(graph_real(g, "sum_floor"), FLT_MIN); /* the fused form always has one */
+        weights = ggml_div(c, weights, ggml_clamp(c, ggml_sum_rows(c, weights), least, INFINITY));
         weights = ggml_reshape_3d(c, weights, 1, n_used, n_tokens);
     }
     graph_output(g, "weight", weights);
@@ -36,7 +37,7 @@ static void weighted_sum(graph *g)
 }
 
 const graph_def expert_graphs[] = {
-    {"moe_route", "router", router, .handles = "sigmoid, biased, renormalize", .waives = "ties"},
+    {"moe_route", "router", router, .handles = "sigmoid, biased, renormalize, sum_floor", .waives = "ties"},
     {"moe_combine", "weighted_sum", weighted_sum, .handles = "accumulate" VIEW(z) VIEW(weight),
      .where = "n_used <= 64"},
     {0},

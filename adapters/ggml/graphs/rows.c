@@ -43,10 +43,22 @@ static void silu(graph *g)
     graph_output(g, "y", ggml_mul(g->context, ggml_silu(g->context, graph_operand(g, "gate")), graph_operand(g, "up")));
 }
 
+static tensor *weigh(graph *g, tensor *normed)
+{
+    tensor *weight = graph_operand(g, "weight");
+    return weight ? ggml_mul(g->context, normed, weight) : normed;
+}
+
 static void rms_norm(graph *g)
 {
-    tensor *normed = ggml_rms_norm(g->context, graph_operand(g, "x"), graph_real(g, "eps"));
-    graph_output(g, "y", ggml_mul(g->context, normed, graph_operand(g, "weight")));
+    graph_output(g, "y", weigh(g, ggml_rms_norm(g->context, graph_operand(g, "x"), graph_real(g, "eps"))));
+}
+
+static void norm(graph *g)
+{
+    tensor *y = weigh(g, ggml_norm(g->context, graph_operand(g, "x"), graph_real(g, "eps")));
+    tensor *bias = graph_operand(g, "bias");
+    graph_output(g, "y", bias ? ggml_add(g->context, y, bias) : y);
 }
 
 static void l2_norm(graph *g)
@@ -58,8 +70,8 @@ static void l2_norm(graph *g)
 
 static void soft_max(graph *g)
 {
-    tensor *x = graph_operand(g, "x"), *mask = graph_operand(g, "mask");
-    graph_output(g, "y", ggml_soft_max_ext(g->context, x, mask, graph_real(g, "scale"), 0));
+    tensor *x = graph_groups(g, "x", graph_size(g, "rows") / graph_size(g, "heads")), *mask = graph_operand(g, "mask");
+    graph_output(g, "y", ggml_soft_max_ext(g->context, x, mask, graph_real(g, "scale"), graph_real(g, "max_bias")));
 }
 
 static void argmax(graph *g)
@@ -86,9 +98,11 @@ const graph_def row_graphs[] = {
     {"gelu", "gelu", gelu, .handles = VIEW(x)},
     {"silu_mul", "swiglu", swiglu, .handles = VIEW(gate) VIEW(up)},
     {"silu_mul", "silu", silu, .handles = VIEW(gate) VIEW(up)},
-    {"rms_norm", "rms_norm", rms_norm, .handles = "eps" VIEW(x) OFFSET(weight)},
+    {"rms_norm", "rms_norm", rms_norm, .handles = "eps, weighted" VIEW(x) OFFSET(weight)},
+    {"layer_norm", "norm", norm, .handles = "eps, weighted, biased" VIEW(x)},
     {"cosine", "l2_norm", l2_norm, .handles = VIEW(a) VIEW(b)},
-    {"softmax", "soft_max", soft_max, .handles = "scale, masked" OFFSET(x) OFFSET(mask), .waives = "empty_rows, hidden_values"},
+    {"softmax", "soft_max", soft_max, .handles = "scale, masked, additive, heads, max_bias" OFFSET(x) OFFSET(mask),
+     .where = "(masked || max_bias == 0)", .waives = "empty_rows, hidden_values"},
     {"argmax", "argmax", argmax, .handles = VIEW(x), .waives = "ties"},
     {"sort", "argsort", argsort, .handles = "by_magnitude, descending" VIEW(x)},
     {0},
