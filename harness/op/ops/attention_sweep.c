@@ -115,6 +115,7 @@ static double count_roundings(uint64_t keys, uint64_t places)
 /* The most keys in a group, if they vote in that many places, for which a lost vote is twice the bound. */
 static uint64_t most_keys(double unit, uint64_t places)
 {
+    unit = MAX(unit, REF_ULP); /* a kernel may round its inputs alone */
     uint64_t keys = 1;
     while (2 * unit * count_roundings(keys + 1, places) * (double)(op_ceil_div(keys + 1, places) + 1) < 1)
         keys++;

@@ -64,6 +64,15 @@ START_TEST(a_false_declaration_is_caught_and_its_replay_fails_again)
     ASSERT_EXIT(ADAPTER("%.*s", (int)strcspn(replay, "\n"), replay), 1);
 }
 
+START_TEST(attention_that_rounds_only_its_queries_is_judged_where_its_own_values_prove_nothing)
+{
+    require_ggml();
+    ASSERT_EXIT(
+        ADAPTER("check -d CPU --kernel flash_attn.bf16 --case attention:n_tokens=2:n_heads=8:n_kv_heads=8:head_dim=32:"
+                "n_kv=9:scale=0.0625:max_bias=2.5:k_type=bf16:negative:23389"),
+        0);
+}
+
 START_TEST(faults_in_the_hosts_code_are_caught)
 {
     require_ggml();
@@ -182,6 +191,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, every_graph_holds_on_the_cpu_but_for_ggmls_known_faults);
     tcase_add_test(tests, the_cpus_known_faults_still_show);
     tcase_add_test(tests, a_false_declaration_is_caught_and_its_replay_fails_again);
+    tcase_add_test(tests, attention_that_rounds_only_its_queries_is_judged_where_its_own_values_prove_nothing);
     tcase_add_test(tests, faults_in_the_hosts_code_are_caught);
     tcase_add_test(tests, an_abort_or_a_crash_is_the_result_of_one_case);
     tcase_add_test(tests, shards_merge_into_the_whole);
