@@ -53,6 +53,7 @@ bool op_sweep_generate(op_sweep *sweep, const op_data *first, GError **error)
     g_autofree char *label = g_strdup_printf("launch %zu", sweep->launch);
     rng shared = rng_stream(first->seed, "launches"), own = rng_stream(first->seed, label);
     sweep->start = rng_below(&shared, UINT32_MAX);
+    sweep->recipe = first->recipe;
     sweep->r = &own;
     sweep->data->sparse.holds = true;
     first->shape.op->sweep(sweep);

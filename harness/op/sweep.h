@@ -9,7 +9,8 @@
  * terms. */
 struct op_sweep {
     const op_contract *contract;
-    op_data *data; /* all zeros at first. Its `sparse` is to be set too */
+    op_data *data;           /* all zeros at first. Its `sparse` is to be set too */
+    const op_recipe *recipe; /* of the case, or NULL */
     size_t launch;
     uint64_t start; /* a random number that the launches of a case share */
     rng *r;

@@ -113,6 +113,28 @@ static void fill_any_weights(op_sweep *s, int x, uint64_t phases)
         }
 }
 
+static bool wants_subnormal_weights(const op_sweep *s)
+{
+    ref_type type = s->data->extent[W].type;
+    bool has_halves = type == REF_F16 || (ref_formats[type].n_scales && ref_formats[type].scale_type == REF_F16);
+    return has_halves && s->recipe && g_str_equal(s->recipe->name, "tiny");
+}
+
+/* The recipe's own products all underflow. Here one activation lifts each subnormal weight into the range of f16. */
+static void fill_subnormal_weights(op_sweep *s, int x)
+{
+    const op_extent *w = &s->data->extent[W];
+    const ref_format *format = &ref_formats[w->type];
+    op_draw_fill((op_draw)SIGNED(1, 1), w->type, op_data_count(s->data, W), s->r, s->data->bytes[W]);
+    for (uint64_t at = 0; at < w->rows * w->row_bytes; at += format->block_bytes)
+        for (size_t i = 0; i < MAX(format->n_scales, 1); i++)
+            multiply(REF_F16, s->data->bytes[W] + at + format->scale_at[i],
+                     (double)rng_between(s->r, 512, 1023) * 0x1p-24);
+    for (uint64_t row = 0; row < s->data->extent[x].rows; row++)
+        op_data_set(s->data, x, row * w->cols + op_draw_place(s->r, w->cols), 64);
+    s->data->sparse.absolute = 0x1p-12; /* what a few flushed sums lose */
+}
+
 /* How a case moves at most `terms` products of each sum. Rows differ in the blocks that they keep. Where even one block
  * has too many terms, x thins it, in `phases`. */
 typedef struct {
@@ -179,7 +201,11 @@ static void fill_products(op_sweep *s, int x)
     s->useful = any_phases + plan.rounds.useful * plan.phases;
 
     double size = wide_sums || (x_in_int8 && 127 * p.largest * terms < 1 << 15) ? 127 : 1;
-    if (s->launch == 0 && is_exact && !x_in_int8) {
+    if (s->launch == 0 && wants_subnormal_weights(s)) {
+        fill_subnormal_weights(s, x);
+        is_exact = false;
+        terms = 1;
+    } else if (s->launch == 0 && is_exact && !x_in_int8) {
         fill_bits(s, &p, x, exact);
     } else if (s->launch == 0 || s->launch > any_phases) {
         move_terms(s, &p, x, plan, s->launch ? s->launch - any_phases : 1, size);
