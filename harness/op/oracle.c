@@ -16,6 +16,10 @@ static void round_rows(ref_rounding rounding, const op_extent *extent, ref_value
 {
     for (uint64_t r = 0; rounding != REF_ROUND_NONE && r < extent->rows; r++)
         ref_round_row(rounding, values + r * extent->cols, extent->cols);
+    /* A format with a minimum may be decoded in the narrow type, where d q is rounded before the minimum cancels it. */
+    double unit = ref_formats[extent->type].n_scales == 2 ? op_narrow_unit(rounding) : 0;
+    for (uint64_t i = 0; unit > 0 && i < extent->rows * extent->cols; i++)
+        values[i].bound += unit * values[i].scale;
 }
 
 typedef struct {

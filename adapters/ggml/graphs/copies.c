@@ -9,10 +9,27 @@ static void get_rows(graph *g)
     graph_output(g, "y", ggml_get_rows(g->context, graph_operand(g, "table"), graph_operand(g, "tokens")));
 }
 
-static void set_rows(graph *g)
+static void store_in_cache(graph *g)
 {
     tensor *rows = graph_count_from(g, GGML_TYPE_I64, graph_size(g, "pos"), graph_size(g, "n_tokens"));
     graph_output(g, "cache", ggml_set_rows(g->context, graph_operand(g, "cache"), graph_operand(g, "x"), rows));
+}
+
+/* Pairs of i32 as i64. ggml has no call for a view of another type. */
+static tensor *as_i64(graph *g, tensor *words)
+{
+    tensor *view = ggml_view_tensor(g->context, words);
+    view->type = GGML_TYPE_I64;
+    view->ne[0] /= 2;
+    view->nb[0] *= 2;
+    return view;
+}
+
+static void set_rows(graph *g)
+{
+    tensor *indices = graph_operand(g, "indices");
+    tensor *rows = graph_size(g, "wide") ? as_i64(g, indices) : indices;
+    graph_output(g, "y", ggml_set_rows(g->context, graph_operand(g, "y"), graph_operand(g, "x"), rows));
 }
 
 static void cpy(graph *g)
@@ -49,7 +66,8 @@ static void split_blocks(const graph *g, guarded_buffer *buffers)
 
 const graph_def copy_graphs[] = {
     {"embed", "get_rows", get_rows, .handles = "type" VIEW(table) OFFSET(tokens), .where = "type != q8_f32"},
-    {"cache_store", "set_rows", set_rows, .handles = "type" VIEW(x) VIEW(cache)},
+    {"cache_store", "set_rows", store_in_cache, .handles = "type" VIEW(x) VIEW(cache)},
+    {"set_rows", "set_rows", set_rows, .handles = "type, wide" VIEW(x) VIEW(y)},
     {"convert", "cpy", cpy, .handles = VIEW(x) VIEW(y)},
     {"quantize_q8", "cpy", quantize, .handles = VIEW(x), .rounds = "d:f16", .unpack = split_blocks},
     {0},

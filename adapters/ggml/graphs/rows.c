@@ -89,6 +89,23 @@ static void argsort(graph *g)
     graph_output(g, "y", ggml_get_rows(g->context, graph_heads(g, "x", 1), order));
 }
 
+static void give_largest(graph *g, tensor *columns)
+{
+    graph_output(g, "index", columns);
+    if (graph_size(g, "with_values"))
+        graph_output(g, "y", ggml_get_rows(g->context, graph_heads(g, "x", 1), columns));
+}
+
+static void top_k(graph *g)
+{
+    give_largest(g, ggml_top_k(g->context, graph_operand(g, "x"), (int)graph_size(g, "k")));
+}
+
+static void argsort_top_k(graph *g)
+{
+    give_largest(g, ggml_argsort_top_k(g->context, graph_operand(g, "x"), (int)graph_size(g, "k")));
+}
+
 const graph_def row_graphs[] = {
     {"add", "add", add, .handles = "broadcast" VIEW(a) VIEW(b)},
     {"add", "add_inplace", add_inplace, .handles = "broadcast" VIEW(a) VIEW(b), .in_place = {"a", "y"}},
@@ -104,6 +121,8 @@ const graph_def row_graphs[] = {
     {"softmax", "soft_max", soft_max, .handles = "scale, masked, additive, heads, max_bias" OFFSET(x) OFFSET(mask),
      .where = "(masked || max_bias == 0)", .waives = "empty_rows, hidden_values"},
     {"argmax", "argmax", argmax, .handles = VIEW(x), .waives = "ties"},
+    {"top_k", "top_k", top_k, .handles = "any_order, with_values" VIEW(x), .where = "any_order == 1", .waives = "ties"},
+    {"top_k", "argsort_top_k", argsort_top_k, .handles = "with_values" VIEW(x), .waives = "ties"},
     {"sort", "argsort", argsort, .handles = "by_magnitude, descending" VIEW(x)},
     {0},
 };
