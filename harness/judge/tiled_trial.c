@@ -8,6 +8,7 @@
 #include "judge/judge.h"
 #include "op/data.h"
 #include "op/shape.h"
+#include "op/sweep.h"
 #include "op/tiling.h"
 
 typedef struct {
@@ -69,6 +70,33 @@ static bool judge_repeats(const tiled_trial *t, test_verdict *verdict, GError **
     return true;
 }
 
+static bool run_tiled(tiled_trial t, const op_shape *shape, uint32_t poison, test_verdict *verdict, GError **error)
+{
+    g_autoptr(op_data) whole = op_data_tile(t.part, t.period, shape, error);
+    if (!whole)
+        return false;
+    g_auto(guarded_operands) s = {.subject = t.subject, .data = whole, .count = (int)op_count_operands(shape->op)};
+    g_auto(dense_outputs) out = {0};
+    *verdict = (test_verdict){.gates = 1U << GATE_INTEGRITY};
+    if (!guarded_operands_allocate(&s, error) || !guarded_operands_run(&s, poison, &out, verdict, error))
+        return false;
+    t.whole = whole;
+    t.out = &out;
+    if (!status_failed(verdict->status) && !judge_repeats(&t, verdict, error))
+        return false;
+    if (!status_failed(verdict->status))
+        return true;
+    /* The figures are those of a repeat that passed. */
+    test_verdict bare = {.gates = verdict->gates};
+    verdict_conclude(&bare, verdict->status, verdict->gate, "%s", verdict->message);
+    *verdict = bare;
+    if (t.subject->type->excuse) {
+        guarded_operands_set(&s, poison);
+        t.subject->type->excuse(t.subject, shape, s.after, verdict);
+    }
+    return true;
+}
+
 bool tiled_trial_run(const test_subject *subject, const op_case *c, uint32_t poison, test_verdict *verdict,
                      GError **error)
 {
@@ -76,37 +104,23 @@ bool tiled_trial_run(const test_subject *subject, const op_case *c, uint32_t poi
         !memory_suffices(tiled_trial_footprint(&c->shape), "this case", error))
         return false;
     op_case one = *c;
-    size_t period = op_tiled_period(c, &one.shape);
+    tiled_trial t = {.subject = subject, .recipe = &c->shape.op->recipes[c->recipe]};
+    t.period = op_tiled_period(c, &one.shape);
     g_autoptr(op_data) part = op_data_draw(&one, error);
-    g_autoptr(op_data) whole = part ? op_data_tile(part, period, &c->shape, error) : NULL;
-    if (!whole)
+    t.part = part;
+    if (!part || !run_tiled(t, &c->shape, poison, verdict, error))
         return false;
+    if (!verdict_proves_nothing(verdict) || !op_sweep_applies(subject->contract, &one.shape, t.recipe, true))
+        return true;
 
-    g_auto(guarded_operands) s = {.subject = subject, .data = whole, .count = (int)op_count_operands(c->shape.op)};
-    g_auto(dense_outputs) out = {0};
-    *verdict = (test_verdict){.gates = 1U << GATE_INTEGRITY};
-    if (!guarded_operands_allocate(&s, error) || !guarded_operands_run(&s, poison, &out, verdict, error))
+    /* Narrow sums have hidden the case's own values, so a period with few live terms takes their place. */
+    op_sweep sweep = {.contract = subject->contract, .launch = 1};
+    if (!op_sweep_generate(&sweep, part, error))
         return false;
-    const tiled_trial t = {
-        .subject = subject,
-        .recipe = &c->shape.op->recipes[c->recipe],
-        .period = period,
-        .part = part,
-        .whole = whole,
-        .out = &out,
-    };
-    if (!status_failed(verdict->status) && !judge_repeats(&t, verdict, error))
-        return false;
-    if (status_failed(verdict->status)) {
-        test_verdict bare = {.gates = verdict->gates};
-        verdict_conclude(&bare, verdict->status, verdict->gate, "%s", verdict->message);
-        *verdict = bare;
-    }
-    if (status_failed(verdict->status) && subject->type->excuse) {
-        guarded_operands_set(&s, poison);
-        subject->type->excuse(subject, &c->shape, s.after, verdict);
-    }
-    return true;
+    g_autoptr(op_data) few_terms = sweep.data;
+    t.part = few_terms;
+    t.recipe = &(const op_recipe){.witness = true};
+    return run_tiled(t, &c->shape, poison, verdict, error);
 }
 
 double tiled_trial_footprint(const op_shape *shape)

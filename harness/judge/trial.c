@@ -137,11 +137,6 @@ static bool run_launch(const test_subject *subject, const op_data *data, const t
     return true;
 }
 
-static bool proves_nothing(const test_verdict *verdict)
-{
-    return verdict->status == STATUS_SKIP && verdict->gate == GATE_BOUND;
-}
-
 static void name_launch(test_verdict *verdict, size_t launch)
 {
     const char *kind = launch ? "where few terms are not 0" : "whose sums need all the bits that `rounds` declares";
@@ -166,8 +161,8 @@ static bool run_sweep(const test_subject *subject, const op_data *first, const o
 {
     /* A caller that brings the oracle's answer for a huge shape cannot afford the oracle itself. */
     bool affordable = !options->expected || op_shape_work(&first->shape) < AFFORDABLE_WORK;
-    if (!affordable || !op_sweep_applies(subject->contract, &first->shape, recipe, proves_nothing(verdict)) ||
-        (verdict->status != STATUS_PASS && !proves_nothing(verdict)))
+    if (!affordable || !op_sweep_applies(subject->contract, &first->shape, recipe, verdict_proves_nothing(verdict)) ||
+        (verdict->status != STATUS_PASS && !verdict_proves_nothing(verdict)))
         return true;
     op_sweep sweep = {.contract = subject->contract};
     size_t last = 1;
@@ -189,9 +184,9 @@ static bool run_sweep(const test_subject *subject, const op_data *first, const o
             keep_failed_launch(options, &data, &out);
             return true;
         }
-        if (proves_nothing(&v))
+        if (verdict_proves_nothing(&v))
             continue;
-        if (proves_nothing(verdict)) {
+        if (verdict_proves_nothing(verdict)) {
             *verdict = v;
             verdict_conclude(
                 verdict, STATUS_PASS, GATE_NONE,
@@ -248,12 +243,25 @@ double trial_case_footprint(const op_case *c)
     return tiled_trial_applies(c) ? tiled_trial_footprint(&c->shape) : trial_footprint(&c->shape);
 }
 
-/* The whole oracle tells which elements are wrong, and judges narrow sums. */
+/* The whole oracle tells which elements are wrong. */
 static bool wants_whole_oracle(const op_case *c, const test_verdict *verdict)
 {
     double footprint = trial_footprint(&c->shape);
-    return (status_failed(verdict->status) || proves_nothing(verdict)) && footprint < AFFORDABLE_BYTES &&
+    return status_failed(verdict->status) && footprint < AFFORDABLE_BYTES &&
            op_shape_work(&c->shape) < 4 * AFFORDABLE_WORK && memory_suffices(footprint, "", NULL);
+}
+
+/* The failure stands, even if the whole oracle's trial has other launches and does not meet it. */
+static bool explain_tiled_failure(const test_subject *subject, const op_case *c, const trial_options *options,
+                                  test_verdict *verdict, GError **error)
+{
+    g_autoptr(op_data) data = op_data_generate(c, NULL);
+    test_verdict whole = {0};
+    if (data && !trial_run(subject, data, &c->shape.op->recipes[c->recipe], options, &whole, error))
+        return false;
+    if (status_failed(whole.status))
+        *verdict = whole;
+    return true;
 }
 
 bool trial_run_case(const test_subject *subject, const op_case *c, const trial_options *options, test_verdict *verdict,
@@ -266,6 +274,7 @@ bool trial_run_case(const test_subject *subject, const op_case *c, const trial_o
             return conclude_from(cause, verdict, error);
         if (!wants_whole_oracle(c, verdict))
             return true;
+        return explain_tiled_failure(subject, c, options, verdict, error);
     }
     g_autoptr(op_data) data =
         memory_suffices(trial_footprint(&c->shape), "this case", &cause) ? op_data_generate(c, &cause) : NULL;

@@ -33,5 +33,10 @@ typedef struct {
 void verdict_conclude(test_verdict *verdict, test_status status, test_gate gate, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+static inline bool verdict_proves_nothing(const test_verdict *verdict)
+{
+    return verdict->status == STATUS_SKIP && verdict->gate == GATE_BOUND;
+}
+
 /* Gives a new result its status, message and accuracy. */
 void verdict_to_result(const test_verdict *verdict, const op_shape *shape, test_result *r);

@@ -10,6 +10,8 @@ static const double NEEDED_WORK = 1.5e9, USEFUL_WORK = 6e7, BRIEF_WORK = 4e6;
 /* What a launch costs however small it is. */
 static const double LAUNCH_WORK = 2e5;
 
+enum { FEW_LAUNCHES = 8 };
+
 double op_narrow_unit(ref_rounding rounding)
 {
     bool narrow = rounding == REF_ROUND_TF32 || rounding == REF_ROUND_F16 || rounding == REF_ROUND_BF16;
@@ -66,6 +68,9 @@ size_t op_sweep_last(const op_sweep *sweep, const op_recipe *recipe)
     double each = op_shape_work(&sweep->data->shape) + LAUNCH_WORK;
     bool thorough = op_sweep_is_thorough(sweep->contract->op, recipe);
     size_t needed = MIN(sweep->needed, (size_t)((thorough ? NEEDED_WORK : BRIEF_WORK) / each));
+    /* A few costly launches out of very many would add little to the first. */
+    if (thorough && needed < FEW_LAUNCHES && needed < sweep->needed / FEW_LAUNCHES)
+        return 1;
     size_t useful = thorough ? MIN(sweep->useful, (size_t)(USEFUL_WORK / each)) : 0;
     return MAX(MAX(needed, useful), 1);
 }
