@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "judge/subject_shape.h"
+#include "kernel/fit.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -10,6 +11,9 @@ enum { DEFAULT_CASES = 24 };
 
 /* A kernel's `where` can make a large shape much larger. Past this, it could time out on a software device. */
 static const double MOST_WORK = 5e9;
+
+/* So could a right kernel that gives each of millions of outputs a workgroup. */
+static const double MOST_SOFTWARE_WORKGROUPS = 2e6;
 
 /* Whether a listed shape is a place to try a recipe. */
 static bool suits(const op_contract *contract, const op_case *c)
@@ -28,7 +32,7 @@ typedef enum {
     NEAREST,  /* and by as little as can be found */
 } fitting;
 
-static bool fit_shape(const test_subject *s, fitting how, rng *search, op_shape *shape)
+static bool adapt_shape(const test_subject *s, fitting how, rng *search, op_shape *shape)
 {
     const op_contract *contract = s->contract;
     if (how == AS_GIVEN)
@@ -59,7 +63,7 @@ static void add_listed(plan_job *job, const char *text, fitting how)
     if (!check_listed_read(contract->op, text, &c.shape, &recipes, NULL))
         g_error("%s lists a shape that it cannot read: %s", contract->op->name, text);
     rng seeds = job_stream(job, text, 0), search = job_stream(job, text, 1);
-    if (!has_form(contract, text) || !fit_shape(job_subject(job, 0), how, &search, &c.shape))
+    if (!has_form(contract, text) || !adapt_shape(job_subject(job, 0), how, &search, &c.shape))
         return;
     for (c.recipe = 0; c.recipe < OP_MAX_RECIPES; c.recipe++) {
         c.seed = job_short_seed(&seeds);
@@ -139,6 +143,17 @@ static void add_group_shapes(const check_group *group, plan_job *job)
             g_array_remove_index(job->steps, i);
 }
 
+static void skip_huge_grids(plan_job *job, guint first)
+{
+    const test_subject *s = job_subject(job, 0);
+    for (guint i = first; s->kernel && s->device.info.kind == DEV_SOFTWARE && i < job->steps->len; i++) {
+        plan_step *step = job_listed_step(job, i);
+        const expression_scope scope = {.kernel = s->kernel, .device = &s->device.info, .shape = &step->c.shape};
+        if (job_fits(job, &step->c.shape, NULL) && fit_count_workgroups(&scope) > MOST_SOFTWARE_WORKGROUPS)
+            step->skip = "millions of workgroups take a software device too long (--case runs them all the same)";
+    }
+}
+
 static void add_real_sizes(const case_choice *choice, check_sizes sizes, plan_job *job)
 {
     const test_subject *s = job_subject(job, 0);
@@ -179,6 +194,7 @@ void cases_choose(const case_choice *choice, const check_group *group, plan_job 
         add_listed(job, *text, NEARBY);
     size_t cheap = job->steps->len;
     add_real_sizes(choice, group->real_sizes, job);
+    skip_huge_grids(job, cheap);
     job->random.count = random;
     if (choice->count && random) {
         thin_out(job, choice->count / 2, job->steps->len - cheap, choice->strict);

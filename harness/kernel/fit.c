@@ -156,6 +156,20 @@ bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values,
     return fit_settings(p, scope, &values->settings, error);
 }
 
+double fit_count_workgroups(const expression_scope *scope)
+{
+    const kernel_manifest *manifest = scope->kernel->manifest;
+    double count = 0;
+    for (const pass *p = manifest->passes; p < manifest->passes + manifest->n_passes; p++) {
+        int64_t when = 1, groups[3] = {1, 1, 1};
+        if (p->when.count)
+            expression_value(p->when.at, scope, &when, NULL);
+        if (when && fit_list(&p->groups, scope, 0, groups, NULL))
+            count += (double)groups[0] * (double)groups[1] * (double)groups[2];
+    }
+    return count;
+}
+
 bool fit_scratch(const expression_scope *scope, scratch_layout *layout, GError **error)
 {
     const manifest_list *scratch = &scope->kernel->manifest->scratch;

@@ -28,3 +28,6 @@ bool fit_shape(const expression_scope *scope, GError **error);
 /* The rest of it, for spans that end `slack` bytes after their operands. Raises the `bytes` and the `total` of
  * `most` to what any slice needs. For that alone, the passes need not be looked at. */
 bool fit_slices(expression_scope scope, uint64_t slack, bool with_passes, scratch_layout *most, GError **error);
+
+/* Of all passes together, if the shape were not sliced. An expression that fails counts as 1. */
+double fit_count_workgroups(const expression_scope *scope);

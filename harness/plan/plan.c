@@ -109,7 +109,7 @@ bool job_step(const plan_job *job, size_t test, plan_step *step, GError **error)
     if (job->refusal)
         return fail(error, ERROR_UNSUPPORTED, "%s", job->refusal);
     if (listed)
-        return true;
+        return !step->skip || fail(error, ERROR_UNSUPPORTED, "%s", step->skip);
     op_case c;
     if (!draw_case(job, test - job->steps->len, &c, error))
         return false;

@@ -26,6 +26,7 @@ typedef struct {
     const plan_action *action;
     op_case c;
     unsigned repeats; /* further runs of the case */
+    const char *skip; /* if set, the test is a skip for this reason */
 } plan_step;
 
 /* What is the same for all of a job's tasks. */

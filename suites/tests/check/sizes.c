@@ -123,10 +123,23 @@ START_TEST(a_fault_in_any_repeat_is_found)
     ASSERT_CONTAINS(output.out, negations[_i].finding ? negations[_i].finding : "1 passed");
 }
 
+START_TEST(millions_of_workgroups_are_a_skip_on_software)
+{
+    test_write("k.cl",
+               "kernel void k(global const float *x, global float *y) { y[get_group_id(0)] = -x[get_group_id(0)]; }");
+    test_write("k.ini",
+               "[kernel]\nop = negate\nsource = k.cl\nentry = k\nbindings = x, y\nlocal = 1\ngroups = rows * cols\n");
+    test_write("sizes.ini", "[sizes]\nreal_sizes = all\n");
+    test_output output = test_shell("assay check --kernel k.ini --device opencl --no-sanitize --suite sizes.ini");
+    ASSERT_CONTAINS(output.out, "skip: millions of workgroups");
+    ASSERT_CONTAINS(output.out, "2 passed, 0 failed, 1 skipped");
+}
+
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, every_op_has_a_size_past_65535);
     tcase_add_test(tests, the_driver_suite_passes_2_to_the_31_for_every_op);
+    tcase_add_test(tests, millions_of_workgroups_are_a_skip_on_software);
     tcase_add_test(tests, repeated_inputs_give_repeated_outputs);
     tcase_add_loop_test(tests, a_fault_in_any_repeat_is_found, 0, G_N_ELEMENTS(negations));
 }
