@@ -9,7 +9,7 @@
 #include "kernel/token.h"
 #include "kernel/types.h"
 
-enum { MAX_SECONDS = 2, MAX_MEMORY = 1 << 30, MAX_GROWTH = 8 << 20 };
+enum { MAX_SECONDS = 1, MAX_MEMORY = 1 << 30, MAX_GROWTH = 8 << 20 };
 
 /* Runs in the child. A hard limit of time kills it with no core file, and the other two make its own calls fail. */
 static void set_limits(void *text_bytes)
@@ -81,7 +81,7 @@ static bool run(const char *text, cpp_result *result, GError **error)
 
 static bool refuse_endless(GError **error)
 {
-    return fail(error, ERROR_INPUT, LANGUAGE_SOURCE_NAME ": its macros expand without end: past %d MiB or %d seconds",
+    return fail(error, ERROR_INPUT, LANGUAGE_SOURCE_NAME ": its macros expand without end: past %d MiB or %d s",
                 MAX_GROWTH >> 20, MAX_SECONDS);
 }
 

@@ -11,7 +11,7 @@ void wgsl_read_interface(const outline *source, const char *entry, dev_interface
 bool wgsl_sketch(const dev_program *program, shader_sketch *sketch, GError **error);
 
 /* wgsl_directives.c */
-char *wgsl_prepare(const program_request *request, const char *text, GError **error);
+char *wgsl_prepare(const program_request *request, const char *original, GError **error);
 bool wgsl_check_demands(const outline *source, const dev_info *device, GError **error);
 
 /* wgsl_overrides.c */

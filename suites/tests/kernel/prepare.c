@@ -30,11 +30,11 @@ static kernel *load(int language, const char *keys, const char *const *edits)
 START_TEST(a_specialisation_constant_is_set_by_its_name)
 {
     launcher *l = fixture_launcher(DEV_VULKAN);
-    const char *const *edits = EDITS("void main()",
-                                     "layout(constant_id = 7) const uint START = 2;\n"
-                                     "layout(constant_id = 3) const float GAIN = 2;\n"
-                                     "layout(constant_id = 1) const bool IDLE = true;\nvoid main()",
-                                     "float sum = 0;", "float sum = IDLE ? 9 : START + GAIN - 1;");
+    const char *declarations = "layout(constant_id = 7) const uint START = 2;\n"
+                               "layout(constant_id = 3) const float GAIN = 2;\n"
+                               "layout(constant_id = 1) const bool IDLE = true;\nvoid main()";
+    const char *const *edits =
+        EDITS("void main()", declarations, "float sum = 0;", "float sum = IDLE ? 9 : START + GAIN - 1;");
     ASSERT_PASSES(l, load(GLSL, "constants = START=cols - 5, GAIN=1, IDLE=false", edits), SHAPE);
     ASSERT_PASSES(l, load(GLSL, "constants = 7=0, GAIN=1.0, 1=0", edits), SHAPE);
     ASSERT_WRONG(l, load(GLSL, "constants = START=1, GAIN=1, IDLE=0", edits));
@@ -47,10 +47,10 @@ START_TEST(a_specialisation_constant_is_set_by_its_name)
 START_TEST(an_override_is_set_by_its_name_or_its_id)
 {
     launcher *l = fixture_launcher(DEV_WEBGPU);
-    const char *const *edits = EDITS("@compute @workgroup_size(64)",
-                                     "override WIDTH: u32; @id(4) override GAIN = 2.0; override SHIFT: i32 = 5;\n"
-                                     "@compute @workgroup_size(2 * WIDTH)",
-                                     "var sum = 0.0;", "var sum = GAIN + f32(SHIFT);");
+    const char *declarations = "override WIDTH: u32; @id(4) override GAIN = 2.0; override SHIFT: i32 = 5;\n"
+                               "@compute @workgroup_size(2 * WIDTH)";
+    const char *const *edits =
+        EDITS("@compute @workgroup_size(64)", declarations, "var sum = 0.0;", "var sum = GAIN + f32(SHIFT);");
     ASSERT_PASSES(l, load(WGSL, "constants = WIDTH=32, GAIN=1, SHIFT=-1\nlocal = 64", edits), SHAPE);
     ASSERT_PASSES(l, load(WGSL, "constants = WIDTH=32, 4=-5.0", edits), SHAPE);
     ASSERT_WRONG(l, load(WGSL, "constants = WIDTH=32", edits));
