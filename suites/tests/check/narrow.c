@@ -48,6 +48,13 @@ START_TEST(sums_that_truncate_pass)
     assert_all_pass(arguments);
 }
 
+START_TEST(flash_attention_has_nine_cases_in_ten_judged)
+{
+    write_kernel("flash", _i ? "TOWARD_ZERO" : "TO_NEAREST", "");
+    g_autoptr(json_t) document = check_json(0, "--kernel k.ini --device vulkan --cases 20 --seed %d", _i);
+    ck_assert_uint_ge(summary_of(document, "pass"), 18);
+}
+
 /* The manifest's variables are those of the built-in kernel, whose f32 is sound under any declaration. */
 static const char *const others[][3] = {
     {"cosine", "sum:bf16", "rows=5,cols=257"},
@@ -126,6 +133,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, sound_f16_sums_are_judged_at_any_length, 0, G_N_ELEMENTS(kernels));
     tcase_add_loop_test(tests, sums_that_truncate_pass, 0, 2 * G_N_ELEMENTS(kernels));
+    tcase_add_loop_test(tests, flash_attention_has_nine_cases_in_ten_judged, 0, 2);
     tcase_add_loop_test(tests, every_op_that_sums_is_judged, 0, G_N_ELEMENTS(others));
     tcase_add_loop_test(tests, a_fault_shows_in_a_long_sum, 0, G_N_ELEMENTS(faults));
     tcase_add_loop_test(tests, scores_keep_their_declared_bits, 0, 2);
