@@ -55,9 +55,14 @@ static bool shows_recipe(const op_case *c)
            (!recipe->tiled || op_tiled_period(c, &(op_shape){0}));
 }
 
-/* Not a test: `ASSAY_PRINT_CASES=1` prints the lines that the file lacks. */
+/* Not a test: `ASSAY_PRINT_CASES=1` prints the lines that the file lacks, and ASSAY_PRINT_CASES=ID that of one case. */
 static void print_new_cases(void)
 {
+    const char *asked = g_getenv("ASSAY_PRINT_CASES");
+    if (strchr(asked, ':')) {
+        g_autofree char *digest = digest_of(asked);
+        printf("%s %s\n", asked, digest);
+    }
     const char *released = test_read(test_source("suites/released-cases.txt"));
     for (const op_def *const *op = op_all(); *op; op++)
         for (int recipe = 0; recipe < OP_MAX_RECIPES && (*op)->recipes[recipe].name; recipe++) {
