@@ -65,6 +65,13 @@ static void plan_unmutated(mutate_pass *pass, mutate_target *t)
         has_open_mutant |= !((const planted_mutant *)t->mutants->pdata[i])->outcome.settled;
     if (!t->device || !has_open_mutant)
         return;
+    for (guint i = 0; i < t->steps->len; i++) {
+        plan_step *step = mutate_step_at(t, i);
+        if (i >= t->n_cases)
+            step->action = &action_mutant_rules;
+        else
+            step->action = step->action == &action_sanitize ? &action_mutant_sanitizer : &action_mutant_gates;
+    }
     pass->total += job_count(add_job(pass, t, t->kernel, t));
 }
 

@@ -3,7 +3,6 @@
 #include "check/check_plan.h"
 #include "judge/kernel_subject.h"
 #include "kernel/variant.h"
-#include "mutate/actions.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -53,8 +52,8 @@ static void add_sanitized(mutate_target *t)
     for (guint i = 0; i < cases; i++) {
         plan_step *step = mutate_step_at(t, i);
         if (step->action != &action_judge)
-            g_array_append_val(sanitized, ((plan_step){.action = &action_mutant_sanitizer, .c = step->c}));
-        step->action = &action_mutant_gates;
+            g_array_append_val(sanitized, ((plan_step){.action = &action_sanitize, .c = step->c}));
+        step->action = &action_judge;
     }
     g_array_insert_vals(t->steps, MIN(cases, MUTATE_QUICK_CASES), sanitized->data, sanitized->len);
 }
@@ -89,7 +88,7 @@ static void add_shapes(mutate_target *t, bool with_rules)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     t->n_cases = t->steps->len;
     for (size_t i = 0; i < t->n_cases; i++) {
-        plan_step step = {.action = &action_mutant_rules, .c = mutate_step_at(t, i)->c};
+        plan_step step = {.c = mutate_step_at(t, i)->c};
         if (!g_hash_table_add(seen, op_shape_text(&step.c.shape, ',')))
             continue;
         if (with_rules && (t->case_id || op_shape_work(&step.c.shape) <= MOST_RULE_WORK))
