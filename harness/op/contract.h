@@ -10,7 +10,7 @@ typedef enum {
 } op_layout;
 
 /* All zeros, with `op` set, is a deterministic f32 kernel that takes every plain shape. */
-typedef struct {
+struct op_contract {
     const op_def *op;
     uint64_t named;       /* a bit for each variable that it names; other optional ones stay plain */
     char *where;          /* expression: the shapes that it accepts */
@@ -21,7 +21,7 @@ typedef struct {
     uint8_t in_place[OP_MAX_OPERANDS]; /* for an output: 1 + the input whose buffer it overwrites, or 0 */
     uint32_t waived;                   /* a bit for each op_edge */
     bool nondeterministic;
-} op_contract;
+};
 
 /* The keys that op_contract_set() takes, NULL-ended:
  *   where = k % 256 == 0       rounds = x:f16, sum:truncated       layout = w:planes

@@ -17,6 +17,7 @@ enum { OP_ALL_VARIABLES = OP_OFFSET(OP_MAX_OPERANDS) };
 
 typedef struct op_def op_def;
 typedef struct op_sweep op_sweep;
+typedef struct op_contract op_contract;
 typedef struct op_recipe op_recipe;
 typedef struct op_composition op_composition;
 
@@ -77,6 +78,13 @@ typedef struct {
     uint64_t row_bytes, stride_bytes, offset_bytes;
 } op_extent;
 
+/* If it `holds`, few terms are alive (sweep.h). Narrow intermediates then move an output by at most `relative` times
+ * its S or its value, plus `absolute`. With a `step`, every sum is exact. */
+typedef struct {
+    bool holds;
+    double relative, absolute, step;
+} op_sparsity;
+
 /* One case's operands, as dense rows (data.h). An output that is not read has no bytes. */
 typedef struct {
     op_shape shape;
@@ -84,12 +92,11 @@ typedef struct {
     op_extent extent[OP_MAX_OPERANDS];
     uint8_t *bytes[OP_MAX_OPERANDS];
     uint64_t seed; /* of its case, if it has one */
-    /* If it `holds`, few terms are alive (sweep.h). Narrow intermediates then move an output by at most `relative`
-     * times its S or its value, plus `absolute`. With a `step`, every sum is exact. */
+    op_sparsity sparse;
     struct {
-        bool holds;
-        double relative, absolute, step;
-    } sparse;
+        int index;
+        op_sparsity sums;
+    } sparse_step; /* in its place, where only one step of a composed op has few terms */
 } op_data;
 
 /* How a recipe fills an operand. A block format gets random bits, and scales that make its values about as large. */
@@ -172,6 +179,7 @@ struct op_def {
     void (*reference)(const op_call *call);
     void (*sweep)(op_sweep *sweep);             /* for an op that sums: fills a launch for narrow sums (sweep.h) */
     bool (*sweep_takes)(const op_shape *shape); /* optional: the shapes for which it can */
+    bool (*sweep_suits)(const op_contract *contract, const op_shape *shape); /* optional: the same, for a kernel */
     const char *length; /* expression: what its error grows with; default: the columns of its first operand */
     /* A probe of the arithmetic, which only runs when it is asked for, says in words what the outputs show. */
     void (*describe)(const op_data *data, const ref_value *const *expected, uint8_t *const *got, char *text,

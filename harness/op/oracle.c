@@ -131,19 +131,22 @@ op_expected *op_oracle(const op_data *data, const ref_arith *arith, const op_con
     bool ok = true;
     for (int o = 0; ok && o < count; o++)
         ok = load_operand(&call, data, o, contract->operand_rounding[o], got ? got[o] : NULL, error);
+    g_autoptr(op_expected) expected = g_new0(op_expected, 1);
+    for (int o = 0; o < count; o++)
+        expected->inputs_rounded |= is_changed_by(contract->operand_rounding[o], &data->extent[o], data->bytes[o]);
+    const compose_inputs inputs = {
+        .data = data, .rounding = contract->operand_rounding, .rounded = expected->inputs_rounded};
     if (ok && op->composition)
-        ok = compose_run(&call, data->recipe, contract->operand_rounding, error);
+        ok = compose_run(&call, &inputs, error);
     else if (ok)
         op->reference(&call);
 
-    g_autoptr(op_expected) expected = g_new0(op_expected, 1);
     for (int o = 0; o < count; o++) {
         expected->out[o] = call.out[o];
         if (call.out[o]) {
-            op_sweep_widen(data, o, call.out[o]);
+            op_sparsity_widen(&data->sparse, call.out[o], op_data_count(data, o));
             round_rows(contract->operand_rounding[o], &data->extent[o], call.out[o]);
         }
-        expected->inputs_rounded |= is_changed_by(contract->operand_rounding[o], &data->extent[o], data->bytes[o]);
         g_free((void *)call.in[o]);
         g_free((void *)call.got[o]);
     }

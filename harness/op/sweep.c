@@ -42,6 +42,8 @@ bool op_sweep_applies(const op_contract *contract, const op_shape *shape, const 
     const op_def *op = shape->op;
     if (!op->sweep || !recipe || (op->sweep_takes && !op->sweep_takes(shape)))
         return false;
+    if (op->sweep_suits)
+        return op->sweep_suits(contract, shape);
     /* Whole numbers to 8 cannot tell one narrow type of input from another, and do not come through int8 exactly. */
     bool too_weak = unproven || (recipe->step == op_unit_step && !recipe->simple);
     return op_narrow_unit_inside(contract) > 0 || (op_contract_coarsest(contract, true) >= REF_ROUND_TF32 && too_weak);
@@ -75,12 +77,12 @@ size_t op_sweep_last(const op_sweep *sweep, const op_recipe *recipe)
     return MAX(MAX(needed, useful), 1);
 }
 
-void op_sweep_widen(const op_data *data, int operand, ref_value *values)
+void op_sparsity_widen(const op_sparsity *sparse, ref_value *values, uint64_t count)
 {
-    for (uint64_t i = 0; data->sparse.holds && i < op_data_count(data, operand); i++) {
+    for (uint64_t i = 0; sparse->holds && i < count; i++) {
         double size = MAX(fabs(values[i].value), values[i].scale) + values[i].bound;
         if (isfinite(size))
-            values[i].bound += data->sparse.relative * size + data->sparse.absolute;
+            values[i].bound += sparse->relative * size + sparse->absolute;
     }
 }
 

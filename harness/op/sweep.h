@@ -30,7 +30,7 @@ size_t op_sweep_last(const op_sweep *sweep, const op_recipe *recipe);
 bool op_sweep_is_thorough(const op_def *op, const op_recipe *recipe);
 
 /* Adds what narrow sums may cost on such inputs to the bounds that f32 sums have. */
-void op_sweep_widen(const op_data *data, int operand, ref_value *values);
+void op_sparsity_widen(const op_sparsity *sparse, ref_value *values, uint64_t count);
 
 /* The rest are for an op's own function. */
 

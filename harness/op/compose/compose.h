@@ -7,6 +7,13 @@
  * file comes first. */
 GStrv compose_flat_files(const op_def *op);
 
-/* What op_def.reference does for a plain op. `recipe` may be NULL, and `rounding` is declared for each operand. Fails
- * if there is too little memory, or if the steps do not fit together in this shape. */
-bool compose_run(const op_call *call, const op_recipe *recipe, const ref_rounding *rounding, GError **error);
+/* What is known of a call's inputs, beyond their values. */
+typedef struct {
+    const op_data *data;          /* for its recipe and its sparse step */
+    const ref_rounding *rounding; /* declared for each operand */
+    bool rounded;                 /* and that changes some input */
+} compose_inputs;
+
+/* What op_def.reference does for a plain op. Fails if there is too little memory, or if the steps do not fit together
+ * in this shape. */
+bool compose_run(const op_call *call, const compose_inputs *inputs, GError **error);

@@ -36,6 +36,13 @@ typedef struct {
     } edits[MAX_EDITS];
 } compose_recipe;
 
+/* How the inputs are drawn so that a step can fill launches with few live terms. */
+typedef struct {
+    bool possible;
+    compose_step_recipe drawn;
+    op_draw draw[OP_MAX_OPERANDS];
+} compose_sweep_plan;
+
 struct op_composition {
     op_def op;
     const char *path, *text;
@@ -48,6 +55,7 @@ struct op_composition {
     compose_step steps[MAX_STEPS]; /* each after those whose results it takes */
     int n_values, n_steps;
     compose_recipe recipes[OP_MAX_RECIPES];
+    compose_sweep_plan sweeps[MAX_STEPS];
 };
 
 /* Puts the file's path and a line before *error, and returns false. */
@@ -64,6 +72,8 @@ bool compose_derive(op_composition *c, GError **error);      /* the rest of the 
 bool compose_probe(const op_composition *c, GError **error); /* whether the steps fit together */
 void compose_inherit_recipes(op_composition *c);
 bool compose_read_recipes(op_composition *c, const ini_section *section, GError **error);
+void compose_inherit_special_recipes(op_composition *c); /* those that try an edge, or run only by name */
+void compose_plan_sweeps(op_composition *c);
 void compose_inherit_shapes(op_composition *c);
 
 /* The op that a step names: a built-in one, or another file's. */
@@ -80,7 +90,12 @@ bool compose_check_name(const op_composition *c, const char *what, const char *n
 int compose_find_value(const op_composition *c, const char *name);
 int compose_find_variable(const op_def *op, const char *name);
 
-bool compose_is_consumed(const op_composition *c, int value);
+int compose_count_uses(const op_composition *c, int value);
+
+static inline bool compose_is_consumed(const op_composition *c, int value)
+{
+    return compose_count_uses(c, value) > 0;
+}
 
 /* The part's first input, and its first output. */
 int compose_first_input(const op_def *part);
@@ -95,7 +110,13 @@ bool compose_check_shape(const op_composition *c, const op_shape *whole, GError 
 /* The rows, columns and type of a value. */
 op_extent compose_value_extent(const compose_value *value, const op_shape *whole);
 
-/* For op_recipe.finish and op_def.finish. */
+/* Calls a function on a step's operands, which are those that `target` names, by the part's operand, or stand-ins. */
+void compose_as_step(op_data *data, const compose_step *step, const int *target, void (*function)(op_data *, void *),
+                     void *context);
+
+/* For the op_def and its recipes. */
+bool compose_sweep_suits(const op_contract *contract, const op_shape *shape);
+void compose_sweep(op_sweep *sweep);
 void compose_finish_recipe(op_data *data, rng *r);
 void compose_finish_op(op_data *data, rng *r);
 compose_edit compose_thin, compose_lattice;

@@ -256,6 +256,9 @@ bool compose_derive(op_composition *c, GError **error)
     for (compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
         if (!check_arguments(c, step, &unpacked, error) || !check_indices(c, step, error) || !add_sites(c, step, error))
             return compose_blame(c, step->line, error);
+        for (int edge = 0; edge < OP_EDGE_COUNT; edge++)
+            if (step->part->edges[edge].always_fails && !op->edges[edge].text)
+                op->edges[edge] = step->part->edges[edge];
         op->makes_nan |= step->part->makes_nan;
         op->finish = step->part->finish ? compose_finish_op : op->finish;
     }

@@ -15,13 +15,11 @@ static void convert_values(const op_data *from, int source, op_data *to, int tar
     }
 }
 
-/* Runs a part's function on the operands that `target` names, by the part's operand. The rest are stand-ins. Each step
- * gets the same random numbers, so that steps which share an operand agree on it. */
-static void finish_step(op_data *data, const compose_step *step, const int *target, const op_recipe *recipe,
-                        void (*finish)(op_data *, rng *), rng r)
+void compose_as_step(op_data *data, const compose_step *step, const int *target, void (*function)(op_data *, void *),
+                     void *context)
 {
     op_shape shape;
-    if (!finish || !compose_step_runs(step, &data->shape) ||
+    if (!compose_step_runs(step, &data->shape) ||
         !compose_step_shape(data->shape.op->composition, step, &data->shape, &shape, NULL))
         return; /* the oracle reports a step that does not fit */
     g_autoptr(GError) error = NULL;
@@ -29,7 +27,6 @@ static void finish_step(op_data *data, const compose_step *step, const int *targ
     if (!own)
         g_error("%s", error->message);
     own->seed = data->seed;
-    own->recipe = recipe;
     op_data view = *own;
     bool converted[OP_MAX_OPERANDS] = {0};
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
@@ -41,10 +38,30 @@ static void finish_step(op_data *data, const compose_step *step, const int *targ
         else
             view.bytes[o] = data->bytes[target[o]];
     }
-    finish(&view, &r);
+    function(&view, context);
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (converted[o])
             convert_values(own, o, data, target[o]);
+}
+
+typedef struct {
+    const op_recipe *recipe;
+    void (*finish)(op_data *data, rng *r);
+    rng r;
+} finishing;
+
+static void finish_view(op_data *view, void *context)
+{
+    finishing *f = context;
+    view->recipe = f->recipe;
+    f->finish(view, &f->r);
+}
+
+/* Each step gets the same random numbers, so that steps which share an operand agree on it. */
+static void finish_step(op_data *data, const compose_step *step, const int *target, finishing f)
+{
+    if (f.finish)
+        compose_as_step(data, step, target, finish_view, &f);
 }
 
 void compose_finish_recipe(op_data *data, rng *r)
@@ -54,7 +71,8 @@ void compose_finish_recipe(op_data *data, rng *r)
     for (int s = 0; s < c->n_steps; s++) {
         const compose_step_recipe *drawn = &recipe->steps[s];
         if (drawn->recipe)
-            finish_step(data, &c->steps[s], drawn->target, drawn->recipe, drawn->recipe->finish, *r);
+            finish_step(data, &c->steps[s], drawn->target,
+                        (finishing){.recipe = drawn->recipe, .finish = drawn->recipe->finish, .r = *r});
     }
     for (int e = 0; e < MAX_EDITS && recipe->edits[e].apply; e++)
         if (data->bytes[recipe->edits[e].operand])
@@ -70,7 +88,7 @@ void compose_finish_op(op_data *data, rng *r)
             const compose_value *value = step->in[o].value == NONE ? NULL : &c->values[step->in[o].value];
             target[o] = value && value->step == NONE && !step->in[o].from ? value->operand : NONE;
         }
-        finish_step(data, step, target, NULL, step->part->finish, *r);
+        finish_step(data, step, target, (finishing){.finish = step->part->finish, .r = *r});
     }
 }
 

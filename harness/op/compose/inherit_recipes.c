@@ -1,7 +1,10 @@
 /* A composed op gets a recipe for each name among its parts' recipes. The steps that have a recipe of that name draw
  * the inputs that reach them, and the other steps draw the rest as in their most similar recipe. */
+#include <string.h>
+
 #include "op/compose/composition.h"
 #include "op/compose/traits.h"
+#include "op/ops/matmul.h"
 #include "op/pick.h"
 
 typedef struct {
@@ -9,13 +12,14 @@ typedef struct {
     const char *name;
     op_recipe recipe;
     compose_recipe plan;
+    op_demand demand;                         /* at the recipe's edge */
     const op_def *drawn_for[OP_MAX_OPERANDS]; /* the part whose recipe draws the operand */
     bool neutral[MAX_STEPS];                  /* the step is to hand its first argument on */
 } draft;
 
 static const op_recipe *recipe_named(const op_def *part, const char *name)
 {
-    for (size_t r = 0; r < op_count_recipes(part); r++)
+    for (size_t r = 0; r < OP_MAX_RECIPES && part->recipes[r].name; r++)
         if (g_str_equal(part->recipes[r].name, name))
             return &part->recipes[r];
     return NULL;
@@ -122,6 +126,20 @@ static bool draw_for_step(draft *d, int s, const op_recipe *recipe, bool leads)
     return got_any;
 }
 
+/* Infinities and NaN lose their meaning in any arithmetic. So a step's edge is tried only on inputs that are its alone,
+ * and NaN only where no step goes on from it. */
+static bool can_try_edge(const op_composition *c, const compose_step *step, op_edge edge)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        int value = step->in[o].value;
+        if (value != NONE && (c->values[value].step != NONE || step->in[o].from || compose_count_uses(c, value) > 1))
+            return false;
+        if (edge == OP_EDGE_NAN && step->out[o] != NONE && compose_is_consumed(c, step->out[o]))
+            return false;
+    }
+    return true;
+}
+
 /* False if no input reaches a step that has this recipe. */
 static bool draft_recipe(draft *d, const op_recipe *model)
 {
@@ -129,8 +147,14 @@ static bool draft_recipe(draft *d, const op_recipe *model)
     bool has_effect = false;
     for (int s = 0; s < c->n_steps; s++) {
         const op_recipe *own = recipe_named(c->steps[s].part, d->name);
-        if (own)
-            has_effect |= draw_for_step(d, s, own, true);
+        if (!own || own->edge != model->edge ||
+            (own->edge && (has_effect || !can_try_edge(c, &c->steps[s], own->edge))))
+            continue;
+        has_effect |= draw_for_step(d, s, own, true);
+        if (own->edge) {
+            d->recipe.needs = formula_both(c->steps[s].condition, formula_of(&c->steps[s], own->needs, NULL));
+            d->demand = c->steps[s].part->edges[own->edge];
+        }
     }
     for (int s = 0; s < c->n_steps; s++)
         if (!d->plan.steps[s].recipe && !d->neutral[s])
@@ -140,18 +164,27 @@ static bool draft_recipe(draft *d, const op_recipe *model)
 
 static void inherit(op_composition *c, const op_recipe *model, bool even_without_effect)
 {
-    size_t count = op_count_recipes(&c->op);
+    size_t count = 0;
+    while (count < OP_MAX_RECIPES && c->op.recipes[count].name)
+        count++;
     if (count == OP_MAX_RECIPES || recipe_named(&c->op, model->name))
         return;
     g_autofree draft *d = g_new0(draft, 1);
     d->c = c;
     d->name = model->name;
-    d->recipe = (op_recipe){.name = model->name, .simple = model->simple, .finish = compose_finish_recipe};
+    d->recipe = (op_recipe){.name = model->name,
+                            .simple = model->simple,
+                            .by_name = model->by_name,
+                            .tiled = model->tiled,
+                            .edge = model->edge,
+                            .finish = compose_finish_recipe};
     d->plan.inherited = true;
     if (!draft_recipe(d, model) && !even_without_effect)
         return;
     c->op.recipes[count] = d->recipe;
     c->recipes[count] = d->plan;
+    if (model->edge && !c->op.edges[model->edge].text)
+        c->op.edges[model->edge] = d->demand;
 }
 
 void compose_inherit_recipes(op_composition *c)
@@ -166,4 +199,41 @@ void compose_inherit_recipes(op_composition *c)
                     inherit(c, own, rank == USUAL && s == 0);
             }
         }
+}
+
+void compose_inherit_special_recipes(op_composition *c)
+{
+    for (int s = 0; s < c->n_steps; s++) {
+        const op_def *part = c->steps[s].part;
+        for (size_t r = op_count_recipes(part); r < OP_MAX_RECIPES && part->recipes[r].name; r++)
+            inherit(c, &part->recipes[r], false);
+    }
+}
+
+/* As a recipe that only this step has. */
+static void plan_sweep(op_composition *c, int index)
+{
+    static const op_recipe few_terms = {.name = "", .witness = true};
+    const compose_step *step = &c->steps[index];
+    g_autofree draft *d = g_new0(draft, 1);
+    d->c = c;
+    d->name = few_terms.name;
+    draw_for_step(d, index, &few_terms, true);
+    compose_sweep_plan *plan = &c->sweeps[index];
+    plan->drawn = d->plan.steps[index];
+    plan->possible = d->recipe.witness && (plan->drawn.intact || step->part->sweep == op_sweep_matmul);
+    draft_recipe(d, &few_terms);
+    memcpy(plan->draw, d->recipe.draw, sizeof plan->draw);
+}
+
+void compose_plan_sweeps(op_composition *c)
+{
+    for (int s = 0; s < c->n_steps; s++) {
+        if (c->steps[s].part->sweep && !c->steps[s].part->composition)
+            plan_sweep(c, s);
+        if (c->sweeps[s].possible) {
+            c->op.sweep = compose_sweep;
+            c->op.sweep_suits = compose_sweep_suits;
+        }
+    }
 }

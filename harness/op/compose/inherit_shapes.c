@@ -8,7 +8,7 @@
 /* A listed shape may cost this many times what it costs its part, and this much in any case. */
 static const double COST_RATIO = 8, CHEAP_WORK = 2e7;
 
-enum { MOST_FIXED = 12, MOST_REAL_SIZES = 8, MOST_BENCH = 3 };
+enum { MOST_FIXED = 12, MOST_REAL_SIZES = 6, MOST_BENCH = 3 };
 
 typedef const char *const *shape_list;
 typedef shape_list list_of(const op_def *op);
@@ -63,13 +63,13 @@ static const char *shared_recipes(const op_def *op, const char *listed)
     return colon && !*shared ? formula_format(":%s", op->recipes[op_usual_recipe(op)].name) : shared;
 }
 
-/* The other steps fill the gaps: for a check with their second shape, which is small but not trivial. */
-static bool complete(const op_composition *c, bool for_bench, op_shape *shape)
+/* The other steps fill the gaps: beside a boundary with their second shape, which is small but not trivial. */
+static bool complete(const op_composition *c, list_of *kind, op_shape *shape)
 {
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
-        shape_list list = for_bench ? step->part->bench : step->part->fixed;
+        shape_list list = kind == bench_of ? step->part->bench : step->part->fixed;
         if (list && list[0])
-            carry_over(step, list[!for_bench && list[1]], true, shape);
+            carry_over(step, list[kind == fixed_of && list[1]], true, shape);
     }
     for (int v = 0; v < (int)op_count_variables(&c->op); v++) {
         const op_variable *variable = &c->op.variables[v];
@@ -114,7 +114,7 @@ static shape_list inherit(const op_composition *c, list_of *list_of_part, guint 
             const char *listed = list[turn % 2 ? count - 1 - turn / 2 : turn / 2];
             op_shape shape = {.op = &c->op};
             double work = carry_over(step, listed, false, &shape);
-            if (!complete(c, list_of_part == bench_of, &shape) ||
+            if (!complete(c, list_of_part, &shape) ||
                 (list_of_part != bench_of && op_shape_work(&shape) > MAX(COST_RATIO * work, CHEAP_WORK)))
                 continue;
             g_autofree char *text = op_shape_text(&shape, ',');
@@ -130,10 +130,10 @@ static shape_list inherit(const op_composition *c, list_of *list_of_part, guint 
 
 void compose_inherit_shapes(op_composition *c)
 {
-    if (!c->op.fixed)
-        c->op.fixed = inherit(c, fixed_of, MOST_FIXED);
     if (!c->op.real_sizes)
         c->op.real_sizes = inherit(c, real_sizes_of, MOST_REAL_SIZES);
+    if (!c->op.fixed)
+        c->op.fixed = inherit(c, fixed_of, MOST_FIXED);
     if (!c->op.bench)
         c->op.bench = inherit(c, bench_of, MOST_BENCH);
 }

@@ -137,7 +137,12 @@ static bool read_recipes(op_composition *c, const ini_section *const *sections, 
         return compose_blame(c, entry->line, error);
     if (inherits)
         compose_inherit_recipes(c);
-    return compose_read_recipes(c, sections[RECIPES], error);
+    if (!compose_read_recipes(c, sections[RECIPES], error))
+        return false;
+    if (inherits)
+        compose_inherit_special_recipes(c);
+    compose_plan_sweeps(c);
+    return true;
 }
 
 static int count_nested_steps(const op_composition *c)
@@ -146,15 +151,6 @@ static int count_nested_steps(const op_composition *c)
     for (int s = 0; s < c->n_steps; s++)
         count += c->steps[s].part->composition ? count_nested_steps(c->steps[s].part->composition) : 1;
     return count;
-}
-
-/* The demands that the steps make in every case. Their other edges need recipes that do not compose. */
-static void inherit_demands(op_composition *c)
-{
-    for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++)
-        for (op_edge edge = 0; edge < OP_EDGE_COUNT; edge++)
-            if (step->part->edges[edge].always_fails)
-                c->op.edges[edge] = step->part->edges[edge];
 }
 
 static bool read_sections(op_composition *c, const ini_section *const *sections, GError **error)
@@ -177,7 +173,6 @@ static bool read_sections(op_composition *c, const ini_section *const *sections,
         !read_shapes(c, find_key(head, "bench"), &c->op.bench, error))
         return false;
     compose_inherit_shapes(c);
-    inherit_demands(c);
     return true;
 }
 

@@ -23,13 +23,13 @@ int compose_first_output(const op_def *part)
     return next_operand(part, NONE, false);
 }
 
-bool compose_is_consumed(const op_composition *c, int value)
+int compose_count_uses(const op_composition *c, int value)
 {
+    int uses = 0;
     for (int s = 0; s < c->n_steps; s++)
         for (int o = 0; o < OP_MAX_OPERANDS; o++)
-            if (c->steps[s].in[o].value == value)
-                return true;
-    return false;
+            uses += c->steps[s].in[o].value == value;
+    return uses;
 }
 
 static int add_value(op_composition *c, const char *name, int line, int operand, GError **error)

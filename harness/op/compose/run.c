@@ -5,6 +5,7 @@
 #include "op/compose/composition.h"
 #include "op/compose/traits.h"
 #include "op/shape.h"
+#include "op/sweep.h"
 #include "reference/quantize.h"
 
 /* As in the exact gate. */
@@ -15,6 +16,8 @@ static const double COMMON_UNITS = 16;
 
 /* A larger error is not worth telling apart from the rest of a bound. */
 static const double LARGEST_ROW_ERROR = 0x1p-6;
+
+static const double LARGEST_F16 = 65504;
 
 typedef struct {
     const ref_value *at;
@@ -29,7 +32,7 @@ typedef struct {
     const op_composition *c;
     const op_call *whole;
     const op_recipe *recipe;
-    const ref_rounding *rounding;
+    const compose_inputs *inputs;
     held values[MAX_VALUES];
     GPtrArray *memory;
 } run;
@@ -40,8 +43,8 @@ typedef struct {
     compose_step_recipe drawn;
     op_shape shape;
     op_call call;
-    ref_rounding rounding[OP_MAX_OPERANDS];
-    bool coarse, takes_result;
+    op_sparsity sparse;
+    bool coarse, takes_result, in_f16;
     const double *row_error; /* that was taken out of the scaling input */
 } running_step;
 
@@ -131,14 +134,23 @@ static bool give_result(run *r, running_step *s, int o, GError **error)
 }
 
 /* The exact gate of a step inside the op: where its sums are exact, they err by under half of one term. */
-static void hold_to_exact_sums(const running_step *s, ref_value *values, uint64_t count)
+static void hold_to_exact_sums(const run *r, const running_step *s, ref_value *values, uint64_t count)
 {
-    if (!s->drawn.intact || !s->drawn.recipe->step || s->coarse)
-        return;
-    double step = s->drawn.recipe->step(&s->shape);
-    for (uint64_t i = 0; i < count; i++)
+    double step = r->inputs->rounded ? 0 : s->sparse.step;
+    if (s->drawn.intact && s->drawn.recipe->step && !s->coarse)
+        step = s->drawn.recipe->step(&s->shape);
+    for (uint64_t i = 0; step > 0 && i < count; i++)
         if (values[i].scale <= EXACT_STEPS * step && isfinite(values[i].bound))
             values[i].bound = MIN(values[i].bound, step / 2);
+}
+
+/* A norm before the step may have made its few terms larger than their op would. */
+static void allow_narrow_sums(const running_step *s, ref_value *values, uint64_t count)
+{
+    op_sparsity_widen(&s->sparse, values, count);
+    for (uint64_t i = 0; s->sparse.holds && s->in_f16 && i < count; i++)
+        if (2 * values[i].scale > LARGEST_F16)
+            values[i].bound = INFINITY;
 }
 
 /* The noise gate judges whatever has an S, so only sums that it suits keep theirs. */
@@ -216,7 +228,7 @@ static void keep(run *r, int index, held h)
         round_to_whole(&h, value->operand == NONE ? NULL : r->whole->got[value->operand]);
     round_values(&h, rounding_to(stored.type));
     if (value->operand != NONE)
-        round_values(&h, r->rounding[value->operand]);
+        round_values(&h, r->inputs->rounding[value->operand]);
     else if (value->site != NONE)
         round_values(&h, r->whole->site[value->site]);
     r->values[index] = h;
@@ -236,6 +248,39 @@ static bool skip_step(run *r, const compose_step *step, GError **error)
     return true;
 }
 
+/* What the recipe and the kernel's contract mean for the step. */
+static void declare(const run *r, int index, running_step *s)
+{
+    if (r->recipe)
+        s->drawn = r->c->recipes[r->recipe - r->c->op.recipes].steps[index];
+    if (r->inputs->data->sparse_step.index == index)
+        s->sparse = r->inputs->data->sparse_step.sums;
+    s->call = (op_call){.shape = &s->shape,
+                        .arith = r->whole->arith,
+                        .waived = r->whole->waived,
+                        .edge = s->drawn.recipe ? s->drawn.recipe->edge : OP_EDGE_NONE};
+    for (int i = 0; s->step->part->sites[i]; i++) {
+        ref_rounding declared = r->whole->site[s->step->site[i]];
+        s->call.site[i] = s->sparse.holds && op_narrow_unit(declared) > 0 ? REF_ROUND_TRUNCATED : declared;
+        s->coarse |= declared > REF_ROUND_TRUNCATED;
+        s->in_f16 |= declared == REF_ROUND_F16;
+    }
+}
+
+static bool call_part(running_step *s, GError **error)
+{
+    /* Computed values that are equal here need not be equal in a kernel. */
+    if (s->takes_result && !s->drawn.intact)
+        s->call.waived |= 1U << OP_EDGE_TIES;
+    if (!s->step->part->composition) {
+        s->step->part->reference(&s->call);
+        return true;
+    }
+    static const ref_rounding none[OP_MAX_OPERANDS];
+    const op_data drawn = {.recipe = s->drawn.intact && !s->coarse ? s->drawn.recipe : NULL};
+    return compose_run(&s->call, &(compose_inputs){.data = &drawn, .rounding = none}, error);
+}
+
 static bool run_step(run *r, int index, GError **error)
 {
     const compose_step *step = &r->c->steps[index];
@@ -245,27 +290,18 @@ static bool run_step(run *r, int index, GError **error)
         return false;
     if (!compose_step_runs(step, r->whole->shape))
         return skip_step(r, step, error);
-    if (r->recipe)
-        s.drawn = r->c->recipes[r->recipe - r->c->op.recipes].steps[index];
-    s.call = (op_call){.shape = &s.shape, .arith = r->whole->arith, .waived = r->whole->waived};
-    for (int i = 0; part->sites[i]; i++) {
-        s.call.site[i] = r->whole->site[step->site[i]];
-        s.coarse |= s.call.site[i] > REF_ROUND_TRUNCATED;
-    }
+    declare(r, index, &s);
     for (int o = 0; o < (int)op_count_operands(part); o++)
         if (!give_argument(r, &s, o, error) || (part->operands[o].role != OP_IN && !give_result(r, &s, o, error)))
             return false;
-
-    if (!part->composition)
-        part->reference(&s.call);
-    else if (!compose_run(&s.call, s.drawn.intact && !s.coarse ? s.drawn.recipe : NULL, s.rounding, error))
+    if (!call_part(&s, error))
         return false;
-
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         if (!s.call.out[o] || step->out[o] == NONE)
             continue;
         held h = {.at = s.call.out[o], .extent = op_shape_extent(&s.shape, o), .coarse = s.coarse};
-        hold_to_exact_sums(&s, s.call.out[o], count_of(h.extent));
+        allow_narrow_sums(&s, s.call.out[o], count_of(h.extent));
+        hold_to_exact_sums(r, &s, s.call.out[o], count_of(h.extent));
         mark_for_noise(r, &s, s.call.out[o], count_of(h.extent));
         if (!find_row_error(r, &s, o, &h, error))
             return false;
@@ -274,17 +310,17 @@ static bool run_step(run *r, int index, GError **error)
     return true;
 }
 
-bool compose_run(const op_call *call, const op_recipe *recipe, const ref_rounding *rounding, GError **error)
+bool compose_run(const op_call *call, const compose_inputs *inputs, GError **error)
 {
     const op_composition *c = call->shape->op->composition;
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    run r = {.c = c, .whole = call, .recipe = recipe, .rounding = rounding, .memory = memory};
+    run r = {.c = c, .whole = call, .recipe = inputs->data->recipe, .inputs = inputs, .memory = memory};
     for (int v = 0; v < c->n_values; v++) {
         int operand = c->values[v].operand;
         if (c->values[v].step == NONE)
             r.values[v] = (held){.at = call->in[operand],
                                  .extent = op_shape_extent(call->shape, operand),
-                                 .coarse = rounding[operand] > REF_ROUND_TRUNCATED};
+                                 .coarse = inputs->rounding[operand] > REF_ROUND_TRUNCATED};
     }
     for (int s = 0; s < c->n_steps; s++)
         if (!run_step(&r, s, error))

@@ -161,6 +161,47 @@ START_TEST(the_noise_gate_sees_a_narrow_type_inside_a_long_sum)
     result_with(document, "status", _i ? "imprecise" : "pass");
 }
 
+/* Each partial sum goes through an f16. */
+static const char *const narrow_product =
+    "__kernel void product(__global float *x, __global float *g, __global float *w, __global float *y, uint m, uint "
+    "k)\n"
+    "{\n"
+    "    size_t row = get_global_id(0);\n"
+    "    float squares = 0, sum = 0;\n"
+    "    for (uint i = 0; i < k; i++)\n"
+    "        squares += x[i] * x[i];\n"
+    "    for (uint i = 0; row < m && i < k; i++) {\n"
+    "        float value = NORMED ? x[i] * g[i] * rsqrt(squares / k + 1e-5f) : x[i] + g[i];\n"
+    "        ushort bits;\n"
+    "        vstore_half(sum + (DROPS && i == 1234 ? 0 : w[row * k + i] * value), 0, (half *)&bits);\n"
+    "        sum = vload_half(0, (half *)&bits);\n"
+    "    }\n"
+    "    if (row < m)\n"
+    "        y[row] = -sum;\n"
+    "}\n";
+
+START_TEST(a_long_narrow_sum_is_judged_on_few_live_terms)
+{
+    int drops = _i % 2, normed = _i / 2;
+    g_autofree char *op = g_strdup_printf("[operands]\nx = in [k]\ng = in\nw = in\ny = out\n"
+                                          "[steps]\nn = %s(x, g)\np = gemv(w, n)\ny = negate(p)\n",
+                                          normed ? "rms_norm" : "add");
+    g_autofree char *manifest =
+        g_strdup_printf("[kernel]\nop = narrow.ini\nsource = k.cl\nentry = product\nlocal = 64\n"
+                        "bindings = x, g, w, y\nparams = m, k\ngroups = cdiv(m, 64)\n"
+                        "rounds = p.sum:f16\ndefines = DROPS=%d, NORMED=%d\n",
+                        drops, normed);
+    test_write("narrow.ini", op);
+    test_write("k.cl", narrow_product);
+    test_write("k.ini", manifest);
+    json_auto_t *document = check_json(drops,
+                                       "--kernel k.ini --device opencl --no-sanitize --no-shrink "
+                                       "--case narrow:k=4096:m=64:%s:1",
+                                       normed ? "sparse" : "grid");
+    const char *message = json_string_value(json_object_get(result_with(document, "op", "narrow"), "message"));
+    ASSERT_CONTAINS(message, drops ? "where few terms are not 0" : "judged on few live terms");
+}
+
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_planted_fault_is_caught, 0, G_N_ELEMENTS(faults));
@@ -171,5 +212,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_fault_in_the_file_is_bad_usage);
     tcase_add_test(tests, the_sanitizer_and_bench_take_it);
     tcase_add_loop_test(tests, a_starter_passes, 0, G_N_ELEMENTS(chains));
+    tcase_add_loop_test(tests, a_long_narrow_sum_is_judged_on_few_live_terms, 0, 4);
     tcase_add_loop_test(tests, the_noise_gate_sees_a_narrow_type_inside_a_long_sum, 0, 2);
 }

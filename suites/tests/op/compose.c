@@ -191,6 +191,29 @@ START_TEST(a_file_adds_recipes_and_optional_steps)
     ck_assert_int_ge(op_find_recipe(op, "octaves", NULL), 0);
 }
 
+START_TEST(a_steps_edges_and_real_sizes_are_inherited)
+{
+    const op_def *op = load(XWY "p = softmax(x, w, masked = 1)\ny = negate(p)\n");
+    ck_assert(op->edges[OP_EDGE_HIDDEN_VALUES].text && op->edges[OP_EDGE_EMPTY_ROWS].always_fails);
+    ck_assert_ptr_nonnull(op->real_sizes[0]);
+    g_autoptr(op_data) data = generate(op, "rows=40,cols=9", "hidden_values");
+    op_contract waiving = {.op = op, .waived = 1U << OP_EDGE_EMPTY_ROWS};
+    g_autoptr(op_expected) strict = op_oracle(data, &ref_arith_shader, NULL, NULL, NULL);
+    g_autoptr(op_data) usual = generate(op, "rows=40,cols=9", "uniform");
+    g_autoptr(op_expected) lenient = op_oracle(usual, &ref_arith_shader, &waiving, NULL, NULL);
+    int spoiled = 0, open = 0;
+    for (uint64_t i = 0; i < op_data_count(data, 0); i++) {
+        spoiled += !isfinite(op_data_get(data, 0, i));
+        open += isinf(lenient->out[2][i].bound) != 0;
+        ck_assert(isfinite(strict->out[2][i].value) && strict->out[2][i].bound < 1e-4);
+    }
+    ck_assert_int_gt(spoiled, 0);
+    ck_assert(open > 0 && open % 9 == 0);
+
+    const op_def *later = load(XWY "s = add(x, w)\ny = softmax(s)\n");
+    ck_assert(!later->edges[OP_EDGE_MINUS_INFINITY].text && op_find_recipe(later, "minus_infinity", NULL) < 0);
+}
+
 /* Whatever its variables and operands, an op that is the only step gives its own values and bounds. */
 START_TEST(any_op_can_be_a_step)
 {
@@ -242,5 +265,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, later_steps_go_on_from_the_int8_that_the_kernel_wrote, 0, 3);
     tcase_add_test(tests, a_long_sum_stays_exact_between_other_steps);
     tcase_add_test(tests, a_file_adds_recipes_and_optional_steps);
+    tcase_add_test(tests, a_steps_edges_and_real_sizes_are_inherited);
     tcase_add_test(tests, any_op_can_be_a_step);
 }
