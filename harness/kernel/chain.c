@@ -105,6 +105,14 @@ static bool refuse(const chained *at, const char *reason, GError **error)
     return fail_in(at->c, at->step->line, error, "there is no starter for this step: %s", reason);
 }
 
+/* An optional variable keeps its plain form while no pass names it. */
+static bool stays_plain(const chained *at, int variable)
+{
+    const char *plain = at->step->part->variables[variable].plain;
+    int own = compose_find_variable(&at->c->op, at->step->variable[variable]);
+    return plain && own != NONE && g_strcmp0(at->c->op.variables[own].plain, plain) == 0;
+}
+
 /* The kernel must take all that the step sets. */
 static bool check_portable(const chained *at, const kernel_language *language, GError **error)
 {
@@ -114,7 +122,7 @@ static bool check_portable(const chained *at, const kernel_language *language, G
     uint64_t takes = op_contract_variables(&at->portable->contract);
     for (int v = 0; v < OP_MAX_VARIABLES; v++) {
         bool needs_formula = part->variables[v].plain_real && takes >> v & 1;
-        if (at->step->variable[v] ? !(takes >> v & 1) : needs_formula)
+        if (at->step->variable[v] ? !(takes >> v & 1) && !stays_plain(at, v) : needs_formula)
             return refuse(at,
                           formula_format(needs_formula ? "give it a value for %s" : "its kernel takes no %s",
                                          part->variables[v].name),
