@@ -3,7 +3,7 @@
 #include "device/backend.h"
 #include "device/spirv_cross.h"
 
-enum { MAX_PUSH_BYTES = 128 }; /* what every Vulkan driver offers */
+enum { MAX_PUSH_BYTES = 128 }; /* what every Vulkan driver offers; Vulkan's own back end asks the driver */
 
 static const char *const code_names[] = {"SPIR-V", "GLSL ES", "OpenCL C", "WGSL"};
 
@@ -109,7 +109,7 @@ static bool check_module(const dev_pipeline *pipeline, const spirv_module *modul
                     version >> 8 & 0xff, info->id, newest >> 16, newest >> 8 & 0xff);
     const dev_resource *push = &pipeline->interface.push;
     uint32_t pushed = dev_inline_params(pipeline)->bytes;
-    if (pushed > MAX_PUSH_BYTES)
+    if (info->api != DEV_VULKAN && pushed > MAX_PUSH_BYTES)
         return fail(error, ERROR_UNSUPPORTED, "push constants hold %d bytes, not %u", MAX_PUSH_BYTES, pushed);
     if (push->used && push->block.words > pushed / 4)
         return fail(error, ERROR_INPUT, "the shader has %u words of push constants, and is given %u", push->block.words,

@@ -7,6 +7,7 @@
 #include "kernel/expanded.h"
 #include "kernel/expression.h"
 #include "kernel/manifest_include.h"
+#include "kernel/manifest_let.h"
 #include "kernel/source.h"
 #include "kernel/token.h"
 #include "kernel/view.h"
@@ -185,12 +186,12 @@ static bool read_entries(kernel *k, const ini_section *section, entry_reader *re
     return true;
 }
 
-enum { KERNEL, TUNE, SCRATCH, VIEWS, PASS, PARAMS, SECTION_KINDS };
+enum { KERNEL, TUNE, LET, SCRATCH, VIEWS, PASS, PARAMS, SECTION_KINDS };
 
 /* Finds a section of each kind. Only passes and their params may be several. */
 static bool find_sections(const kernel *k, const ini_section *found[SECTION_KINDS], GError **error)
 {
-    static const char *const kinds[] = {"kernel", "tune", "scratch", "views", "pass", "params", NULL};
+    static const char *const kinds[] = {"kernel", "tune", "let", "scratch", "views", "pass", "params", NULL};
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
         const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
         g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
@@ -309,8 +310,9 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
 
     const ini_section *head = found[KERNEL];
     if (!read_entries(k, head, check_head_key, error) || !read_op(k, head, error) ||
-        !read_entries(k, found[TUNE], read_tunable, error) || !read_entries(k, head, read_head_entry, error) ||
-        !read_entries(k, found[SCRATCH], read_scratch, error) || !read_entries(k, found[VIEWS], read_view, error))
+        !read_entries(k, found[TUNE], read_tunable, error) || !manifest_expand_names(k, found[LET], error) ||
+        !read_entries(k, head, read_head_entry, error) || !read_entries(k, found[SCRATCH], read_scratch, error) ||
+        !read_entries(k, found[VIEWS], read_view, error))
         return false;
     for (size_t i = 0; i < manifest->sections->len; i++) {
         const ini_section *section = &g_array_index(manifest->sections, ini_section, i);

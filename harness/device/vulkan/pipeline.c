@@ -75,6 +75,9 @@ static bool create_layouts(vk_device *d, const dev_pipeline *pipeline, GError **
                                                .descriptorCount = 1,
                                                .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT};
     VkPushConstantRange push = {.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = dev_inline_params(pipeline)->bytes};
+    uint32_t room = d->properties.limits.maxPushConstantsSize;
+    if (push.size > room)
+        return fail(error, ERROR_UNSUPPORTED, "push constants hold %u bytes, not %u", room, push.size);
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = 1,
                                          .pSetLayouts = &p->set_layout,

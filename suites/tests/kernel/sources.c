@@ -51,6 +51,19 @@ START_TEST(a_pass_adds_to_what_it_inherits)
     assert_exports(k);
 }
 
+START_TEST(a_name_stands_for_its_expression)
+{
+    test_write("base.inc", fixture_edit(BASE, "[tune]", "[let]\nblocks = cdiv(cols, A)\nA = 1\n[tune]"));
+    test_write("k.comp", SOURCE);
+    const kernel *whole = fixture_load("[kernel]\ninclude = base.inc\ngroups = (cdiv(cols, (N + 1))) * rows\n"
+                                       "defines = A, B=(N + 1)\n");
+    const kernel *k = fixture_load("[kernel]\ninclude = base.inc\ngroups = blocks * rows\ndefines += B=A\n"
+                                   "[let]\nA = N + 1\nunused = x_stride\n");
+    ck_assert_str_eq(k->hash, whole->hash);
+    ck_assert_uint_eq(k->contract.named, whole->contract.named);
+    assert_exports(k);
+}
+
 static const struct {
     const char *old, *replacement, *own, *message;
 } refusals[] = {
@@ -63,6 +76,14 @@ static const struct {
     {"defines = A", "include = gone.inc", "", "base.inc:7: "},
     {"defines = A", "include = ./k.ini", "", "base.inc:7: the includes go round in a circle, back to k.ini"},
     {"defines = A", "include = base.inc", "", "base.inc:7: the includes go round in a circle, back to base.inc"},
+    {"[tune]", "[let]\na = b\nb = a\n[tune]", "", "base.inc:10: the names go round in a circle"},
+    {"[tune]", "[let]\ncols = 1\n[tune]", "", "base.inc:10: 'cols' cannot name an expression"},
+    {"[tune]", "[let]\neps = 1\nscale = 1\n[tune]", "", "base.inc:11: 'scale' cannot name an expression"},
+    {"[tune]", "[let]\na = colz\n[tune]", "", "base.inc:10: unknown variable 'colz'"},
+    {"", "",
+     "[let]\na = b+b+b+b+b+b+b+b\nb = c+c+c+c+c+c+c+c\nc = d+d+d+d+d+d+d+d\nd = e+e+e+e+e+e+e+e\n"
+     "e = f+f+f+f+f+f+f+f\nf = rows\n",
+     "k.ini:4: the names expand past"},
     {"", "", "groups = colz\n", "k.ini:3: "},
     {"", "", "params += colz\n", "k.ini:3, which adds to base.inc:5: "},
     {"", "", "include_dirs = nowhere\n", "k.ini:3: nowhere is not a folder"},
@@ -175,6 +196,7 @@ void test_register(TCase *tests)
 {
     tcase_add_test(tests, a_manifest_means_the_same_in_parts);
     tcase_add_test(tests, a_pass_adds_to_what_it_inherits);
+    tcase_add_test(tests, a_name_stands_for_its_expression);
     tcase_add_loop_test(tests, an_error_names_the_file_that_holds_it, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, includes_without_end_are_refused);
     tcase_add_test(tests, guards_end_includes);
