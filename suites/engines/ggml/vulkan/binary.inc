@@ -1,0 +1,25 @@
+; The shaders that join two sources value by value. The three offsets share a word.
+[kernel]
+include = each_value.inc
+defines += SRC0=f32, SRC1=f32, DST=f32, ADD_RMS=0
+constants = norepeat=(!broadcast)
+bindings = a, b, y
+where = a_offset < 65536 && b_offset < 256 && y_offset < 256
+
+[params]
+ne = rows * cols
+ne00 = cols
+ne01 = rows
+ne02 = 1
+ne03 = 1
+nb00 = 1
+nb01 = a_stride
+ne10 = cols
+ne11 = broadcast ? 1 : rows
+ne12 = 1
+ne13 = 1
+nb10 = 1
+nb11 = b_stride
+nb20 = 1
+nb21 = y_stride
+misalign_offsets = a_offset << 16 | b_offset << 8 | y_offset
