@@ -8,10 +8,12 @@ defines = FLOAT16, FLOAT_TYPE=float16_t, FLOAT_TYPEV2=f16vec2, FLOAT_TYPEV4=f16v
     DATA_A_IQ4_NL, Q_TYPE=float, DST=f32, D_TYPEV4=vec4
 constants = 0=4 * subgroup_size, Br=tile_rows, Bc=tile_keys, HSK=head_dim, HSV=head_dim, Clamp=(!is_aligned),
     D_split=min(min(subgroup_size, 8), (head_dim & -head_dim) / 4), row_split=row_groups, SubGroupSize=subgroup_size,
-    SHMEM_STAGING=(STAGING && head_dim < 256), FaTypeK=(kv_type == f16), FaTypeV=(kv_type == f16),
-    FaBlockBytesK=kv_bytes, FaBlockBytesV=kv_bytes
+    SHMEM_STAGING=(STAGING && head_dim < 256), FaTypeK=ggml_type, FaTypeV=ggml_type,
+    FaBlockBytesK=packed * k_type_bytes, FaBlockBytesV=packed * k_type_bytes
 groups = tiles * parts, n_heads / folded
-where = head_dim % 8 == 0 && (q_stride | k_stride | v_stride) % 4 == 0 && !causal
+handles = kv_type
+where = head_dim % 8 == 0 && (!causal || n_tokens == 1) && k_type == v_type && is_cache_type
+    && (q_stride | k_stride * k_type_block | v_stride * v_type_block) % 4 == 0
 
 [tune]
 CORES = 16, 132
@@ -25,9 +27,10 @@ tiles = folded > 1 ? n_tokens : cdiv(n_tokens, tile_rows)
 wanted = folded > 1 && n_tokens > tile_rows ? 1 : 2 * CORES / (tiles * n_heads / folded)
 part = wanted > 1 ? tile_keys * cdiv(max(n_kv / wanted, 1), tile_keys) : n_kv
 parts = cdiv(n_kv, part)
-kv_values = kv_type == f32 ? 4 : 1
-kv_bytes = kv_type == f32 ? 16 : 2
-is_aligned = n_kv % tile_keys == 0 && ((folded > 1 ? head_dim : q_stride) | (k_stride | v_stride) / kv_values) % 8 == 0
+is_cache_type = k_type_block <= 32 && k_type != bf16 && k_type != q8_f32
+ggml_type = k_type == f32 ? 0 : k_type == f16 ? 1 : k_type == q4_0 ? 2 : k_type == q4_1 ? 3 : k_type == q5_0 ? 6 : 8
+packed = k_type == f32 ? 4 : 1 ; the shader takes four f32 values for a block
+is_aligned = n_kv % tile_keys == 0 && ((folded > 1 ? head_dim : q_stride) | (k_stride | v_stride) / packed) % 8 == 0
 
 [scratch]
 partial = 4 * parts * n_tokens * n_heads * (head_dim + 2)
@@ -46,10 +49,10 @@ nev2 = n_kv_heads
 nev3 = 1
 nb01 = q_stride
 nb02 = 4 * head_dim
-nb11 = k_stride / kv_values
-nb12 = head_dim / kv_values * kv_bytes
-nb21 = v_stride / kv_values
-nb22 = head_dim / kv_values * kv_bytes
+nb11 = k_stride / packed
+nb12 = head_dim / k_type_block * k_type_bytes
+nb21 = v_stride / packed
+nb22 = head_dim / k_type_block * k_type_bytes
 scale = scale
 gqa_ratio = folded
 split_kv = part

@@ -1,5 +1,5 @@
-/* ggml builds a shader once for each type, and chooses by the names of macros. A manifest gives assay's number of a type
- * instead, as WEIGHTS, SRC0, SRC1 or DST, so that one manifest serves them all. */
+/* ggml builds a shader once for each type, and chooses by the names of macros. A manifest gives assay's number of a
+ * type instead, as WEIGHTS, SRC0, SRC1 or DST, so that one manifest serves them all. */
 #if defined(WEIGHTS)
 #if WEIGHTS == TYPE_F32
 #define DATA_A_F32 1
