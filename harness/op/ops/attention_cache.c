@@ -17,9 +17,9 @@ static float *decode_all(ref_type type, const uint8_t *bytes, uint64_t count)
 {
     const ref_format *format = &ref_formats[type];
     float *decoded = g_new(float, count);
-    for (uint64_t at = 0; at < count; at += format->block_values) {
+    for (uint64_t at = 0; at < count; at += format->block_values, bytes += format->block_bytes) {
         double values[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
-        format->decode(bytes + ref_bytes(type, at), 1, values, magnitudes);
+        format->decode(bytes, 1, values, magnitudes);
         for (size_t j = 0; j < format->block_values; j++)
             decoded[at + j] = (float)values[j];
     }

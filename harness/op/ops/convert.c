@@ -40,7 +40,7 @@ static void draw_indices(op_data *data, rng *r)
         free_rows[row] = (uint32_t)row;
     for (uint64_t i = 0; i < op_data_count(data, INDICES); i++)
         op_data_set(data, INDICES, i, 0);
-    for (uint64_t i = 0; i < data->extent[X].rows; i++) {
+    for (uint64_t i = 0; left > 0 && i < data->extent[X].rows; i++) {
         uint64_t taken = i < 2 ? op_draw_place(r, left) : rng_below(r, left);
         op_data_set(data, INDICES, i * words, free_rows[taken]);
         left--;

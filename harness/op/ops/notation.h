@@ -19,7 +19,7 @@
 
 /* A listed shape that only a kernel which names the variables of `form` gets, so that a new form changes no other
  * kernel's cases. Such shapes come last in their list. */
-#define FORM(form, rest) form ";" rest
+#define FORM(form, rest) (form ";" rest)
 
 #define SHAPES(...) (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */

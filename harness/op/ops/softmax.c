@@ -86,10 +86,11 @@ static void sink(op_data *data, rng *r G_GNUC_UNUSED)
 /* A row keeps one logit that counts, since an empty row is another edge. */
 static void plant_minus_infinity(op_data *data, rng *r)
 {
+    uint64_t mask_rows = data->extent[MASK].rows;
     for (uint64_t row = 0; row < data->extent[X].rows; row++) {
         uint64_t kept = op_plant_minus_infinity(data, X, row, 1, r);
-        if (data->bytes[MASK])
-            op_data_set(data, MASK, row % data->extent[MASK].rows * data->extent[X].cols + kept, 0);
+        if (mask_rows)
+            op_data_set(data, MASK, row % mask_rows * data->extent[X].cols + kept, 0);
     }
 }
 
@@ -98,8 +99,9 @@ static void spoil_hidden_logits(op_data *data, rng *r)
     uint64_t cols = data->extent[MASK].cols;
     for (uint64_t row = 0; row < data->extent[MASK].rows; row++)
         op_data_set(data, MASK, row * cols + rng_below(r, cols), 0);
-    for (uint64_t i = 0; data->bytes[MASK] && i < op_data_count(data, X); i++)
-        if (op_data_get(data, MASK, i % op_data_count(data, MASK)) == -INFINITY)
+    uint64_t shared = op_data_count(data, MASK);
+    for (uint64_t i = 0; shared && i < op_data_count(data, X); i++)
+        if (op_data_get(data, MASK, i % shared) == -INFINITY)
             op_data_set(data, X, i, op_draw_stale(r));
 }
 

@@ -28,7 +28,7 @@ static void top_k(const op_call *call)
 /* The largest values stand together, or a power of two apart, so that one lane or one tile holds them all. */
 static void crowd_peaks(op_data *data, rng *r)
 {
-    uint64_t cols = data->extent[X].cols, k = op_size(&data->shape, K);
+    uint64_t cols = data->extent[X].cols, k = MAX(op_size(&data->shape, K), 1);
     for (uint64_t row = 0; row < data->extent[X].rows; row++) {
         uint64_t apart = rng_below(r, 2) ? 1 : 1ULL << rng_below(r, g_bit_storage(cols / k));
         uint64_t first = op_draw_place(r, cols - (k - 1) * apart);
