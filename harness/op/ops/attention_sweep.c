@@ -71,6 +71,15 @@ static void fill_bits(op_data *data, const layout *l, double unit, rng *r)
         op_data_set(data, V, l->anchor * data->extent[V].cols + i, op_draw_one(draw, r));
 }
 
+/* Each output is one value of the anchor's, which is subnormal as an f16. It may be flushed, but not turned round. */
+static void fill_subnormals(op_data *data, const layout *l, rng *r)
+{
+    op_draw draw = SIGNED(512, 1023);
+    for (uint64_t i = 0; i < data->extent[V].cols; i++)
+        op_data_set(data, V, l->anchor * data->extent[V].cols + i, op_draw_one(draw, r) * 0x1p-24);
+    data->sparse.absolute = 0x1p-22;
+}
+
 /* Two keys have scores that the declared type holds, and that a coarser one rounds apart. An output is the first key's
  * weight, whose slope in their difference is at most 1/4. Each score may still be rounded as it is scaled. */
 static void fill_score_bits(op_data *data, const layout *l, double unit)
@@ -152,6 +161,9 @@ static void fill_launch(op_sweep *s)
         if (additive)
             thin_by_mask(s->data, &l, s->r);
         error = of_weights + of_sum * count_roundings(op_ceil_div(l.n_kv, l.groups), votes ? l.head_dim : 1);
+    } else if (s->recipe && g_str_equal(s->recipe->name, "faint")) {
+        fill_subnormals(s->data, &l, s->r);
+        error = 0.51; /* which makes the bound a little more than the value */
     } else if (op_narrow_unit(site[SCORE]) > 0 && two_keys && rng_below(s->r, 2)) {
         fill_score_bits(s->data, &l, op_narrow_unit(site[SCORE]));
         error = of_weights + of_sum * count_roundings(1, 1);
