@@ -254,13 +254,41 @@ static bool has_text(const json_t *object, const char *key, const char *text)
     return g_strcmp0(json_string_value(json_object_get(object, key)), text) == 0;
 }
 
-static void recall_mutant(planted_mutant *p, const json_t *rows)
+static bool had_same_driver(const json_t *earlier, const dev_info *device)
 {
+    const json_t *devices = json_object_get(earlier, "devices");
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const json_t *each = json_array_get(devices, i);
+        if (has_text(each, "id", device->id))
+            return has_text(each, "driver", device->driver) && has_text(each, "driver_version", device->driver_version);
+    }
+    return false;
+}
+
+/* A catch needs only its own case, so it outlasts a change to the others. */
+static bool is_caught_still(const mutate_target *t, const json_t *earlier, const json_t *row)
+{
+    bool lacks_rules = t->steps->len > t->n_cases && !json_object_get(row, "rules");
+    if (!has_text(row, "fate", fate_names[FATE_CAUGHT]) || !has_text(row, "kernel_hash", t->kernel->hash) ||
+        !has_text(row, "device", t->device->id) || !had_same_driver(earlier, t->device) || lacks_rules)
+        return false;
+    for (size_t i = 0; i < t->n_cases; i++) {
+        g_autofree char *id = op_case_id(&mutate_step_at(t, i)->c);
+        if (has_text(row, "case", id))
+            return true;
+    }
+    return false;
+}
+
+static void recall_mutant(planted_mutant *p, const json_t *earlier)
+{
+    const json_t *rows = json_object_get(earlier, "results");
     g_autofree char *diff = mutant_diff(p->mutant, p->target->kernel);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (!has_text(row, "mutant", p->mutant->name) || !has_text(row, "plan", p->target->id) ||
-            !has_text(row, "diff", diff))
+        if (!has_text(row, "mutant", p->mutant->name) || !has_text(row, "diff", diff))
+            continue;
+        if (!has_text(row, "plan", p->target->id) && !is_caught_still(p->target, earlier, row))
             continue;
         planted_mutant_set(p, (mutant_outcome){.settled = true});
         codec c = codec_reader(row);
@@ -281,7 +309,7 @@ bool mutate_recall(const GPtrArray *targets, const char *path, GError **error)
     for (guint i = 0; i < targets->len; i++) {
         const mutate_target *t = targets->pdata[i];
         for (guint m = 0; t->device && m < t->mutants->len; m++)
-            recall_mutant(t->mutants->pdata[m], json_object_get(earlier, "results"));
+            recall_mutant(t->mutants->pdata[m], earlier);
     }
     return true;
 }

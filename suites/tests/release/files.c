@@ -201,6 +201,8 @@ START_TEST(mutate_reuses_the_releases_results)
     if (!g_str_equal(stored_text(stored_first(present, "devices"), "driver_version"), driver))
         test_skip("the release's mutants ran on PoCL %s, and are reused only there", driver);
     ASSERT_CONTAINS(stored_text(stored_first(present, "results"), "message"), "recalled");
+    /* The plan's digest covers the sanitizer's runs, which the release did not have. */
+    json_object_del(stored_first(released, "results"), "plan");
     assert_field_kept(released, present, "results");
     assert_field_kept(released, present, "scores");
 }
