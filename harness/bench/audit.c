@@ -188,6 +188,12 @@ static bool looks_skipped(const audit *a, const dense_outputs *before, const den
     return false;
 }
 
+static bool lie_alike(const op_extent *a, const op_extent *b)
+{
+    return a->type == b->type && a->rows == b->rows && a->cols == b->cols && a->offset_bytes == b->offset_bytes &&
+           a->stride_bytes == b->stride_bytes;
+}
+
 /* Most timed launches of a kernel that overwrites an input start from its own output, as this one does. */
 static bool judge_on_own_output(const audit *a, size_t copy, const op_data *inputs, const dense_outputs *before,
                                 GError **error)
@@ -196,7 +202,7 @@ static bool judge_on_own_output(const audit *a, size_t copy, const op_data *inpu
     bool in_place = false;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         int input = overwritten_input(a, o);
-        if (input >= 0 && dense_bytes(a, input) != dense_bytes(a, o))
+        if (input >= 0 && !lie_alike(&a->data->extent[input], &a->data->extent[o]))
             return true; /* its output is no input of the op */
         if (input >= 0)
             fed.bytes[input] = before->of[o];

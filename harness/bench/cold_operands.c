@@ -21,6 +21,11 @@ static int owner_of(const op_contract *contract, int operand)
     return contract->in_place[operand] ? contract->in_place[operand] - 1 : operand;
 }
 
+static uint64_t buffer_bytes(const cold_operands *cold, const op_contract *contract, int operand)
+{
+    return MAX(round_up(op_contract_buffer_end(contract, cold->data->extent, operand), WIDEST_LOAD), WIDEST_LOAD);
+}
+
 cold_operands *cold_operands_new(const subject_type *type, const op_data *data, workload *flush)
 {
     double footprint = 0;
@@ -46,7 +51,7 @@ static void *make_copies(const cold_operands *cold, const test_subject *s, int o
 {
     const op_extent *extent = &cold->data->extent[operand];
     const uint8_t *rows = cold->data->bytes[operand];
-    uint64_t bytes = bound_bytes(extent), pattern_bytes = rows ? bytes : MIN(bytes, BLANK_BYTES);
+    uint64_t bytes = buffer_bytes(cold, s->contract, operand), pattern_bytes = rows ? bytes : MIN(bytes, BLANK_BYTES);
     g_autofree uint8_t *pattern = memory_new(pattern_bytes, 1, s->contract->op->operands[operand].name, error);
     if (!pattern)
         return NULL;
@@ -79,7 +84,11 @@ cold_workload *cold_workload_new(cold_operands *cold, const test_subject *s, GEr
     cold_workload w = {.base = {.run = run_on_copies, .free = free_workload}, .cold = cold, .subject = s};
     for (int o = 0; o < (int)op_count_operands(contract->op); o++) {
         int owner = owner_of(contract, o);
-        bool spoiled = memchr(contract->in_place, owner + 1, sizeof contract->in_place);
+        const uint8_t *overwriter = memchr(contract->in_place, owner + 1, sizeof contract->in_place);
+        int spoiled = overwriter ? 1 + (int)(overwriter - contract->in_place) : 0;
+        if (overwriter && cold->data->extent[owner].type == REF_I32)
+            return fail_null(error, ERROR_UNSUPPORTED, "it overwrites %s, whose indices the next run would need",
+                             contract->op->operands[owner].name);
         void **kept = &cold->copies[owner][contract->layout[owner]][spoiled];
         if (!*kept) {
             *kept = make_copies(cold, s, owner, error);
@@ -96,7 +105,7 @@ cold_workload *cold_workload_new(cold_operands *cold, const test_subject *s, GEr
 static uint8_t *binding_new(const cold_workload *w, int operand, GError **error)
 {
     const op_contract *contract = w->subject->contract;
-    uint64_t bytes = bound_bytes(&w->cold->data->extent[owner_of(contract, operand)]);
+    uint64_t bytes = buffer_bytes(w->cold, contract, operand);
     return memory_new(bytes, 1, contract->op->operands[operand].name, error);
 }
 

@@ -67,7 +67,8 @@ bool guarded_operands_allocate(guarded_operands *s, GError **error)
         uint64_t guard =
             MIN(LEAST_GUARD + MIN(GUARD_ROWS, 2 * extent->rows) * extent->stride_bytes, GUARD_BYTES - WHOLE_VECTOR);
         uint64_t lead = MAX(s->subject->device.info.limits.offset_alignment, LEAST_GUARD);
-        uint64_t size = round_up(lead + op_extent_end(extent) + guard, WHOLE_VECTOR);
+        uint64_t size =
+            round_up(lead + op_contract_buffer_end(s->subject->contract, s->data->extent, o) + guard, WHOLE_VECTOR);
         s->before[o] = (guarded_buffer){
             .bytes = memory_new(size, 1, "a guarded operand", error), .size = size, .bound_from = lead};
         if (!s->before[o].bytes)
@@ -131,6 +132,10 @@ static void find_damage(const guarded_operands *s, int o, test_verdict *verdict)
         first++;
     while (before->bytes[last] == after->bytes[last])
         last--;
+    /* Of two operands in one buffer, the longer tells of what lies past the other. */
+    if (last >= before->bound_from + op_extent_end(&s->data->extent[o]) &&
+        op_extent_end(&s->data->extent[o]) < op_contract_buffer_end(s->subject->contract, s->data->extent, o))
+        return;
     const op_extent *extent = &s->data->extent[o];
     const char *name = s->data->shape.op->operands[o].name;
     uint64_t start = before->bound_from + extent->offset_bytes, end = before->bound_from + op_extent_end(extent);
@@ -183,7 +188,8 @@ void guarded_operands_compare(const guarded_operands *s, const dense_outputs *a,
         uint64_t size = ref_formats[extent->type].block_bytes, bytes = extent->rows * extent->row_bytes;
         if (!a->of[o] || memcmp(a->of[o], b->of[o], bytes) == 0)
             continue;
-        const uint32_t words[2] = {poison[0] ^ OUTPUT_TWIST, poison[1] ^ OUTPUT_TWIST};
+        uint32_t twist = owner_of(s, o) == o ? OUTPUT_TWIST : 0;
+        const uint32_t words[2] = {poison[0] ^ twist, poison[1] ^ twist};
         uint64_t unwritten = 0, unsteady = 0, first = 0;
         for (uint64_t at = 0; at < bytes; at += size) {
             if (memcmp(a->of[o] + at, b->of[o] + at, size) == 0)

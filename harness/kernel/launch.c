@@ -148,17 +148,23 @@ static void add_for_rows(GArray *commands, dev_action action, op_extent e, dev_s
     }
 }
 
-static void prepare_outputs(const launch *what, GArray *commands)
+static bool prepare_outputs(const launch *what, GArray *commands, GError **error)
 {
     const op_contract *contract = &what->kernel->contract;
     const dev_span *spans = what->operands;
     for (int output = 0; output < OP_MAX_OPERANDS; output++) {
         int input = contract->in_place[output] - 1;
-        if (input >= 0 && (spans[input].buffer != spans[output].buffer || spans[input].offset != spans[output].offset))
+        bool apart =
+            input >= 0 && (spans[input].buffer != spans[output].buffer || spans[input].offset != spans[output].offset);
+        if (apart && !op_contract_is_exactly_in_place(contract, output))
+            return fail(error, ERROR_UNSUPPORTED, "it needs %s and %s in one buffer, and here they lie apart",
+                        contract->op->operands[input].name, contract->op->operands[output].name);
+        if (apart)
             add_for_rows(commands, DEV_COPY, op_shape_extent(what->shape, input), spans[input], spans[output]);
         if (contract->zeroed >> output & 1)
             add_for_rows(commands, DEV_CLEAR, op_shape_extent(what->shape, output), spans[output], (dev_span){0});
     }
+    return true;
 }
 
 static bool bind_dummy(launcher *l, dev_slot kind, dev_span *span, GError **error)
@@ -235,8 +241,10 @@ bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **e
     if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &slices, error))
         return false;
     guint before = commands->len;
-    if (what->stage != LAUNCH_PREPARING)
-        prepare_outputs(what, commands);
+    if (what->stage != LAUNCH_PREPARING && !prepare_outputs(what, commands, error)) {
+        g_array_set_size(commands, before);
+        return false;
+    }
     for (uint64_t slice = 0; slice < slices.count; slice++)
         if (!add_slice(l, what, &slices, slice, commands, error)) {
             g_array_set_size(commands, before);

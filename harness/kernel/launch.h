@@ -27,8 +27,8 @@ typedef struct {
     const op_shape *shape;
     /* By operand: the range to bind, aligned for the device, with the data at the shape's offset in it, in the
      * contract's layout. An absent operand that the kernel binds needs some span all the same. If the op has a
-     * `split` and a span is past the binding limit, the launch runs in slices. Where the kernel works in place and
-     * the two spans differ, the input is first copied to the output. A `zeroed` output's rows are cleared. */
+     * `split` and a span is past the binding limit, the launch runs in slices. Where the kernel works exactly in place
+     * and the two spans differ, the input is first copied to the output. A `zeroed` output's rows are cleared. */
     dev_span operands[OP_MAX_OPERANDS];
     dev_span scratch;              /* at least launch_scratch_bytes() */
     const dev_span *scratch_apart; /* in its place: a span for each buffer, of at least launch_scratch_sizes() */

@@ -83,6 +83,8 @@ static char *obstacle(const expression_scope *scope, int operand)
     const op_operand *o = &contract->op->operands[operand];
     if (scope->kernel->manifest->prepared)
         return g_strdup(", and prepared weights cannot be cut into slices");
+    if (contract->in_place[operand] && !op_contract_is_exactly_in_place(contract, operand))
+        return g_strdup_printf(", and %s cannot be cut while it lies over another operand", o->name);
     if (!is_cut(scope, operand) || o->cut != OP_BY_COLS)
         return NULL;
     if (contract->layout[operand] != OP_LAYOUT_PLAIN)

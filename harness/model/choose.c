@@ -23,6 +23,10 @@ bool choose_replaces_op(const model_plan *plan, const op_def *op)
 
 static bool takes(const model_plan *plan, const kernel *k, const op_shape *shape)
 {
+    /* A model's tensors lie apart, and only an input that is just like the output can be copied there first. */
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (k->contract.in_place[o] && !op_contract_is_exactly_in_place(&k->contract, o))
+            return false;
     return k->contract.op == shape->op && kernel_runs_on(k, plan->device, NULL) &&
            kernel_fits(k, plan->device, shape, 0, NULL);
 }

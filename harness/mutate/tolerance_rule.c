@@ -71,7 +71,8 @@ static bool lay_out(tensors *t, const test_subject *subject, const op_data *data
 {
     op_extent extent = data->extent[o];
     uint64_t lead = MAX(subject->device.info.limits.offset_alignment, SENTINEL_BYTES);
-    uint64_t size = round_up(lead + op_extent_end(&extent) + SENTINEL_BYTES, WHOLE_VECTOR);
+    uint64_t size =
+        round_up(lead + op_contract_buffer_end(subject->contract, data->extent, o) + SENTINEL_BYTES, WHOLE_VECTOR);
     t->owned[o] = memory_new(size, 1, "an operand", error);
     if (!t->owned[o])
         return false;
@@ -136,8 +137,10 @@ bool tolerance_rule_judge(const test_subject *subject, const op_data *data, cons
     *objections = 0;
     for (int o = 0; o < count; o++) {
         const guarded_buffer *buffer = &t->buffers[o];
-        if (t->owned[o] && !(is_filler(t, o, 0, buffer->bound_from) &&
-                             is_filler(t, o, buffer->bound_from + op_extent_end(&data->extent[o]), buffer->size)))
+        if (t->owned[o] &&
+            !(is_filler(t, o, 0, buffer->bound_from) &&
+              is_filler(t, o, buffer->bound_from + op_contract_buffer_end(subject->contract, data->extent, o),
+                        buffer->size)))
             *objections |= 1U << RULE_BACKEND_OPS;
         if (op->operands[o].role != OP_IN && !take_output(t, &data->extent[o], o, error))
             return false;

@@ -123,13 +123,35 @@ bool op_contract_set(op_contract *contract, const char *key, const char *value, 
 
 bool op_contract_share(op_contract *contract, int input, int output, GError **error)
 {
-    const op_operand *in = &contract->op->operands[input], *out = &contract->op->operands[output];
-    if (in->role != OP_IN || out->role != OP_OUT || g_strcmp0(in->rows, out->rows) != 0 ||
-        g_strcmp0(in->cols, out->cols) != 0 || g_strcmp0(in->type, out->type) != 0)
-        return fail(error, ERROR_INPUT, "%s=%s is not an input and an output of one size and type", in->name,
-                    out->name);
+    const op_operand *operands = contract->op->operands, *in = &operands[input], *out = &operands[output];
+    if (in->role != OP_IN || out->role == OP_IN)
+        return fail(error, ERROR_INPUT, "%s=%s is not an input and an output", in->name, out->name);
+    for (int other = 0; other < OP_MAX_OPERANDS; other++)
+        if (contract->in_place[other] && (other == output) != (contract->in_place[other] == input + 1))
+            return fail(error, ERROR_INPUT, "%s=%s cannot be, since %s lies over %s already", in->name, out->name,
+                        operands[other].name, operands[contract->in_place[other] - 1].name);
     contract->in_place[output] = (uint8_t)(input + 1);
     return true;
+}
+
+bool op_contract_is_exactly_in_place(const op_contract *contract, int output)
+{
+    if (!contract->in_place[output])
+        return false;
+    const op_operand *in = &contract->op->operands[contract->in_place[output] - 1],
+                     *out = &contract->op->operands[output];
+    return g_strcmp0(in->rows, out->rows) == 0 && g_strcmp0(in->cols, out->cols) == 0 &&
+           g_strcmp0(in->type, out->type) == 0;
+}
+
+uint64_t op_contract_buffer_end(const op_contract *contract, const op_extent *extents, int operand)
+{
+    int owner = contract->in_place[operand] ? contract->in_place[operand] - 1 : operand;
+    uint64_t end = op_extent_end(&extents[owner]);
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (contract->in_place[o] == owner + 1)
+            end = MAX(end, op_extent_end(&extents[o]));
+    return end;
 }
 
 void op_contract_copy(op_contract *to, const op_contract *from)
@@ -148,9 +170,9 @@ uint64_t op_contract_variables(const op_contract *contract)
     uint64_t variables = contract->named;
     for (int v = 0; v < OP_MAX_VARIABLES && contract->op->variables[v].name; v++)
         variables |= (uint64_t)!op_is_optional(contract->op, v) << v;
-    /* One buffer has one offset and one stride, under either operand's name. */
+    /* Exactly in place, one buffer has one offset and one stride, under either operand's name. */
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        if (contract->in_place[o]) {
+        if (op_contract_is_exactly_in_place(contract, o)) {
             int input = OP_OFFSET(contract->in_place[o] - 1);
             uint64_t both = (variables >> input | variables >> OP_OFFSET(o)) & 3;
             variables |= both << input | both << OP_OFFSET(o);
@@ -167,7 +189,10 @@ bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GEr
                     op_variable_name(op, __builtin_ctzll(foreign)));
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         int input = contract->in_place[o] - 1;
-        if (input >= 0 &&
+        if (input >= 0 && op_shape_reads(shape, o))
+            return fail(error, ERROR_UNSUPPORTED, "%s lies over %s, and so has no earlier values", op->operands[o].name,
+                        op->operands[input].name);
+        if (op_contract_is_exactly_in_place(contract, o) &&
             memcmp(&shape->value[OP_OFFSET(o)], &shape->value[OP_OFFSET(input)], 2 * sizeof(int64_t)) != 0)
             return fail(error, ERROR_UNSUPPORTED, "the kernel works in place, and %s lies apart from %s",
                         op->operands[o].name, op->operands[input].name);

@@ -32,8 +32,15 @@ extern const char *const op_contract_keys[];
 
 bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error);
 
-/* Declares that `output` overwrites `input`. */
+/* Declares that `output` lies in the buffer of `input`, which no other output may. */
 bool op_contract_share(op_contract *contract, int input, int output, GError **error);
+
+/* Whether an output lies over an input of its own size and type. Then the two have one offset and one stride. Any
+ * other pair has its own, each counted from the start of the buffer. */
+bool op_contract_is_exactly_in_place(const op_contract *contract, int output);
+
+/* Where the last row in an operand's buffer ends: its own, or that of one that shares the buffer. */
+uint64_t op_contract_buffer_end(const op_contract *contract, const op_extent *extents, int operand);
 
 void op_contract_copy(op_contract *to, const op_contract *from);
 void op_contract_clear(op_contract *contract);

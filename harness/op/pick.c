@@ -145,7 +145,7 @@ static char *branch_in_force(const op_shape *shape, const char *condition)
 static void place_shared_buffers(const op_contract *contract, op_shape *shape)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        for (int i = 0; contract->in_place[o] && i < 2; i++) {
+        for (int i = 0; op_contract_is_exactly_in_place(contract, o) && i < 2; i++) {
             int input = OP_OFFSET(contract->in_place[o] - 1) + i, output = OP_OFFSET(o) + i;
             int from = shape->given >> input & 1 ? input : output;
             if (shape->given >> from & 1)

@@ -45,7 +45,8 @@ host_launch *host_launch_new(launcher *l, const kernel *k, const op_case *c, GEr
     int count = (int)op_count_operands(c->shape.op);
     for (int o = 0; o < count; o++)
         if (!in_place[o])
-            what.operands[o] = allocate(&run->buffers[o], op_extent_end(&run->data->extent[o]) + SLACK_BYTES);
+            what.operands[o] =
+                allocate(&run->buffers[o], op_contract_buffer_end(&k->contract, run->data->extent, o) + SLACK_BYTES);
     for (int o = 0; o < count; o++)
         if (in_place[o])
             what.operands[o] = what.operands[in_place[o] - 1];
