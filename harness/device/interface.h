@@ -97,6 +97,7 @@ typedef struct {
     const void *data; /* whole: includes are expanded and macros set. Text ends with a NUL, not counted in `size` */
     size_t size;
     const char *entry;
+    const char *options;              /* for the compiler of OpenCL C, or NULL */
     dev_slot slots[DEV_MAX_BINDINGS]; /* by binding number in set 0, or by argument position */
     size_t n_slots;
     /* Unless a params slot holds them all, they are push constants (SPIR-V, on any API), arguments (OpenCL), or the

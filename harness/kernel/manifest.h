@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     size_t source; /* in kernel.files */
     const char *entry;
+    const char *options; /* for the driver's compiler, or NULL */
     int source_line, entry_line;
     binding bindings[DEV_MAX_BINDINGS];
     manifest_list slots; /* the bindings as they were written */

@@ -8,8 +8,8 @@
 #include "kernel/language.h"
 #include "kernel/source.h"
 
-const char *const pass_keys[] = {"source",    "entry",    "bindings", "params", "groups",   "local", "defines",
-                                 "constants", "uniforms", "when",     "args",   "prepares", NULL};
+const char *const pass_keys[] = {"source",    "entry",    "bindings", "params", "groups",   "local",   "defines",
+                                 "constants", "uniforms", "when",     "args",   "prepares", "options", NULL};
 
 typedef struct {
     kernel *kernel;
@@ -188,6 +188,20 @@ static bool read_source(const reader *r, GError **error)
            fail_at(k, r->pass->entry_line, error, "'%s' is not the name of a function", r->pass->entry);
 }
 
+/* Macros and folders stay out, since assay itself must know them. */
+static bool read_options(const reader *r, GError **error)
+{
+    const ini_entry *entry = find(r, "options");
+    if (!entry || !*entry->value)
+        return true;
+    if (r->kernel->language->code != DEV_CODE_OPENCL_C)
+        return fail_at(r->kernel, entry->line, error, "only OpenCL C has options");
+    r->pass->options = g_strdelimit(manifest_keep(r->kernel->manifest, g_strdup(entry->value)), ",", ' ');
+    return g_regex_match_simple("^(\\s*-(?![DUI]|include)\\S++)+\\s*$", r->pass->options, 0, 0) ||
+           fail_at(r->kernel, entry->line, error,
+                   "options are such as -cl-std=CL3.0. For -D use defines, and for -I include_dirs");
+}
+
 /* The keys that only some languages have. */
 static bool check_language(const kernel *k, const pass *p, GError **error)
 {
@@ -290,7 +304,7 @@ bool pass_read(kernel *k, const ini_section *section, const ini_section *head, G
         if (!entry || !*entry->value)
             return fail_at(k, entry ? entry->line : section->line, error, "[%s] needs '%s'", section->name, *key);
     }
-    if (!read_source(&r, error) || !read_members(&r, error) || !read_args(&r, error))
+    if (!read_source(&r, error) || !read_members(&r, error) || !read_args(&r, error) || !read_options(&r, error))
         return false;
     const list_key lists[] = {
         {.key = "bindings", .most = DEV_MAX_BINDINGS, .read = read_binding, .list = &p->slots},

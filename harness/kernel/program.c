@@ -62,6 +62,7 @@ static dev_program describe(const program_request *r)
         .name = request_path(r),
         .code = r->kernel->language->code,
         .entry = p->entry,
+        .options = p->options,
         .n_slots = p->slots.count,
         .params = p->layout,
         .subgroup_size = r->device->features & DEV_SUBGROUP_SIZE_CONTROL ? r->kernel->subgroup_size : 0,

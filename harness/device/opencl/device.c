@@ -82,8 +82,10 @@ static uint32_t features_of(cl_device_id id)
     g_autofree char *extensions = query_text(id, CL_DEVICE_EXTENSIONS);
     g_autofree char *profile = query_text(id, CL_DEVICE_PROFILE);
     bool int64 = strcmp(profile, "FULL_PROFILE") == 0 || strstr(extensions, "cles_khr_int64");
-    return DEV_INT8 | DEV_INT16 | DEV_STORAGE_8BIT | DEV_STORAGE_16BIT | (int64 ? DEV_INT64 : 0) |
-           (strstr(extensions, "cl_khr_fp16") ? DEV_F16 : 0) | (strstr(extensions, "cl_khr_fp64") ? DEV_F64 : 0) |
+    bool subgroups = strstr(extensions, "cl_khr_subgroups") || strstr(extensions, "cl_intel_subgroups");
+    return (subgroups ? DEV_SUBGROUPS : 0) | DEV_INT8 | DEV_INT16 | DEV_STORAGE_8BIT | DEV_STORAGE_16BIT |
+           (int64 ? DEV_INT64 : 0) | (strstr(extensions, "cl_khr_fp16") ? DEV_F16 : 0) |
+           (strstr(extensions, "cl_khr_fp64") ? DEV_F64 : 0) |
            (strstr(extensions, "cl_khr_integer_dot_product") ? DEV_INTEGER_DOT : 0) |
            (query_number(id, CL_DEVICE_PROFILING_TIMER_RESOLUTION) ? DEV_TIMESTAMPS : 0);
 }

@@ -6,9 +6,12 @@
 /* Nothing here loosens the arithmetic. Without -w, compilers print a count of their warnings. */
 static const char BUILD_OPTIONS[] = "-cl-kernel-arg-info -w";
 
-static bool build(const ocl_device *d, cl_program program, GError **error)
+static bool build(const ocl_device *d, cl_program program, const char *own_options, GError **error)
 {
-    cl_int status = cl.BuildProgram(program, 1, &d->id, BUILD_OPTIONS, NULL, NULL);
+    g_autofree char *options = g_strjoin(" ", BUILD_OPTIONS, own_options, NULL);
+    cl_int status = cl.BuildProgram(program, 1, &d->id, options, NULL, NULL);
+    if (status == CL_INVALID_BUILD_OPTIONS)
+        return fail(error, ERROR_UNSUPPORTED, "the driver does not take the options %s", own_options);
     if (status != CL_BUILD_PROGRAM_FAILURE)
         return ocl_check(status, "clBuildProgram", error);
     size_t size = 0;
@@ -78,7 +81,7 @@ bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error)
     cl_int status;
     cl_program program = cl.CreateProgramWithSource(d->context, 1, &text, &pipeline->program.size, &status);
     DEV_OWN(&pipeline->owner, program, cl.ReleaseProgram);
-    if (!ocl_check(status, "clCreateProgramWithSource", error) || !build(d, program, error))
+    if (!ocl_check(status, "clCreateProgramWithSource", error) || !build(d, program, pipeline->program.options, error))
         return false;
     read_entries(program, interface);
     p->kernel = DEV_OWN(&pipeline->owner, cl.CreateKernel(program, pipeline->program.entry, &status), cl.ReleaseKernel);

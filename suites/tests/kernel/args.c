@@ -41,6 +41,15 @@ START_TEST(arguments_arrive_in_their_order)
     ck_assert(!hit);
 }
 
+START_TEST(options_reach_the_compiler)
+{
+    launcher *l = fixture_launcher(DEV_OPENCL);
+    test_write("k.cl", fixture_edit(SOURCE, "tiny == -2", "__OPENCL_C_VERSION__ == 110"));
+    ASSERT_PASSES(l, fixture_load(fixture_edit(MANIFEST, "args =", "options = -cl-std=CL1.1 -cl-mad-enable\nargs =")),
+                  SHAPE);
+    ck_assert_int_eq(fixture_judge(l, fixture_load(MANIFEST), SHAPE).status, STATUS_WRONG);
+}
+
 static const char *const disagreements[][3] = {
     {", i8(-2)", "", "k.ini:7: k.cl: flip takes 12 arguments, and args has 11"},
     {"i8(-2)", "i8(-2), y", "flip takes 12 arguments, and args has 13"},
@@ -77,6 +86,7 @@ static const char *const faults[][3] = {
     {"i32(cols)", "image(x)", "as in image(x, f32x4)"},
     {"i32(cols)", "params", "args has no params"},
     {"null, y", "null, -", "k.ini:7: the bindings lack 'y'"},
+    {"args =", "options = -w -DN=1\nargs =", "k.ini:7: options are such as"},
     {"args =", "bindings = x, y\nargs =", "k.ini:8: args stands for bindings and params"},
     {"i8(-2)", "i8(-2)\n[params]\nn = 1", "k.ini:9: OpenCL C takes no [params]"},
 };
@@ -137,6 +147,7 @@ START_TEST(an_image_lies_over_a_buffer)
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, arguments_arrive_in_their_order);
+    tcase_add_test(tests, options_reach_the_compiler);
     tcase_add_test(tests, a_disagreement_has_its_line);
     tcase_add_loop_test(tests, a_fault_in_args_has_its_line, 0, G_N_ELEMENTS(faults));
     tcase_add_test(tests, the_sanitizer_sees_local_arguments);
