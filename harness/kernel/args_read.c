@@ -95,7 +95,7 @@ static bool add_value(const reader *r, const char *word, GStrv inside, GError **
 static bool add_argument(const reader *r, const char *text, GError **error)
 {
     const char *open = strchr(text, '(');
-    if (!open)
+    if (!open || g_str_has_prefix(text, "zeros("))
         return add_buffer(r, text, error);
     if (!g_str_has_suffix(text, ")"))
         return fail(error, ERROR_INPUT, "'%s' is neither a buffer nor a value with its type, such as i32(cols)", text);

@@ -67,6 +67,11 @@ static bool fit_list(const manifest_list *list, const expression_scope *scope, i
     return true;
 }
 
+bool fit_size(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error)
+{
+    return fit_list(&(manifest_list){.at = (manifest_item *)item, .count = 1}, scope, 0, value, error);
+}
+
 static bool store_integer(const manifest_item *item, int64_t value, dev_param_type type, void *to, GError **error)
 {
     uint32_t bits = 8 * dev_param_bytes(type);
@@ -91,8 +96,7 @@ bool fit_value(const manifest_item *item, const expression_scope *scope, dev_par
         return store_word(item, scope, to, error);
     if (!dev_param_is_float(type)) {
         int64_t value = 0;
-        if (type == DEV_PARAM_LOCAL_BYTES &&
-            !fit_list(&(manifest_list){.at = (manifest_item *)item, .count = 1}, scope, 0, &value, error))
+        if (type == DEV_PARAM_LOCAL_BYTES && !fit_size(item, scope, &value, error))
             return false;
         return expression_integer(item, scope, &value, error) && store_integer(item, value, type, to, error);
     }

@@ -12,6 +12,9 @@ typedef struct {
 
 bool fit_pass(const pass *p, const expression_scope *scope, pass_values *values, GError **error);
 
+/* An item's value, which may not be negative. */
+bool fit_size(const manifest_item *item, const expression_scope *scope, int64_t *value, GError **error);
+
 /* Stores an item's value in a type. An integer that is too large for it is ERROR_UNSUPPORTED. */
 bool fit_value(const manifest_item *item, const expression_scope *scope, dev_param_type type, void *to, GError **error);
 

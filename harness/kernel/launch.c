@@ -11,6 +11,8 @@
 #include "kernel/slice.h"
 #include "kernel/view.h"
 
+enum { DUMMY_BYTES = 4096 };
+
 /* Compared as bytes, so it is cleared before it is filled. It is hashed as the string with which it starts, since a
  * kernel has few variants. */
 typedef struct {
@@ -29,7 +31,7 @@ typedef struct {
 struct launcher {
     dev_device *device;
     GHashTable *variants;
-    dev_buffer *dummies[2]; /* for reading, which stays zeros, and for writing. Each is made when it is needed */
+    dev_buffer *dummies[64][2]; /* by the power of two of their size, then for reading or for writing */
     bool owns_device;
 };
 
@@ -69,8 +71,10 @@ void launcher_free(launcher *l)
     if (!l)
         return;
     g_hash_table_unref(l->variants);
-    dev_buffer_free(l->dummies[0]);
-    dev_buffer_free(l->dummies[1]);
+    for (size_t power = 0; power < G_N_ELEMENTS(l->dummies); power++) {
+        dev_buffer_free(l->dummies[power][0]);
+        dev_buffer_free(l->dummies[power][1]);
+    }
     if (l->owns_device)
         dev_close(l->device);
     g_free(l);
@@ -167,19 +171,36 @@ static bool prepare_outputs(const launch *what, GArray *commands, GError **error
     return true;
 }
 
-static bool bind_dummy(launcher *l, dev_slot kind, dev_span *span, GError **error)
+/* There is one buffer for each power of two, since earlier commands may hold a smaller one. */
+static bool bind_zeros(launcher *l, uint64_t bytes, bool writable, dev_span *span, GError **error)
 {
-    static const uint8_t zeros[LAUNCH_DUMMY_BYTES];
+    unsigned power = g_bit_storage(bytes - 1);
+    dev_buffer **kept = &l->dummies[power][writable];
+    if (!*kept) {
+        g_autoptr(dev_buffer) made = dev_buffer_new(l->device, 1ULL << power, DEV_MEMORY_LOCAL, error);
+        g_autofree void *zeros = made ? memory_new(1ULL << power, 1, "a buffer of zeros", error) : NULL;
+        if (!zeros || !dev_write((dev_span){.buffer = made, .bytes = 1ULL << power}, zeros, error))
+            return false;
+        *kept = g_steal_pointer(&made);
+    }
+    *span = (dev_span){.buffer = *kept, .bytes = bytes};
+    return true;
+}
+
+/* Zeros that a shader could have written over are cleared before it runs. A plain dummy is not worth the time. */
+static bool bind_dummy(launcher *l, const manifest_item *size, const expression_scope *scope, dev_slot kind,
+                       dev_span *span, GArray *commands, GError **error)
+{
+    int64_t bytes = DUMMY_BYTES;
     if (kind == DEV_SLOT_PARAMS_UNIFORM)
         return true;
-    dev_buffer **dummy = &l->dummies[kind == DEV_SLOT_WRITE];
-    if (!*dummy) {
-        g_autoptr(dev_buffer) made = dev_buffer_new(l->device, sizeof zeros, DEV_MEMORY_LOCAL, error);
-        if (!made || !dev_write((dev_span){.buffer = made, .bytes = sizeof zeros}, zeros, error))
-            return false;
-        *dummy = g_steal_pointer(&made);
-    }
-    *span = (dev_span){.buffer = *dummy, .bytes = sizeof zeros};
+    if (size && !fit_size(size, scope, &bytes, error))
+        return false;
+    if (!bind_zeros(l, round_up(MAX(bytes, 1), BINDING_GRAIN), kind == DEV_SLOT_WRITE, span, error))
+        return false;
+    const dev_command clear = {.action = DEV_CLEAR, .spans = {*span}};
+    if (size && kind == DEV_SLOT_WRITE)
+        g_array_append_val(commands, clear);
     return true;
 }
 
@@ -212,7 +233,8 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
             return false;
         for (size_t slot = 0; slot < p->slots.count; slot++) {
             binding b = built->slots[slot] == DEV_SLOT_UNUSED ? (binding){.kind = BIND_NOTHING} : p->bindings[slot];
-            if (b.kind == BIND_DUMMY && !bind_dummy(l, built->slots[slot], &command->spans[slot], error))
+            if (b.kind == BIND_DUMMY &&
+                !bind_dummy(l, b.zeros, &scope, built->slots[slot], &command->spans[slot], commands, error))
                 return false;
             if (b.kind == BIND_OPERAND)
                 command->spans[slot] = slicing_span(slices, slice, b.index, what->operands[b.index]);

@@ -3,8 +3,6 @@
 
 #include "kernel/kernel.h"
 
-enum { LAUNCH_DUMMY_BYTES = 4096 }; /* of the buffer that `-` binds */
-
 /* Compiles on demand and keeps the pipelines, by kernel hash and by the macros that a shape gives. */
 typedef struct launcher launcher;
 

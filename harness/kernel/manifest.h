@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
     /* Past the end of the list there is nothing. A dummy is nothing too, unless the shader uses the binding. */
     enum { BIND_NOTHING, BIND_OPERAND, BIND_SCRATCH, BIND_PARAMS, BIND_DUMMY, BIND_NULL } kind;
-    int index; /* of the operand (in place, of the output) or the scratch buffer */
+    int index;                  /* of the operand (in place, of the output) or the scratch buffer */
+    const manifest_item *zeros; /* of a dummy: its size in bytes, if the manifest gives one */
 } binding;
 
 typedef struct {

@@ -111,10 +111,20 @@ static bool bind_in_place(kernel *k, binding first, binding *second, GError **er
     return op_contract_share(&k->contract, input, output, error);
 }
 
+static bool read_zeros(kernel *k, const manifest_item *item, binding *slot, GError **error)
+{
+    manifest_item *size = manifest_keep(k->manifest, g_new(manifest_item, 1));
+    *size = (manifest_item){.text = item->text + strlen("zeros"), .line = item->line};
+    *slot = (binding){.kind = BIND_DUMMY, .zeros = size};
+    return expression_check(k, size, false, error);
+}
+
 static bool read_binding(const reader *r, manifest_item *item, GError **error)
 {
     binding *slot = &r->pass->bindings[item - r->pass->slots.at], first;
     item->kind = ITEM_TEXT;
+    if (g_str_has_prefix(item->text, "zeros("))
+        return read_zeros(r->kernel, item, slot, error);
     if (g_str_equal(item->text, "-")) {
         slot->kind = BIND_DUMMY;
         return true;

@@ -113,18 +113,19 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
         return false;
     d.program.data = g_bytes_get_data(code, &d.program.size);
     const pass *p = d.request.pass;
-    g_autofree uint8_t *own_memory = g_malloc0_n(DEV_MAX_BINDINGS, LAUNCH_DUMMY_BYTES); /* for params and dummies */
+    g_auto(dev_owner) memory = {0}; /* of params and dummies */
     for (size_t slot = 0; slot < p->slots.count; slot++) {
-        uint8_t *own = own_memory + slot * LAUNCH_DUMMY_BYTES;
         dev_span span = command.spans[slot];
         if (dev_holds_params(d.program.slots[slot]) && p->bindings[slot].kind != BIND_NOTHING) {
+            uint8_t *own = DEV_NEW(&memory, uint8_t, DEV_PARAMS_BYTES);
             dev_fill_params_block(&command, slot, own);
             d.bindings[slot] = (host_binding){.bytes = own, .size = DEV_PARAMS_BYTES};
         } else if (span.buffer) {
-            d.bindings[slot] = (host_binding){.bytes = p->bindings[slot].kind == BIND_DUMMY ? own : bytes_of(span),
-                                              .size = span.bytes,
-                                              .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
-                                              .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
+            d.bindings[slot] = (host_binding){
+                .bytes = p->bindings[slot].kind == BIND_DUMMY ? DEV_NEW(&memory, uint8_t, span.bytes) : bytes_of(span),
+                .size = span.bytes,
+                .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
+                .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
         }
         d.bindings[slot].name = p->slots.at[slot].text;
     }
@@ -138,7 +139,8 @@ bool host_launch_run(host_launch *run, host_dispatcher *dispatcher, void *contex
     for (size_t i = 0; i < run->commands->len; i++) {
         const dev_command *command = &g_array_index(run->commands, dev_command, i);
         const dev_span *spans = command->spans;
-        if (dev_is_empty(command))
+        /* A dummy is the device's own buffer, and each dispatch here gets new zeros in its place. */
+        if (dev_is_empty(command) || (command->action == DEV_CLEAR && spans[0].buffer->device))
             continue;
         if (command->action == DEV_COPY)
             memcpy(bytes_of(spans[1]), bytes_of(spans[0]), spans[0].bytes);

@@ -120,6 +120,22 @@ START_TEST(the_sanitizer_sees_local_arguments)
     ASSERT_CONTAINS(finding(l, fixture_load(fixture_edit(MANIFEST, "4 * cols", "8 * cols")), SHAPE), "room");
 }
 
+START_TEST(zeros_are_as_long_as_asked_and_stay_zeros)
+{
+    launcher *l = fixture_launcher(DEV_OPENCL);
+    test_write("k.cl", "__kernel void flip(__global float *x, __global float *bias, __global float *y) {\n"
+                       "    int i = get_global_id(0);\n"
+                       "    y[i] = bias[i] - x[i];\n"
+                       "    bias[i] = 1;\n"
+                       "}\n");
+    static const char manifest[] = "[kernel]\nop = negate\nsource = k.cl\nentry = flip\ngroups = cols\nlocal = 1\n"
+                                   "args = x, zeros(4 * cols), y\n";
+    ASSERT_PASSES(l, fixture_load(manifest), "rows=1,cols=2000");
+    ck_assert_str_eq(finding(l, fixture_load(manifest), "rows=1,cols=2000"), "");
+    ASSERT_CONTAINS(finding(l, fixture_load(fixture_edit(manifest, "4 * cols", "cols")), "rows=1,cols=16"),
+                    "an index past");
+}
+
 START_TEST(an_image_lies_over_a_buffer)
 {
     static const char source[] = "__kernel void flip(read_only image1d_buffer_t x, __write_only image1d_buffer_t y) {\n"
@@ -151,5 +167,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_disagreement_has_its_line);
     tcase_add_loop_test(tests, a_fault_in_args_has_its_line, 0, G_N_ELEMENTS(faults));
     tcase_add_test(tests, the_sanitizer_sees_local_arguments);
+    tcase_add_test(tests, zeros_are_as_long_as_asked_and_stay_zeros);
     tcase_add_test(tests, an_image_lies_over_a_buffer);
 }
