@@ -274,6 +274,7 @@ const op_def op_attention = {
                          "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
                          "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
                          "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal",
+                         "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=80,n_kv=773:diagonal",
                          FORM("causal=0", "n_tokens=1500,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=77:census"),
                          FORM("page_size=16", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census")),
     .largest = SHAPES("n_tokens=1,n_heads=8,n_kv_heads=8,head_dim=128,n_kv=16411,kv_type=f16:census"),
