@@ -28,6 +28,7 @@ void ref_rope(const ref_arith *arith, const ref_rope_shape *s, const ref_value *
             ref_value turn[2] = {ref_exact(cos(angle)), ref_exact(sin(angle))};
             for (size_t j = 0; j < 2; j++) {
                 double stored = table ? table[t * s->n_rot + 2 * i + j].bound + fabs(turn[j].value) * REF_ULP : 0;
+                stored += ref_round(s->table, turn[j]).bound;
                 /* The last term is for the doubles that the table, and this reference, were made in. */
                 turn[j].bound = (table ? stored : own_error(arith, s, i, angle)) + (angle + 1) * 0x1p-46;
             }

@@ -8,6 +8,7 @@ typedef struct {
     bool half_split;
     const ref_value *positions; /* of each token; NULL means that they count from `pos` */
     ref_rounding angle;         /* declared for an angle that the kernel works out */
+    ref_rounding table;         /* the type of the table, if that is narrower than f32 */
 } ref_rope_shape;
 
 static inline double ref_rope_position(const ref_rope_shape *s, size_t token)

@@ -36,7 +36,7 @@ typedef struct assay_call assay_call;
  * a device's stray reads and writes show as well, copy all of `guarded` there and back. */
 typedef struct {
     void *data;
-    const char *type;    /* "f32", "f16", "i32", "q4_0", ... */
+    const char *type;    /* "f32", "f16", "bf16", "i32", "q4_0", ... */
     size_t rows, cols;   /* no rows if the case lacks this operand, such as a mask */
     size_t row_bytes;    /* of a row's values */
     size_t stride_bytes; /* from row to row: `row_bytes`, unless the kernel handles OPERAND_stride */
@@ -62,6 +62,7 @@ ASSAY_API void assay_free(assay_session *session);
 /* Adds a kernel. `declarations` is NULL, or lines of a manifest, each ended by a newline or a semicolon:
  *     where = k % 256 == 0        the shapes that it takes
  *     handles = kv_type, masked   optional variables that it reads; the others keep their plain form
+ *     types = x:f16, y:f16|bf16   the types that it takes for floating operands; assay_operand.type tells a case's
  *     rounds = x:q8, sum:f16      where it rounds to less than f32, which the bounds then allow for
  *     ignores = table             an operand that it does without
  *     zeroed = y                  an output that must start as zeros

@@ -122,7 +122,8 @@ static bool op_takes_shape(const op_def *op, const char *text, GError **error)
     op_shape pinned = {.op = op}, whole;
     if (!op_shape_read(&pinned, text, error))
         return false;
-    const op_picker picker = {.contract = &(op_contract){.op = op, .named = pinned.given}, .pinned = &pinned};
+    const op_picker picker = {.contract = &(op_contract){.op = op, .named = pinned.given, .named_types = UINT32_MAX},
+                              .pinned = &pinned};
     if (op_pick_shape(&picker, &(rng){0}, &whole))
         return memory_suffices(trial_footprint(&whole), "this shape", error);
     for (int v = 0; v < (int)op_count_variables(op); v++)

@@ -80,7 +80,8 @@ static bool shrink_size(search *s, int variable)
 static bool shrink_once(search *s)
 {
     const op_def *op = s->best.shape.op;
-    uint64_t placements = s->best.shape.given >> OP_MAX_VARIABLES << OP_MAX_VARIABLES;
+    uint64_t placements =
+        (s->best.shape.given >> OP_MAX_VARIABLES << OP_MAX_VARIABLES) & ~op_given_types(&s->best.shape);
     bool smaller = placements && adopt(s, without(s, placements));
     for (int v = 0; v < OP_ALL_VARIABLES; v++)
         if (s->best.shape.given >> v & 1 && op_is_optional(op, v))

@@ -22,13 +22,15 @@ typedef struct {
     double ulp_sum, noise_sum;
     uint64_t noisy, telling, past_bound, past_step;
     bool nan_is_data, reference_failed;
+    bool type_is_given; /* by OPERAND_type. Only there is a rounded output no proof: a conversion is meant to round */
+    bool few_terms;     /* the sums fit the output's type, so that its rounding hides nothing */
 } tally;
 
 /* How far off `got` may be, on its side of the value. A narrow output is right if some value within the bound is
  * stored as it: an integer rounds to nearest; a float rounds either way, and may be flushed if it is subnormal. */
 static double allowance(ref_type type, ref_value want, double got)
 {
-    if (type == REF_F32)
+    if (type == REF_F32 || isnan(got))
         return want.bound;
     double side = got < want.value ? -1 : 1, value = side * want.value, edge = value + want.bound;
     if (type == REF_I32 || type == REF_I8)
@@ -55,6 +57,23 @@ static void count_ulp(test_verdict *v, tally *t, double ulp)
     t->ulp_sum += ulp;
 }
 
+/* What storing a value may hide: a step of a narrow type, or all of a subnormal f16. */
+static double storage_error(ref_type type, double value)
+{
+    if (type == REF_F16 && fabs(value) < OP_LEAST_NORMAL_F16)
+        return 2 * fabs(value) + ref_spacing(type, value) * (value != 0);
+    return op_rounding_to(type) ? ref_spacing(type, value) : 0;
+}
+
+/* The error from which the exact gate fails an element. */
+static double exact_limit(const tally *t, ref_type type, ref_value want, double got)
+{
+    if (!op_rounding_to(type))
+        return t->step / 2;
+    ref_value sum = {.value = want.value, .bound = t->few_terms ? 0 : MIN(want.bound, t->step / 2)};
+    return MAX(t->step / 2, nextafter(allowance(type, sum, got), INFINITY));
+}
+
 /* Returns whether the element is wrong. */
 static bool judge_element(test_verdict *v, tally *t, ref_type type, ref_value want, verdict_element e)
 {
@@ -63,20 +82,25 @@ static bool judge_element(test_verdict *v, tally *t, ref_type type, ref_value wa
         return false; /* a legal kernel may overflow here */
     double error = error_of(e.got, want.value), bound = isfinite(want.value) ? allowance(type, want, e.got) : 0;
     bool exact = t->step > 0 && want.scale <= EXACT_STEPS * t->step;
-    bool past_bound = error > bound, past_step = exact && !(error < t->step / 2);
+    if (type == REF_F16 && ref_reach(want) > OP_LARGEST_F16 && fabs(e.got) >= OP_LARGEST_F16 && error <= bound)
+        error = bound = 0; /* a true overflow has no size */
+    double limit = exact ? exact_limit(t, type, want, e.got) : 0, hidden = storage_error(type, want.value);
+    bool past_bound = error > bound, past_step = exact && !(error < limit);
     t->past_bound += past_bound;
     t->past_step += past_step;
     double signal = MAX(MAX(fabs(want.value), t->signal), t->spread * want.scale);
-    t->telling += exact || !isfinite(want.value) || want.bound < MAX(signal, NEGLIGIBLE);
-    v->gates |= (unsigned)exact << GATE_EXACT;
+    bool shows_a_term = exact && hidden <= t->step;
+    t->telling +=
+        shows_a_term || !isfinite(want.value) || want.bound + (t->type_is_given ? hidden : 0) < MAX(signal, NEGLIGIBLE);
+    v->gates |= (unsigned)shows_a_term << GATE_EXACT;
     if (want.scale > 0) {
-        double figure = error / (t->noise_unit * want.scale + t->noise_floor);
+        double figure = error / (t->noise_unit * want.scale + t->noise_floor + hidden / 2);
         t->noise_sum += figure * figure;
         t->noisy++;
     }
 
     e.ulp = error / ref_spacing(type, want.value);
-    e.bound = exact ? MIN(bound, t->step / 2) : bound;
+    e.bound = exact ? MIN(bound, limit) : bound;
     count_ulp(v, t, e.ulp);
     double used = error == 0 || (isinf(error) && !past_bound) ? 0 : error / e.bound;
     if (v->elements == 0 || used > v->bound_used) {
@@ -105,6 +129,7 @@ static void judge_operand(const op_data *data, int operand, const ref_value *wan
     const op_extent *extent = &data->extent[operand];
     uint64_t count = extent->rows * extent->cols, wrong = 0;
     g_autofree bool *is_wrong = g_new0(bool, count);
+    t->type_is_given = op_given_rounding(&data->shape, operand) != REF_ROUND_NONE;
     t->signal = root_mean_square(want, count);
     for (uint64_t i = 0; i < count; i++) {
         verdict_element e = {
@@ -157,6 +182,7 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
 
     tally t = {.step = on_grid ? recipe->step(&data->shape) : 0,
                .nan_is_data = op->makes_nan || op_data_edge(data) == OP_EDGE_NAN};
+    t.few_terms = data->sparse.holds;
     if (data->sparse.holds)
         t.step = expected->inputs_rounded ? 0 : data->sparse.step;
     set_noise_unit(&t, contract, (double)MAX(op_shape_length(&data->shape), 1));
@@ -171,7 +197,8 @@ void judge_outputs(const op_data *data, const op_expected *expected, uint8_t *co
         }
     v->mean_ulp = v->elements ? t.ulp_sum / (double)v->elements : 0;
     v->gates |= 1U << GATE_BOUND | (unsigned)recipe->witness << GATE_EXACT;
-    bool noise = recipe->noise && t.noisy >= NOISE_OUTPUTS && (!declares || (op->sweep && !quantises));
+    bool sweeps = op->sweep && (!op->sweep_takes || op->sweep_takes(&data->shape));
+    bool noise = recipe->noise && t.noisy >= NOISE_OUTPUTS && (!declares || (sweeps && !quantises));
     if (noise) {
         v->gates |= 1U << GATE_NOISE;
         v->noise = sqrt(t.noise_sum / (double)t.noisy);

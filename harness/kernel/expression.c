@@ -153,6 +153,7 @@ bool expression_check(kernel *k, manifest_item *item, bool reals, GError **error
     item->has_reals = needs_reals(k, item->text, named);
     item->kind = !is_real || !reals ? ITEM_INTEGER : item->variable ? ITEM_REAL_VARIABLE : ITEM_REAL;
     k->contract.named |= named;
+    k->contract.named_types |= op_types_named_in(item->text);
     return check_arithmetic(item, error);
 }
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "op/shape.h"
 
-const char *const op_contract_keys[] = {"where",  "deterministic", "rounds", "layout",
-                                        "zeroed", "handles",       "waives", NULL};
+const char *const op_contract_keys[] = {"where",   "deterministic", "rounds", "layout", "zeroed",
+                                        "handles", "waives",        "types",  NULL};
 
 static bool note_name(const void *context, const char *name, int64_t *value, GError **error)
 {
@@ -23,6 +23,7 @@ static bool set_where(op_contract *contract, char *text, GError **error)
     if (!expr_check(text, (expr_scope){.lookup = note_name, .lookup_real = expr_no_real, .context = contract}, error))
         return false;
     contract->where_has_reals |= !expr_check(text, (expr_scope){.lookup = note_name, .context = contract}, NULL);
+    contract->named_types |= op_types_named_in(text);
     g_free(contract->where);
     contract->where = g_strdup(text);
     return true;
@@ -104,10 +105,44 @@ static bool set_waived(op_contract *contract, char *item, GError **error)
     return index >= 0;
 }
 
+/* What OPERAND_type means, or -1. */
+static int type_variable(const op_def *op, int operand)
+{
+    g_autofree char *name = g_strconcat(op->operands[operand].name, "_type", NULL);
+    return op_find_variable(op, name, NULL);
+}
+
+/* "x:f16" or "x:f16|bf16". */
+static bool set_types(op_contract *contract, char *item, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(item, ":|", -1);
+    if (!strchr(item, ':'))
+        return fail(error, ERROR_INPUT, "'%s' lacks its type, as in %s:f16", item, item);
+    int operand = op_find_operand(contract->op, g_strstrip(words[0]), error);
+    if (operand < 0)
+        return false;
+    int variable = type_variable(contract->op, operand);
+    if (variable < 0 || op_kind_of(contract->op, variable) != OP_TYPE)
+        return fail(error, ERROR_INPUT, "the type of %s is fixed", words[0]);
+    contract->types[operand] = 0;
+    for (char **word = words + 1; *word; word++) {
+        int type = text_choose("type", g_strstrip(*word), ref_type_names, error);
+        if (type < 0)
+            return false;
+        if (!(op_types_of(contract->op, variable) >> type & 1))
+            return fail(error, ERROR_INPUT, "%s of %s cannot be %s", words[0], contract->op->name, *word);
+        contract->types[operand] |= 1U << type;
+    }
+    contract->named |= 1ULL << variable;
+    return op_contract_types(contract, variable) ||
+           fail(error, ERROR_INPUT, "%s gives the type of %s and of another operand, whose `types` differ",
+                op_variable_name(contract->op, variable), words[0]);
+}
+
 bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error)
 {
     static bool (*const setters[])(op_contract *, char *, GError **) = {
-        set_where, set_deterministic, set_rounding, set_layout, set_zeroed, set_handled, set_waived,
+        set_where, set_deterministic, set_rounding, set_layout, set_zeroed, set_handled, set_waived, set_types,
     };
     int index = text_choose("key", key, op_contract_keys, error);
     if (index < 0)
@@ -170,14 +205,47 @@ uint64_t op_contract_variables(const op_contract *contract)
     uint64_t variables = contract->named;
     for (int v = 0; v < OP_MAX_VARIABLES && contract->op->variables[v].name; v++)
         variables |= (uint64_t)!op_is_optional(contract->op, v) << v;
-    /* Exactly in place, one buffer has one offset and one stride, under either operand's name. */
+    /* Exactly in place, one buffer has one offset, stride and type, under either operand's name. */
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (op_contract_is_exactly_in_place(contract, o)) {
             int input = OP_OFFSET(contract->in_place[o] - 1);
             uint64_t both = (variables >> input | variables >> OP_OFFSET(o)) & 3;
             variables |= both << input | both << OP_OFFSET(o);
+            uint64_t types = 1ULL << OP_TYPE_OF(contract->in_place[o] - 1) | 1ULL << OP_TYPE_OF(o);
+            variables |= variables & types ? types : 0;
         }
     return variables;
+}
+
+uint32_t op_contract_types(const op_contract *contract, int variable)
+{
+    const op_def *op = contract->op;
+    uint32_t types = op_types_of(op, variable), requested = contract->named_types;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (contract->types[o] && type_variable(op, o) == variable) {
+            types &= contract->types[o];
+            requested |= contract->types[o];
+        }
+    return types & (requested | ~op_types_on_request(op, variable));
+}
+
+static bool accepts_types(const op_contract *contract, const op_shape *shape, GError **error)
+{
+    const op_def *op = contract->op;
+    uint64_t variables = op_contract_variables(contract);
+    for (int v = 0; v < OP_ALL_VARIABLES; v++)
+        if (variables >> v & 1 && op_kind_of(op, v) == OP_TYPE &&
+            !(op_contract_types(contract, v) >> shape->value[v] & 1))
+            return fail(error, ERROR_UNSUPPORTED, "the kernel does not list %s for %s", ref_type_names[shape->value[v]],
+                        op_variable_name(op, v));
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        int input = contract->in_place[o] - 1;
+        if (op_contract_is_exactly_in_place(contract, o) &&
+            shape->value[OP_TYPE_OF(o)] != shape->value[OP_TYPE_OF(input)])
+            return fail(error, ERROR_UNSUPPORTED, "the kernel works in place, and %s has another type than %s",
+                        op->operands[o].name, op->operands[input].name);
+    }
+    return true;
 }
 
 bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error)
@@ -187,6 +255,8 @@ bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GEr
     if (foreign)
         return fail(error, ERROR_UNSUPPORTED, "the kernel never names %s",
                     op_variable_name(op, __builtin_ctzll(foreign)));
+    if (!accepts_types(contract, shape, error))
+        return false;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         int input = contract->in_place[o] - 1;
         if (input >= 0 && op_shape_reads(shape, o))

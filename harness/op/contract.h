@@ -13,8 +13,10 @@ typedef enum {
 struct op_contract {
     const op_def *op;
     uint64_t named;       /* a bit for each variable that it names; other optional ones stay plain */
-    char *where;          /* expression: the shapes that it accepts */
-    bool where_has_reals; /* so that a real variable is its number there, and not its bits */
+    uint32_t named_types; /* a bit for each ref_type that it names, which counts as a request (op_variable) */
+    uint32_t types[OP_MAX_OPERANDS]; /* a bit for each ref_type that the key `types` lists, or 0 */
+    char *where;                     /* expression: the shapes that it accepts */
+    bool where_has_reals;            /* so that a real variable is its number there, and not its bits */
     ref_rounding operand_rounding[OP_MAX_OPERANDS], site_rounding[OP_MAX_SITES];
     op_layout layout[OP_MAX_OPERANDS];
     uint32_t unbound, zeroed;          /* a bit for each operand */
@@ -26,7 +28,7 @@ struct op_contract {
 /* The keys that op_contract_set() takes, NULL-ended:
  *   where = k % 256 == 0       rounds = x:f16, sum:truncated       layout = w:planes
  *   zeroed = y                 deterministic = false               handles = accumulate, x_stride
- *   waives = ties, empty_rows
+ *   waives = ties, empty_rows  types = x:f16, y:f16|bf16
  * `handles` names variables that appear in no expression. */
 extern const char *const op_contract_keys[];
 
@@ -47,6 +49,9 @@ void op_contract_clear(op_contract *contract);
 
 /* A bit for each variable that its shapes may set: the required ones, and those that it names. */
 uint64_t op_contract_variables(const op_contract *contract);
+
+/* A bit for each ref_type that it takes for an OP_TYPE variable, as far as `where` has no say. */
+uint32_t op_contract_types(const op_contract *contract, int variable);
 
 /* Fails with ERROR_UNSUPPORTED and the reason unless the shape is one that it takes; with ERROR_INPUT if `where`
  * cannot be evaluated. */

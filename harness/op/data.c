@@ -6,8 +6,6 @@
 #include "op/shape.h"
 #include "op/tiling.h"
 
-static const double LARGEST_F16 = 65504;
-
 op_data *op_data_new(const op_shape *shape, GError **error)
 {
     g_autoptr(op_data) data = g_new0(op_data, 1);
@@ -69,7 +67,7 @@ double op_draw_one(op_draw draw, rng *r)
 
 static void store_finite(ref_type type, uint8_t *bytes, uint64_t index, double value)
 {
-    ref_store(type, bytes, index, type == REF_F16 ? CLAMP(value, -LARGEST_F16, LARGEST_F16) : value);
+    ref_store(type, bytes, index, type == REF_F16 ? CLAMP(value, -OP_LARGEST_F16, OP_LARGEST_F16) : value);
 }
 
 static void fill_block(op_draw draw, const ref_format *format, rng *r, uint8_t *block)
@@ -109,38 +107,4 @@ op_data *op_data_tile(const op_data *part, size_t period, const op_shape *shape,
             op_tile(period, op_block_of(data->bytes[o], &data->extent[o]),
                     op_block_of(part->bytes[o], &part->extent[o]));
     return data;
-}
-
-op_data *op_data_draw(const op_case *c, GError **error)
-{
-    const op_def *op = c->shape.op;
-    const op_recipe *recipe = &op->recipes[c->recipe];
-    op_data *data = op_data_new(&c->shape, error);
-    if (!data)
-        return NULL;
-    data->seed = c->seed;
-    data->recipe = recipe;
-    for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        if (data->bytes[o]) {
-            rng r = rng_stream(c->seed, op->operands[o].name);
-            op_draw_fill(recipe->draw[o], data->extent[o].type, op_data_count(data, o), &r, data->bytes[o]);
-        }
-    rng for_recipe = rng_stream(c->seed, "recipe"), for_op = rng_stream(c->seed, "op");
-    if (recipe->finish && !recipe->edge)
-        recipe->finish(data, &for_recipe);
-    if (op->finish)
-        op->finish(data, &for_op);
-    if (recipe->finish && recipe->edge)
-        recipe->finish(data, &for_recipe);
-    return data;
-}
-
-op_data *op_data_generate(const op_case *c, GError **error)
-{
-    op_case part = *c;
-    size_t period = op_tiled_period(c, &part.shape);
-    g_autoptr(op_data) drawn = op_data_draw(&part, error);
-    if (!drawn || !period)
-        return g_steal_pointer(&drawn);
-    return op_data_tile(drawn, period, &c->shape, error);
 }

@@ -1,4 +1,4 @@
-sources += files('case.c', 'contract.c', 'data.c', 'edge.c', 'layout.c', 'npy.c', 'op.c', 'oracle.c', 'pick.c', 'shape.c',
-                 'shape_text.c', 'sweep.c', 'tiling.c', 'table.c')
+sources += files('case.c', 'contract.c', 'data.c', 'edge.c', 'generate.c', 'layout.c', 'narrow.c', 'npy.c', 'op.c', 'oracle.c', 'pick.c', 'shape.c',
+                 'shape_text.c', 'sweep.c', 'tiling.c', 'table.c', 'types.c')
 subdir('compose')
 subdir('ops')

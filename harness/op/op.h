@@ -7,13 +7,18 @@
 #include "op/edge.h"
 #include "reference/matmul.h"
 
-enum { OP_MAX_VARIABLES = 16, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 24, OP_MAX_SITES = 24 };
+enum { OP_MAX_VARIABLES = 20, OP_MAX_OPERANDS = 12, OP_MAX_RECIPES = 24, OP_MAX_SITES = 24 };
 
 /* Beside its own variables, every op has OPERAND_offset and OPERAND_stride for each operand, counted in values (in
  * blocks for a block format). The harness lays operands out by them; a reference sees dense rows. */
 #define OP_OFFSET(operand) (OP_MAX_VARIABLES + 2 * (operand))
 #define OP_STRIDE(operand) (OP_OFFSET(operand) + 1)
-enum { OP_ALL_VARIABLES = OP_OFFSET(OP_MAX_OPERANDS) };
+
+/* An operand whose type is f32, f16 or bf16 also has OPERAND_type, which may be any of those (types.h). Where one of
+ * the op's own variables gives the type, OPERAND_type is a second name for that. */
+#define OP_TYPE_OF(operand) (OP_OFFSET(OP_MAX_OPERANDS) + (operand))
+enum { OP_ALL_VARIABLES = OP_TYPE_OF(OP_MAX_OPERANDS) };
+_Static_assert(OP_ALL_VARIABLES < 64, "a set of variables is a uint64_t");
 
 typedef struct op_def op_def;
 typedef struct op_sweep op_sweep;
@@ -41,6 +46,7 @@ typedef struct {
     int64_t low, high, step;
     const char *const *names; /* optional: what a choice's values are called in shapes, NULL-ended */
     uint32_t types;           /* a bit for each ref_type */
+    uint32_t on_request;      /* those of them that a kernel gets only if it names them, since it may be older */
     double reals[4];          /* ends at the first 0 */
     /* The default value, or "plain form". A variable that has one is optional, and a kernel that never names it gets
      * only the default. It is an expression over earlier variables; a real one's is a number, or comes from
@@ -58,7 +64,7 @@ typedef struct {
     const char *name, *doc;
     op_role role;
     const char *rows, *cols; /* expressions; no `rows` means one. An optional operand has none when it is absent */
-    const char *type;        /* expression: a type's name or an OP_TYPE variable; default f32 */
+    const char *type;        /* expression: a type's name or an OP_TYPE variable; default f32. See OP_TYPE_OF */
     const char *reads;       /* OP_IN_OUT: an expression, false when the old contents are not used; default true */
     bool packed;             /* weights: the reference gets a ref_matrix, not values */
     bool with_weights;       /* values that belong to the weights, such as their scales */

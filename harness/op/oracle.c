@@ -62,6 +62,14 @@ static bool load_values(ref_value **values, const op_extent *extent, const uint8
     return true;
 }
 
+/* A kernel may read a subnormal f16 as 0. */
+static void allow_flushing(ref_value *values, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++)
+        if (fabs(values[i].value) < OP_LEAST_NORMAL_F16)
+            values[i].bound = fabs(values[i].value);
+}
+
 static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding rounding, const uint8_t *got,
                          GError **error)
 {
@@ -81,6 +89,8 @@ static bool load_operand(op_call *call, const op_data *data, int o, ref_rounding
     if (data->bytes[o] && op_shape_reads(&data->shape, o)) {
         if (!load_values(&values, extent, data->bytes[o], error))
             return false;
+        if (op_given_rounding(&data->shape, o) == REF_ROUND_F16)
+            allow_flushing(values, extent->rows * extent->cols);
         round_rows(rounding, extent, values);
         call->in[o] = values;
     }

@@ -25,7 +25,15 @@ static int64_t draw_size(const op_variable *v, rng *r)
     return CLAMP(size, low, high) * step;
 }
 
-static void draw_variable(op_shape *shape, int index, rng *r)
+static void draw_type(const op_contract *contract, op_shape *shape, int variable, rng *r)
+{
+    uint32_t types = op_contract_types(contract, variable);
+    do
+        op_shape_set(shape, variable, (int64_t)rng_below(r, REF_TYPE_COUNT));
+    while (types && !(types >> shape->value[variable] & 1));
+}
+
+static void draw_variable(const op_contract *contract, op_shape *shape, int index, rng *r)
 {
     const op_variable *v = &shape->op->variables[index];
     if (v->kind == OP_REAL) {
@@ -34,9 +42,7 @@ static void draw_variable(op_shape *shape, int index, rng *r)
             count++;
         op_shape_set_real(shape, index, v->reals[rng_below(r, count)]);
     } else if (v->kind == OP_TYPE) {
-        do
-            op_shape_set(shape, index, (int64_t)rng_below(r, REF_TYPE_COUNT));
-        while (!(v->types >> shape->value[index] & 1));
+        draw_type(contract, shape, index, r);
     } else {
         op_shape_set(shape, index, v->kind == OP_SIZE ? draw_size(v, r) : rng_between(r, v->low, v->high));
     }
@@ -81,20 +87,29 @@ static bool holds(const op_shape *shape, const char *condition, bool reals)
 }
 
 /* Moves one variable of a failed condition: to a multiple of a number in it, to that number, or at random. */
-static void nudge(op_shape *shape, int variable, const hints *h, rng *r)
+static void nudge(const op_contract *contract, op_shape *shape, int variable, const hints *h, rng *r)
 {
     int64_t value = shape->value[variable], number = h->numbers[rng_below(r, h->n_numbers)];
     uint64_t way = rng_below(r, 5);
     if (variable < OP_MAX_VARIABLES && (way == 0 || op_kind_of(shape->op, variable) == OP_REAL))
-        draw_variable(shape, variable, r);
+        draw_variable(contract, shape, variable, r);
+    else if (variable >= OP_TYPE_OF(0))
+        draw_type(contract, shape, variable, r);
     else if (way <= 2 && number > 0)
         op_shape_set(shape, variable, (value + number - 1) / number * number);
     else
         op_shape_set(shape, variable, way == 3 ? number : (rng_below(r, 2) ? number : value) + rng_between(r, -1, 1));
 }
 
+static bool lacks_type(const op_contract *contract, const op_shape *shape, int variable)
+{
+    return op_kind_of(shape->op, variable) == OP_TYPE &&
+           !(op_contract_types(contract, variable) >> shape->value[variable] & 1);
+}
+
 /* Tries random nudges, and keeps the smallest that makes the condition hold. If none does, it keeps the first. */
-static void repair(op_shape *shape, const char *condition, bool reals, uint64_t movable, rng *r)
+static void repair(const op_contract *contract, op_shape *shape, const char *condition, bool reals, uint64_t movable,
+                   rng *r)
 {
     hints h = hints_of(shape, condition);
     op_shape best = *shape;
@@ -102,9 +117,9 @@ static void repair(op_shape *shape, const char *condition, bool reals, uint64_t 
     for (int i = 0; h.n_variables && i < NUDGES; i++) {
         int variable = h.variables[rng_below(r, h.n_variables)];
         op_shape trial = *shape;
-        nudge(&trial, variable, &h, r);
+        nudge(contract, &trial, variable, &h, r);
         if (!(movable >> variable & 1) || !op_shape_check_variable(&trial, variable, NULL) ||
-            !op_shape_settle(&trial, NULL))
+            lacks_type(contract, &trial, variable) || !op_shape_settle(&trial, NULL))
             continue;
         double from = (double)shape->value[variable] + 1, to = (double)trial.value[variable] + 1;
         /* A type or a mode has no nearest value, and moving it loses more than moving a size. */
@@ -153,9 +168,32 @@ static void place_shared_buffers(const op_contract *contract, op_shape *shape)
         }
 }
 
+/* A buffer's type is the one that was given under either name, the input's first. */
+static void type_shared_buffers(const op_contract *contract, uint64_t keep, op_shape *shape)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
+        int input = OP_TYPE_OF(contract->in_place[o] - 1), output = OP_TYPE_OF(o);
+        if (!op_contract_is_exactly_in_place(contract, o))
+            continue;
+        int from = shape->given >> input & 1 && !(keep >> output & 1) ? input : output;
+        if (shape->given >> from & 1 && !(keep >> (input + output - from) & 1))
+            op_shape_set(shape, input + output - from, shape->value[from]);
+    }
+}
+
+/* Gives each type that the key `types` rules out a value that it lists. */
+static bool bend_types(const op_contract *contract, uint64_t keep, rng *r, op_shape *shape)
+{
+    uint64_t movable = op_contract_variables(contract) & ~keep;
+    for (int v = 0; v < OP_ALL_VARIABLES; v++)
+        if (movable >> v & 1 && op_shape_check_variable(shape, v, NULL) && lacks_type(contract, shape, v))
+            draw_type(contract, shape, v, r);
+    return op_shape_settle(shape, NULL);
+}
+
 bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape *shape)
 {
-    if (!op_shape_settle(shape, NULL))
+    if (!op_shape_settle(shape, NULL) || !bend_types(contract, keep, r, shape))
         return false;
     for (int i = 0; i < MAX_REPAIRS; i++) {
         g_autofree char *own = failed_condition(shape, shape->op->where, false);
@@ -165,9 +203,10 @@ bool op_bend_shape(const op_contract *contract, uint64_t keep, rng *r, op_shape 
             condition = failed_condition(shape, contract->where, reals);
         if (!condition)
             break;
-        repair(shape, condition, reals, op_contract_variables(contract) & ~keep, r);
+        repair(contract, shape, condition, reals, op_contract_variables(contract) & ~keep, r);
     }
     place_shared_buffers(contract, shape);
+    type_shared_buffers(contract, keep, shape);
     g_autoptr(GError) error = NULL;
     return op_shape_finish(shape, NULL) &&
            (op_contract_accepts(contract, shape, &error) || error_is(error, ERROR_INPUT));
@@ -200,7 +239,7 @@ bool op_bend_shape_least(const op_contract *contract, rng *r, op_shape *shape)
 /* Adds to offsets and strides: mostly a few values, which misaligns the rows, and sometimes a multiple of 8. */
 static void draw_placement(op_shape *shape, uint64_t movable, rng *r)
 {
-    for (int v = OP_MAX_VARIABLES; v < OP_ALL_VARIABLES; v++)
+    for (int v = OP_OFFSET(0); v < OP_OFFSET(OP_MAX_OPERANDS); v++)
         if (movable >> v & 1 && rng_below(r, 4)) {
             int64_t extra = rng_between(r, 1, 9);
             op_shape_set(shape, v, shape->value[v] + extra * (rng_below(r, 3) ? 1 : 8));
@@ -217,7 +256,10 @@ bool op_pick_shape(const op_picker *picker, rng *r, op_shape *shape)
         op_shape trial = start;
         for (int v = 0; v < (int)op_count_variables(op); v++)
             if (movable >> v & 1 && (!op_is_optional(op, v) || op->variables[v].kind == OP_TYPE || rng_below(r, 2)))
-                draw_variable(&trial, v, r);
+                draw_variable(picker->contract, &trial, v, r);
+        for (int v = OP_TYPE_OF(0); v < OP_ALL_VARIABLES; v++)
+            if (movable >> v & 1)
+                draw_type(picker->contract, &trial, v, r);
         if (!op_bend_shape(picker->contract, start.given, r, &trial))
             continue;
         op_shape placed = trial;

@@ -10,36 +10,58 @@ static const char *after(const char *name, const char *prefix)
     return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
-static bool is_placement(int variable)
+static bool is_of_operand(int variable)
 {
     return variable >= OP_MAX_VARIABLES;
 }
 
+static bool is_operand_type(int variable)
+{
+    return variable >= OP_TYPE_OF(0);
+}
+
 const char *op_variable_name(const op_def *op, int variable)
 {
-    if (!is_placement(variable))
+    if (!is_of_operand(variable))
         return op->variables[variable].name;
-    int operand = (variable - OP_MAX_VARIABLES) / 2;
-    if (!op->operands[operand].name)
+    bool is_type = is_operand_type(variable);
+    int operand = is_type ? variable - OP_TYPE_OF(0) : (variable - OP_OFFSET(0)) / 2;
+    if (!op->operands[operand].name || (is_type && !op_has_type_variable(op, operand)))
         return NULL;
+    const char *place = variable == OP_OFFSET(operand) ? "offset" : "stride";
     char name[64];
-    g_snprintf(name, sizeof name, "%s_%s", op->operands[operand].name,
-               variable == OP_OFFSET(operand) ? "offset" : "stride");
+    g_snprintf(name, sizeof name, "%s_%s", op->operands[operand].name, is_type ? "type" : place);
     return g_intern_string(name);
+}
+
+static int own_variable(const op_def *op, const char *name)
+{
+    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
+        if (name[0] == op->variables[v].name[0] && g_str_equal(name, op->variables[v].name))
+            return v;
+    return -1;
+}
+
+/* What OPERAND_type means, or -1. */
+static int type_variable_of(const op_def *op, int operand)
+{
+    if (op_has_type_variable(op, operand))
+        return OP_TYPE_OF(operand);
+    return op->operands[operand].type ? own_variable(op, op->operands[operand].type) : -1;
 }
 
 /* Runs for every name of every expression, so it builds no string. */
 static int variable_index(const op_def *op, const char *name)
 {
-    for (int v = 0; v < OP_MAX_VARIABLES && op->variables[v].name; v++)
-        if (name[0] == op->variables[v].name[0] && g_str_equal(name, op->variables[v].name))
-            return v;
-    for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
+    int own = own_variable(op, name);
+    for (int o = 0; own < 0 && o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
         const char *rest = after(name, op->operands[o].name);
         if (rest && (g_str_equal(rest, "_offset") || g_str_equal(rest, "_stride")))
             return rest[1] == 'o' ? OP_OFFSET(o) : OP_STRIDE(o);
+        if (rest && g_str_equal(rest, "_type"))
+            return type_variable_of(op, o);
     }
-    return -1;
+    return own;
 }
 
 int op_find_variable(const op_def *op, const char *name, GError **error)
@@ -63,12 +85,14 @@ uint64_t op_all_variables(const op_def *op)
 
 bool op_is_optional(const op_def *op, int variable)
 {
-    return is_placement(variable) || op->variables[variable].plain || op->variables[variable].plain_real;
+    return is_of_operand(variable) || op->variables[variable].plain || op->variables[variable].plain_real;
 }
 
 op_variable_kind op_kind_of(const op_def *op, int variable)
 {
-    return is_placement(variable) ? OP_SIZE : op->variables[variable].kind;
+    if (!is_of_operand(variable))
+        return op->variables[variable].kind;
+    return is_operand_type(variable) ? OP_TYPE : OP_SIZE;
 }
 
 int op_variable_behind(const op_def *op, const char *name)
@@ -77,6 +101,11 @@ int op_variable_behind(const op_def *op, const char *name)
         const char *rest = op->variables[v].kind == OP_TYPE ? after(name, op->variables[v].name) : NULL;
         if (rest && (g_str_equal(rest, "_block") || g_str_equal(rest, "_bytes")))
             return v;
+    }
+    for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
+        const char *rest = after(name, op->operands[o].name);
+        if (rest && (g_str_equal(rest, "_type_block") || g_str_equal(rest, "_type_bytes")))
+            return type_variable_of(op, o);
     }
     return variable_index(op, name);
 }
@@ -174,6 +203,7 @@ bool op_shape_settle(op_shape *shape, GError **error)
     for (int o = 0; o < OP_MAX_OPERANDS && op->operands[o].name; o++) {
         int64_t type = eval(shape, op->operands[o].type, REF_F32);
         size_t block = ref_formats[CLAMP(type, 0, REF_TYPE_COUNT - 1)].block_values;
+        settle(shape, OP_TYPE_OF(o), type);
         settle(shape, OP_OFFSET(o), 0);
         settle(shape, OP_STRIDE(o), eval(shape, op->operands[o].cols, 1) / (int64_t)block);
     }
@@ -183,14 +213,15 @@ bool op_shape_settle(op_shape *shape, GError **error)
 bool op_shape_check_variable(const op_shape *shape, int index, GError **error)
 {
     int64_t value = shape->value[index];
-    if (is_placement(index))
+    if (op_kind_of(shape->op, index) == OP_TYPE)
+        return (value >= 0 && value < REF_TYPE_COUNT && op_types_of(shape->op, index) >> value & 1) ||
+               fail(error, ERROR_INPUT, "%s takes no %s of %s", shape->op->name, op_variable_name(shape->op, index),
+                    ref_type_names[CLAMP(value, 0, REF_TYPE_COUNT - 1)]);
+    if (is_of_operand(index))
         return value >= 0 || fail(error, ERROR_INPUT, "%s is negative", op_variable_name(shape->op, index));
     const op_variable *v = &shape->op->variables[index];
     if (v->kind == OP_REAL)
         return isfinite(op_real(shape, index)) || fail(error, ERROR_INPUT, "%s is too large for an f32", v->name);
-    if (v->kind == OP_TYPE && (value < 0 || value >= REF_TYPE_COUNT || !(v->types >> value & 1)))
-        return fail(error, ERROR_INPUT, "%s takes no %s of %s", shape->op->name, v->name,
-                    ref_type_names[CLAMP(value, 0, REF_TYPE_COUNT - 1)]);
     int64_t high = v->kind == OP_CHOICE ? v->high : OP_LARGEST_SIZE;
     if (value < v->low || value > high)
         return fail(error, ERROR_INPUT, "%s must be from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, v->name, v->low,
@@ -200,10 +231,19 @@ bool op_shape_check_variable(const op_shape *shape, int index, GError **error)
     return true;
 }
 
+static ref_type type_of(const op_shape *shape, int operand)
+{
+    if (shape->given >> OP_TYPE_OF(operand) & 1)
+        return (ref_type)shape->value[OP_TYPE_OF(operand)];
+    return (ref_type)eval(shape, shape->op->operands[operand].type, REF_F32);
+}
+
 static bool check_operand(const op_shape *shape, int index, GError **error)
 {
+    if (shape->given >> OP_TYPE_OF(index) & 1 && !op_shape_check_variable(shape, OP_TYPE_OF(index), error))
+        return false;
     const op_operand *operand = &shape->op->operands[index];
-    const ref_format *format = &ref_formats[eval(shape, operand->type, REF_F32)];
+    const ref_format *format = &ref_formats[type_of(shape, index)];
     int64_t blocks = eval(shape, operand->cols, 1) / (int64_t)format->block_values;
     int64_t stride = shape->value[OP_STRIDE(index)];
     if (stride < blocks)
@@ -239,7 +279,7 @@ op_extent op_shape_extent(const op_shape *shape, int operand)
 {
     const op_operand *o = &shape->op->operands[operand];
     op_extent extent = {
-        .type = (ref_type)eval(shape, o->type, REF_F32),
+        .type = type_of(shape, operand),
         .rows = (uint64_t)eval(shape, o->rows, 1),
         .cols = (uint64_t)eval(shape, o->cols, 1),
     };

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "base/expr.h"
-#include "op/op.h"
+#include "op/types.h"
 
 /* Keeps every product of two sizes within 64 bits. */
 #define OP_LARGEST_SIZE (INT32_MAX * 2LL)
 
-/* A variable's index, the offsets and strides included, or -1 and an error that suggests the nearest name. */
+/* A variable's index, the offsets, strides and types of operands included, or -1 and an error that suggests the nearest
+ * name. */
 int op_find_variable(const op_def *op, const char *name, GError **error);
 
 /* NULL for an index that the op does not use. */
 const char *op_variable_name(const op_def *op, int variable);
 
-/* A bit for each variable that the op has. */
+/* A bit for each variable that the op has, but for op_type_variables(). */
 uint64_t op_all_variables(const op_def *op);
 
 /* Whether a variable has a plain form. */

@@ -2,6 +2,7 @@
 
 #include "op/data.h"
 #include "op/pick.h"
+#include "op/types.h"
 
 /* The work that a case may spend, in op_shape_work()'s units: on the launches that it needs and on those that are only
  * useful if its recipe is the thorough one, and on all of them if it is not. */
@@ -46,6 +47,9 @@ bool op_sweep_applies(const op_contract *contract, const op_shape *shape, const 
         return op->sweep_suits(contract, shape);
     /* Whole numbers to 8 cannot tell one narrow type of input from another, and do not come through int8 exactly. */
     bool too_weak = unproven || (recipe->step == op_unit_step && !recipe->simple);
+    /* A long sum's last term is lost in the rounding of a narrow output. */
+    if (op_has_narrow_output(shape) && (unproven || op_sweep_is_thorough(op, recipe)))
+        return true;
     return op_narrow_unit_inside(contract) > 0 || (op_contract_coarsest(contract, true) >= REF_ROUND_TF32 && too_weak);
 }
 
@@ -60,7 +64,14 @@ bool op_sweep_generate(op_sweep *sweep, const op_data *first, GError **error)
     sweep->recipe = first->recipe;
     sweep->r = &own;
     sweep->data->sparse.holds = true;
+    /* To the op's function, an operand's narrow type is one more rounding that its values must come through. */
+    const op_contract *declared = sweep->contract;
+    op_contract with_types = *declared;
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        with_types.operand_rounding[o] = MAX(declared->operand_rounding[o], op_given_rounding(&first->shape, o));
+    sweep->contract = &with_types;
     first->shape.op->sweep(sweep);
+    sweep->contract = declared;
     sweep->r = NULL;
     return true;
 }

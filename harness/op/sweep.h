@@ -1,6 +1,6 @@
-/* The further launches that a case gets when a kernel declares a rounding to tf32, f16 or bf16. A worst-case bound for
- * such sums passes the signal after a few hundred terms, but adding 0 is exact. So each launch keeps few terms alive,
- * and together the launches move them over every position. */
+/* The further launches that a case gets when a kernel declares a rounding to tf32, f16 or bf16, or has an output of
+ * such a type. A worst-case bound for such sums passes the signal after a few hundred terms, but adding 0 is exact. So
+ * each launch keeps few terms alive, and together the launches move them over every position. */
 #pragma once
 
 #include "op/contract.h"

@@ -128,7 +128,8 @@ void op_listing_full(GString *text, const op_def *op)
     }
     add_optional(text, "  where ", op->where, "\n");
     g_string_append(text,
-                    "  Each operand also has the optional NAME_offset and NAME_stride, in values or in blocks.\n\n"
+                    "  Each operand also has the optional NAME_offset and NAME_stride, in values or in blocks.\n"
+                    "  A floating one has the optional NAME_type: f32, f16 or bf16. Its plain form is shown below.\n\n"
                     "Operands (row-major)\n");
     for (const op_operand *o = op->operands; o < op->operands + op_count_operands(op); o++) {
         g_string_append_printf(text, "  %-13s%-9s%s [%s][%s]%s", o->name, role_names[o->role], type_of(o),

@@ -138,7 +138,9 @@ static bool narrow_variable(op_composition *c, const compose_step *step, int v, 
     if (!g_str_equal(kind_names[own->kind], kind_names[wanted->kind]))
         return fail(error, ERROR_INPUT, "%s of %s is %s, but %s is %s", wanted->name, step->part->name,
                     kind_names[wanted->kind], own->name, kind_names[own->kind]);
-    if (!(c->inherited_variables >> index & 1))
+    bool is_inherited = c->inherited_variables >> index & 1;
+    own->on_request |= is_inherited || c->builtin ? wanted->on_request : 0;
+    if (!is_inherited)
         return true;
     own->types &= wanted->types;
     if (own->kind == OP_SIZE && wanted->kind == OP_SIZE) {

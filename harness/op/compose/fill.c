@@ -4,14 +4,12 @@
 #include "op/shape.h"
 #include "reference/quantize.h"
 
-static const double LARGEST_F16 = 65504;
-
 static void convert_values(const op_data *from, int source, op_data *to, int target)
 {
     for (uint64_t i = 0; i < op_data_count(to, target); i++) {
         double value = op_data_get(from, source, i);
         bool must_fit = to->extent[target].type == REF_F16 && isfinite(value);
-        op_data_set(to, target, i, must_fit ? CLAMP(value, -LARGEST_F16, LARGEST_F16) : value);
+        op_data_set(to, target, i, must_fit ? CLAMP(value, -OP_LARGEST_F16, OP_LARGEST_F16) : value);
     }
 }
 

@@ -92,7 +92,8 @@ static const char *replacement(const compose_step *step, const char *word)
     int v = op_variable_behind(step->part, word);
     if (v < 0 || v >= OP_MAX_VARIABLES)
         return NULL;
-    const char *formula = variable_formula(step, v), *suffix = word + strlen(step->part->variables[v].name);
+    bool is_variable = op_find_variable(step->part, word, NULL) == v;
+    const char *formula = variable_formula(step, v), *suffix = is_variable ? "" : strrchr(word, '_');
     int64_t type = 0;
     if (!formula || !*suffix)
         return formula;

@@ -163,8 +163,8 @@ static bool read_sections(op_composition *c, const ini_section *const *sections,
         return fail_in(c, sections[STEPS]->line, error,
                        "with those of the files that it uses, the op has over %d steps", MAX_NESTED_STEPS);
     if (!compose_bind(c, error) || !read_formula(c, find_key(head, "where"), &c->op.where, error) ||
-        !read_formula(c, find_key(head, "flops"), &c->op.flops, error) ||
-        !read_formula(c, find_key(head, "bytes"), &c->op.bytes, error) || !compose_derive(c, error))
+        !read_formula(c, find_key(head, "flops"), &c->op.flops, error) || !compose_derive(c, error) ||
+        !read_formula(c, find_key(head, "bytes"), &c->op.bytes, error))
         return false;
     /* A test probes the built-in ops, so that no run has to. */
     if ((!c->builtin && !compose_probe(c, error)) || !read_recipes(c, sections, error) ||

@@ -195,11 +195,6 @@ static void round_values(held *h, ref_rounding rounding)
     h->coarse |= rounding > REF_ROUND_TRUNCATED;
 }
 
-static ref_rounding rounding_to(ref_type type)
-{
-    return type == REF_F16 ? REF_ROUND_F16 : type == REF_BF16 ? REF_ROUND_BF16 : REF_ROUND_NONE;
-}
-
 /* Later steps go on from the whole number that the kernel wrote, if that is a right one. Else any right one counts. */
 static void round_to_whole(held *h, const ref_value *got)
 {
@@ -217,7 +212,7 @@ static void keep(run *r, int index, held h)
     const compose_value *value = &r->c->values[index];
     op_extent stored = compose_value_extent(value, r->whole->shape);
     if (h.extent.type != stored.type)
-        round_values(&h, rounding_to(h.extent.type));
+        round_values(&h, op_rounding_to(h.extent.type));
     h.row_error = h.extent.rows == stored.rows ? h.row_error : NULL;
     h.extent = stored;
     if (value->operand != NONE && r->whole->out[value->operand])
@@ -226,7 +221,7 @@ static void keep(run *r, int index, held h)
         return;
     if (stored.type == REF_I8)
         round_to_whole(&h, value->operand == NONE ? NULL : r->whole->got[value->operand]);
-    round_values(&h, rounding_to(stored.type));
+    round_values(&h, op_rounding_to(stored.type));
     if (value->operand != NONE)
         round_values(&h, r->inputs->rounding[value->operand]);
     else if (value->site != NONE)

@@ -97,6 +97,17 @@ static bool check_skipped(const op_composition *c, const compose_step *step, con
            side_of_argument(c, &out, whole, &result, error) && check_match(&first, &result, false, error);
 }
 
+/* A part sees the type of an input that it takes as it is, since a table's type is part of what the table means. */
+static void pass_types_on(const op_composition *c, const compose_step *step, const op_shape *whole, op_shape *shape)
+{
+    for (int o = 0; o < (int)op_count_operands(step->part); o++) {
+        const compose_value *value = step->in[o].value == NONE ? NULL : &c->values[step->in[o].value];
+        if (value && value->step == NONE && step->part->operands[o].role == OP_IN &&
+            op_has_type_variable(step->part, o) && op_given_rounding(whole, value->operand))
+            op_shape_set(shape, OP_TYPE_OF(o), whole->value[OP_TYPE_OF(value->operand)]);
+    }
+}
+
 static bool make_shape(const op_composition *c, const compose_step *step, const op_shape *whole, op_shape *shape,
                        GError **error)
 {
@@ -110,6 +121,7 @@ static bool make_shape(const op_composition *c, const compose_step *step, const 
         else if (formula)
             op_shape_set(shape, v, formula_value(formula, whole));
     }
+    pass_types_on(c, step, whole, shape);
     if (!op_shape_finish(shape, error))
         return false;
     for (int o = 0; o < (int)op_count_operands(step->part); o++)
@@ -139,7 +151,8 @@ bool compose_check_shape(const op_composition *c, const op_shape *whole, GError 
 
 bool compose_probe(const op_composition *c, GError **error)
 {
-    const op_contract any = {.op = &c->op, .named = (1ULL << op_count_variables(&c->op)) - 1};
+    const op_contract any = {
+        .op = &c->op, .named = (1ULL << op_count_variables(&c->op)) - 1, .named_types = UINT32_MAX};
     rng r = rng_stream(0, "probes");
     for (int i = 0; i < PROBES; i++) {
         op_shape shape;

@@ -98,7 +98,8 @@ const op_def op_cache_store = {
             [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 64},
             [WIDTH] = {"width", "values for each token", OP_SIZE, .low = 1, .high = 4096},
             [POS] = {"pos", "the first token's row", OP_SIZE, .low = 0, .high = 4096},
-            [TYPE] = {"type", "of the cache", OP_TYPE, .types = 1 << REF_F32 | 1 << REF_F16, .plain = "f32"},
+            [TYPE] = {"type", "of the cache", OP_TYPE, .types = OP_FLOAT_TYPES, .on_request = 1 << REF_BF16,
+                      .plain = "f32"},
         },
     .operands =
         {
@@ -107,7 +108,7 @@ const op_def op_cache_store = {
                    .cols = "width", .type = "type"},
         },
     .flops = "0",
-    .bytes = "n_tokens * width * (4 + type_bytes)",
+    .bytes = "n_tokens * width * (x_type_bytes + type_bytes)",
     .tiles = "width",
     .recipes = {RECIPES, TILED()},
     .edges = EDGES,

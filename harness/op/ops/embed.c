@@ -38,7 +38,7 @@ const op_def op_embed = {
         },
     .where = "dim % type_block == 0 && first + vocab <= 0x7FFFFFFF",
     .flops = "n_tokens * dim",
-    .bytes = "n_tokens * (4 + dim / type_block * type_bytes + 4 * dim)",
+    .bytes = "n_tokens * (4 + dim / type_block * type_bytes + y_type_bytes * dim)",
     .tiles = "n_tokens",
     .recipes =
         {

@@ -8,7 +8,7 @@
  * weights are the op's first operand, and the activations the next one that has k columns. */
 void op_fill_grid(op_data *data, rng *r);
 
-/* An op_def.sweep. The weights are the first operand, with m rows for each product, and the activations are x. */
+/* An op_def.sweep. The weights are the first operand, with m rows for each product, and the activations are x or q. */
 void op_sweep_matmul(op_sweep *s);
 
 /* For a reference to call last. A kernel with f16 sums may add up a block, or a row that has `row_scales`, before it

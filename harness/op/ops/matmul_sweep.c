@@ -109,7 +109,7 @@ static void fill_any_weights(op_sweep *s, int x, uint64_t phases)
     for (uint64_t row = 0; row < s->data->extent[x].rows; row++)
         for (uint64_t c = (s->start + s->launch + row) % phases; c < block; c += phases) {
             uint64_t at = row * w->cols + op_draw_place(s->r, w->cols / block) * block + c;
-            op_data_set(s->data, x, at, rng_sign(s->r) / 4);
+            op_data_set(s->data, x, at, rng_sign(s->r) / (s->data->extent[x].type == REF_I8 ? 1 : 4));
         }
 }
 
@@ -222,6 +222,7 @@ void op_sweep_matmul(op_sweep *s)
 {
     op_data *data = s->data;
     int x = op_find_operand(data->shape.op, "x", NULL);
+    x = x < 0 ? op_find_operand(data->shape.op, "q", NULL) : x;
     for (int o = W + 1; o < OP_MAX_OPERANDS; o++)
         if (o != x && data->bytes[o])
             op_draw_fill((op_draw)SIGNED(1, 1), data->extent[o].type, op_data_count(data, o), s->r, data->bytes[o]);

@@ -82,7 +82,7 @@ const op_def op_moe_gemv = {
         "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF && (!distinct || (n_used <= n_experts && !partial))",
     .flops = "2 * m * k * n_used * n_tokens",
     .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
-             "4 * n_tokens * (n_used * (1 + m) + (x_each ? n_used : 1) * k)",
+             "n_tokens * (n_used * (4 + m * y_type_bytes) + (x_each ? n_used : 1) * k * x_type_bytes)",
     .sites = {[SUM] = "sum"},
     .tiles = "n_tokens",
     .recipes = {OP_MATMUL_RECIPES, OP_MATMUL_TILED},

@@ -80,7 +80,8 @@ static double error_of_few(const op_sweep *s, uint64_t terms)
 
 static void sweep_norm(op_sweep *s)
 {
-    op_draw_fill((op_draw)SIGNED(1, 8), REF_F32, op_data_count(s->data, WEIGHT), s->r, s->data->bytes[WEIGHT]);
+    op_draw_fill((op_draw)SIGNED(1, 8), s->data->extent[WEIGHT].type, op_data_count(s->data, WEIGHT), s->r,
+                 s->data->bytes[WEIGHT]);
     s->data->sparse.relative = error_of_few(s, keep_few(s, 2)) / 2;
 }
 

@@ -1,6 +1,7 @@
 #include "reference/quantize.h"
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
+#include "op/types.h"
 #include "reference/fast/products.h"
 
 enum { X, Q, D };
@@ -97,4 +98,6 @@ const op_def op_gemv_q4_0_q8 =
         .bench = SHAPES("m=4096,k=4096"),
         .cases = 12,
         .reference = gemv_q4_0_q8,
+        .sweep = op_sweep_matmul,
+        .sweep_takes = op_has_narrow_output,
 };

@@ -1,6 +1,7 @@
 #include "op/ops/rope.h"
 
 #include "op/ops/rows.h"
+#include "op/types.h"
 
 enum { N_TOKENS, N_HEADS, HEAD_DIM, POS, HALF_SPLIT, N_ROT, BASE, SCALED, LISTED };
 enum { X, TABLE, Y, FACTORS, POSITIONS };
@@ -83,12 +84,17 @@ static ref_value *draw_positions(op_data *data, rng *r)
 static void fill_angles(op_data *data, rng *r)
 {
     ref_rope_shape shape = rope_shape(&data->shape);
-    uint8_t *table = data->bytes[TABLE], *factors = data->bytes[FACTORS];
     g_autofree ref_value *positions = data->bytes[POSITIONS] ? draw_positions(data, r) : NULL;
     shape.positions = positions;
-    if (factors)
-        op_draw_fill((op_draw)UNIFORM(1, 8), REF_F32, shape.n_rot / 2, r, factors);
-    op_rope_table(&shape, (const float *)factors, (float *)table);
+    g_autofree float *factors = data->bytes[FACTORS] ? g_new(float, shape.n_rot / 2) : NULL;
+    for (size_t i = 0; factors && i < shape.n_rot / 2; i++) {
+        op_data_set(data, FACTORS, i, op_draw_one((op_draw)UNIFORM(1, 8), r));
+        factors[i] = (float)op_data_get(data, FACTORS, i);
+    }
+    g_autofree float *table = g_new(float, op_data_count(data, TABLE));
+    op_rope_table(&shape, factors, table);
+    for (size_t i = 0; i < op_data_count(data, TABLE); i++)
+        op_data_set(data, TABLE, i, table[i]);
 }
 
 static void rope(const op_call *call)
@@ -96,6 +102,7 @@ static void rope(const op_call *call)
     ref_rope_shape shape = rope_shape(call->shape);
     shape.positions = call->in[POSITIONS];
     shape.angle = call->site[ANGLE];
+    shape.table = op_given_rounding(call->shape, TABLE);
     const ref_value *table = call->unbound >> TABLE & 1 ? NULL : call->in[TABLE];
     ref_rope(call->arith, &shape, call->in[X], table, call->in[FACTORS], call->out[Y]);
 }
