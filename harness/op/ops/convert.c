@@ -169,7 +169,7 @@ const op_def op_set_rows = {
         },
     .where = "rows <= y_rows && y_rows <= 0x7FFFFFFF",
     .flops = "0",
-    .bytes = "rows * (cols * (4 + type_bytes) + 4 + 4 * wide)",
+    .bytes = "rows * (cols * (x_type_bytes + type_bytes) + 4 + 4 * wide)",
     .tiles = "cols",
     .recipes = {RECIPES, TILED()},
     .edges = EDGES,
