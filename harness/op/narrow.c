@@ -12,7 +12,7 @@
 enum { LOW = -8, HIGH = 14, SPAN = 26, SQUEEZED = 12 };
 
 /* Outputs are raised if none reaches FAINT, and lowered to LOWERED if one in OVERFLOWS passes HIGH. */
-enum { FAINT = -12, LOWERED = 12, OVERFLOWS = 16, ROUNDS = 3 };
+enum { FAINT = -12, LOWERED = 12, OVERFLOWS = 16, ROUNDS = 3, THINNINGS = 8 };
 
 /* A row's values lie at least this many steps of their type apart, unless they are all equal. */
 static const double LEAST_SPREAD = 4;
@@ -252,14 +252,36 @@ static bool try_input(op_data *data, int operand, misfit *m, GError **error)
     return true;
 }
 
+/* An exact recipe must keep its step, so its sums get fewer terms instead of smaller ones. */
+static bool thin_sums(op_data *data, misfit *m, GError **error)
+{
+    const op_def *op = data->shape.op;
+    int o = 0, count = (int)op_count_operands(op);
+    while (o < count &&
+           !(data->bytes[o] && is_free(&op->operands[o]) && data->extent[o].cols == op_shape_length(&data->shape)))
+        o++;
+    rng r = rng_stream(data->seed, "thin");
+    for (int round = 0; o < count && m->octaves < 0 && round < THINNINGS; round++) {
+        for (uint64_t i = 0; i < op_data_count(data, o); i++)
+            if (rng_below(&r, 4))
+                op_data_set(data, o, i, 0);
+        if (!measure(data, m, error))
+            return false;
+    }
+    return true;
+}
+
 bool op_fit_outputs(op_data *data, GError **error)
 {
     const op_def *op = data->shape.op;
     bool is_usual = data->recipe == &op->recipes[op_usual_recipe(op)] || data->recipe->tiled;
-    if (!has_f16_output(data) || data->recipe->step || (is_usual && op_shape_work(&data->shape) > AFFORDABLE_WORK))
+    if (!has_f16_output(data) || (data->recipe->step && data->recipe->simple) ||
+        (is_usual && op_shape_work(&data->shape) > AFFORDABLE_WORK))
         return true;
     misfit m;
     bool ok = measure(data, &m, error);
+    if (data->recipe->step)
+        return ok && thin_sums(data, &m, error);
     /* No single term of a sum can bring it into range, so all inputs first move there. */
     if (ok && m.octaves < 0) {
         for (int o = 0; o < (int)op_count_operands(op); o++) {
