@@ -1,10 +1,11 @@
 ; The shaders that join two sources value by value. The three offsets share a word.
 [kernel]
 include = each_value.inc
-defines += SRC0=f32, SRC1=f32, DST=f32, ADD_RMS=0
+defines += SRC0=a_type, SRC1=b_type, DST=y_type, ADD_RMS=0
 constants = norepeat=(!broadcast)
 bindings = a, b, y
 where = a_offset < 65536 && b_offset < 256 && y_offset < 256
+    && (a_type == bf16 ? b_type != f16 && y_type == bf16 : b_type != bf16 && y_type != bf16)
 
 [params]
 ne = rows * cols

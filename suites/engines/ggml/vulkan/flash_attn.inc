@@ -8,18 +8,20 @@ defines = FLOAT16, FLOAT_TYPE=float16_t, FLOAT_TYPEV2=f16vec2, FLOAT_TYPEV4=f16v
     DATA_A_IQ4_NL, Q_TYPE=float, DST=f32, D_TYPEV4=vec4
 constants = 0=4 * subgroup_size, Br=tile_rows, Bc=tile_keys, HSK=head_dim, HSV=head_dim, Clamp=(!is_aligned),
     D_split=min(min(subgroup_size, 8), (head_dim & -head_dim) / 4), row_split=row_groups, SubGroupSize=subgroup_size,
-    SHMEM_STAGING=(STAGING && head_dim < 256), FaTypeK=ggml_type, FaTypeV=ggml_type,
+    SHMEM_STAGING=(STAGING && head_dim < 256), Flags=2 * masked, FaTypeK=ggml_type, FaTypeV=ggml_type,
     FaBlockBytesK=packed * k_type_bytes, FaBlockBytesV=packed * k_type_bytes
 groups = tiles * parts, n_heads / folded
-handles = kv_type
+handles = kv_type, additive
+waives = hidden_values ; the mask is added to the scores
 where = head_dim % 8 == 0 && (!causal || n_tokens == 1) && k_type == v_type && is_cache_type
-    && (q_stride | k_stride * k_type_block | v_stride * v_type_block) % 4 == 0
+    && (q_stride | k_stride * k_type_block | v_stride * v_type_block) % 4 == 0 && (!masked || mask_type == f16)
 
 [tune]
 CORES = 16, 132
 STAGING = 0, 1
 
 [let]
+even_heads = 1 << floor(log2(n_heads))
 group = n_heads / n_kv_heads
 folded = n_tokens <= 8 && group <= most_folded ? group : 1
 n_rows = folded > 1 ? folded : n_tokens
@@ -47,6 +49,9 @@ nek2 = n_kv_heads
 nek3 = 1
 nev2 = n_kv_heads
 nev3 = 1
+nem1 = masked * n_tokens
+nem2 = 1
+nem3 = 1
 nb01 = q_stride
 nb02 = 4 * head_dim
 nb11 = k_stride / packed
@@ -54,17 +59,21 @@ nb12 = head_dim / k_type_block * k_type_bytes
 nb21 = v_stride / packed
 nb22 = head_dim / k_type_block * k_type_bytes
 scale = scale
+max_bias = max_bias
+m0 = pow(2, -max_bias / even_heads)
+m1 = pow(2, -max_bias / 2 / even_heads)
+mask_n_head_log2 = even_heads
 gqa_ratio = folded
 split_kv = part
 k_num = parts
 
 [pass whole]
 when = parts == 1
-bindings = q, k, v, -, -, out, -, -
+bindings = q, k, v, mask, -, out, -, -
 
 [pass parts]
 when = parts > 1
-bindings = q, k, v, -, -, partial, -, -
+bindings = q, k, v, mask, -, partial, -, -
 
 [pass join]
 when = parts > 1

@@ -1,9 +1,9 @@
 ; The gated units, with the gate and the up projection in tensors of their own.
 [kernel]
 include = each_value.inc
-defines += SRC0=f32, DST=f32
+defines += SRC0=gate_type, DST=y_type
 bindings = gate, up, y
-where = gate_offset < 65536 && up_offset < 256 && y_offset < 256
+where = gate_offset < 65536 && up_offset < 256 && y_offset < 256 && gate_type == y_type && up_type == y_type
 
 [params]
 N = rows * cols

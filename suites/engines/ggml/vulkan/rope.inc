@@ -2,10 +2,10 @@
 [kernel]
 include = common.inc
 op = rope
-defines = SRC0=f32, ROPE_D_TYPE=float
+defines = SRC0=x_type, DST=y_type, ROPE_D_TYPE=D_TYPE
 bindings = x, positions, factors, y, -
 groups = min(n_tokens * n_heads, 32768), cdiv(head_dim, 512), cdiv(n_tokens * n_heads, 32768)
-where = listed
+where = listed && x_type != bf16 && (y_type == f16 || y_type == x_type)
 rounds = angle:f32
 
 [params]

@@ -3,9 +3,10 @@
 [kernel]
 include = each_row.inc
 op = softmax
-defines += SRC0=f32, SRC1=f32, DST=f32
+defines += SRC0=f32, SRC1=(masked ? mask_type : f32), DST=f32
 bindings = x, mask, -, y
 waives = empty_rows, hidden_values
+where = mask_type != bf16
 handles = additive
 
 [let]
