@@ -55,6 +55,7 @@ static graph_kernel *add_kernel(GPtrArray *kernels, const graph_def *def, const 
                                                op_find_operand(op, def->in_place[1], NULL), error))
         return NULL;
     bool ok = set_if_given(&k->contract, "handles", def->handles, error) &&
+              set_if_given(&k->contract, "types", def->types, error) &&
               set_if_given(&k->contract, "rounds", def->rounds, error) &&
               set_if_given(&k->contract, "waives", def->waives, error);
     return ok ? k : NULL;

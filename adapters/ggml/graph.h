@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     const char *op, *name;
     void (*build)(graph *g);
-    /* What holds on every back end. The first four are the values of a manifest's keys. */
-    const char *handles, *where, *rounds, *waives;
+    /* What holds on every back end. The first five are the values of a manifest's keys. */
+    const char *handles, *types, *where, *rounds, *waives;
     const char *ignores;     /* an operand that it does without */
     const char *in_place[2]; /* an input, and the output that overwrites it */
     /* For a result that no op of ggml's can put into the outputs' form: does so on the host. It cannot be timed. */

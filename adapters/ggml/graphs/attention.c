@@ -85,8 +85,8 @@ static void unfused(graph *g)
 #define FLASH .handles = ATTENTION ", k_type", .where = "k_type != q8_f32", .rounds = "mask:f16"
 
 const graph_def attention_graphs[] = {
-    {"rope", "rope", rope, ROPE},
-    {"rope", "rope_inplace", rope_inplace, ROPE, .in_place = {"x", "y"}},
+    {"rope", "rope", rope, UNARY, ROPE},
+    {"rope", "rope_inplace", rope_inplace, UNARY, ROPE, .in_place = {"x", "y"}},
     {"attention", "flash_attn", flash_attn, FLASH},
     {"attention", "flash_attn_f16", flash_attn_f16, FLASH},
     {"attention", "unfused", unfused, .handles = ATTENTION, .waives = "empty_rows, hidden_values"},

@@ -8,3 +8,6 @@ extern const graph_def product_graphs[], row_graphs[], attention_graphs[], exper
 /* For `handles`: where ggml takes any view, and where it takes only contiguous ones. */
 #define VIEW(operand) ", " #operand "_offset, " #operand "_stride"
 #define OFFSET(operand) ", " #operand "_offset"
+
+/* From x to y, which are both f32 or both f16. */
+#define UNARY .types = "x:f32|f16, y:f32|f16", .where = "y_type == x_type"

@@ -106,20 +106,26 @@ static void argsort_top_k(graph *g)
     give_largest(g, ggml_argsort_top_k(g->context, graph_operand(g, "x"), (int)graph_size(g, "k")));
 }
 
+/* A result has its first operand's type. */
+#define BINARY                                                                                                         \
+    .types = "a:f32|f16, b:f32|f16, y:f32|f16", .where = "y_type == a_type && (b_type == f32 || b_type == a_type)"
+#define GATED .types = "gate:f32|f16, up:f32|f16, y:f32|f16", .where = "y_type == gate_type && up_type == gate_type"
+
 const graph_def row_graphs[] = {
-    {"add", "add", add, .handles = "broadcast" VIEW(a) VIEW(b)},
-    {"add", "add_inplace", add_inplace, .handles = "broadcast" VIEW(a) VIEW(b), .in_place = {"a", "y"}},
-    {"multiply", "mul", mul, .handles = "broadcast" VIEW(a) VIEW(b)},
-    {"negate", "neg", neg, .handles = VIEW(x)},
+    {"add", "add", add, BINARY, .handles = "broadcast" VIEW(a) VIEW(b)},
+    {"add", "add_inplace", add_inplace, BINARY, .handles = "broadcast" VIEW(a) VIEW(b), .in_place = {"a", "y"}},
+    {"multiply", "mul", mul, BINARY, .handles = "broadcast" VIEW(a) VIEW(b)},
+    {"negate", "neg", neg, UNARY, .handles = VIEW(x)},
     {"fill", "fill", fill, .handles = "value" OFFSET(y)},
-    {"gelu", "gelu", gelu, .handles = VIEW(x)},
-    {"silu_mul", "swiglu", swiglu, .handles = VIEW(gate) VIEW(up)},
+    {"gelu", "gelu", gelu, UNARY, .handles = VIEW(x)},
+    {"silu_mul", "swiglu", swiglu, GATED, .handles = VIEW(gate) VIEW(up)},
     {"silu_mul", "silu", silu, .handles = VIEW(gate) VIEW(up)},
     {"rms_norm", "rms_norm", rms_norm, .handles = "eps, weighted" VIEW(x) OFFSET(weight)},
     {"layer_norm", "norm", norm, .handles = "eps, weighted, biased" VIEW(x)},
     {"cosine", "l2_norm", l2_norm, .handles = VIEW(a) VIEW(b)},
-    {"softmax", "soft_max", soft_max, .handles = "scale, masked, additive, heads, max_bias" OFFSET(x) OFFSET(mask),
-     .where = "(masked || max_bias == 0)", .waives = "empty_rows, hidden_values"},
+    {"softmax", "soft_max", soft_max, .types = "mask:f32|f16",
+     .handles = "scale, masked, additive, heads, max_bias" OFFSET(x) OFFSET(mask), .where = "(masked || max_bias == 0)",
+     .waives = "empty_rows, hidden_values"},
     {"argmax", "argmax", argmax, .handles = VIEW(x), .waives = "ties"},
     {"top_k", "top_k", top_k, .handles = "any_order, with_values" VIEW(x), .where = "any_order == 1", .waives = "ties"},
     {"top_k", "argsort_top_k", argsort_top_k, .handles = "with_values" VIEW(x), .waives = "ties"},
