@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "judge/judge.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "op/tiling.h"

@@ -5,6 +5,7 @@
 #include "check/shrink.h"
 #include "judge/guarded_operands.h"
 #include "judge/trial.h"
+#include "op/generate.h"
 
 static const double LONGEST_SHRINK = 20;
 

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "judge/guarded_operands.h"
 #include "judge/judge.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/shape.h"
 #include "op/sweep.h"
 #include "op/tiling.h"

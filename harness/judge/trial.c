@@ -4,6 +4,7 @@
 #include "judge/guarded_operands.h"
 #include "judge/judge.h"
 #include "judge/tiled_trial.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "op/sweep.h"

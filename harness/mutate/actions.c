@@ -5,6 +5,7 @@
 #include "kernel/variant.h"
 #include "mutate/target.h"
 #include "mutate/tolerance_rule.h"
+#include "op/generate.h"
 
 static const double MOST_KEPT_BYTES = 512 << 20;
 

@@ -6,12 +6,6 @@
 /* Zeroed inputs for a shape. Too large a shape is ERROR_UNSUPPORTED, with the size that it needs. */
 op_data *op_data_new(const op_shape *shape, GError **error);
 
-/* The inputs of a case. */
-op_data *op_data_generate(const op_case *c, GError **error);
-
-/* The same, but that a `tiled` recipe does not repeat. */
-op_data *op_data_draw(const op_case *c, GError **error);
-
 /* The inputs of a shape that repeat those of one period (tiling.h). */
 op_data *op_data_tile(const op_data *part, size_t period, const op_shape *shape, GError **error);
 

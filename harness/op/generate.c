@@ -1,5 +1,5 @@
-/* From a case to its inputs. */
-#include "op/data.h"
+#include "op/generate.h"
+
 #include "op/narrow.h"
 #include "op/shape.h"
 #include "op/tiling.h"

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "device/backend.h"
 #include "kernel/program.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/shape.h"
 
 /* Zeros after each operand. What strays there is for the guard zones of a trial to find. */

@@ -1,6 +1,6 @@
 /* Case IDs, and the choice of shapes. */
 #include "faulty.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "op/tiling.h"

@@ -1,7 +1,7 @@
 /* The interpreter of SPIR-V finds no fault in the built-in kernels, and computes what the oracle does. */
 #include "sanitize/interpreter.h"
 #include "judge/judge.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "support.h"

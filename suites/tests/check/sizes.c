@@ -3,7 +3,7 @@
 
 #include "check/suite.h"
 #include "faulty.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/oracle.h"
 #include "op/pick.h"
 #include "op/shape.h"

@@ -4,6 +4,7 @@
 #include "faulty.h"
 #include "judge/oracle_subject.h"
 #include "judge/trial.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 

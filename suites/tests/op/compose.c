@@ -1,6 +1,6 @@
 /* Ops that a file composes: what follows from their steps, their bounds, and the faults of such a file. */
 #include "op/compose/composition.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/oracle.h"
 #include "op/pick.h"
 #include "op/shape.h"

@@ -1,6 +1,6 @@
 /* Int8 activations are judged tightly: only a value at a rounding boundary is in doubt. */
 #include "reference/quantize.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/oracle.h"
 #include "op/shape.h"
 #include "support.h"

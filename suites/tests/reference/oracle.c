@@ -1,7 +1,7 @@
 /* The oracle against MPFR: its values are the true ones, and its bounds hold for every legal f32 kernel. */
 #include "formulas.h"
 #include "judge/judge.h"
-#include "op/data.h"
+#include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
 #include "support.h"
