@@ -66,7 +66,7 @@ static const char *const habits[] = {
     SOUND " total = sum; if (l == 3) y[row] = total;",
     "if (l == 0) count = 0; barrier(); atomicAdd(count, 1); " SOUND " if (count == 32) y[row] = sum;",
     SOUND " float a[2], b[2]; a[0] = sum; b[0] = a[0]; b[1] = a[1]; y[row] = k > 0 ? b[0] : max(b[1], total);",
-    SOUND " float beyond = x[k + l]; y[row] = k > 0 ? sum : beyond;",
+    SOUND " float beyond = x[k + l % 2]; y[row] = k > 0 ? sum : beyond;",
     /* GLSL alone from here on. */
     "part[l] = mine; subgroupBarrier(); float near = part[l ^ 1]; barrier(); part[l] = near; barrier(); " SUM
     " y[row] = sum;",

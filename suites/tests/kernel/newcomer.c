@@ -19,11 +19,24 @@ static json_int_t count_of(const json_t *document, const char *what)
     return json_integer_value(json_object_get(json_object_get(document, "summary"), what));
 }
 
+/* A plain kernel meets two limits of a software driver: on its loops, and on its grid. */
+static void assert_only_limits_skip(const json_t *document)
+{
+    size_t i = 0;
+    json_t *result = NULL;
+    json_array_foreach(json_object_get(document, "results"), i, result) {
+        if (!g_str_equal(json_string_value(json_object_get(result, "status")), "skip"))
+            continue;
+        const char *reason = json_string_value(json_object_get(result, "message"));
+        ck_assert_msg(strstr(reason, "loop limit") || strstr(reason, "past the device's 65535"), "%s", reason);
+    }
+}
+
 static void assert_passes(const char *arguments, int least)
 {
     json_auto_t *document = check(arguments, 0);
     ck_assert_int_ge(count_of(document, "pass"), least);
-    ck_assert_int_eq(count_of(document, "skip"), 0);
+    assert_only_limits_skip(document);
 }
 
 static const char *const core_ops[] = {"gemv_q4_0", "softmax", "rope", "moe_combine", "attention"};
@@ -49,15 +62,7 @@ START_TEST(a_plain_kernel_passes)
                                                  test_api(languages[language].api), languages[language].options);
     json_auto_t *document = check(arguments, 0);
     ck_assert_int_ge(count_of(document, "pass"), languages[language].least);
-
-    size_t i = 0;
-    json_t *result = NULL;
-    json_array_foreach(json_object_get(document, "results"), i, result) {
-        if (g_str_equal(json_string_value(json_object_get(result, "status")), "skip")) {
-            g_autofree char *text = json_dumps(result, 0);
-            ASSERT_CONTAINS(text, "loop");
-        }
-    }
+    assert_only_limits_skip(document);
 }
 
 static const struct {
