@@ -17,8 +17,8 @@
     "        f[c * m + row] = BITS(u[row * k + c]);\n"                                                                 \
     "    if (FAULT == 2)\n"                                                                                            \
     "        f[m * k + 4u + row] = 0.0f;\n"                                                                            \
-    "    if (FAULT == 4 && row > 0u)\n"                                                     \
-    "        f[row] += 0.0f * f[row - 1u];\n"                                                                                         \
+    "    if (FAULT == 4 && row > 0u)\n"                                                                                \
+    "        f[row] += 0.0f * f[row - 1u];\n"                                                                          \
     "#else\n"                                                                                                          \
     "    float sum = 0.0f;\n"                                                                                          \
     "    for (uint c = 0u; c < k; c++)\n"                                                                              \

@@ -1,5 +1,6 @@
 /* ggml needs cl_khr_fp16, which PoCL's packages leave out. Their compiler, Clang, has the type all the same once the
- * extension is declared. What is missing then is the library, of which these are the functions that the kernels call. */
+ * extension is declared. What is missing then is the library, of which these are the functions that the kernels call.
+ */
 #ifndef cl_khr_fp16
 #pragma OPENCL EXTENSION cl_khr_fp16 : begin
 #pragma OPENCL EXTENSION cl_khr_fp16 : end
