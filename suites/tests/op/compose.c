@@ -224,7 +224,7 @@ START_TEST(any_op_can_be_a_step)
         rng r = rng_stream(1, (*part)->name);
         ck_assert(op_pick_shape(&(op_picker){&(op_contract){*part}, .budget = 1e5}, &r, &c.shape));
         g_autoptr(GString) text = g_string_new("[operands]\n"), results = g_string_new(NULL), in = g_string_new(NULL);
-        int own[OP_MAX_OPERANDS], count = 0;
+        int own[OP_MAX_OPERANDS] = {0}, count = 0;
         for (int o = 0; o < (int)op_count_operands(*part); o++) {
             const op_operand *operand = &(*part)->operands[o];
             own[o] = op_shape_extent(&c.shape, o).rows ? count++ : -1;

@@ -25,9 +25,10 @@ const num *input_of(const op_data *d, const char *name)
         return NULL;
     num *values = num_array(count_of(d, operand));
     const ref_format *format = &ref_formats[d->extent[operand].type];
-    for (size_t i = 0; i < count_of(d, operand); i += format->block_values) {
+    const uint8_t *block = d->bytes[operand];
+    for (size_t i = 0; i < count_of(d, operand); i += format->block_values, block += format->block_bytes) {
         double decoded[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
-        format->decode(d->bytes[operand] + ref_bytes(d->extent[operand].type, i), 1, decoded, magnitudes);
+        format->decode(block, 1, decoded, magnitudes);
         for (size_t j = 0; j < format->block_values; j++)
             values[i + j] = num_of(decoded[j]);
     }
