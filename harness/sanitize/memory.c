@@ -58,11 +58,12 @@ static void add_suspect(const machine *m, uint32_t site, char *finding)
     g_array_append_val(m->inquiry->suspects, suspect);
 }
 
+/* The time tells a read that races from the same line's reads in other rounds of a loop, which may not. */
 static uint64_t key_of(const machine *m, access_record read, uint64_t offset)
 {
     const uint64_t odd = 0x9E3779B97F4A7C15;
     uint64_t key = ((m->dispatch->number * odd + read.site) * odd + read.who) * odd + offset;
-    return key * odd;
+    return (key * odd + read.time) * odd;
 }
 
 static void note_racing_read(const machine *m, const lane_access *a, uint64_t offset, access_record read,
