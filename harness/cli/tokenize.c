@@ -45,7 +45,7 @@ static cli_exit run(cli *c, GError **error)
     g_autoptr(tokenizer) t = text ? model_file_open_tokenizer(c->operands[0], error) : NULL;
     if (!t || !tokenizer_can_encode(length, error))
         return cli_error();
-    g_autoptr(GArray) ids = tokenizer_encode(t, text, length, !no_bos);
+    g_autoptr(GArray) ids = tokenizer_encode(t, text, length, no_bos ? 0 : ENCODE_BOS);
     return show(c, t, ids, error) ? EXIT_HELD : cli_error();
 }
 

@@ -13,6 +13,7 @@ typedef struct model_format {
 
 extern const model_format checkpoint_format, gguf_format, folder_format, synth_format;
 
+tokenizer *folder_open_tokenizer(const char *path, GError **error);
 tokenizer *tokenizer_bin_read(const char *path, GError **error);
 tokenizer *tokenizer_json_read(const char *path, GError **error);
 

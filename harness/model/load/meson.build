@@ -1,2 +1,5 @@
-sources += files('checkpoint.c', 'folder.c', 'gguf.c', 'gguf_file.c', 'gguf_vocabulary.c', 'json_file.c',
-  'loader.c', 'model_file.c', 'safetensors.c', 'synth.c', 'tensor_table.c', 'tokenizer_json.c')
+sources += files('checkpoint.c', 'folder.c', 'gguf.c', 'gguf_file.c', 'json_file.c',
+  'loader.c', 'model_file.c', 'safetensors.c', 'synth.c', 'tensor_table.c')
+
+# Tokenizers.
+sources += files('folder_vocabulary.c', 'gguf_vocabulary.c', 'tokenizer_json.c')

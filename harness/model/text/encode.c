@@ -12,6 +12,7 @@ typedef struct {
     GArray *ids;
     merger *merger;
     GString *stretch, *word;
+    bool no_special;
 } encoder;
 
 static void emit(encoder *e, int32_t id)
@@ -146,12 +147,16 @@ static void encode_stretch(encoder *e, const char *text, size_t length, bool fir
 }
 
 /* The longest added token that `text` starts with, or -1. */
-static int32_t find_added(const tokenizer *t, const char *text, size_t length)
+static int32_t find_added(const encoder *e, const char *text, size_t length)
 {
+    const tokenizer *t = e->t;
     int32_t id = -1;
-    for (guint i = 0; t->added_starts[(uint8_t)text[0]] && id < 0 && i < t->added_lengths->len; i++)
+    for (guint i = 0; t->added_starts[(uint8_t)text[0]] && id < 0 && i < t->added_lengths->len; i++) {
         if (g_array_index(t->added_lengths, uint32_t, i) <= length)
             id = vocab_find(t, t->added, text, g_array_index(t->added_lengths, uint32_t, i));
+        if (id >= 0 && e->no_special && vocab_at(t, id)->kind == TOKEN_CONTROL)
+            id = -1;
+    }
     return id;
 }
 
@@ -159,7 +164,7 @@ static void encode_text(encoder *e, const char *text, size_t length)
 {
     size_t start = 0;
     for (size_t at = 0; at < length;) {
-        int32_t id = find_added(e->t, text + at, length - at);
+        int32_t id = find_added(e, text + at, length - at);
         if (id < 0) {
             at++;
             continue;
@@ -186,7 +191,7 @@ bool tokenizer_can_encode(size_t length, GError **error)
     return memory_suffices((double)length * SCRATCH_PER_BYTE, "tokenising the text", error);
 }
 
-GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos)
+GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, unsigned options)
 {
     g_auto(merger) scratch = merger_for(t);
     g_autoptr(GString) stretch = g_string_new(NULL);
@@ -195,9 +200,10 @@ GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bo
                  .ids = g_array_new(false, false, sizeof(int32_t)),
                  .merger = &scratch,
                  .stretch = stretch,
-                 .word = word};
+                 .word = word,
+                 .no_special = options & ENCODE_NO_SPECIAL};
     /* A chat template may spell BOS out, and two of them harm a model's answers. */
-    if (bos && t->adds_bos && !(length && find_added(t, text, length) == t->bos))
+    if (options & ENCODE_BOS && t->adds_bos && !(length && find_added(&e, text, length) == t->bos))
         emit(&e, t->bos);
     encode_text(&e, text, length);
     return e.ids;

@@ -13,6 +13,7 @@ void tokenizer_free(tokenizer *t)
     g_hash_table_unref(t->added);
     g_array_unref(t->added_lengths);
     g_hash_table_unref(t->merges);
+    g_ptr_array_unref(t->notes);
     g_free(t);
 }
 
@@ -24,6 +25,11 @@ size_t tokenizer_size(const tokenizer *t)
 bool tokenizer_is_bytes(const tokenizer *t)
 {
     return t->stands_in;
+}
+
+const char *tokenizer_note(const tokenizer *t, size_t index)
+{
+    return index < t->notes->len ? t->notes->pdata[index] : NULL;
 }
 
 int32_t tokenizer_bos(const tokenizer *t)

@@ -15,6 +15,9 @@ size_t tokenizer_size(const tokenizer *t);
 /* Whether the model has no vocabulary, so that this one merely numbers the bytes: worth a note to the user. */
 bool tokenizer_is_bytes(const tokenizer *t);
 
+/* Sentences for the user on what the files left open and how it was settled. NULL after the last. */
+const char *tokenizer_note(const tokenizer *t, size_t index);
+
 /* The token that starts a text, or -1. */
 int32_t tokenizer_bos(const tokenizer *t);
 
@@ -25,8 +28,13 @@ bool tokenizer_ends_text(const tokenizer *t, int32_t token);
 /* Whether a text of this length is within the limit, and the memory, that tokenizer_encode() needs. */
 bool tokenizer_can_encode(size_t length, GError **error);
 
-/* An array of int32_t. With `bos`, it starts with BOS if the model wants one. Any bytes are accepted. */
-GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, bool bos);
+enum {
+    ENCODE_BOS = 1,        /* start with BOS if the model wants one */
+    ENCODE_NO_SPECIAL = 2, /* the name of a control token, such as "<unk>", is ordinary text */
+};
+
+/* An array of int32_t. `options` is a set of the above. Any bytes are accepted. */
+GArray *tokenizer_encode(const tokenizer *t, const char *text, size_t length, unsigned options);
 
 /* Prints tokens as whole UTF-8. Start from {0}. */
 typedef struct {

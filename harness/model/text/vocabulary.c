@@ -39,6 +39,7 @@ tokenizer *vocab_new(vocab_spelling spelling)
         .spelling = spelling,
         .bos = -1,
         .unknown = -1,
+        .notes = g_ptr_array_new_with_free_func(g_free),
         .tokens = g_array_new(false, false, sizeof(vocab_token)),
         .texts = g_string_chunk_new(1 << 16),
         .plain = g_hash_table_new(hash_token, same_token),

@@ -53,6 +53,7 @@ typedef struct tokenizer {
     bool stands_in;       /* made by vocab_of_bytes() */
     int32_t bos, unknown; /* or -1 */
     splitter *splitter;   /* NULL: the text is one word */
+    GPtrArray *notes;     /* of strings, which it owns */
 
     GArray *tokens; /* of vocab_token */
     GStringChunk *texts;
