@@ -23,6 +23,7 @@ typedef struct model_tensor {
     /* Private: how rows that are not mapped are made, and from what. */
     void (*make_row)(const struct model_tensor *tensor, uint64_t row, uint8_t *data);
     const void *maker;
+    const char *name; /* as the file has it, for messages */
 } model_tensor;
 
 typedef struct {

@@ -70,6 +70,7 @@ static bool take(const search *s, const table_name *as, const char *name, const 
         return fail(error, ERROR_INPUT, "the tensor %s is %s, and the configuration calls for %s", name, has, wanted);
     }
     uint64_t index = stacked ? slot->expert * parts + as->part : 0;
+    tensor->name = g_intern_string(name);
     tensor->type = found->type;
     tensor->data = found->data + index * slot->rows * ref_bytes(found->type, slot->cols);
     found->used = true;
