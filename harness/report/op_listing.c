@@ -106,23 +106,39 @@ static void add_names(GString *text, const char *before, const char *const *name
         }
 }
 
-static void add_kernel(GString *text, const kernel *k)
+static void add_kernel(GString *text, const kernel *k, int width)
 {
     g_autofree char *rounds = op_contract_roundings(&k->contract);
-    g_string_append_printf(text, "  %-13s%s", k->name, k->doc ? k->doc : "");
-    add_names(text, "\n               for ", dev_api_names, apis_of(k));
+    g_string_append_printf(text, "  %-*s %s\n  %*s", width, k->name, k->doc ? k->doc : "", width, "");
+    add_names(text, " for ", dev_api_names, apis_of(k));
     add_names(text, "; requires ", dev_feature_names, k->features);
     add_optional(text, "; rounds ", rounds, "");
-    add_optional(text, "\n               where ", k->contract.where, "");
+    if (k->contract.where)
+        g_string_append_printf(text, "\n  %*s where %s", width, "", k->contract.where);
     g_string_append_c(text, '\n');
+}
+
+/* Of the column that holds the names of variables, operands and kernels. */
+static int width_of_names(const op_def *op)
+{
+    size_t width = 12;
+    for (size_t v = 0; v < op_count_variables(op); v++)
+        width = MAX(width, strlen(op->variables[v].name));
+    for (size_t o = 0; o < op_count_operands(op); o++)
+        width = MAX(width, strlen(op->operands[o].name));
+    const GPtrArray *builtins = kernel_builtins(op);
+    for (guint i = 0; i < builtins->len; i++)
+        width = MAX(width, strlen(((const kernel *)builtins->pdata[i])->name));
+    return (int)width;
 }
 
 void op_listing_full(GString *text, const op_def *op)
 {
+    int width = width_of_names(op);
     g_string_append_printf(text, "%s: %s\n\nVariables\n", op->name, op->doc);
     for (const op_variable *v = op->variables; v < op->variables + op_count_variables(op); v++) {
         g_autofree char *range = range_of(v);
-        g_string_append_printf(text, "  %-13s%s%s(%s", v->name, v->doc ? v->doc : "", v->doc ? " " : "", range);
+        g_string_append_printf(text, "  %-*s %s%s(%s", width, v->name, v->doc ? v->doc : "", v->doc ? " " : "", range);
         add_optional(text, "; optional, plain form: ", plain_form_of(v), "");
         g_string_append(text, ")\n");
     }
@@ -132,9 +148,10 @@ void op_listing_full(GString *text, const op_def *op)
                     "  A floating one has the optional NAME_type: f32, f16 or bf16. Its plain form is shown below.\n\n"
                     "Operands (row-major)\n");
     for (const op_operand *o = op->operands; o < op->operands + op_count_operands(op); o++) {
-        g_string_append_printf(text, "  %-13s%-9s%s [%s][%s]%s", o->name, role_names[o->role], type_of(o),
+        g_string_append_printf(text, "  %-*s %-9s%s [%s][%s]%s", width, o->name, role_names[o->role], type_of(o),
                                size_of(o->rows), size_of(o->cols), o->dispensable ? ", may stay unbound" : "");
-        add_optional(text, "\n                        ", o->doc, "");
+        if (o->doc)
+            g_string_append_printf(text, "\n  %*s %9s%s", width, "", "", o->doc);
         g_string_append_c(text, '\n');
     }
     for (size_t r = 0; r < OP_MAX_RECIPES && op->recipes[r].name; r++)
@@ -150,12 +167,12 @@ void op_listing_full(GString *text, const op_def *op)
     g_string_append(text, "  With --strict, an edge that warns fails too.\n\nKernels\n");
     const GPtrArray *builtins = kernel_builtins(op);
     for (guint i = 0; i < builtins->len; i++)
-        add_kernel(text, builtins->pdata[i]);
+        add_kernel(text, builtins->pdata[i], width);
 }
 
 void op_listing_brief(GString *text, const op_def *op)
 {
-    g_string_append_printf(text, "%-18s%s\n%-18skernels:", op->name, op->doc, "");
+    g_string_append_printf(text, "%-17s %s\n%-18skernels:", op->name, op->doc, "");
     const GPtrArray *builtins = kernel_builtins(op);
     for (guint i = 0; i < builtins->len; i++)
         g_string_append_printf(text, " %s", ((const kernel *)builtins->pdata[i])->name);

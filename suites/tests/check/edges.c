@@ -118,6 +118,7 @@ START_TEST(an_op_lists_its_edges)
     const char *listing = test_shell("assay list moe_route").out;
     ASSERT_CONTAINS(listing, "ties            fails");
     ASSERT_CONTAINS(listing, "underflow       warns");
+    ASSERT_CONTAINS(test_shell("assay list rms_norm").out, "\n  unweighted_cl a workgroup");
 }
 
 void test_register(TCase *tests)
