@@ -14,6 +14,7 @@ const ref_arith ref_arith_shader = {
     .log_ulp = 3,
     .log_absolute = 0x1p-21,
     .trig_absolute = 0x1p-11,
+    .tanh_absolute = 1e-5,
 };
 
 /* OpenCL's full profile. */

@@ -21,6 +21,7 @@ typedef struct {
     double exp_ulp, exp_ulp_slope; /* exp(x) errs by exp_ulp + exp_ulp_slope |x| */
     double log_ulp, log_absolute;  /* the absolute error holds in [0.5, 2] */
     double trig_ulp, trig_absolute;
+    double tanh_absolute; /* what the built-in tanh may err by, if that is more than its exponentials explain */
 } ref_arith;
 
 extern const ref_arith ref_arith_shader; /* Vulkan, OpenGL ES and WebGPU */
