@@ -108,3 +108,9 @@ op_data *op_data_tile(const op_data *part, size_t period, const op_shape *shape,
                     op_block_of(part->bytes[o], &part->extent[o]));
     return data;
 }
+
+void op_data_fill(op_data *data, int operand, op_draw draw, rng *r)
+{
+    if (data->bytes[operand])
+        op_draw_fill(draw, data->extent[operand].type, op_data_count(data, operand), r, data->bytes[operand]);
+}

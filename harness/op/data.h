@@ -31,4 +31,7 @@ static inline uint64_t op_data_count(const op_data *data, int operand)
 
 /* Fills `count` values of any type, a whole number of blocks. */
 void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes);
+
+/* Draws all values of an operand, unless it has no bytes. */
+void op_data_fill(op_data *data, int operand, op_draw draw, rng *r);
 double op_draw_one(op_draw draw, rng *r);

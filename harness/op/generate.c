@@ -19,7 +19,7 @@ static op_data *follow_recipe(const op_case *c, rng *r, GError **error)
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (data->bytes[o]) {
             rng own = rng_stream(c->seed, op->operands[o].name);
-            op_draw_fill(recipe->draw[o], data->extent[o].type, op_data_count(data, o), &own, data->bytes[o]);
+            op_data_fill(data, o, recipe->draw[o], &own);
         }
     if (recipe->finish && !recipe->edge)
         recipe->finish(data, r);

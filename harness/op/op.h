@@ -124,6 +124,7 @@ struct op_recipe {
     const char *name;
     op_draw draw[OP_MAX_OPERANDS];
     void (*finish)(op_data *data, rng *r); /* optional: runs after the draws, for values with a structure */
+    double peak;                           /* the value that `finish` plants, where recipes differ only in that */
     /* Optional, for the exact gate: the least by which one wrong term moves an output. The error must stay under half
      * of it. */
     double (*step)(const op_shape *shape);

@@ -93,7 +93,7 @@ void compose_sweep(op_sweep *sweep)
     const compose_sweep_plan *plan = &c->sweeps[index];
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (data->bytes[o])
-            op_draw_fill(plan->draw[o], data->extent[o].type, op_data_count(data, o), sweep->r, data->bytes[o]);
+            op_data_fill(data, o, plan->draw[o], sweep->r);
     compose_finish_op(data, sweep->r);
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         int target = plan->drawn.target[o];

@@ -63,7 +63,7 @@ static void stretch(op_data *data, rng *r)
 {
     bool narrow = data->extent[X].type == REF_F16 || data->extent[Y].type == REF_F16;
     op_draw draw = OCTAVES(narrow ? -26 : -60, narrow ? 14 : 59);
-    op_draw_fill(draw, data->extent[X].type, op_data_count(data, X), r, data->bytes[X]);
+    op_data_fill(data, X, draw, r);
 }
 
 /* A quarter of the values are NaN or infinite. Rounding by an addition of bits turns the NaN whose bits are all set

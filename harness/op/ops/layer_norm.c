@@ -24,11 +24,6 @@ static void offset_rows(op_data *data, rng *r)
     }
 }
 
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, 100, r);
-}
-
 const op_def op_layer_norm = {
     .name = "layer_norm",
     .doc = "y = (x - mean(x)) / sqrt(variance(x) + eps) * weight + bias, for each row",
@@ -60,7 +55,7 @@ const op_def op_layer_norm = {
             {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
             {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8)}}, /* eps matters */
             {"scaled", .finish = op_scale_rows},
-            {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
+            DIAGONAL(100, .witness = true),
             TILED(.draw = {[X] = UNIFORM(-1, 2)}),
         },
     .fixed = SHAPES("rows=1,cols=2:uniform", "rows=33,cols=5", "rows=9,cols=64,weighted=1,biased=1",

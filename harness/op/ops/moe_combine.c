@@ -29,9 +29,8 @@ static void sweep(op_sweep *s)
     uint64_t most = exact / (op_ceil_div(n_used, groups) + op_size(&data->shape, ACCUMULATE));
     most = MIN(most, op_exact_up_to(op_narrow_unit(s->contract->operand_rounding[Z])));
     op_draw draw = SIGNED(1, (double)most);
-    op_draw_fill(draw, data->extent[Z].type, op_data_count(data, Z), s->r, data->bytes[Z]);
-    if (data->bytes[OUT])
-        op_draw_fill(draw, data->extent[OUT].type, op_data_count(data, OUT), s->r, data->bytes[OUT]);
+    op_data_fill(data, Z, draw, s->r);
+    op_data_fill(data, OUT, draw, s->r);
     const ref_rounding *rounding = s->contract->operand_rounding;
     if (ref_rounds_to_int8(MAX(rounding[Z], MAX(rounding[WEIGHT], rounding[OUT]))))
         data->sparse.relative = ref_compound(op_narrow_unit_inside(s->contract), (double)n_used + 8);

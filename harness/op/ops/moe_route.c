@@ -68,11 +68,6 @@ static void fade_tokens(op_data *data, rng *r G_GNUC_UNUSED)
         op_data_shift_row(data, SCORES, t, -60 * (double)(t + 1) / (double)n_tokens);
 }
 
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, SCORES, 200, r);
-}
-
 static void ban_experts(op_data *data, rng *r)
 {
     for (uint64_t t = 0; t < data->extent[SCORES].rows; t++)
@@ -125,7 +120,7 @@ const op_def op_moe_route =
                  .finish = ban_experts, .edge = OP_EDGE_MINUS_INFINITY},
                 {"underflow", .draw = {[SCORES] = UNIFORM(-4, 4)}, .finish = sink_tokens, .edge = OP_EDGE_UNDERFLOW,
                  .needs = "sigmoid && renormalize"},
-                {"diagonal", .finish = plant_diagonal, .by_name = true},
+                DIAGONAL(200),
                 TILED(.draw = {[SCORES] = UNIFORM(-4, 4)}),
                 {"fading", .finish = fade_tokens, .by_name = true},
             },

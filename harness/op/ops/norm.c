@@ -43,11 +43,6 @@ static void thin_pairs(op_data *data, rng *r)
         op_data_set(data, B, i, op_data_get(data, A, i) * (rng_below(r, 4) ? 1 : -1));
 }
 
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, 100, r);
-}
-
 /* Keeps a few values of each row of x, all of one magnitude, and returns how many. Launch 0 has one square that needs
  * the declared bits, and small ones that a coarser type loses beside it. */
 static uint64_t keep_few(op_sweep *s, double margin)
@@ -80,8 +75,7 @@ static double error_of_few(const op_sweep *s, uint64_t terms)
 
 static void sweep_norm(op_sweep *s)
 {
-    op_draw_fill((op_draw)SIGNED(1, 8), s->data->extent[WEIGHT].type, op_data_count(s->data, WEIGHT), s->r,
-                 s->data->bytes[WEIGHT]);
+    op_data_fill(s->data, WEIGHT, (op_draw)SIGNED(1, 8), s->r);
     s->data->sparse.relative = error_of_few(s, keep_few(s, 2)) / 2;
 }
 
@@ -127,7 +121,7 @@ const op_def op_rms_norm = {
             {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
             {"tiny", .draw = {[X] = UNIFORM(-0x1p-8, 0x1p-8)}}, /* eps matters */
             {"scaled", .finish = op_scale_rows},
-            {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
+            DIAGONAL(100, .witness = true),
             TILED(),
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=33,cols=5", "rows=3,cols=64", "rows=5,cols=257,eps=1e-6", "rows=2,cols=4096",
@@ -159,7 +153,7 @@ const op_def op_cosine = {
             {"uniform", .draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}},
             {"large", .draw = {[A] = UNIFORM(300, 1e4), [B] = UNIFORM(300, 1e5)}},
             {"scaled", .draw = {[A] = UNIFORM(0.5, 2), [B] = UNIFORM(-1, 2)}, .finish = op_scale_rows},
-            {"diagonal", .draw = {[B] = UNIFORM(1, 2)}, .finish = plant_diagonal, .witness = true, .by_name = true},
+            DIAGONAL(100, .draw = {[B] = UNIFORM(1, 2)}, .witness = true),
             TILED(.draw = {[A] = UNIFORM(-1, 2), [B] = UNIFORM(-2, 1)}),
         },
     .edges = {[OP_EDGE_EMPTY_ROWS] = {"a row of zeros gives 0", .always_fails = true}},

@@ -40,13 +40,17 @@ static inline uint64_t op_draw_diagonal(rng *r, uint64_t row, uint64_t rows, uin
     return first + rng_below(r, MAX(next - first, 1));
 }
 
-/* Gives each row of an operand a lone value, which visits every position. */
-static inline void op_plant_diagonal(op_data *data, int operand, double value, rng *r)
+/* Gives each row of the first operand the recipe's peak, which visits every position. */
+static inline void op_plant_diagonal(op_data *data, rng *r)
 {
-    const op_extent *extent = &data->extent[operand];
-    for (uint64_t row = 0; row < extent->rows; row++)
-        op_data_set(data, operand, row * extent->cols + op_draw_diagonal(r, row, extent->rows, extent->cols), value);
+    uint64_t rows = data->extent[0].rows, cols = data->extent[0].cols;
+    for (uint64_t row = 0; row < rows; row++)
+        op_data_set(data, 0, row * cols + op_draw_diagonal(r, row, rows, cols), data->recipe->peak);
 }
+
+/* clang-format off */
+#define DIAGONAL(value, ...) {"diagonal", .finish = op_plant_diagonal, .peak = (value), .by_name = true, __VA_ARGS__}
+/* clang-format on */
 
 /* The id of one of `count` rows from `first` on. With `partial`, half of the ids lie outside them, often only just. */
 static inline double op_draw_id(rng *r, uint64_t first, uint64_t count, bool partial)

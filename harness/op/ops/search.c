@@ -1,11 +1,10 @@
 #include "reference/search.h"
 
-#include "op/ops/edges.h"
-#include "op/ops/rows.h"
+#include "op/ops/ranking.h"
 
 enum { BY_MAGNITUDE = COLS + 1, DESCENDING };
 enum { TYPE = COLS + 1 };
-enum { X, ARGMAX_INDEX };
+enum { ARGMAX_INDEX = X + 1 };
 enum { SORT_Y = X + 1, SORT_INDEX };
 enum { COUNT = X + 1, FIRST };
 
@@ -53,27 +52,9 @@ static void plant_peaks(op_data *data, rng *r)
     plant(data, r, 2);
 }
 
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, 2, r);
-}
-
-static void plant_diagonal_nans(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, NAN, r);
-}
-
 static void plant_nans(op_data *data, rng *r)
 {
     plant(data, r, NAN);
-}
-
-/* Gives each zero a random sign. The two zeros are equal, so they tie. */
-static void sign_zeros(op_data *data, rng *r)
-{
-    for (size_t i = 0; i < op_count_values(&data->shape); i++)
-        if (op_data_get(data, X, i) == 0)
-            op_data_set(data, X, i, rng_sign(r) * 0.0);
 }
 
 static void plant_minus_infinity(op_data *data, rng *r)
@@ -111,19 +92,7 @@ const op_def op_argmax = {
         },
     .flops = "rows * cols",
     .split = "rows",
-    .recipes =
-        {
-            {"flat", .draw = {[X] = CONSTANT(1)}},
-            {"uniform"},
-            {"peaks", .finish = plant_peaks},
-            {"ties", .draw = {[X] = INTEGERS(-40, 0)}, .finish = sign_zeros},
-            {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
-            {"abyss", .draw = {[X] = UNIFORM(-1e18, -1e17)}},
-            {"nan", .finish = plant_nans},
-            {"minus_infinity", .finish = plant_minus_infinity, .edge = OP_EDGE_MINUS_INFINITY},
-            {"diagonal", .finish = plant_diagonal, .by_name = true},
-            TILED(),
-        },
+    .recipes = {OP_LARGEST_RECIPES(plant_peaks, plant_nans, plant_minus_infinity)},
     .edges =
         {
             [OP_EDGE_TIES] = {"of equal largest values, the first is taken", .always_fails = true},
@@ -160,7 +129,7 @@ const op_def op_sort = {
         {
             {"flat", .draw = {[X] = CONSTANT(1)}},
             {"uniform"},
-            {"ties", .draw = {[X] = INTEGERS(-4, 4)}, .finish = sign_zeros},
+            {"ties", .draw = {[X] = INTEGERS(-4, 4)}, .finish = op_sign_zeros},
             {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
             {"octaves", .draw = {[X] = OCTAVES(-60, 59)}},
             {"minus_infinity", .finish = plant_minus_infinity, .edge = OP_EDGE_MINUS_INFINITY},
@@ -197,7 +166,7 @@ const op_def op_nan_scan = {
             {"clean", .draw = {[X] = OCTAVES(-60, 59)}},
             {"few", .finish = hide_nans},
             {"flood", .finish = flood_with_nans},
-            {"diagonal", .finish = plant_diagonal_nans, .by_name = true},
+            DIAGONAL(NAN),
             TILED(.finish = hide_nans),
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=67,type=f16", "rows=33,cols=67,type=bf16",

@@ -64,11 +64,6 @@ static void plant_needles(op_data *data, rng *r)
         }
 }
 
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, 1000, r);
-}
-
 /* Each row lies far from the others, so that it needs its own maximum. */
 static void shift_rows(op_data *data, rng *r)
 {
@@ -182,7 +177,7 @@ const op_def op_softmax = {
              .edge = OP_EDGE_MINUS_INFINITY, .needs = "scale > 0"},
             {"hidden_values", .draw = {[X] = UNIFORM(-4, 4)}, .finish = spoil_hidden_logits,
              .edge = OP_EDGE_HIDDEN_VALUES, .needs = "masked"},
-            {"diagonal", .finish = plant_diagonal, .witness = true, .by_name = true},
+            DIAGONAL(1000, .witness = true),
             TILED(.draw = {[X] = UNIFORM(-4, 4)}),
         },
     .edges =

@@ -1,10 +1,9 @@
 #include "reference/top_k.h"
 
-#include "op/ops/edges.h"
-#include "op/ops/rows.h"
+#include "op/ops/ranking.h"
 
 enum { K = COLS + 1, ANY_ORDER, WITH_VALUES };
-enum { X, INDEX, Y };
+enum { INDEX = X + 1, Y };
 
 static void top_k(const op_call *call)
 {
@@ -37,14 +36,6 @@ static void crowd_peaks(op_data *data, rng *r)
     }
 }
 
-/* The two zeros are equal, so they tie. */
-static void sign_zeros(op_data *data, rng *r)
-{
-    for (size_t i = 0; i < op_count_values(&data->shape); i++)
-        if (op_data_get(data, X, i) == 0)
-            op_data_set(data, X, i, rng_sign(r) * 0.0);
-}
-
 /* Every other row has a NaN or two, or little else. */
 static void plant_nans(op_data *data, rng *r)
 {
@@ -59,11 +50,6 @@ static void plant_minus_infinity(op_data *data, rng *r)
 {
     for (uint64_t row = 0; row < data->extent[X].rows; row++)
         op_plant_minus_infinity(data, X, row, rng_below(r, 2) ? 1 : op_size(&data->shape, K), r);
-}
-
-static void plant_diagonal(op_data *data, rng *r)
-{
-    op_plant_diagonal(data, X, 2, r);
 }
 
 const op_def op_top_k = {
@@ -87,19 +73,7 @@ const op_def op_top_k = {
     .where = "k <= cols",
     .flops = "rows * cols * k", /* comparisons, by the simplest method */
     .split = "rows",
-    .recipes =
-        {
-            {"flat", .draw = {[X] = CONSTANT(1)}},
-            {"uniform"},
-            {"peaks", .finish = crowd_peaks},
-            {"ties", .draw = {[X] = INTEGERS(-40, 0)}, .finish = sign_zeros},
-            {"close", .draw = {[X] = UNIFORM(1e5, 100001)}},
-            {"abyss", .draw = {[X] = UNIFORM(-1e18, -1e17)}},
-            {"nan", .finish = plant_nans},
-            {"minus_infinity", .finish = plant_minus_infinity, .edge = OP_EDGE_MINUS_INFINITY},
-            {"diagonal", .finish = plant_diagonal, .by_name = true},
-            TILED(),
-        },
+    .recipes = {OP_LARGEST_RECIPES(crowd_peaks, plant_nans, plant_minus_infinity)},
     .edges =
         {
             [OP_EDGE_TIES] = {"of equal values, the first is taken first", .always_fails = true},
