@@ -20,14 +20,26 @@ void agree(inout float top, inout uint place)
     top = highest;
 }
 
+/* With CHECKED, all that is not finite becomes the largest. Bits decide, since a compiler may assume finite floats. */
+const uint INFINITE = 0x7F800000;
+
+vec4 load(uint at)
+{
+    vec4 values = vec4(x[at]);
+#ifdef CHECKED
+    values = mix(values, vec4(uintBitsToFloat(INFINITE)), equal(floatBitsToUint(values) & INFINITE, uvec4(INFINITE)));
+#endif
+    return values;
+}
+
 void main()
 {
     uint row = gl_WorkGroupID.x * count, place = 0;
-    float top = vec4(x[row]).x;
+    float top = load(row).x;
     for (uint first = THREAD; first < count; first += LOADS * THREADS)
         FOR_UNROLLED(uint i = 0; i < LOADS; i++) {
             uint at = min(first + i * THREADS, count - 1);
-            vec4 values = vec4(x[row + at]);
+            vec4 values = load(row + at);
             FOR_UNROLLED(uint j = 0; j < WIDTH; j++) {
                 place = values[j] > top ? WIDTH * at + j : place;
                 top = max(top, values[j]);
@@ -43,6 +55,9 @@ void main()
     top = tops[LANE % SUBGROUPS];
     place = places[LANE % SUBGROUPS];
     agree(top, place);
+#ifdef CHECKED
+    place = floatBitsToUint(top) == INFINITE ? ~0u : place;
+#endif
     if (THREAD == 0)
         index[gl_WorkGroupID.x] = place;
 }

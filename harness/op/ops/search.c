@@ -4,9 +4,18 @@
 
 enum { BY_MAGNITUDE = COLS + 1, DESCENDING };
 enum { TYPE = COLS + 1 };
+enum { CHECKED = COLS + 1 };
 enum { ARGMAX_INDEX = X + 1 };
 enum { SORT_Y = X + 1, SORT_INDEX };
 enum { COUNT = X + 1, FIRST };
+
+static bool is_finite(const ref_value *x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(x[i].value))
+            return false;
+    return true;
+}
 
 static void argmax(const op_call *call)
 {
@@ -15,6 +24,8 @@ static void argmax(const op_call *call)
     for (size_t row = 0; row < op_size(call->shape, ROWS); row++) {
         const ref_value *x = call->in[X] + row * cols;
         call->out[ARGMAX_INDEX][row] = ref_argmax(op_ties(call), cols, x, got ? got + row : NULL);
+        if (op_size(call->shape, CHECKED) && !is_finite(x, cols))
+            call->out[ARGMAX_INDEX][row] = ref_exact(-1);
         if (op_is_waived(call, OP_EDGE_NAN) && op_holds_nan(x, cols))
             op_leave_unjudged(call->out[ARGMAX_INDEX] + row, 1);
     }
@@ -74,6 +85,15 @@ static void hide_nans(op_data *data, rng *r)
     }
 }
 
+/* Three rows in four get one infinity of either sign, or one NaN. */
+static void spoil_rows(op_data *data, rng *r)
+{
+    uint64_t cols = data->extent[X].cols;
+    for (uint64_t row = 0; row < data->extent[X].rows; row++)
+        if (row % 4 != 3)
+            op_store_special(data, X, row * cols + op_draw_place(r, cols), row % 4 == 2, r);
+}
+
 static void flood_with_nans(op_data *data, rng *r)
 {
     for (size_t i = 0; i < op_count_values(&data->shape); i++)
@@ -83,7 +103,7 @@ static void flood_with_nans(op_data *data, rng *r)
 const op_def op_argmax = {
     .name = "argmax",
     .doc = "the place of each row's largest value, ties to the lower index",
-    .variables = {OP_ROWS_AND_COLS(65536)},
+    .variables = {OP_ROWS_AND_COLS(65536), [CHECKED] = FLAG("checked", "1: a row with a NaN or an infinity gets -1")},
     .operands =
         {
             [X] = OP_MATRIX("x", "the rows", OP_IN),
@@ -92,7 +112,8 @@ const op_def op_argmax = {
         },
     .flops = "rows * cols",
     .split = "rows",
-    .recipes = {OP_LARGEST_RECIPES(plant_peaks, plant_nans, plant_minus_infinity)},
+    .recipes = {OP_LARGEST_RECIPES(plant_peaks, plant_nans, plant_minus_infinity),
+                {"spoiled", .finish = spoil_rows, .by_name = true}},
     .edges =
         {
             [OP_EDGE_TIES] = {"of equal largest values, the first is taken", .always_fails = true},
@@ -100,7 +121,9 @@ const op_def op_argmax = {
             [OP_EDGE_MINUS_INFINITY] = {"minus infinity is less than every other value"},
         },
     .fixed = SHAPES("rows=1,cols=1", "rows=67,cols=3", "rows=33,cols=65", "rows=9,cols=1025",
-                    "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks"),
+                    "rows=4,cols=32000:uniform,peaks", "rows=1,cols=151936:uniform,peaks",
+                    FORM("checked=1", "rows=67,cols=3:spoiled"), FORM("checked=1", "rows=32,cols=1025:spoiled"),
+                    FORM("checked=1", "rows=8,cols=32000:spoiled")),
     .real_sizes = SHAPES(OP_LONG_ROW ":uniform,peaks", OP_MANY_ROWS ":tiled", "rows=1031,cols=1031:diagonal"),
     .largest = SHAPES(OP_MANY_VALUES ":tiled", "rows=1025,cols=4100:diagonal"),
     .bench = SHAPES("rows=1,cols=128256"),

@@ -284,8 +284,12 @@ static size_t take_largest(size_t n, num *keys)
 static void argmax(const op_data *d, num **out)
 {
     num *x = (num *)input_of(d, "x");
-    for (size_t row = 0, cols = size_of(d, "cols"); row < size_of(d, "rows"); row++)
-        out[1][row] = num_of((double)take_largest(cols, x + row * cols));
+    for (size_t row = 0, cols = size_of(d, "cols"); row < size_of(d, "rows"); row++) {
+        bool refused = false;
+        for (size_t c = 0; size_of(d, "checked") && c < cols; c++)
+            refused |= !isfinite(op_data_get(d, 0, row * cols + c));
+        out[1][row] = num_of(refused ? -1 : (double)take_largest(cols, x + row * cols));
+    }
 }
 
 static void sort(const op_data *d, num **out)

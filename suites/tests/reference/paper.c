@@ -66,6 +66,7 @@ static const example examples[] = {
     {"argmax", "rows=1,cols=2", "-0 0", "0", .got = "1"},
     {"argmax", "rows=1,cols=2", "1 1.0000001", "1", .got = "0"},
     {"argmax", "rows=1,cols=2", "0 1e-40", "0", .got = "0"}, /* a subnormal may be flushed */
+    {"argmax", "rows=4,cols=2,checked=1", "1 2 nan 2 1 inf -inf 2", "1 -1 -1 -1"},
     {"argmax", "rows=1,cols=3", "9 nan 1", "2", .got = "2"},
     {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "3"},
     {"argmax", "rows=1,cols=3", "9 nan 1", "0", .got = "-1"},
