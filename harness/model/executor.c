@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/news.h"
 #include "model/resident.h"
 #include "op/oracle.h"
 #include "op/shape.h"
@@ -140,7 +141,11 @@ static bool run_nodes(const executor_job *job, GError **error)
                 return false;
             if (node->operands[o].tensor && node->operands[o].tensor->kind == TENSOR_CACHE)
                 step.caches |= 1U << o;
+            if (node->operands[o].tensor && node->operands[o].tensor->kind == TENSOR_WEIGHT)
+                step.weights[o] = &node->operands[o].tensor->weight;
         }
+        if (job->watcher)
+            news_of_node(&place);
         bool ran = job->recording ? run_on_device(job->recording, node, &operands, error)
                                   : run_on_oracle(node, &operands, error);
         if (!ran || (job->watcher && !job->watcher(job->watcher_context, &step, error)))

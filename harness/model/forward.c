@@ -146,7 +146,8 @@ static void forward_pass(graph *g)
     g->result = g->logits = logits(g, x);
     if (g->output == MODEL_ARGMAX) {
         g->result = graph_activation(g, 1, 1);
-        graph_add(g, CALL("argmax", "argmax", g->logits, g->result), "rows=1,cols=%zu", c->vocab);
+        graph_add(g, CALL("argmax", "argmax", g->logits, g->result),
+                  g->plan->options.checked_argmax ? "rows=1,cols=%zu,checked=1" : "rows=1,cols=%zu", c->vocab);
     }
 }
 

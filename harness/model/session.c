@@ -25,6 +25,7 @@ struct model_session {
     GPtrArray *spares;     /* as a recording needs them */
     float *angles;         /* RoPE's table for every position, which would take a token longer to make than to run */
     session_pass passes[PASS_COUNT];
+    const graph *latest; /* that has run */
     model_watcher *watcher;
     void *watcher_context;
     uint64_t *replaced; /* for each of the plan's `replacements`, the nodes that it ran */
@@ -166,6 +167,7 @@ static bool run_batch(model_session *s, model_request batch, void *result, GArra
                               .timings = timings};
     if (!executor_run(&job, error))
         return false;
+    s->latest = pass->graph;
     const GPtrArray *replacements = s->plan->options.replacements;
     for (size_t i = 0; pass->recording && i < replacements->len; i++)
         for (size_t n = 0; n < pass->graph->nodes->len; n++)
@@ -185,6 +187,12 @@ bool model_session_eval(model_session *session, const model_request *request, vo
         done += batch.n_tokens;
     }
     return true;
+}
+
+float *model_session_logits(const model_session *session, GError **error)
+{
+    graph_view logits = session->latest->logits;
+    return (float *)resident_read(logits.tensor, logits.offset, graph_view_bytes(logits), error);
 }
 
 bool model_session_prepare(model_session *session, const model_request *request, GError **error)

@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(model_session, model_session_free)
  * of a kind compiles and records its list, so a benchmark warms up with the request that it times. */
 bool model_session_eval(model_session *session, const model_request *request, void *result, GError **error);
 
+/* After a request for MODEL_ARGMAX: the logits from which it chose, for g_free(). */
+float *model_session_logits(const model_session *session, GError **error);
+
 /* Compiles and records all that a request needs, and runs nothing. */
 bool model_session_prepare(model_session *session, const model_request *request, GError **error);
 

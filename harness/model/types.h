@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "model/weight.h"
 
 typedef struct model_plan model_plan;
 
@@ -22,6 +23,7 @@ typedef struct {
     size_t context;    /* positions in the cache; at most, and by default, the model's context or its sliding window */
     bool past_context; /* lets `context` pass the model's own, as timing at a depth may */
     size_t batch;      /* the most tokens in one pass; default MODEL_BATCH */
+    bool checked_argmax; /* MODEL_ARGMAX gives -1 if a logit is not finite */
     /* Optional kernels, which must outlive the plan. Each replaces the built-in ones in every node that it can take. */
     const GPtrArray *replacements;
     /* Optional: a stored tuning's kernel to go before the built-in one `like`, or NULL. It must outlive the plan, and
@@ -76,6 +78,7 @@ typedef struct {
     const op_data *data;       /* its operands as they were beforehand, dense and in the plain layout */
     uint8_t *const *outputs;   /* what it wrote, by operand */
     uint32_t caches;           /* a bit for each operand that is a cache */
+    const model_weight *weights[OP_MAX_OPERANDS]; /* of the operands that are weights */
 } model_step;
 
 /* Returning false ends the request with that error. */

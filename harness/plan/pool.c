@@ -16,7 +16,8 @@ typedef struct {
     pid_t pid; /* 0 until it is started */
     int socket;
     bool greeted, busy;
-    gint64 started; /* on its task */
+    gint64 started; /* on its task, or since its last news */
+    double timeout; /* from then */
     GString *input; /* all that it has sent and that has not been read */
 } worker;
 
@@ -142,6 +143,7 @@ bool pool_send(pool *p, size_t index, const json_t *task, GError **error)
     if (!w->pid && !start(p, w, error))
         return false;
     w->busy = true;
+    w->timeout = p->options.timeout;
     w->started = g_get_monotonic_time();
     pool_send_line(w->socket, task); /* a failure shows as the end of its socket */
     return true;
@@ -160,7 +162,7 @@ static void lose(const pool *p, worker *w, pool_outcome outcome, pool_reply *rep
     int status = stop(w, 0);
     g_autofree char *cause = NULL;
     if (outcome == POOL_TIMED_OUT)
-        cause = g_strdup_printf("no answer within %g s", p->options.timeout);
+        cause = g_strdup_printf("no answer within %g s", w->timeout);
     else if (WIFSIGNALED(status))
         cause = g_strdup_printf("the worker died of signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
     else
@@ -181,6 +183,12 @@ static bool read_line(const pool *p, worker *w, size_t length, pool_reply *reply
     g_string_erase(w->input, 0, (gssize)length);
     if (!w->greeted && json_integer_value(json_object_get(line, "protocol")) == POOL_PROTOCOL) {
         w->greeted = true;
+        w->started = g_get_monotonic_time();
+        return false;
+    }
+    const json_t *news = json_object_get(line, "news");
+    if (w->greeted && news && p->service.hear) {
+        w->timeout = p->service.hear(p->service.context, news);
         w->started = g_get_monotonic_time();
         return false;
     }
@@ -210,7 +218,7 @@ static bool hear(const pool *p, worker *w, bool readable, pool_reply *reply)
         if (read_line(p, w, (size_t)(end + 1 - w->input->str), reply))
             return true;
     double elapsed = (double)(g_get_monotonic_time() - w->started) / G_USEC_PER_SEC;
-    if (p->options.timeout <= 0 || elapsed < p->options.timeout)
+    if (w->timeout <= 0 || elapsed < w->timeout)
         return false;
     lose(p, w, POOL_TIMED_OUT, reply);
     return true;

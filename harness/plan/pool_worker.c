@@ -36,6 +36,13 @@ static json_t *error_reply(int code, const char *message)
     return json_pack("{si so}", "error", code, "message", json_of_text(message));
 }
 
+void pool_worker_tell(json_t *news)
+{
+    g_autoptr(json_t) line = json_pack("{so}", "news", news);
+    if (served_socket >= 0)
+        pool_send_line(served_socket, line);
+}
+
 void pool_worker_abandon(const char *message)
 {
     static GMutex first_thread;

@@ -1,7 +1,8 @@
 /* The worker's end of a pool, and the protocol between the two.
  *
  * A task is one line of JSON on a socket. Its reply is another: {"answer": ...}, or {"error": CODE, "message": ...}. A
- * spawned worker finds the socket's number in $ASSAY_WORKER_SOCKET, and first sends {"protocol": 1}. */
+ * spawned worker finds the socket's number in $ASSAY_WORKER_SOCKET, and first sends {"protocol": 1}. Before its reply,
+ * a worker may send any number of {"news": ...}. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,6 +21,9 @@ enum { POOL_PROTOCOL = 1 };
 typedef struct {
     json_t *(*work)(void *context, const json_t *task, GError **error);
     void (*leave)(void *context); /* before it ends in good order; optional */
+    /* Optional, and called in the pool's own process. It returns the seconds that the worker has from now, as the
+     * pool's `timeout`. */
+    double (*hear)(void *context, const json_t *news);
     void *context;
 } pool_service;
 
@@ -28,6 +32,9 @@ void pool_send_line(int socket, const json_t *message);
 /* Forks a worker that has `socket` and none of the `count` others. With a `command`, the worker becomes that line of
  * sh. Returns the process, or -1 and errno. */
 pid_t pool_worker_start(pool_service service, const char *command, int socket, const int *others, size_t count);
+
+/* Takes `news`, and in a worker sends it to the service's hear(). */
+void pool_worker_tell(json_t *news);
 
 /* For a handler of a fatal error, on any thread: fails the worker's task as a crash with this message, and ends the
  * worker. In any other process it returns. */
