@@ -40,11 +40,15 @@ static double logistic(double x)
     return 1 / (1 + exp(-x));
 }
 
+double ref_exp_shift(const ref_arith *arith, ref_value x)
+{
+    double relative = (arith->exp_ulp + arith->exp_ulp_slope * M_LOG2E * ref_reach(x)) * REF_ULP;
+    return x.bound + 2 * arith->unit * ref_reach(x) + relative * (1 + fmin(relative, 1));
+}
+
 ref_value ref_sigmoid(const ref_arith *arith, ref_value x)
 {
-    /* A relative error in the exponential is a shift of x, which unlike the exponential cannot overflow. */
-    double relative = (arith->exp_ulp + arith->exp_ulp_slope * M_LOG2E * ref_reach(x)) * REF_ULP;
-    double shift = x.bound + 2 * arith->unit * ref_reach(x) + relative * (1 + fmin(relative, 1));
+    double shift = ref_exp_shift(arith, x);
     double value = logistic(x.value);
     double inherited = fmax(logistic(x.value + shift) - value, value - logistic(x.value - shift));
     double own = arith->unit + (arith->divide_ulp + 1) * REF_ULP;

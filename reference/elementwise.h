@@ -9,6 +9,9 @@ ref_value ref_moved(ref_value x);
 /* a * b * c, in any order. */
 ref_value ref_times3(const ref_arith *arith, ref_value a, ref_value b, ref_value c);
 
+/* All that exp(x) may err by, as a shift of x, which unlike the exponential cannot overflow. */
+double ref_exp_shift(const ref_arith *arith, ref_value x);
+
 /* 1 / (1 + exp(-x)), also as exp(x) / (1 + exp(x)) below 0. An exponential that overflows may give 0. */
 ref_value ref_sigmoid(const ref_arith *arith, ref_value x);
 

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "reference/elementwise.h"
+#include "reference/expert_groups.h"
 #include "reference/softmax.h"
 
 /* False if a score is NaN or plus infinity, or if none is finite. */
@@ -47,6 +48,13 @@ void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_v
                 (ref_candidate){.key = ref_plus(arith, shares[e], bias[e]), .inputs = {scores[e].value, bias[e].value}};
         else
             candidates[e] = (ref_candidate){.key = shares[e], .inputs = {scores[e].value}};
+    ref_expert_choice choice = {.n_experts = s->n_experts,
+                                .n_used = s->n_used,
+                                .n_groups = s->n_groups,
+                                .n_groups_used = s->n_groups_used,
+                                .ties = s->ties};
+    if (finite && s->n_groups_used < s->n_groups)
+        ref_drop_groups(arith, &choice, got, candidates);
     ref_top(s->ties, s->n_experts, candidates, s->n_used, got, ids);
 
     ref_sum chosen = {0};
@@ -55,6 +63,8 @@ void ref_moe_route(const ref_arith *arith, const ref_route_shape *s, const ref_v
         ref_add(&chosen, weight[u]);
     }
     ref_value divisor = divisor_of(arith, s, ref_total(arith, chosen));
+    for (size_t u = 0; s->scale != 1 && u < s->n_used; u++)
+        weight[u] = ref_times(arith, weight[u], ref_exact(s->scale));
     for (size_t u = 0; s->renormalize && u < s->n_used; u++)
         weight[u] = divisor.value > 0 ? ref_over(arith, weight[u], divisor) : (ref_value){.bound = INFINITY};
 }

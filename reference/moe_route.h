@@ -4,8 +4,10 @@
 
 typedef struct {
     size_t n_experts, n_used;
+    size_t n_groups, n_groups_used; /* see expert_groups.h */
     bool sigmoid, renormalize;
     double sum_eps, sum_floor; /* renormalising divides by max(sum + sum_eps, sum_floor) */
+    double scale;              /* multiplies the weights at the end */
     ref_ties ties;
 } ref_route_shape;
 

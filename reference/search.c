@@ -10,7 +10,7 @@ static bool is_free_place(ref_value place, size_t n, const bool *taken)
     return place.value >= 0 && place.value < (double)n && !taken[(size_t)place.value];
 }
 
-static bool may_beat(ref_ties ties, const ref_candidate *candidates, size_t i, size_t j)
+bool ref_may_beat(ref_ties ties, const ref_candidate *candidates, size_t i, size_t j)
 {
     const ref_candidate *a = &candidates[i], *b = &candidates[j];
     double most = a->key.value + a->key.bound, least = b->key.value - b->key.bound;
@@ -18,15 +18,15 @@ static bool may_beat(ref_ties ties, const ref_candidate *candidates, size_t i, s
     return tied ? i <= j || ties == REF_TIES_TO_ANY : most > least;
 }
 
-static bool may_lead(ref_ties ties, size_t n, const ref_candidate *candidates, const bool *taken, size_t i)
+bool ref_may_lead(ref_ties ties, size_t n, const ref_candidate *candidates, const bool *taken, size_t i)
 {
     for (size_t j = 0; j < n; j++)
-        if (!taken[j] && !may_beat(ties, candidates, i, j))
+        if (!taken[j] && !ref_may_beat(ties, candidates, i, j))
             return false;
     return true;
 }
 
-static size_t leader(size_t n, const ref_candidate *candidates, const bool *taken)
+size_t ref_leader(size_t n, const ref_candidate *candidates, const bool *taken)
 {
     size_t best = n;
     for (size_t i = 0; i < n; i++)
@@ -41,8 +41,8 @@ void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t co
     g_autofree bool *taken = g_new0(bool, n);
     for (size_t s = 0; s < count; s++) {
         bool legal =
-            got && is_free_place(got[s], n, taken) && may_lead(ties, n, candidates, taken, (size_t)got[s].value);
-        size_t place = legal ? (size_t)got[s].value : leader(n, candidates, taken);
+            got && is_free_place(got[s], n, taken) && ref_may_lead(ties, n, candidates, taken, (size_t)got[s].value);
+        size_t place = legal ? (size_t)got[s].value : ref_leader(n, candidates, taken);
         taken[place] = true;
         places[s] = ref_exact((double)place);
     }

@@ -15,6 +15,13 @@ typedef struct {
 /* Which of equal keys a kernel may put first. Alone, the oracle takes the lower index. */
 typedef enum { REF_TIES_TO_LOWER, REF_TIES_TO_ANY } ref_ties;
 
+/* Whether a kernel may put candidate i before candidate j, and whether before all that are not `taken`. */
+bool ref_may_beat(ref_ties ties, const ref_candidate *candidates, size_t i, size_t j);
+bool ref_may_lead(ref_ties ties, size_t n, const ref_candidate *candidates, const bool *taken, size_t i);
+
+/* The first of the largest keys that are not `taken`. */
+size_t ref_leader(size_t n, const ref_candidate *candidates, const bool *taken);
+
 /* The places of the `count` largest keys, largest first. */
 void ref_top(ref_ties ties, size_t n, const ref_candidate *candidates, size_t count, const ref_value *got,
              ref_value *places);

@@ -1,5 +1,6 @@
 #include "portable.glsl"
-#include "sigmoid.glsl"
+
+#include "gelu.glsl"
 
 INPUT(0, float, x);
 OUTPUT(1, float, y);
@@ -9,6 +10,5 @@ void main()
     uint row = global_index() / p.cols, col = global_index() % p.cols;
     if (row >= p.rows)
         return;
-    float v = x[p.x_offset + row * p.x_stride + col];
-    y[p.y_offset + row * p.y_stride + col] = v * sigmoid(1.5957691216 * (v + 0.044715 * v * v * v));
+    y[p.y_offset + row * p.y_stride + col] = gelu_of(x[p.x_offset + row * p.x_stride + col]);
 }

@@ -29,6 +29,10 @@ uint rank_of(uint e)
     return rank;
 }
 
+#ifdef GROUPED
+#include "groups.glsl"
+#endif
+
 void main()
 {
     uint t = group_index(), at = p.scores_offset + t * p.scores_stride;
@@ -47,6 +51,9 @@ void main()
         keys[e] = ordered(floatBitsToUint(p.biased != 0u ? share(score, top, total) + bias[p.bias_offset + e] : score));
     }
     barrier();
+#ifdef GROUPED
+    drop_groups(at, top, total);
+#endif
     for (uint e = lane(); e < p.n_experts; e += GROUP) {
         uint rank = rank_of(e);
         if (rank < p.n_used) {
@@ -58,6 +65,10 @@ void main()
     kept = max(group_sum(kept), 1.17549435e-38); // every chosen share may have underflowed
 #ifdef FLOORED
     kept = max(kept + p.sum_eps, p.sum_floor);
+#endif
+#ifdef GROUPED
+    for (uint s = lane(); s < p.n_used; s += GROUP)
+        chosen[s] *= p.scale;
 #endif
     for (uint s = lane(); s < p.n_used; s += GROUP)
         weight[p.weight_offset + t * p.weight_stride + s] = p.renormalize != 0u ? chosen[s] / kept : chosen[s];

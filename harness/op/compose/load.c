@@ -213,7 +213,6 @@ static const op_def *load(const char *path, bool builtin, const op_composition *
     g_autofree char *text = g_utf8_make_valid(raw, -1);
     g_autoptr(op_composition) c = g_new0(op_composition, 1);
     c->op.composition = c;
-    c->op.fused = true;
     c->path = g_intern_string(path);
     c->text = g_intern_string(text);
     c->builtin = builtin;
@@ -222,6 +221,8 @@ static const op_def *load(const char *path, bool builtin, const op_composition *
     const ini_section *sections[SECTIONS] = {0};
     if (!all || !find_sections(c, all, sections, error) || !read_sections(c, sections, error))
         return NULL;
+    g_autofree char *portable = g_strdup_printf("kernels/%s/portable.ini", c->op.name);
+    c->op.fused = !embedded_find(portable);
     return keep(g_steal_pointer(&c));
 }
 

@@ -92,8 +92,7 @@ void compose_sweep(op_sweep *sweep)
     int index = choose_step(sweep->contract, &data->shape);
     const compose_sweep_plan *plan = &c->sweeps[index];
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        if (data->bytes[o])
-            op_data_fill(data, o, plan->draw[o], sweep->r);
+        op_data_fill(data, o, plan->draw[o], sweep->r);
     compose_finish_op(data, sweep->r);
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         int target = plan->drawn.target[o];

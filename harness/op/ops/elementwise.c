@@ -1,9 +1,8 @@
-#include "reference/elementwise.h"
-#include "op/ops/rows.h"
+#include "op/ops/each_value.h"
 
-enum { BROADCAST = COLS + 1, VALUE = COLS + 1 };
+enum { BROADCAST = COLS + 1, VALUE = COLS + 1, FACTOR = COLS + 1 };
 enum { A, B, Y };
-enum { NEGATE_X, NEGATE_Y };
+enum { UNARY_X, UNARY_Y };
 enum { FILL_Y };
 
 typedef ref_value binary(const ref_arith *arith, ref_value a, ref_value b);
@@ -18,13 +17,8 @@ static void apply(const op_call *call, binary *function, bool broadcast)
 static void silu_mul(const op_call *call)
 {
     apply(call, ref_silu_mul, false);
-    /* The form with tanh is legal too, and errs far more for a negative gate. An output gets that bound only if it
-     * needs it, so that the usual form is still reported against its own. */
-    for (size_t i = 0; call->got[Y] && i < op_count_values(call->shape); i++) {
-        ref_value *y = &call->out[Y][i];
-        if (fabs(call->got[Y][i].value - y->value) > y->bound)
-            y->bound += ref_reach(call->in[A][i]) * ref_reach(call->in[B][i]) * ref_tanh_form_error(call->arith);
-    }
+    for (size_t i = 0; i < op_count_values(call->shape); i++)
+        op_allow_tanh_form(call, Y, i, ref_reach(call->in[A][i]) * ref_reach(call->in[B][i]));
 }
 
 static void add(const op_call *call)
@@ -40,7 +34,14 @@ static void multiply(const op_call *call)
 static void negate(const op_call *call)
 {
     for (size_t i = 0; i < op_count_values(call->shape); i++)
-        call->out[NEGATE_Y][i] = ref_moved(ref_negate(call->in[NEGATE_X][i]));
+        call->out[UNARY_Y][i] = ref_moved(ref_negate(call->in[UNARY_X][i]));
+}
+
+static void scale(const op_call *call)
+{
+    ref_value factor = ref_exact(op_real(call->shape, FACTOR));
+    for (size_t i = 0; i < op_count_values(call->shape); i++)
+        call->out[UNARY_Y][i] = ref_times(call->arith, factor, call->in[UNARY_X][i]);
 }
 
 static void fill(const op_call *call)
@@ -48,11 +49,6 @@ static void fill(const op_call *call)
     for (size_t i = 0; i < op_count_values(call->shape); i++)
         call->out[FILL_Y][i] = ref_moved(ref_exact(op_real(call->shape, VALUE)));
 }
-
-#define BOUNDARIES "rows=1,cols=1", "rows=3,cols=67", "rows=257,cols=2", "rows=1,cols=14337"
-
-static const char *const shapes[] = {BOUNDARIES, NULL};
-static const char *const bench_shapes[] = {"rows=1,cols=4096", "rows=2048,cols=4096", NULL};
 
 const op_def op_silu_mul = {
     .name = "silu_mul",
@@ -75,10 +71,8 @@ const op_def op_silu_mul = {
             {"octaves", .draw = {[A] = OCTAVES(-30, 5), [B] = OCTAVES(-20, 20)}},
             TILED(.draw = {[A] = UNIFORM(-8, 8)}),
         },
-    .fixed = shapes,
-    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),
-    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
-    .bench = bench_shapes,
+    .fixed = SHAPES(OP_BOUNDARIES),
+    OP_LARGE_SHAPES(""),
     .reference = silu_mul,
 };
 
@@ -104,10 +98,8 @@ const op_def op_silu_mul = {
         {"octaves", .draw = {[A] = OCTAVES(-30, 30), [B] = OCTAVES(-30, 30)}},                                         \
         TILED(),                                                                                                       \
     },                                                                                                                 \
-    .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,broadcast=1"),                                                        \
-    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),                                               \
-    .largest = SHAPES(OP_MANY_VALUES ":tiled"),                                                                        \
-    .bench = bench_shapes,                                                                                             \
+    .fixed = SHAPES(OP_BOUNDARIES, "rows=5,cols=131,broadcast=1"),                                                     \
+    OP_LARGE_SHAPES(""),                                                                                               \
     .reference = (function),                                                                                           \
 }
 /* clang-format on */
@@ -121,24 +113,42 @@ const op_def op_negate = {
     .variables = {OP_ROWS_AND_COLS(16384)},
     .operands =
         {
-            [NEGATE_X] = OP_MATRIX("x", "the values", OP_IN),
-            [NEGATE_Y] = OP_MATRIX("y", "their opposites", OP_OUT),
+            [UNARY_X] = OP_MATRIX("x", "the values", OP_IN),
+            [UNARY_Y] = OP_MATRIX("y", "their opposites", OP_OUT),
         },
     .flops = "rows * cols",
     .split = "rows",
     .recipes =
         {
-            {"ones", .draw = {[NEGATE_X] = CONSTANT(1)}, .simple = true},
+            {"ones", .draw = {[UNARY_X] = CONSTANT(1)}, .simple = true},
             {"uniform"},
-            {"octaves", .draw = {[NEGATE_X] = OCTAVES(-60, 59)}},
+            {"octaves", .draw = {[UNARY_X] = OCTAVES(-60, 59)}},
             TILED(),
         },
-    .fixed = shapes,
-    .real_sizes = SHAPES(OP_LONG_ROW ":uniform", OP_MANY_ROWS ":tiled"),
-    .largest = SHAPES(OP_MANY_VALUES ":tiled"),
-    .bench = bench_shapes,
+    .fixed = SHAPES(OP_BOUNDARIES),
+    OP_LARGE_SHAPES(""),
     .cases = 12,
     .reference = negate,
+};
+
+const op_def op_scale = {
+    .name = "scale",
+    .doc = "y = factor * x",
+    .variables = {OP_ROWS_AND_COLS(16384), [FACTOR] = {"factor", NULL, OP_REAL, .reals = {33.941125, -0.1, 0.0625}}},
+    .operands = {[UNARY_X] = OP_MATRIX("x", "the values", OP_IN), [UNARY_Y] = OP_MATRIX("y", "the result", OP_OUT)},
+    .flops = "rows * cols",
+    .split = "rows",
+    .recipes =
+        {
+            {"ones", .draw = {[UNARY_X] = CONSTANT(1)}, .simple = true},
+            {"uniform"},
+            {"octaves", .draw = {[UNARY_X] = OCTAVES(-60, 59)}},
+            TILED(),
+        },
+    .fixed = SHAPES("rows=1,cols=1,factor=-0.1", "rows=3,cols=67,factor=33.941125", "rows=1,cols=14337,factor=0.0625"),
+    OP_LARGE_SHAPES(",factor=33.941125"),
+    .cases = 12,
+    .reference = scale,
 };
 
 const op_def op_fill = {
@@ -153,10 +163,10 @@ const op_def op_fill = {
     .flops = "0",
     .split = "rows",
     .recipes = {{"none"}, TILED()},
-    .fixed = SHAPES(BOUNDARIES, "rows=5,cols=131,value=-0.1"),
+    .fixed = SHAPES(OP_BOUNDARIES, "rows=5,cols=131,value=-0.1"),
     .real_sizes = SHAPES(OP_LONG_ROW ",value=1", OP_MANY_ROWS ",value=1:tiled"),
     .largest = SHAPES(OP_MANY_VALUES ",value=1:tiled"),
-    .bench = bench_shapes,
+    .bench = SHAPES("rows=1,cols=4096", "rows=2048,cols=4096"),
     .cases = 12,
     .reference = fill,
 };

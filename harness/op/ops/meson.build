@@ -8,7 +8,7 @@ families = {
   'attention': ['attention'],
   'embed': ['embed'],
   'norm': ['rms_norm', 'cosine'],
-  'elementwise': ['silu_mul', 'add', 'multiply', 'negate', 'fill'],
+  'elementwise': ['silu_mul', 'add', 'multiply', 'negate', 'fill', 'scale'],
   'convert': ['cache_store', 'convert', 'set_rows'],
   'search': ['argmax', 'sort', 'nan_scan'],
   'moe_route': ['moe_route'],
@@ -18,9 +18,12 @@ families = {
   'quantize': ['quantize_q8', 'gemv_q4_0_q8'],
   'layer_norm': ['layer_norm'],
   'top_k': ['top_k'],
+  'activation': ['clamped_swiglu', 'sigmoid_mul', 'soft_cap'],
+  'moe_bias': ['moe_bias'],
 }
 
 sources += files('attention_cache.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
+sources += files('../../../reference/expert_groups.c')
 
 op_list = ''
 foreach family, ops : families

@@ -2,21 +2,24 @@
 #include "op/ops/edges.h"
 #include "op/ops/rows.h"
 
-enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE, SUM_FLOOR, SUM_EPS };
+enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE, SUM_FLOOR, SUM_EPS, N_GROUPS, N_GROUPS_USED, SCALE };
 enum { SCORES, BIAS, IDS, WEIGHT };
 
 /* Up to 1, and a few roundings more. */
-static const ref_value ANY_SHARE = {.bound = 1 + 0x1p-20};
+static const double LARGEST_SHARE = 1 + 0x1p-20;
 
 static void moe_route(const op_call *call)
 {
     const op_shape *s = call->shape;
     ref_route_shape shape = {.n_experts = op_size(s, N_EXPERTS),
                              .n_used = op_size(s, N_USED),
+                             .n_groups = op_size(s, N_GROUPS),
+                             .n_groups_used = op_size(s, N_GROUPS_USED),
                              .sigmoid = op_size(s, SIGMOID),
                              .renormalize = op_size(s, RENORMALIZE),
                              .sum_eps = op_real(s, SUM_EPS),
                              .sum_floor = op_real(s, SUM_FLOOR),
+                             .scale = op_real(s, SCALE),
                              .ties = op_ties(call)};
     for (size_t t = 0, at = 0; t < op_size(s, N_TOKENS); t++, at += shape.n_used) {
         const ref_value *scores = call->in[SCORES] + t * shape.n_experts;
@@ -26,7 +29,7 @@ static void moe_route(const op_call *call)
             op_leave_unjudged(call->out[IDS] + at, shape.n_used);
         for (size_t u = at; call->edge == OP_EDGE_UNDERFLOW && u < at + shape.n_used; u++)
             if (isinf(call->out[WEIGHT][u].bound))
-                call->out[WEIGHT][u] = ANY_SHARE;
+                call->out[WEIGHT][u] = (ref_value){.bound = LARGEST_SHARE * fabs(shape.scale)};
     }
 }
 
@@ -91,6 +94,12 @@ const op_def op_moe_route =
                                .plain = "0"},
                 [SUM_EPS] = {"sum_eps", "added to the sum that renormalize divides by, before its floor", OP_REAL,
                              .reals = {1e-20, 1e-6, 0.25}, .plain = "0"},
+                [N_GROUPS] = {"n_groups", "equal groups of experts, each scored by its two largest biased shares",
+                              OP_SIZE, .low = 1, .high = 16, .plain = "1"},
+                [N_GROUPS_USED] = {"n_groups_used", "the best groups, whose experts alone can be chosen", OP_SIZE,
+                                   .low = 1, .high = 4, .plain = "n_groups"},
+                [SCALE] = {"scale", "multiplies the weights, after renormalize", OP_REAL, .reals = {2.5, 0.3},
+                           .plain = "1"},
             },
         .operands =
             {
@@ -103,7 +112,9 @@ const op_def op_moe_route =
                 [WEIGHT] = {"weight", "the chosen experts' shares", OP_OUT, .rows = "n_tokens", .cols = "n_used",
                             .cut = OP_BY_ROWS},
             },
-        .where = "n_used <= n_experts && sum_floor >= 0 && sum_eps >= 0",
+        .where = "n_used <= n_experts && sum_floor >= 0 && sum_eps >= 0 && n_experts % n_groups == 0 && "
+                 "n_groups_used <= n_groups && (n_groups == 1 || n_experts >= 2 * n_groups) && "
+                 "n_used <= n_experts / n_groups * n_groups_used",
         .flops = "n_tokens * n_experts * (5 + n_used)",
         .split = "n_tokens",
         .recipes =
@@ -126,22 +137,27 @@ const op_def op_moe_route =
             },
         .edges =
             {
-                [OP_EDGE_TIES] = {"of experts with equal scores, the first is taken first", .always_fails = true},
+                [OP_EDGE_TIES] = {"of experts or groups with equal scores, the first is taken first",
+                                  .always_fails = true},
                 [OP_EDGE_NAN] = {"a token with a NaN score still gets distinct experts", .always_fails = true},
                 [OP_EDGE_MINUS_INFINITY] = {"an expert with a score of minus infinity has a share of 0"},
-                [OP_EDGE_UNDERFLOW] = {"where every chosen sigmoid underflows, no weight is NaN or above 1"},
+                [OP_EDGE_UNDERFLOW] = {"where every chosen sigmoid underflows, no weight is NaN or above scale"},
             },
-        .fixed =
-            SHAPES("n_tokens=1,n_experts=1,n_used=1", "n_tokens=67,n_experts=8,n_used=2",
-                   "n_tokens=9,n_experts=5,n_used=5,renormalize=0", "n_tokens=9,n_experts=129,n_used=8",
-                   "n_tokens=9,n_experts=60,n_used=4,biased=1,renormalize=0",
-                   "n_tokens=9,n_experts=256,n_used=8,sigmoid=1,biased=1",
-                   FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
-                   FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=2,biased=1:wide,steered"),
-                   FORM("sum_eps=1e-20", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow")),
+        .fixed = SHAPES(
+            "n_tokens=1,n_experts=1,n_used=1", "n_tokens=67,n_experts=8,n_used=2",
+            "n_tokens=9,n_experts=5,n_used=5,renormalize=0", "n_tokens=9,n_experts=129,n_used=8",
+            "n_tokens=9,n_experts=60,n_used=4,biased=1,renormalize=0",
+            "n_tokens=9,n_experts=256,n_used=8,sigmoid=1,biased=1",
+            FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
+            FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=2,biased=1:wide,steered"),
+            FORM("sum_eps=1e-20", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
+            FORM("n_groups=8,n_groups_used=4", "n_tokens=33,n_experts=256,n_used=8,sigmoid=1,biased=1,scale=2.5"),
+            FORM("n_groups=5,n_groups_used=2", "n_tokens=67,n_experts=15,n_used=4:ties,uniform,close"),
+            FORM("scale=2.5", "n_tokens=9,n_experts=8,n_used=2,renormalize=0:uniform")),
         .real_sizes =
             SHAPES("n_tokens=5,n_experts=512,n_used=10:uniform,ties", "n_tokens=259,n_experts=259,n_used=1:diagonal",
-                   "n_tokens=65539,n_experts=4,n_used=2:tiled"),
+                   "n_tokens=65539,n_experts=4,n_used=2:tiled",
+                   FORM("n_groups=128,n_groups_used=67", "n_tokens=5,n_experts=1024,n_used=16,biased=1:uniform,ties")),
         .bench = SHAPES("n_tokens=1,n_experts=128,n_used=8"),
         .reference = moe_route,
 };

@@ -1,0 +1,12 @@
+#include "portable.glsl"
+
+INPUT(0, float, x);
+OUTPUT(1, float, y);
+
+void main()
+{
+    uint row = global_index() / p.cols, col = global_index() % p.cols;
+    if (row >= p.rows)
+        return;
+    y[p.y_offset + row * p.y_stride + col] = p.factor * x[p.x_offset + row * p.x_stride + col];
+}
