@@ -23,7 +23,6 @@ families = {
 }
 
 sources += files('attention_cache.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
-sources += files('../../../reference/expert_groups.c')
 
 op_list = ''
 foreach family, ops : families

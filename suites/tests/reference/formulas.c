@@ -1,5 +1,6 @@
 #include "formulas.h"
 
+#include "activations.h"
 #include "pieces.h"
 #include "products.h"
 
@@ -222,24 +223,6 @@ static void silu_mul(const op_data *d, num **out)
     each_pair(d, silu_times, out);
 }
 
-/* As a sigmoid, or with a tanh that is made of one exponential. */
-static void gelu(const op_data *d, num **out)
-{
-    for (size_t i = 0; i < count_of(d, 0); i++) {
-        num x = num_of(op_data_get(d, 0, i)), one = num_of(1);
-        num cubic = num_multiply(num_of(0.044715), num_multiply(x, num_multiply(x, x)));
-        num twice_u = num_multiply(num_of(1.5957691216057308), num_add(x, cubic));
-        bool negative = num_value(x) < 0;
-        num small = num_exp(negative ? twice_u : num_negate(twice_u));
-        num share = num_divide(negative ? small : one, num_add(one, small));
-        if (machine_takes(FORM_REGROUP)) {
-            num tanh = num_divide(num_subtract(one, small), num_add(one, small));
-            share = num_multiply(num_of(0.5), negative ? num_subtract(one, tanh) : num_add(one, tanh));
-        }
-        out[1][i] = num_multiply(x, share);
-    }
-}
-
 static void add(const op_data *d, num **out)
 {
     each_pair(d, num_add, out);
@@ -323,6 +306,23 @@ static void nan_scan(const op_data *d, num **out)
     }
 }
 
+/* Strikes out the keys of all but the best groups. */
+static void keep_best_groups(const op_data *d, const num *shares, const num *bias, num *keys)
+{
+    size_t n_groups = size_of(d, "n_groups"), size = size_of(d, "n_experts") / n_groups;
+    num *sums = num_array(n_groups), *own = num_array(size), *left = num_array(size);
+    for (size_t g = 0; g < n_groups; g++) {
+        for (size_t i = 0, e = g * size; i < size; i++, e++)
+            left[i] = own[i] = bias ? num_add(shares[e], bias[e]) : shares[e];
+        num best = own[take_largest(size, left)];
+        sums[g] = num_add(best, own[take_largest(size, left)]);
+    }
+    for (size_t used = 0; used < size_of(d, "n_groups_used"); used++)
+        take_largest(n_groups, sums);
+    for (size_t e = 0; e < n_groups * size; e++)
+        keys[e] = sums[e / size] ? NULL : keys[e];
+}
+
 static void moe_route(const op_data *d, num **out)
 {
     const num *scores = input_of(d, "scores"), *bias = input_of(d, "bias");
@@ -336,6 +336,8 @@ static void moe_route(const op_data *d, num **out)
             shares[e] = sigmoid ? over_logistic(num_of(1), scores[e]) : shares[e];
             keys[e] = bias ? num_add(shares[e], bias[e]) : machine_takes(FORM_SQRT) ? scores[e] : shares[e];
         }
+        if (size_of(d, "n_groups") > 1)
+            keep_best_groups(d, shares, bias, keys);
         for (size_t s = 0; s < n_used; s++) {
             size_t e = take_largest(n, keys);
             out[2][at + s] = num_of((double)e);
@@ -349,6 +351,8 @@ static void moe_route(const op_data *d, num **out)
             out[3][at + s] = num_divide(out[3][at + s], total);
         if (size_of(d, "renormalize") && is_softmax && machine_takes(FORM_RECIPROCAL))
             softmax_row(n_used, chosen, NULL, num_of(1), out[3] + at);
+        for (size_t s = 0; real_of(d, "scale") != 1 && s < n_used; s++)
+            out[3][at + s] = num_multiply(out[3][at + s], num_of(real_of(d, "scale")));
     }
 }
 
@@ -370,6 +374,12 @@ const formula formulas[FORMULAS] = {
     {"cosine", cosine, .cancels = true},
     {"silu_mul", silu_mul},
     {"gelu", gelu},
+    {"gelu_mul", gelu_mul},
+    {"clamped_swiglu", clamped_swiglu},
+    {"sigmoid_mul", sigmoid_mul},
+    {"soft_cap", soft_cap},
+    {"scale", scaled},
+    {"moe_bias", moe_bias},
     {"add", add},
     {"multiply", multiply},
     {"negate", negate, .exact = true},

@@ -14,5 +14,5 @@ typedef struct {
     bool exact;       /* it does no arithmetic that rounds */
 } formula;
 
-enum { FORMULAS = 31 };
+enum { FORMULAS = 37 };
 extern const formula formulas[];

@@ -12,6 +12,9 @@ typedef struct {
 } example;
 
 #define ROUTE "n_tokens=1,n_experts=4,n_used=2"
+/* With these scores each share is 1/2, so the bias decides. */
+#define GROUPS "n_tokens=1,n_experts=6,n_used=2,sigmoid=1,biased=1,n_groups=3,n_groups_used="
+#define HALVES "0 0 0 0 0 0 | "
 #define ONE_HEAD "n_heads=1,n_kv_heads=1,head_dim=1,"
 #define TOP "rows=1,cols=4,k=2"
 #define LN2 "0.69314718"
@@ -53,6 +56,12 @@ static const example examples[] = {
     {"layer_norm", "rows=1,cols=2,eps=7", "1 7", "-0.75 0.75"},
     {"layer_norm", "rows=1,cols=2,eps=7,weighted=1,biased=1", "1 7 | 2 4 | 10 20", "8.5 23"},
     {"cosine", "rows=2,cols=2", "3 4 0 0 | 4 3 1 1", "0.96 0"},
+    {"gelu_mul", "rows=1,cols=3", "1 -20 20 | 2 5 0.5", "1.68238398 0 10"},
+    {"clamped_swiglu", "rows=1,cols=3,limit=1,alpha=" LN3, "5 -2 1 | 9 0.5 -9", "1.5 -0.3 0"},
+    {"sigmoid_mul", "rows=2,cols=2,broadcast=1", "0 " LN3 " | 2 4 4 8", "1 2 3 6"},
+    {"soft_cap", "rows=1,cols=3,cap=2", LN3 " 0 -1e30", "1 0 -2"},
+    {"scale", "rows=1,cols=2,factor=-0.5", "3 -8", "-1.5 4"},
+    {"moe_bias", "n_tokens=2,n_used=2,n_experts=3,cols=1", "1 2 3 4 | 10 20 30 | 2 0 1 1", "31 12 23 24"},
     {"silu_mul", "rows=1,cols=2", "0 " LN3 " | 5 4", "0 3.2958369"},
     {"add", "rows=2,cols=2,broadcast=1", "1 2 3 4 | 10 20", "11 22 13 24"},
     {"cache_store", "n_tokens=1,width=2,pos=1", "7 8 | 1 2 3 4", "1 2 7 8"},
@@ -93,6 +102,15 @@ static const example examples[] = {
     {"moe_route", ROUTE, "1 1 1 0", "0 1 | 0.5 0.5", .got = "0 0 | 0.5 0.5"},
     {"moe_route", ROUTE, "1 1 1.0000001 0", "0 1 | 0.5 0.5", .got = "0 1 | 0.5 0.5"},
     {"moe_route", ROUTE, "1 1 1.001 0", "2 0 | 0.50025 0.49975", .got = "0 1 | 0.5 0.5"},
+    /* The best expert is in the worst group, and the experts that are left have negative keys. */
+    {"moe_route", GROUPS "1,scale=2.5", HALVES "0 -9 -2 -1 -3 -1", "3 2 | 1.25 1.25"},
+    /* Groups 1 and 2 nearly tie for the second place. Either may be kept, whether or not an expert is taken from it. */
+    {"moe_route", GROUPS "2", HALVES "5 1 2 0 1 1.0000001", "0 2 | 0.5 0.5", .got = "0 2 | 0.5 0.5"},
+    {"moe_route", GROUPS "2", HALVES "5 1.5 2.0000002 0 1 1", "0 1 | 0.5 0.5", .got = "0 1 | 0.5 0.5"},
+    {"moe_route", GROUPS "2", HALVES "5 1.5 2.001 0 1 1", "0 2 | 0.5 0.5", .got = "0 1 | 0.5 0.5"},
+    /* But not both, and of groups that are the same, the first is kept. */
+    {"moe_route", GROUPS "1", HALVES "0 0 2 0 1.5 0.5", "2 3 | 0.5 0.5", .got = "2 4 | 0.5 0.5"},
+    {"moe_route", GROUPS "1", HALVES "0 0 2 1 1 2", "2 3 | 0.5 0.5", .got = "5 4 | 0.5 0.5"},
     {"moe_route", ROUTE, "nan nan nan nan", "3 1 | 0 0", .got = "3 1 | 0 0"},
     {"moe_route", ROUTE, "nan nan nan nan", "3 0 | 0 0", .got = "3 3 | 0 0"},
 };
