@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+double ref_yarn_factor(const ref_yarn *yarn, size_t pair)
+{
+    if (yarn->stretch <= 1)
+        return 1;
+    double ramp = fmin(fmax(((double)pair - yarn->ramp_low) / (yarn->ramp_high - yarn->ramp_low), 0), 1);
+    return (1 - ramp) + ramp / yarn->stretch;
+}
+
 /* How far a kernel's own cosine or sine may be from the true one. */
 static double own_error(const ref_arith *arith, const ref_rope_shape *s, size_t pair, double angle)
 {
@@ -9,6 +17,10 @@ static double own_error(const ref_arith *arith, const ref_rope_shape *s, size_t 
     /* pow() loses a few ULP for each octave of its result, and a running product a few for each pair. */
     double octaves = 2.0 * (double)pair / (double)s->n_rot * log2(s->base);
     double declared = s->angle ? (24 + 8 * octaves + 4 * (double)pair) * REF_ULP + ref_rounding_unit(s->angle) : 0;
+    /* The ramp is a quotient of two differences, and the mix a few roundings more. These are errors of the frequency
+     * before it is stretched. */
+    if (s->angle && s->yarn.stretch > 1)
+        declared += (arith->divide_ulp + 8) * REF_ULP / ref_yarn_factor(&s->yarn, pair);
     return arith->trig_absolute + arith->trig_ulp * REF_ULP + reduced + declared * angle;
 }
 
@@ -21,16 +33,19 @@ void ref_rope(const ref_arith *arith, const ref_rope_shape *s, const ref_value *
               const ref_value *factors, ref_value *y)
 {
     memcpy(y, x, s->n_tokens * s->n_heads * s->head_dim * sizeof *y);
+    double magnitude = ref_yarn_magnitude(&s->yarn);
     for (size_t t = 0; t < s->n_tokens; t++)
         for (size_t i = 0; i < s->n_rot / 2; i++) {
             double frequency = pow(s->base, -2.0 * (double)i / (double)s->n_rot) / (factors ? factors[i].value : 1);
-            double angle = ref_rope_position(s, t) * frequency;
-            ref_value turn[2] = {ref_exact(cos(angle)), ref_exact(sin(angle))};
+            double angle = ref_rope_position(s, t) * (frequency * ref_yarn_factor(&s->yarn, i));
+            ref_value turn[2] = {ref_exact(magnitude * cos(angle)), ref_exact(magnitude * sin(angle))};
             for (size_t j = 0; j < 2; j++) {
                 double stored = table ? table[t * s->n_rot + 2 * i + j].bound + fabs(turn[j].value) * REF_ULP : 0;
                 stored += ref_round(s->table, turn[j]).bound;
+                double own = magnitude * own_error(arith, s, i, angle);
+                own += magnitude == 1 ? 0 : 2 * REF_ULP * (fabs(turn[j].value) + own);
                 /* The last term is for the doubles that the table, and this reference, were made in. */
-                turn[j].bound = (table ? stored : own_error(arith, s, i, angle)) + (angle + 1) * 0x1p-46;
+                turn[j].bound = (table ? stored : own) + magnitude * (angle + 1) * 0x1p-46;
             }
             for (size_t h = t * s->n_heads; h < (t + 1) * s->n_heads; h++) {
                 size_t a = h * s->head_dim + (s->half_split ? i : 2 * i), b = a + (s->half_split ? s->n_rot / 2 : 1);

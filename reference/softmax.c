@@ -12,10 +12,11 @@ static bool is_live(const ref_value *mask, size_t i)
     return !mask || mask[i].value != -INFINITY;
 }
 
-static row survey(const ref_softmax_form *form, size_t n, const ref_value *x, const ref_value *mask)
+static row survey(const ref_softmax_form *form, size_t n, const ref_value *x, const ref_value *mask,
+                  const ref_value *sink)
 {
-    row r = {0};
-    bool all_equal = true;
+    row r = sink ? (row){.top = *sink, .count = 1} : (row){0};
+    bool all_equal = !sink || sink->bound == 0;
     for (size_t i = 0; i < n; i++) {
         if (!is_live(mask, i))
             continue;
@@ -49,11 +50,12 @@ static weight weigh(const ref_arith *arith, const ref_softmax_form *form, const 
     return (weight){.value = value, .least = exp(-gap - shift), .most = exp(fmin(shift - gap, 700))};
 }
 
-void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n, const ref_value *x,
-                 const ref_value *mask, ref_value *y)
+/* `sink` is NULL, or a logit that counts only in the divisor. */
+static void share_out(const ref_arith *arith, const ref_softmax_form *form, size_t n, const ref_value *x,
+                      const ref_value *mask, const ref_value *sink, ref_value *y)
 {
-    row r = survey(form, n, x, mask);
-    weight total = {0};
+    row r = survey(form, n, x, mask, sink);
+    weight total = sink ? weigh(arith, form, &r, *sink) : (weight){0};
     for (size_t i = 0; i < n; i++) {
         weight w = is_live(mask, i) ? weigh(arith, form, &r, x[i]) : (weight){0};
         total = (weight){.value = total.value + w.value, .least = total.least + w.least, .most = total.most + w.most};
@@ -77,6 +79,12 @@ void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n,
         double bound = fmax(most - value, value - least) + most * (relative + r.count * lost) + lost;
         y[i] = (ref_value){.value = value, .bound = bound, .scale = value};
     }
+}
+
+void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n, const ref_value *x,
+                 const ref_value *mask, ref_value *y)
+{
+    share_out(arith, form, n, x, mask, NULL, y);
 }
 
 static bool adds_only_zeros(const ref_softmax_bias *bias, size_t n, const ref_value *mask)
@@ -103,16 +111,16 @@ static ref_value plus_bias(const ref_arith *arith, ref_rounding rounding, ref_va
 /* A softmax ignores what all its logits share, so a kernel may count distances from any place in the row. */
 static ref_value distance_term(const ref_arith *arith, const ref_softmax_bias *bias, size_t n, size_t i)
 {
-    ref_value term =
-        declared_product(arith, bias->rounding, bias->of_distance, ref_exact(-fabs(bias->position - (double)i)));
-    term.bound += 8 * REF_ULP * ref_reach(bias->of_distance) * (double)n;
+    ref_value term = declared_product(arith, bias->rounding, bias->of_distance,
+                                      ref_exact(-fabs(bias->position - (double)(bias->first + i))));
+    term.bound += 8 * REF_ULP * ref_reach(bias->of_distance) * (double)(bias->first + n);
     return term;
 }
 
 void ref_biased_softmax(const ref_arith *arith, const ref_softmax_form *form, const ref_softmax_bias *bias, size_t n,
                         const ref_value *x, const ref_value *mask, ref_value *y)
 {
-    if (adds_only_zeros(bias, n, mask)) {
+    if (!bias->sink && adds_only_zeros(bias, n, mask)) {
         ref_softmax(arith, form, n, x, mask, y);
         return;
     }
@@ -130,7 +138,8 @@ void ref_biased_softmax(const ref_arith *arith, const ref_softmax_form *form, co
     }
     ref_softmax_form scaled = *form;
     scaled.scale = 1;
-    ref_softmax(arith, &scaled, n, y, mask, y);
+    ref_value sink = bias->sink ? ref_round(bias->rounding, *bias->sink) : ref_exact(0);
+    share_out(arith, &scaled, n, y, mask, bias->sink ? &sink : NULL, y);
 }
 
 /* A kernel may take it as a power of a rounded base, through a logarithm. The exponent multiplies both errors. */

@@ -17,7 +17,9 @@ void ref_softmax(const ref_arith *arith, const ref_softmax_form *form, size_t n,
 typedef struct {
     ref_value of_mask, of_distance;
     double position;
+    size_t first;          /* the place of x[0] and mask[0] in the row, if that starts with logits that are left out */
     ref_rounding rounding; /* declared for the scores, in which these sums may be made too */
+    const ref_value *sink; /* optional: one more logit, which is not scaled, and whose weight is not given */
 } ref_softmax_bias;
 
 /* ref_softmax(), but that a mask may also hold finite values. A row to which only zeros are added gets its bits. */

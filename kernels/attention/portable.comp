@@ -4,6 +4,7 @@
 #include "portable.glsl"
 #include "values.glsl"
 
+#include "part.glsl"
 #include "quads.glsl"
 
 INPUT(0, float, q);
@@ -12,22 +13,9 @@ INPUT(2, uint, v);
 OUTPUT(3, float, result);
 INPUT(4, uint, mask);
 
-// Some keys' weights and weighted values, both over exp(top).
-struct Part {
-    vec4 sum;
-    float top, total;
-};
-
 shared vec4 query[GROUP];
 shared float scores[GROUP];
 shared Part parts[GROUP];
-
-Part merge(Part a, Part b)
-{
-    float top = max(a.top, b.top), fade = exp(min(a.top, b.top) - top);
-    float of_a = a.top < top ? fade : 1.0, of_b = b.top < top ? fade : 1.0;
-    return Part(of_a * a.sum + of_b * b.sum, top, of_a * a.total + of_b * b.total);
-}
 
 // Columns past the head repeat its last. The query is 0 there.
 uvec4 columns(uint quad)

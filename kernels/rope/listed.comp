@@ -13,8 +13,10 @@ float angle_of(uint t, uint i)
     float frequency = exp2(-log2(p.base) * float(2u * i) / float(p.n_rot));
     if (p.scaled != 0u)
         frequency /= factors[p.factors_offset + i];
+    float ramp = clamp((float(i) - p.ramp_low) / (p.ramp_high - p.ramp_low), 0.0, 1.0);
+    frequency *= 1.0 - ramp + ramp / p.stretch;
     float turns = float(positions[p.positions_offset + t]) * frequency / FULL_TURN;
-    return (turns - floor(turns + 0.5)) * FULL_TURN;
+    return (turns - round(turns)) * FULL_TURN;
 }
 
 void main()
@@ -29,7 +31,7 @@ void main()
     vec2 v = vec2(x[from.x], x[from.y]);
     if (turns) {
         float angle = angle_of(t, i);
-        v = cos(angle) * v + sin(angle) * vec2(-v.y, v.x);
+        v = p.magnitude * (cos(angle) * v + sin(angle) * vec2(-v.y, v.x));
     }
     y[to.x] = v.x;
     y[to.y] = v.y;

@@ -9,6 +9,7 @@
 
 /* The queries of one KV head, by token and then by head, are cut into tiles that share each panel of the cache. */
 enum { TILE_QUERIES = 16 };
+_Static_assert((int)TILE_QUERIES <= (int)PANEL_COLS, "the windows of a tile start within one panel");
 
 /* With fewer keys, or fewer values in a head, filling panels costs more than it saves. A query that shares its
  * panels with no other gains only from threads, and so only on a long cache. */
@@ -25,9 +26,10 @@ typedef struct {
 } attention;
 
 typedef struct {
-    size_t token, head, seen;
-    size_t at;          /* in q and out */
-    ref_value *weights; /* of the keys that it sees; first their scores */
+    size_t token, head;
+    size_t index; /* among the heads of q and out */
+    ref_key_range seen;
+    ref_value *weights; /* by key; first their scores */
 } query;
 
 static size_t queries_per_kv_head(const ref_attention_shape *s)
@@ -62,12 +64,12 @@ static SIMD_CLONES void fill_panel(const ref_value *from, size_t rows, size_t ro
 static void score_keys(const attention *a, const ref_value *keys, const query *queries, size_t count)
 {
     const ref_attention_shape *s = a->shape;
-    size_t width = s->n_kv_heads * s->head_dim, seen = queries[count - 1].seen;
+    size_t width = s->n_kv_heads * s->head_dim, end = queries[count - 1].seen.end;
     ref_panel_vector x[TILE_QUERIES];
     for (size_t i = 0; i < count; i++)
-        x[i] = ref_panel_vector_of(a->q + queries[i].at, s->head_dim);
-    for (size_t key = 0; key < seen; key += PANEL_ROWS) {
-        size_t rows = MIN(seen - key, PANEL_ROWS);
+        x[i] = ref_panel_vector_of(a->q + queries[i].index * s->head_dim, s->head_dim);
+    for (size_t key = queries[0].seen.first; key < end; key += PANEL_ROWS) {
+        size_t rows = MIN(end - key, PANEL_ROWS);
         ref_panel_sums sums[TILE_QUERIES];
         memset(sums, 0, count * sizeof *sums);
         for (size_t d = 0; d < s->head_dim; d += PANEL_COLS) {
@@ -83,30 +85,49 @@ static void score_keys(const attention *a, const ref_value *keys, const query *q
     }
 }
 
+/* Adds the keys that a query sees before the window of the tile's last one starts. */
+static void mix_early_values(const ref_value *values, size_t rows, size_t width, const query *queries, size_t count,
+                             const ref_panel_vector *x, ref_panel_sums *sums)
+{
+    size_t shared = queries[count - 1].seen.first;
+    ref_panel p;
+    for (size_t i = 0; queries[i].seen.first < shared; i++) {
+        ref_key_range seen = queries[i].seen;
+        if (i == 0 || queries[i].token != queries[i - 1].token)
+            fill_panel(values + seen.first * width, rows, 1, MIN(seen.end, shared) - seen.first, width, &p);
+        ref_panel_add(&p, &x[i], 0, &sums[i]);
+    }
+}
+
 /* A panel's rows are places in a head, and its columns keys. It is cut down for the earlier tokens, which see fewer. */
 static void mix_values(const attention *a, const ref_value *values, const query *queries, size_t count)
 {
     const ref_attention_shape *s = a->shape;
-    size_t width = s->n_kv_heads * s->head_dim, seen = queries[count - 1].seen;
+    size_t width = s->n_kv_heads * s->v_head_dim;
+    ref_key_range last = queries[count - 1].seen;
     ref_panel_vector x[TILE_QUERIES];
     for (size_t i = 0; i < count; i++)
-        x[i] = ref_panel_vector_of(queries[i].weights, queries[i].seen);
-    for (size_t d = 0; d < s->head_dim; d += PANEL_ROWS) {
-        size_t rows = MIN(s->head_dim - d, PANEL_ROWS);
+        x[i] = ref_panel_vector_of(queries[i].weights + queries[i].seen.first,
+                                   queries[i].seen.end - queries[i].seen.first);
+    for (size_t d = 0; d < s->v_head_dim; d += PANEL_ROWS) {
+        size_t rows = MIN(s->v_head_dim - d, PANEL_ROWS);
         ref_panel_sums sums[TILE_QUERIES];
         memset(sums, 0, count * sizeof *sums);
-        for (size_t key = 0; key < seen; key += PANEL_COLS) {
+        mix_early_values(values + d, rows, width, queries, count, x, sums);
+        for (size_t key = last.first; key < last.end; key += PANEL_COLS) {
             ref_panel p;
-            fill_panel(values + key * width + d, rows, 1, MIN(seen - key, PANEL_COLS), width, &p);
-            for (size_t i = count; i > 0 && queries[i - 1].seen > key; i--) {
-                if (queries[i - 1].seen - key < p.cols)
-                    ref_panel_close(&p, queries[i - 1].seen - key);
-                ref_panel_add(&p, &x[i - 1], key, &sums[i - 1]);
+            fill_panel(values + key * width + d, rows, 1, MIN(last.end - key, PANEL_COLS), width, &p);
+            for (size_t i = count; i > 0 && queries[i - 1].seen.end > key; i--) {
+                ref_key_range seen = queries[i - 1].seen;
+                if (seen.end - key < p.cols)
+                    ref_panel_close(&p, seen.end - key);
+                ref_panel_add(&p, &x[i - 1], key - seen.first, &sums[i - 1]);
             }
         }
         for (size_t i = 0; i < count; i++)
             for (size_t r = 0; r < rows; r++)
-                a->out[queries[i].at + d + r] = ref_panel_total(a->arith, s->softmax.sum, &sums[i], r, &x[i]);
+                a->out[queries[i].index * s->v_head_dim + d + r] =
+                    ref_panel_total(a->arith, s->softmax.sum, &sums[i], r, &x[i]);
     }
 }
 
@@ -124,14 +145,14 @@ static void attend_tiles(void *context, size_t first, size_t count)
             size_t token = (start + i) / group, head = kv_head * group + (start + i) % group;
             queries[i] = (query){.token = token,
                                  .head = head,
+                                 .index = token * s->n_heads + head,
                                  .seen = ref_keys_seen(s, token),
-                                 .at = (token * s->n_heads + head) * s->head_dim,
                                  .weights = weights + i * s->n_kv};
         }
         score_keys(a, a->k + kv_head * s->head_dim, queries, n_queries);
         for (const query *q = queries; q < queries + n_queries; q++)
             ref_attention_weigh(a->arith, s, q->token, q->head, a->mask, q->weights);
-        mix_values(a, a->v + kv_head * s->head_dim, queries, n_queries);
+        mix_values(a, a->v + kv_head * s->v_head_dim, queries, n_queries);
     }
 }
 
@@ -153,8 +174,9 @@ void ref_fast_attention(const ref_arith *arith, const ref_attention_shape *s, co
 {
     attention a = {.arith = arith, .shape = s, .q = q, .k = k, .v = v, .mask = mask, .out = out};
     bool in_panels = panels_pay(s) && ref_panel_can_sum(s->score) && ref_panel_can_sum(s->softmax.sum);
-    double query_cost =
-        (double)s->n_kv * (KEY_COST + (double)s->head_dim * (in_panels ? PANEL_VALUE_COST : SCALAR_VALUE_COST));
+    double keys = (double)(s->window ? MIN(s->window, s->n_kv) : s->n_kv),
+           length = (double)(s->head_dim + s->v_head_dim) / 2;
+    double query_cost = keys * (KEY_COST + length * (in_panels ? PANEL_VALUE_COST : SCALAR_VALUE_COST));
     size_t all = queries_per_kv_head(s), tiles = s->n_kv_heads * ((all + TILE_QUERIES - 1) / TILE_QUERIES);
     if (in_panels)
         ref_parallel_for(tiles, query_cost * (double)MIN(all, TILE_QUERIES), attend_tiles, &a);

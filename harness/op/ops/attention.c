@@ -1,101 +1,7 @@
-#include "reference/fast/attention.h"
-
-#include <string.h>
-
 #include "op/ops/attention.h"
-#include "op/ops/edges.h"
+
 #include "op/ops/mask.h"
 #include "op/ops/rows.h"
-
-/* Whether f16 may overflow on terms whose magnitudes add up to `size`. Rounding can at most double a sum. */
-static bool overflows_f16(double size, size_t terms)
-{
-    return size * MIN(1 + ref_compound(ref_rounding_unit(REF_ROUND_F16), (double)terms + 8), 2) > 65504;
-}
-
-/* A kernel may sum the values before it divides, with weights of up to 1 each, and one infinite score spoils a head. */
-static void allow_overflow(const op_call *call, const ref_attention_shape *s)
-{
-    size_t width = s->n_kv_heads * s->head_dim, group = s->n_heads / s->n_kv_heads;
-    g_autofree double *values = g_new0(double, width);
-    g_autofree double *keys = g_new0(double, width);
-    for (size_t i = 0; i < s->n_kv * width; i++) {
-        values[i % width] += fabs(call->in[V][i].value);
-        keys[i % width] = MAX(keys[i % width], fabs(call->in[K][i].value));
-    }
-    for (size_t head = 0; head < s->n_tokens * s->n_heads; head++) {
-        size_t at = head * s->head_dim, kv_at = head % s->n_heads / group * s->head_dim;
-        double score = 0;
-        for (size_t d = 0; d < s->head_dim; d++)
-            score += fabs(call->in[Q][at + d].value) * keys[kv_at + d];
-        bool spoilt = s->score == REF_ROUND_F16 && overflows_f16(score * MAX(fabs(s->softmax.scale), 1), s->head_dim);
-        for (size_t d = 0; d < s->head_dim; d++)
-            if (spoilt || (s->softmax.sum == REF_ROUND_F16 && overflows_f16(values[kv_at + d], s->n_kv)))
-                call->out[OUT][at + d].bound = INFINITY;
-    }
-}
-
-static void attend(const op_call *call)
-{
-    const op_shape *s = call->shape;
-    ref_attention_shape shape = {
-        .n_tokens = op_size(s, N_TOKENS),
-        .n_heads = op_size(s, N_HEADS),
-        .n_kv_heads = op_size(s, N_KV_HEADS),
-        .head_dim = op_size(s, HEAD_DIM),
-        .n_kv = op_size(s, N_KV),
-        .score = call->site[SCORE],
-        .softmax = {.scale = op_real(s, SCALE), .weight = call->site[WEIGHT], .sum = call->site[SUM]},
-        .sees_all = !op_size(s, CAUSAL),
-        .max_bias = op_real(s, MAX_BIAS),
-        .slopes = call->in[SLOPES],
-    };
-    ref_fast_attention(call->arith, &shape, call->in[Q], call->in[K], call->in[V], call->in[MASK], call->out[OUT]);
-    if (shape.score == REF_ROUND_F16 || shape.softmax.sum == REF_ROUND_F16)
-        allow_overflow(call, &shape);
-    size_t width = shape.n_heads * shape.head_dim;
-    for (size_t t = 0; call->in[MASK] && op_is_waived(call, OP_EDGE_EMPTY_ROWS) && t < shape.n_tokens; t++)
-        if (op_mask_hides_all(call->in[MASK] + t * shape.n_kv, ref_keys_seen(&shape, t)))
-            op_leave_unjudged(call->out[OUT] + t * width, width);
-}
-
-/* A copy of the cache, with zeros for the keys that the mask hides from every token. */
-static ref_value *without_hidden_keys(const op_call *call, int operand)
-{
-    size_t n_kv = op_size(call->shape, N_KV), n_tokens = op_size(call->shape, N_TOKENS);
-    size_t width = op_size(call->shape, N_KV_HEADS) * op_size(call->shape, HEAD_DIM);
-    ref_value *copy = g_new0(ref_value, n_kv * width);
-    for (size_t key = 0; key < n_kv; key++) {
-        bool is_hidden = true;
-        for (size_t t = 0; t < n_tokens; t++)
-            is_hidden = is_hidden && call->in[MASK][t * n_kv + key].value == -INFINITY;
-        if (!is_hidden)
-            memcpy(copy + key * width, call->in[operand] + key * width, width * sizeof *copy);
-    }
-    return copy;
-}
-
-static void attend_to_visible(const op_call *call)
-{
-    if (call->edge != OP_EDGE_HIDDEN_VALUES || !call->in[MASK]) {
-        attend(call);
-        return;
-    }
-    g_autofree ref_value *keys = without_hidden_keys(call, K), *values = without_hidden_keys(call, V);
-    op_call cleared = *call;
-    cleared.in[K] = keys;
-    cleared.in[V] = values;
-    attend(&cleared);
-}
-
-static void attention(const op_call *call)
-{
-    g_autofree ref_value *keys = op_cache_gather(call, K), *values = op_cache_gather(call, V);
-    op_call in_order = *call;
-    in_order.in[K] = keys ? keys : call->in[K];
-    in_order.in[V] = values ? values : call->in[V];
-    attend_to_visible(&in_order);
-}
 
 static double plain_scale(const op_shape *shape)
 {
@@ -106,7 +12,7 @@ static double plain_scale(const op_shape *shape)
  * so a single missing key shows. */
 static void cast_votes(op_data *data, rng *r)
 {
-    size_t head_dim = op_size(&data->shape, HEAD_DIM);
+    size_t head_dim = op_size(&data->shape, V_HEAD_DIM);
     op_data view = op_cache_open(data);
     for (size_t head = 0; head < op_data_count(&view, V); head += head_dim) {
         size_t at = head + rng_below(r, head_dim);
@@ -141,18 +47,28 @@ static void aim_queries(op_data *data, rng *r)
     op_cache_close(data, &view, r);
 }
 
+/* In turn, the sinks take a fair share, overflow exp() unless they count in the maximum, vanish, and leave the keys
+ * a small share that is still a normal number. */
+static void spread_sinks(op_data *data, rng *r)
+{
+    static const op_draw draws[] = {UNIFORM(2, 6), UNIFORM(100, 120), UNIFORM(-1e4, -100), UNIFORM(20, 40)};
+    for (uint64_t head = 0; head < op_data_count(data, SINKS); head++)
+        op_data_set(data, SINKS, head, op_draw_one(draws[head % G_N_ELEMENTS(draws)], r));
+}
+
 /* A third of the cache's rows are free slots: no token sees them, and they hold what is no number. Every token sees the
- * first key, since an empty row is another edge. */
+ * first key of each stretch as long as its window, since an empty row is another edge. */
 static void spoil_hidden_keys(op_data *data, rng *r)
 {
-    uint64_t n_kv = op_size(&data->shape, N_KV);
+    uint64_t n_kv = op_size(&data->shape, N_KV), span = op_attention_span(&data->shape);
     for (uint64_t key = 0; data->bytes[MASK] && key < n_kv; key++) {
-        if (key > 1 && rng_below(r, 3))
+        uint64_t place = key % span;
+        if (place > 1 && rng_below(r, 3))
             continue;
         for (uint64_t t = 0; t < data->extent[MASK].rows; t++)
-            op_data_set(data, MASK, t * n_kv + key, key ? -INFINITY : 0);
+            op_data_set(data, MASK, t * n_kv + key, place ? -INFINITY : 0);
         int operand = rng_below(r, 2) ? K : V;
-        if (key)
+        if (place)
             op_cache_spoil(data, operand, key, r);
     }
 }
@@ -172,6 +88,13 @@ static void fill_tables(op_data *data, rng *r)
 
 /* A cache in pages has two that are not in use. */
 #define CACHE_ROWS "page_size ? (cdiv(n_kv, page_size) + 2) * page_size : n_kv"
+
+/* Twice the count of keys that the tokens see, and of those that a window takes from all tokens up to key `end`. */
+#define TWICE_SEEN "n_tokens * (causal ? 2 * n_kv - n_tokens + 1 : 2 * n_kv)"
+#define TWICE_LOST(end) "max(" end " - window, 0) * (" end " - window + 1)"
+
+/* The keys that some token sees. */
+#define KEYS_READ "(window ? min(n_kv, window + n_tokens - 1) : n_kv)"
 
 const op_def op_attention = {
     .name = "attention",
@@ -200,15 +123,23 @@ const op_def op_attention = {
             [K_TYPE] = {"k_type", "of k, where that may also be a block format", OP_TYPE, .types = OP_WEIGHT_TYPES,
                         .plain = "kv_type"},
             [V_TYPE] = {"v_type", "of v", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "k_type"},
+            [WINDOW] = {"window", "a token sees only this many keys, up to its own; 0 for no limit", OP_SIZE, .low = 0,
+                        .high = 512, .plain = "0"},
+            [SOFT_CAP] = {"soft_cap", "unless it is 0, a scaled score s becomes soft_cap tanh(s / soft_cap)", OP_REAL,
+                          .reals = {50, 30, 2.5}, .plain = "0"},
+            [WITH_SINKS] = FLAG("with_sinks", "1: there are sinks"),
+            [V_HEAD_DIM] = {"v_head_dim", "values in a head of v and of out", OP_SIZE, .low = 1, .high = 256,
+                            .plain = "head_dim"},
         },
     .operands =
         {
             [Q] = {"q", "[n_tokens][n_heads][head_dim]", OP_IN, .rows = "n_tokens", .cols = "n_heads * head_dim"},
             [K] = {"k", "[n_kv][n_kv_heads][head_dim]", OP_IN, .rows = CACHE_ROWS, .cols = "n_kv_heads * head_dim",
                    .type = "k_type"},
-            [V] = {"v", "as k", OP_IN, .rows = CACHE_ROWS, .cols = "n_kv_heads * head_dim", .type = "v_type"},
-            [OUT] = {"out", "as q; zeros for a token that sees no key", OP_OUT, .rows = "n_tokens",
-                     .cols = "n_heads * head_dim"},
+            [V] = {"v", "[n_kv][n_kv_heads][v_head_dim]", OP_IN, .rows = CACHE_ROWS, .cols = "n_kv_heads * v_head_dim",
+                   .type = "v_type"},
+            [OUT] = {"out", "[n_tokens][n_heads][v_head_dim]; zeros for a token that sees no key", OP_OUT,
+                     .rows = "n_tokens", .cols = "n_heads * v_head_dim"},
             [MASK] = {"mask", "0, or minus infinity to hide a key from a token", OP_IN, .rows = "masked ? n_tokens : 0",
                       .cols = "n_kv"},
             [SLOPES] = {"slopes", "head h adds -slopes[h] |n_kv - n_tokens + t - j| to token t's score of key j", OP_IN,
@@ -216,20 +147,31 @@ const op_def op_attention = {
             [PAGES] = {"pages",
                        "key j is in row pages[j / page_size] * page_size + j % page_size; other rows are stale", OP_IN,
                        .rows = "page_size > 0", .cols = "cdiv(n_kv, max(page_size, 1))", .type = "i32"},
+            [SINKS] = {"sinks", "head h's softmax has one more logit, sinks[h], which is not scaled and has no value",
+                       OP_IN, .rows = "with_sinks", .cols = "n_heads"},
         },
     .where = "n_heads % n_kv_heads == 0 && (causal ? n_kv >= n_tokens : 1) && (masked || !additive) && "
-             "max_bias >= 0 && head_dim % k_type_block == 0 && head_dim % v_type_block == 0",
-    .flops = "2 * n_heads * head_dim * n_tokens * (causal ? 2 * n_kv - n_tokens + 1 : 2 * n_kv)",
+             "max_bias >= 0 && head_dim % k_type_block == 0 && "
+             "(v_head_dim == head_dim ? head_dim % v_type_block == 0 : v_head_dim % v_type_block == 0) && "
+             "(causal || !window) && soft_cap >= 0",
+    .flops = "n_heads * (head_dim + v_head_dim) * (" TWICE_SEEN
+             " - (window ? " TWICE_LOST("n_kv") " - " TWICE_LOST("n_kv - n_tokens") " : 0))",
+    .bytes =
+        "n_tokens * n_heads * (head_dim * q_type_bytes + v_head_dim * out_type_bytes) + " KEYS_READ " * n_kv_heads * "
+        "(head_dim / k_type_block * k_type_bytes + v_head_dim / v_type_block * v_type_bytes) + "
+        "masked * n_tokens * (window ? min(n_kv, window) : n_kv) * mask_type_bytes + "
+        "n_heads * (sloped * slopes_type_bytes + with_sinks * sinks_type_bytes) + "
+        "(page_size ? 4 * cdiv(" KEYS_READ ", max(page_size, 1)) : 0)",
     .sites = {[SCORE] = "score", [WEIGHT] = "weight", [SUM] = "sum"},
     .tiles = "n_heads",
     .recipes =
         {
             {"ones", .draw = {[Q] = CONSTANT(1), [K] = CONSTANT(1), [V] = CONSTANT(1)}, .simple = true},
             {"census", .draw = {[Q] = CONSTANT(0), [V] = CONSTANT(0)}, .finish = cast_votes, .witness = true},
-            {"uniform", .draw = {[Q] = UNIFORM(-4, 4)}},
-            {"peaked", .draw = {[Q] = UNIFORM(-24, 24)}},
+            {"uniform", .draw = {[Q] = UNIFORM(-4, 4), [SINKS] = UNIFORM(-2, 6)}},
+            {"peaked", .draw = {[Q] = UNIFORM(-24, 24), [SINKS] = UNIFORM(0, 24)}},
             {"rising", .draw = {[Q] = UNIFORM(0, 2)}, .finish = tilt_keys},
-            {"negative", .draw = {[Q] = UNIFORM(10, 11), [K] = UNIFORM(-14, -10)}},
+            {"negative", .draw = {[Q] = UNIFORM(10, 11), [K] = UNIFORM(-14, -10), [SINKS] = UNIFORM(-3e4, -2e4)}},
             {"huge", .draw = {[Q] = UNIFORM(-400, 400), [K] = UNIFORM(-300, 300), [V] = OUTLIERS(1e3, 2e5)}},
             {"loud", .draw = {[V] = UNIFORM(1e4, 6e4)}},
             {"faint", .draw = {[V] = UNIFORM(-0x1p-13, 0x1p-13)}}, /* half of them are subnormal as f16 */
@@ -237,6 +179,7 @@ const op_def op_attention = {
              .edge = OP_EDGE_HIDDEN_VALUES, .needs = "masked"},
             {"diagonal", .draw = {[K] = SIGNED(1, 1)}, .finish = aim_queries, .by_name = true},
             TILED(.draw = {[Q] = UNIFORM(-4, 4)}, .needs = "n_kv_heads == 1"),
+            {"far_sinks", .draw = {[Q] = UNIFORM(-4, 4)}, .finish = spread_sinks, .by_name = true},
         },
     .edges =
         {
@@ -273,21 +216,39 @@ const op_def op_attention = {
         FORM("k_type=f16,v_type=f32", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=19:rising"),
         FORM("page_size=4", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=29,n_kv=19:uniform"),
         FORM("additive=1,max_bias=1", "n_tokens=9,n_heads=1,n_kv_heads=1,head_dim=8,n_kv=19,masked=1:uniform"),
-        FORM("additive=1,max_bias=8", "n_tokens=9,n_heads=4,n_kv_heads=1,head_dim=8,n_kv=19,masked=1:uniform")),
-    .real_sizes = SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
-                         "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
-                         "n_tokens=1,n_heads=128,n_kv_heads=128,head_dim=8,n_kv=5:uniform",
-                         "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
-                         "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
-                         "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal",
-                         "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=80,n_kv=773:diagonal",
-                         FORM("causal=0", "n_tokens=1500,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=77:census"),
-                         FORM("page_size=16", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census")),
+        FORM("additive=1,max_bias=8", "n_tokens=9,n_heads=4,n_kv_heads=1,head_dim=8,n_kv=19,masked=1:uniform"),
+        FORM("window=5", "n_tokens=19,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=21:census,uniform"),
+        FORM("window=1", "n_tokens=3,n_heads=2,n_kv_heads=2,head_dim=8,n_kv=7:uniform"),
+        FORM("window=131", "n_tokens=3,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=301,kv_type=f16:census,rising"),
+        FORM("window=9,page_size=4", "n_tokens=5,n_heads=2,n_kv_heads=1,head_dim=20,n_kv=37,masked=1:uniform"),
+        FORM("soft_cap=50", "n_tokens=5,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=19:peaked,huge"),
+        FORM("soft_cap=2.5,additive=1", "n_tokens=9,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=19,masked=1:uniform"),
+        FORM("with_sinks=1", "n_tokens=5,n_heads=8,n_kv_heads=2,head_dim=16,n_kv=7:census,far_sinks,negative"),
+        FORM("with_sinks=1", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=261:census,uniform"),
+        FORM("with_sinks=1", "n_tokens=17,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=19,masked=1:uniform"),
+        FORM("v_head_dim=128", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=192,n_kv=19:census,uniform"),
+        FORM("v_head_dim=23", "n_tokens=3,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=19:uniform"),
+        FORM("v_head_dim=512", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=576,n_kv=19,kv_type=f16:uniform"),
+        FORM("v_head_dim=517", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=5:uniform"),
+        FORM("v_head_dim=32,k_type=q8_0,v_type=q5_0", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=19:uniform")),
+    .real_sizes =
+        SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
+               "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
+               "n_tokens=1,n_heads=128,n_kv_heads=128,head_dim=8,n_kv=5:uniform",
+               "n_tokens=515,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=517:census",
+               "n_tokens=1,n_heads=65539,n_kv_heads=1,head_dim=4,n_kv=2:tiled",
+               "n_tokens=1,n_heads=259,n_kv_heads=1,head_dim=32,n_kv=259:diagonal",
+               "n_tokens=1,n_heads=8,n_kv_heads=1,head_dim=80,n_kv=773:diagonal",
+               FORM("causal=0", "n_tokens=1500,n_heads=1,n_kv_heads=1,head_dim=16,n_kv=77:census"),
+               FORM("page_size=16", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census"),
+               FORM("window=4096", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=8209:census"),
+               FORM("window=128,with_sinks=1", "n_tokens=2,n_heads=64,n_kv_heads=8,head_dim=64,n_kv=133:uniform"),
+               FORM("v_head_dim=512", "n_tokens=1,n_heads=128,n_kv_heads=1,head_dim=576,n_kv=19:uniform")),
     .largest = SHAPES("n_tokens=1,n_heads=8,n_kv_heads=8,head_dim=128,n_kv=16411,kv_type=f16:census"),
     .bench = SHAPES("n_tokens=1,n_heads=32,n_kv_heads=8,head_dim=128,n_kv=4096,kv_type=f16",
                     "n_tokens=1,n_heads=32,n_kv_heads=32,head_dim=128,n_kv=16384,kv_type=f16"),
     .cases = 200,
-    .reference = attention,
+    .reference = op_attention_reference,
     .sweep = op_sweep_attention,
     .sweep_takes = op_attention_has_sweep,
     .length = "n_kv",

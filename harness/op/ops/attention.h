@@ -1,12 +1,22 @@
-/* What attention's definition, the forms of its cache and its launches for narrow sums share. */
+/* What attention's definition, its reference, the forms of its cache and its launches for narrow sums share. */
 #pragma once
 
 #include "op/sweep.h"
 
 enum { N_TOKENS, N_HEADS, N_KV_HEADS, HEAD_DIM, N_KV, KV_TYPE, SCALE, MASKED };
 enum { CAUSAL = MASKED + 1, ADDITIVE, MAX_BIAS, SLOPED, PAGE_SIZE, K_TYPE, V_TYPE };
-enum { Q, K, V, OUT, MASK, SLOPES, PAGES };
+enum { WINDOW = V_TYPE + 1, SOFT_CAP, WITH_SINKS, V_HEAD_DIM };
+enum { Q, K, V, OUT, MASK, SLOPES, PAGES, SINKS };
 enum { SCORE, WEIGHT, SUM };
+
+/* The most keys that a token sees. */
+static inline uint64_t op_attention_span(const op_shape *shape)
+{
+    uint64_t window = op_size(shape, WINDOW), n_kv = op_size(shape, N_KV);
+    return window ? MIN(window, n_kv) : n_kv;
+}
+
+void op_attention_reference(const op_call *call);
 
 bool op_attention_has_sweep(const op_shape *shape);
 void op_sweep_attention(op_sweep *s);

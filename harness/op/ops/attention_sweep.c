@@ -4,20 +4,37 @@
 
 static const double QUERY = 16, DEAD_SCORE = 128;
 
+/* A soft cap is also the most by which a dead key can score less. From this one on, its weight is next to 0. */
+static const double LEAST_CAP = 24, CAPPED_DEAD_WEIGHT = 0x1p-34;
+
 /* With a smaller scale, the dead keys' products would leave the range of f16. The cache needs an encoder. */
 bool op_attention_has_sweep(const op_shape *shape)
 {
-    return fabs(op_real(shape, SCALE)) >= 0x1p-7 && ref_formats[op_size(shape, K_TYPE)].encode &&
-           ref_formats[op_size(shape, V_TYPE)].encode;
+    double cap = op_real(shape, SOFT_CAP);
+    return fabs(op_real(shape, SCALE)) >= 0x1p-7 && (cap == 0 || cap >= LEAST_CAP) &&
+           ref_formats[op_size(shape, K_TYPE)].encode && ref_formats[op_size(shape, V_TYPE)].encode;
 }
 
 typedef struct {
-    uint64_t head_dim, kv_heads, heads_each, n_kv;
+    uint64_t head_dim, v_head_dim, kv_heads, heads_each, n_kv;
     uint64_t groups; /* key j is in group j % groups; 0 if only the anchor is alive */
     uint64_t first;  /* the group of the first slot */
     uint64_t turn;   /* the first slot's place in a head */
     uint64_t anchor; /* a key that is alive for every query, since a token may see none of its group */
+    uint64_t span;   /* of a window. The anchor repeats at this distance, so that each token sees it once */
 } layout;
+
+static bool is_anchor(const layout *l, uint64_t key)
+{
+    return key % l->span == l->anchor;
+}
+
+/* Sets value i of a key, and of those that stand for it in other windows. */
+static void set_in_each_window(op_data *data, const layout *l, int operand, uint64_t key, uint64_t i, double value)
+{
+    for (; key < l->n_kv; key += l->span)
+        op_data_set(data, operand, key * data->extent[operand].cols + i, value);
+}
 
 /* The least power of two that takes a key's score to DEAD_SCORE. */
 static double dead_size(double scale)
@@ -40,7 +57,7 @@ static void fill_scores(op_data *data, const layout *l)
     }
     for (uint64_t i = 0; i < l->n_kv * l->kv_heads; i++) {
         uint64_t key = i / l->kv_heads, first = l->first + i % l->kv_heads * MIN(l->heads_each, l->head_dim);
-        for (uint64_t slot = 0; key != l->anchor && slot < l->head_dim; slot++)
+        for (uint64_t slot = 0; !is_anchor(l, key) && slot < l->head_dim; slot++)
             if (!l->groups || (first + slot) % l->groups != key % l->groups)
                 op_data_set(data, K, i * l->head_dim + (slot + l->turn) % l->head_dim, dead);
     }
@@ -51,7 +68,7 @@ static void fill_votes(op_data *data, const layout *l, rng *r)
 {
     for (uint64_t i = 0; i < l->n_kv * l->kv_heads; i++) {
         uint64_t rank = i / l->kv_heads / MAX(l->groups, 1);
-        op_data_set(data, V, i * l->head_dim + (rank + l->turn) % l->head_dim, rng_sign(r));
+        op_data_set(data, V, i * l->v_head_dim + (rank + l->turn) % l->v_head_dim, rng_sign(r));
     }
 }
 
@@ -59,7 +76,7 @@ static void fill_votes(op_data *data, const layout *l, rng *r)
 static void fill_all_values(op_data *data, const layout *l, rng *r)
 {
     for (uint64_t i = 0; i < op_data_count(data, V); i++)
-        op_data_set(data, V, i, (i % l->head_dim % 2 ? rng_sign(r) : 1) / 16.0);
+        op_data_set(data, V, i, (i % l->v_head_dim % 2 ? rng_sign(r) : 1) / 16.0);
 }
 
 /* Each output is one value of the anchor's, just above a power of two, where a coarser type errs most. */
@@ -68,7 +85,7 @@ static void fill_bits(op_data *data, const layout *l, double unit, rng *r)
     double exact = (double)op_exact_up_to(unit);
     op_draw draw = SIGNED(exact / 2, exact * 9 / 16);
     for (uint64_t i = 0; i < data->extent[V].cols; i++)
-        op_data_set(data, V, l->anchor * data->extent[V].cols + i, op_draw_one(draw, r));
+        set_in_each_window(data, l, V, l->anchor, i, op_draw_one(draw, r));
 }
 
 /* Each output is one value of the anchor's, which is subnormal as an f16. It may be flushed, but not turned round. */
@@ -76,7 +93,7 @@ static void fill_subnormals(op_data *data, const layout *l, rng *r)
 {
     op_draw draw = SIGNED(512, 1023);
     for (uint64_t i = 0; i < data->extent[V].cols; i++)
-        op_data_set(data, V, l->anchor * data->extent[V].cols + i, op_draw_one(draw, r) * 0x1p-24);
+        set_in_each_window(data, l, V, l->anchor, i, op_draw_one(draw, r) * 0x1p-24);
     data->sparse.absolute = 0x1p-22;
 }
 
@@ -85,12 +102,14 @@ static void fill_subnormals(op_data *data, const layout *l, rng *r)
 static void fill_score_bits(op_data *data, const layout *l, double unit)
 {
     double scale = op_real(&data->shape, SCALE), size = dead_size(scale) / 8;
-    uint64_t width = data->extent[K].cols, other = l->anchor ? l->anchor - 1 : 1;
-    for (uint64_t i = 0; i < width; i++) {
-        op_data_set(data, K, l->anchor * width + i, size * (1 + 4 * unit));
-        op_data_set(data, K, other * width + i, size * (1 + 12 * unit));
-        op_data_set(data, V, l->anchor * width + i, 1);
-        op_data_set(data, V, other * width + i, 0);
+    uint64_t other = l->anchor ? l->anchor - 1 : 1;
+    for (uint64_t i = 0; i < data->extent[K].cols; i++) {
+        set_in_each_window(data, l, K, l->anchor, i, size * (1 + 4 * unit));
+        set_in_each_window(data, l, K, other, i, size * (1 + 12 * unit));
+    }
+    for (uint64_t i = 0; i < data->extent[V].cols; i++) {
+        set_in_each_window(data, l, V, l->anchor, i, 1);
+        set_in_each_window(data, l, V, other, i, 0);
     }
     data->sparse.absolute = unit * size * (1 + 12 * unit) * QUERY * fabs(scale);
 }
@@ -103,7 +122,7 @@ static void hide_by_mask(op_data *data, const layout *l)
     for (uint64_t i = 0; i < op_data_count(data, K); i++)
         op_data_set(data, K, i, 0);
     for (uint64_t i = 0; i < op_data_count(data, MASK); i++)
-        if (i % l->n_kv != l->anchor)
+        if (!is_anchor(l, i % l->n_kv))
             op_data_set(data, MASK, i, i % 2 ? finite : -INFINITY);
 }
 
@@ -111,8 +130,15 @@ static void hide_by_mask(op_data *data, const layout *l)
 static void thin_by_mask(op_data *data, const layout *l, rng *r)
 {
     for (uint64_t i = 0; i + l->n_kv < op_data_count(data, MASK); i++)
-        if (i % l->n_kv != l->anchor && rng_below(r, 2))
+        if (!is_anchor(l, i % l->n_kv) && rng_below(r, 2))
             op_data_set(data, MASK, i, -INFINITY);
+}
+
+/* A sink is one more key, dead or alive. Launch 0 counts on its few keys alone. */
+static void fill_sinks(op_sweep *s)
+{
+    for (uint64_t head = 0; head < op_data_count(s->data, SINKS); head++)
+        op_data_set(s->data, SINKS, head, s->launch > 0 && rng_below(s->r, 2) ? 0 : -DEAD_SCORE);
 }
 
 /* The roundings that an output meets: in its divisor, in its own sum, and a few beside. */
@@ -135,14 +161,20 @@ static void fill_launch(op_sweep *s)
 {
     const op_shape *shape = &s->data->shape;
     layout l = {
-        .head_dim = op_size(shape, HEAD_DIM), .kv_heads = op_size(shape, N_KV_HEADS), .n_kv = op_size(shape, N_KV)};
+        .head_dim = op_size(shape, HEAD_DIM),
+        .v_head_dim = op_size(shape, V_HEAD_DIM),
+        .kv_heads = op_size(shape, N_KV_HEADS),
+        .n_kv = op_size(shape, N_KV),
+        .span = op_attention_span(shape),
+    };
     l.heads_each = op_size(shape, N_HEADS) / l.kv_heads;
     l.turn = op_draw_place(s->r, l.head_dim);
-    uint64_t seen_by_all = op_size(shape, CAUSAL) ? l.n_kv - op_size(shape, N_TOKENS) + 1 : l.n_kv;
-    l.anchor = op_draw_place(s->r, seen_by_all);
+    uint64_t fewest_seen = op_size(shape, CAUSAL) ? MIN(l.n_kv - op_size(shape, N_TOKENS) + 1, l.span) : l.n_kv;
+    l.anchor = op_draw_place(s->r, fewest_seen);
     double unit = op_narrow_unit_inside(s->contract);
     uint64_t at_once = l.kv_heads * MIN(l.heads_each, l.head_dim);
-    uint64_t voting = op_ceil_div(l.n_kv, most_keys(unit, l.head_dim)), dense = op_ceil_div(l.n_kv, most_keys(unit, 1));
+    uint64_t voting = op_ceil_div(l.span, most_keys(unit, l.v_head_dim)),
+             dense = op_ceil_div(l.span, most_keys(unit, 1));
     s->needed = op_ceil_div(voting, at_once);
     s->useful = s->needed + op_ceil_div(dense, at_once);
 
@@ -153,14 +185,17 @@ static void fill_launch(op_sweep *s)
     }
     fill_scores(s->data, &l);
     (votes ? fill_votes : fill_all_values)(s->data, &l, s->r);
+    fill_sinks(s);
 
     const ref_rounding *site = s->contract->site_rounding;
     double of_weights = 2 * op_narrow_unit(site[WEIGHT]), of_sum = op_narrow_unit(site[SUM]), error;
-    bool two_keys = seen_by_all > 1, additive = op_size(shape, ADDITIVE);
+    bool capped = op_real(shape, SOFT_CAP) != 0, two_keys = fewest_seen > 1 && !capped,
+         additive = op_size(shape, ADDITIVE);
     if (s->launch > 0) {
         if (additive)
             thin_by_mask(s->data, &l, s->r);
-        error = of_weights + of_sum * count_roundings(op_ceil_div(l.n_kv, l.groups), votes ? l.head_dim : 1);
+        error = of_weights + of_sum * count_roundings(op_ceil_div(l.span, l.groups), votes ? l.v_head_dim : 1);
+        error += of_sum * (double)op_size(shape, WITH_SINKS);
     } else if (s->recipe && g_str_equal(s->recipe->name, "faint")) {
         fill_subnormals(s->data, &l, s->r);
         error = 0.51; /* which makes the bound a little more than the value */
@@ -175,6 +210,8 @@ static void fill_launch(op_sweep *s)
         error = MAX(of_weights, of_sum * (s->contract->operand_rounding[OUT] ? 2 : 3));
     }
     s->data->sparse.relative = error / (1 - error);
+    if (capped)
+        s->data->sparse.absolute += (double)l.span * CAPPED_DEAD_WEIGHT;
 }
 
 void op_sweep_attention(op_sweep *s)

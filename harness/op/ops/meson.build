@@ -22,7 +22,7 @@ families = {
   'moe_bias': ['moe_bias'],
 }
 
-sources += files('attention_cache.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
+sources += files('attention_cache.c', 'attention_reference.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
 
 op_list = ''
 foreach family, ops : families

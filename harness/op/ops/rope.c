@@ -3,7 +3,21 @@
 #include "op/ops/rows.h"
 #include "op/types.h"
 
-enum { N_TOKENS, N_HEADS, HEAD_DIM, POS, HALF_SPLIT, N_ROT, BASE, SCALED, LISTED };
+enum {
+    N_TOKENS,
+    N_HEADS,
+    HEAD_DIM,
+    POS,
+    HALF_SPLIT,
+    N_ROT,
+    BASE,
+    SCALED,
+    LISTED,
+    STRETCH,
+    RAMP_LOW,
+    RAMP_HIGH,
+    MAGNITUDE
+};
 enum { X, TABLE, Y, FACTORS, POSITIONS };
 enum { ANGLE };
 enum { TERMS = 40 };
@@ -28,7 +42,7 @@ static double series_exp(double x)
     return ldexp(sum, doublings);
 }
 
-static void series_turn(double angle, float *cos_sin)
+static void series_turn(double angle, double magnitude, float *cos_sin)
 {
     /* 2 pi in two parts, the first short enough that its product with a count of turns is exact. */
     double turns = (double)(int64_t)(angle / (2 * G_PI) + 0.5);
@@ -37,8 +51,8 @@ static void series_turn(double angle, float *cos_sin)
         c = 1 - c * x * x / (n * (n - 1));
         s = 1 - s * x * x / (n * (n + 1));
     }
-    cos_sin[0] = (float)c;
-    cos_sin[1] = (float)(s * x);
+    cos_sin[0] = (float)(magnitude * c);
+    cos_sin[1] = (float)(magnitude * (s * x));
 }
 
 void op_rope_table(const ref_rope_shape *shape, const float *factors, float *table)
@@ -46,8 +60,10 @@ void op_rope_table(const ref_rope_shape *shape, const float *factors, float *tab
     for (size_t i = 0; i < shape->n_rot / 2; i++) {
         double frequency = series_exp(-2.0 * (double)i / (double)shape->n_rot * series_log(shape->base));
         frequency /= factors ? factors[i] : 1;
+        frequency *= ref_yarn_factor(&shape->yarn, i);
         for (size_t t = 0; t < shape->n_tokens; t++)
-            series_turn(ref_rope_position(shape, t) * frequency, table + t * shape->n_rot + 2 * i);
+            series_turn(ref_rope_position(shape, t) * frequency, ref_yarn_magnitude(&shape->yarn),
+                        table + t * shape->n_rot + 2 * i);
     }
 }
 
@@ -61,6 +77,10 @@ static ref_rope_shape rope_shape(const op_shape *s)
         .pos = op_size(s, POS),
         .base = op_real(s, BASE),
         .half_split = op_size(s, HALF_SPLIT),
+        .yarn = {.stretch = op_real(s, STRETCH),
+                 .ramp_low = op_real(s, RAMP_LOW),
+                 .ramp_high = op_real(s, RAMP_HIGH),
+                 .magnitude = op_real(s, MAGNITUDE)},
     };
 }
 
@@ -107,62 +127,75 @@ static void rope(const op_call *call)
     ref_rope(call->arith, &shape, call->in[X], table, call->in[FACTORS], call->out[Y]);
 }
 
-const op_def op_rope = {
-    .name = "rope",
-    .doc = "turns pair i of each head by (pos + token) * base^(-2i / n_rot)",
-    .variables =
-        {
-            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 128},
-            [N_HEADS] = {"n_heads", NULL, OP_SIZE, .low = 1, .high = 64},
-            [HEAD_DIM] = {"head_dim", "values in a head", OP_SIZE, .low = 2, .high = 256, .step = 2},
-            [POS] = {"pos", "the first token's position", OP_SIZE, .low = 0, .high = 131071},
-            [HALF_SPLIT] = FLAG("half_split", "1: pair i is (i, i + n_rot / 2), not (2i, 2i + 1)"),
-            [N_ROT] = {"n_rot", "values of a head that turn; the rest are copied", OP_SIZE, .low = 2, .high = 256,
-                       .step = 2, .plain = "head_dim"},
-            [BASE] = {"base", "of the frequencies", OP_REAL, .reals = {5e5, 1e6, 100}, .plain = "10000"},
-            [SCALED] = FLAG("scaled", "1: there are frequency factors"),
-            [LISTED] = FLAG("listed", "1: a token's position is in positions, and is not pos + token"),
-        },
-    .operands =
-        {
-            [X] = {"x", "[n_tokens][n_heads][head_dim]", OP_IN, .rows = "n_tokens", .cols = "n_heads * head_dim"},
-            [TABLE] = {"table", "[n_tokens][n_rot / 2][cos, sin], with base and factors applied", OP_IN,
-                       .rows = "n_tokens", .cols = "n_rot", .dispensable = true},
-            [Y] = {"y", "as x", OP_OUT, .rows = "n_tokens", .cols = "n_heads * head_dim"},
-            [FACTORS] = {"factors", "pair i's frequency is divided by value i", OP_IN, .rows = "scaled",
-                         .cols = "n_rot / 2", .dispensable = true},
-            [POSITIONS] = {"positions", "below pos + n_tokens, in any order, and not all distinct", OP_IN,
-                           .rows = "listed", .cols = "n_tokens", .type = "i32", .dispensable = true},
-        },
-    .where = "n_rot <= head_dim && base >= 1 && (!listed || pos + n_tokens <= 0x7FFFFFFF)",
-    .flops = "3 * n_tokens * n_heads * n_rot",
-    .sites = {[ANGLE] = "angle"},
-    .tiles = "n_heads",
-    .recipes =
-        {
-            {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},
-            {"uniform"},
-            {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
-            {"octaves", .draw = {[X] = OCTAVES(-40, 40)}},
-            TILED(),
-        },
-    .finish = fill_angles,
-    .fixed =
-        SHAPES("n_tokens=1,n_heads=1,head_dim=2,pos=0", "n_tokens=1,n_heads=1,head_dim=8,pos=131071",
-               "n_tokens=3,n_heads=5,head_dim=6,pos=1", "n_tokens=1,n_heads=32,head_dim=128,pos=4095",
-               "n_tokens=67,n_heads=3,head_dim=80,pos=131005", "n_tokens=5,n_heads=7,head_dim=64,pos=33,half_split=1",
-               "n_tokens=5,n_heads=3,head_dim=96,pos=777,n_rot=24",
-               "n_tokens=2,n_heads=2,head_dim=256,pos=8191,base=5e5,scaled=1:uniform",
-               "n_tokens=1025,n_heads=2,head_dim=8,pos=0:uniform",
-               FORM("listed=1", "n_tokens=9,n_heads=3,head_dim=16,pos=100"),
-               FORM("listed=1", "n_tokens=67,n_heads=2,head_dim=64,pos=131005,half_split=1:uniform")),
-    .real_sizes =
-        SHAPES("n_tokens=1,n_heads=3,head_dim=512,pos=1048573:uniform",
-               "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform", "n_tokens=1,n_heads=65539,head_dim=4,pos=3:tiled",
-               FORM("listed=1", "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform")),
-    .largest = SHAPES("n_tokens=515,n_heads=257,head_dim=128,pos=5:tiled"),
-    .bench = SHAPES("n_tokens=1,n_heads=32,head_dim=128,pos=1000", "n_tokens=8192,n_heads=32,head_dim=128,pos=0"),
-    .cases = 200,
-    .reference = rope,
-    .length = "pos + n_tokens",
+const op_def op_rope =
+    {
+        .name = "rope",
+        .doc = "turns pair i of each head by (pos + token) * base^(-2i / n_rot)",
+        .variables =
+            {
+                [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 128},
+                [N_HEADS] = {"n_heads", NULL, OP_SIZE, .low = 1, .high = 64},
+                [HEAD_DIM] = {"head_dim", "values in a head", OP_SIZE, .low = 2, .high = 256, .step = 2},
+                [POS] = {"pos", "the first token's position", OP_SIZE, .low = 0, .high = 131071},
+                [HALF_SPLIT] = FLAG("half_split", "1: pair i is (i, i + n_rot / 2), not (2i, 2i + 1)"),
+                [N_ROT] = {"n_rot", "values of a head that turn; the rest are copied", OP_SIZE, .low = 2, .high = 256,
+                           .step = 2, .plain = "head_dim"},
+                [BASE] = {"base", "of the frequencies", OP_REAL, .reals = {5e5, 1e6, 100}, .plain = "10000"},
+                [SCALED] = FLAG("scaled", "1: there are frequency factors"),
+                [LISTED] = FLAG("listed", "1: a token's position is in positions, and is not pos + token"),
+                [STRETCH] = {"stretch", "YaRN: pair i's frequency is multiplied by 1 - r + r / stretch", OP_REAL,
+                             .reals = {4, 32, 40}, .plain = "1"},
+                [RAMP_LOW] = {"ramp_low", "r is 0 up to this pair", OP_REAL, .reals = {0.5, 2, 8.09}, .plain = "0"},
+                [RAMP_HIGH] = {"ramp_high", "r rises evenly, and is 1 from this pair on", OP_REAL,
+                               .reals = {9, 17.4, 40}, .plain = "1"},
+                [MAGNITUDE] = {"magnitude", "multiplies the cosines and sines", OP_REAL, .reals = {1.3466, 0.75},
+                               .plain = "1"},
+            },
+        .operands =
+            {
+                [X] = {"x", "[n_tokens][n_heads][head_dim]", OP_IN, .rows = "n_tokens", .cols = "n_heads * head_dim"},
+                [TABLE] = {"table", "[n_tokens][n_rot / 2][cos, sin], with base, factors and YaRN applied", OP_IN,
+                           .rows = "n_tokens", .cols = "n_rot", .dispensable = true},
+                [Y] = {"y", "as x", OP_OUT, .rows = "n_tokens", .cols = "n_heads * head_dim"},
+                [FACTORS] = {"factors", "pair i's frequency is divided by value i", OP_IN, .rows = "scaled",
+                             .cols = "n_rot / 2", .dispensable = true},
+                [POSITIONS] = {"positions", "below pos + n_tokens, in any order, and not all distinct", OP_IN,
+                               .rows = "listed", .cols = "n_tokens", .type = "i32", .dispensable = true},
+            },
+        .where = "n_rot <= head_dim && base >= 1 && (!listed || pos + n_tokens <= 0x7FFFFFFF) && stretch >= 1 && "
+                 "ramp_low < ramp_high && magnitude > 0",
+        .flops = "3 * n_tokens * n_heads * n_rot",
+        .sites = {[ANGLE] = "angle"},
+        .tiles = "n_heads",
+        .recipes =
+            {
+                {"ones", .draw = {[X] = CONSTANT(1)}, .simple = true},
+                {"uniform"},
+                {"outliers", .draw = {[X] = OUTLIERS(1, 2e5)}},
+                {"octaves", .draw = {[X] = OCTAVES(-40, 40)}},
+                TILED(),
+            },
+        .finish = fill_angles,
+        .fixed = SHAPES("n_tokens=1,n_heads=1,head_dim=2,pos=0", "n_tokens=1,n_heads=1,head_dim=8,pos=131071",
+                        "n_tokens=3,n_heads=5,head_dim=6,pos=1", "n_tokens=1,n_heads=32,head_dim=128,pos=4095",
+                        "n_tokens=67,n_heads=3,head_dim=80,pos=131005",
+                        "n_tokens=5,n_heads=7,head_dim=64,pos=33,half_split=1",
+                        "n_tokens=5,n_heads=3,head_dim=96,pos=777,n_rot=24",
+                        "n_tokens=2,n_heads=2,head_dim=256,pos=8191,base=5e5,scaled=1:uniform",
+                        "n_tokens=1025,n_heads=2,head_dim=8,pos=0:uniform",
+                        FORM("listed=1", "n_tokens=9,n_heads=3,head_dim=16,pos=100"),
+                        FORM("listed=1", "n_tokens=67,n_heads=2,head_dim=64,pos=131005,half_split=1:uniform"),
+                        FORM("stretch=32,ramp_low=8.09,ramp_high=17.4,magnitude=1.3466",
+                             "n_tokens=5,n_heads=2,head_dim=64,pos=4099,half_split=1,base=150000:uniform"),
+                        FORM("stretch=4,ramp_low=2,ramp_high=5,magnitude=0.75",
+                             "n_tokens=9,n_heads=2,head_dim=24,pos=100,n_rot=16,base=100,scaled=1:uniform")),
+        .real_sizes = SHAPES("n_tokens=1,n_heads=3,head_dim=512,pos=1048573:uniform",
+                             "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform",
+                             "n_tokens=1,n_heads=65539,head_dim=4,pos=3:tiled",
+                             FORM("listed=1", "n_tokens=65539,n_heads=1,head_dim=4,pos=0:uniform")),
+        .largest = SHAPES("n_tokens=515,n_heads=257,head_dim=128,pos=5:tiled"),
+        .bench = SHAPES("n_tokens=1,n_heads=32,head_dim=128,pos=1000", "n_tokens=8192,n_heads=32,head_dim=128,pos=0"),
+        .cases = 200,
+        .reference = rope,
+        .length = "pos + n_tokens",
 };

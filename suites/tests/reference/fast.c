@@ -129,10 +129,11 @@ START_TEST(products_with_int8_activations_match)
 static void compare_attention(uint64_t seed, ref_attention_shape s)
 {
     rng r = rng_stream(seed, "values");
-    size_t outputs = s.n_tokens * s.n_heads * s.head_dim, cached = s.n_kv * s.n_kv_heads * s.head_dim;
-    g_autofree ref_value *q = draw_values(&r, outputs);
-    g_autofree ref_value *k = draw_values(&r, cached);
-    g_autofree ref_value *v = draw_values(&r, cached);
+    s.v_head_dim = rng_below(&r, 2) ? s.head_dim : (size_t)rng_between(&r, 1, 70);
+    size_t outputs = s.n_tokens * s.n_heads * s.v_head_dim;
+    g_autofree ref_value *q = draw_values(&r, s.n_tokens * s.n_heads * s.head_dim);
+    g_autofree ref_value *k = draw_values(&r, s.n_kv * s.n_kv_heads * s.head_dim);
+    g_autofree ref_value *v = draw_values(&r, s.n_kv * s.n_kv_heads * s.v_head_dim);
     g_autofree ref_value *mask = rng_below(&r, 2) ? g_new(ref_value, s.n_tokens * s.n_kv) : NULL;
     for (size_t i = 0; mask && i < s.n_tokens * s.n_kv; i++)
         mask[i] = ref_exact(rng_below(&r, 3) ? 0 : -INFINITY);
@@ -143,6 +144,10 @@ static void compare_attention(uint64_t seed, ref_attention_shape s)
     s.max_bias = rng_below(&r, 2) ? 8 : 0;
     g_autofree ref_value *slopes = rng_below(&r, 4) ? NULL : draw_values(&r, s.n_heads);
     s.slopes = slopes;
+    s.window = s.sees_all || rng_below(&r, 3) == 0 ? 0 : rng_between(&r, 1, (int64_t)s.n_kv);
+    s.soft_cap = rng_below(&r, 4) ? 0 : 30;
+    g_autofree ref_value *sinks = rng_below(&r, 4) ? NULL : draw_values(&r, s.n_heads);
+    s.sinks = sinks;
     for (size_t i = 0; mask && seed % 3 == 0 && i < s.n_tokens * s.n_kv; i++)
         mask[i].value += rng_unit(&r);
     g_autofree ref_value *fast = g_new0(ref_value, outputs);

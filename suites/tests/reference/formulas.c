@@ -78,9 +78,8 @@ static num slope_of(const op_data *d, size_t head, size_t heads)
 }
 
 /* Scales a row of logits and adds the mask, if that is additive. Returns the scale that is still to be applied. */
-static num add_mask(const op_data *d, size_t n, const num *mask, num slope, num *x)
+static num add_mask(const op_data *d, size_t n, const num *mask, num slope, num scale, num *x)
 {
-    num scale = num_of(real_of(d, "scale"));
     if (!size_of(d, "additive") && !size_of(d, "sloped"))
         return scale;
     for (size_t i = 0; i < n; i++)
@@ -95,7 +94,7 @@ static void softmax(const op_data *d, num **out)
     size_t cols = size_of(d, "cols"), heads = size_of(d, "heads"), each = count_of(d, 0) / heads;
     for (size_t at = 0; at < count_of(d, 0); at += cols) {
         const num *own = mask ? mask + at % each : NULL;
-        num scale = add_mask(d, cols, own, slope_of(d, at / each, heads), x + at);
+        num scale = add_mask(d, cols, own, slope_of(d, at / each, heads), num_of(real_of(d, "scale")), x + at);
         softmax_row(cols, x + at, own, scale, out[1] + at);
     }
 }
@@ -107,31 +106,65 @@ static size_t row_of_key(const op_data *d, size_t key)
     return size ? (size_t)op_data_get(d, pages, key / size) * size + key % size : key;
 }
 
+/* As sinh / cosh, or by a sigmoid. Past 40 it is 1 to any precision, and the exponentials would overflow. */
+static num tanh_of(num x)
+{
+    if (fabs(num_value(x)) > 40)
+        return num_of(mpfr_sgn(x));
+    if (machine_takes(FORM_SQRT))
+        return num_subtract(over_logistic(num_of(2), num_add(x, x)), num_of(1));
+    num up = num_exp(x), down = num_exp(num_negate(x));
+    return num_divide(num_subtract(up, down), num_add(up, down));
+}
+
+/* Turns one query's products with its first n keys into logits. Returns the scale that is still to be applied. */
+static num attention_logits(const op_data *d, size_t t, size_t head, size_t n, const num *mask, const num *slopes,
+                            num *x)
+{
+    num scale = num_of(real_of(d, "scale")), cap = num_of(real_of(d, "soft_cap"));
+    if (!mpfr_zero_p(cap) || size_of(d, "with_sinks")) {
+        for (size_t j = 0; j < n; j++) {
+            x[j] = num_multiply(scale, x[j]);
+            x[j] = mpfr_zero_p(cap) ? x[j] : num_multiply(cap, tanh_of(num_divide(x[j], cap)));
+        }
+        scale = num_of(1);
+    }
+    scale = add_mask(d, n, mask, slope_of(d, head, size_of(d, "n_heads")), scale, x);
+    for (size_t j = 0; slopes && j < n; j++) {
+        num distance = num_of(fabs((double)(size_of(d, "n_kv") + t) - (double)(size_of(d, "n_tokens") + j)));
+        x[j] = num_subtract(x[j], num_multiply(slopes[head], distance));
+    }
+    return scale;
+}
+
+/* A window is a mask, and a sink one more key whose value is 0. */
 static void attention(const op_data *d, num **out)
 {
     const num *q = input_of(d, "q"), *k = input_of(d, "k"), *v = input_of(d, "v"), *mask = input_of(d, "mask");
-    const num *slopes = input_of(d, "slopes");
+    const num *slopes = input_of(d, "slopes"), *sinks = input_of(d, "sinks");
     size_t n_heads = size_of(d, "n_heads"), n_kv_heads = size_of(d, "n_kv_heads"), head_dim = size_of(d, "head_dim"),
-           n_kv = size_of(d, "n_kv"), n_tokens = size_of(d, "n_tokens");
-    num *scores = num_array(n_kv), *shares = num_array(n_kv), *column = num_array(n_kv);
+           v_head_dim = size_of(d, "v_head_dim"), n_kv = size_of(d, "n_kv"), n_tokens = size_of(d, "n_tokens"),
+           window = size_of(d, "window");
+    num *scores = num_array(n_kv + 1), *shares = num_array(n_kv + 1), *column = num_array(n_kv + 1),
+        *hides = num_array(n_kv + 1);
+    num zero = num_of(0), hidden = num_of(-INFINITY);
     for (size_t i = 0; i < n_tokens * n_heads; i++) {
         size_t t = i / n_heads, kv_head = i % n_heads * n_kv_heads / n_heads,
-               seen = size_of(d, "causal") ? n_kv - n_tokens + t + 1 : n_kv;
-        const num *hides = mask ? mask + t * n_kv : NULL;
-        for (size_t j = 0; j < seen; j++)
+               seen = size_of(d, "causal") ? n_kv - n_tokens + t + 1 : n_kv, terms = seen + (sinks != NULL);
+        for (size_t j = 0; j < seen; j++) {
+            hides[j] = window && j + window < seen ? hidden : mask ? mask[t * n_kv + j] : zero;
             scores[j] = num_dot(head_dim, q + i * head_dim, k + (row_of_key(d, j) * n_kv_heads + kv_head) * head_dim);
-        num scale = add_mask(d, seen, hides, slope_of(d, i % n_heads, n_heads), scores);
-        for (size_t j = 0; slopes && j < seen; j++) {
-            num distance = num_of(fabs((double)(n_kv + t) - (double)(n_tokens + j)));
-            scores[j] = num_subtract(scores[j], num_multiply(slopes[i % n_heads], distance));
         }
-        num total = softmax_row(seen, scores, hides, scale, shares);
-        for (size_t c = 0; c < head_dim; c++) {
+        num scale = attention_logits(d, t, i % n_heads, seen, hides, slopes, scores);
+        scores[seen] = sinks ? sinks[i % n_heads] : NULL;
+        hides[seen] = column[seen] = zero;
+        num total = softmax_row(terms, scores, hides, scale, shares);
+        for (size_t c = 0; c < v_head_dim; c++) {
             for (size_t j = 0; j < seen; j++)
-                column[j] = v[(row_of_key(d, j) * n_kv_heads + kv_head) * head_dim + c];
+                column[j] = v[(row_of_key(d, j) * n_kv_heads + kv_head) * v_head_dim + c];
             bool online = machine_takes(FORM_ONLINE) && !mpfr_zero_p(total);
-            out[3][i * head_dim + c] = online ? num_divide(online_sum(seen, scores, hides, scale, column), total)
-                                              : num_dot(seen, shares, column);
+            out[3][i * v_head_dim + c] = online ? num_divide(online_sum(terms, scores, hides, scale, column), total)
+                                                : num_dot(terms, shares, column);
         }
     }
 }

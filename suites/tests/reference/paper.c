@@ -39,6 +39,9 @@ static const example examples[] = {
     {"rope", "n_tokens=1,n_heads=1,head_dim=4,pos=100,scaled=1", "0 0 1 0 | 0 0 0 0 | 1 8", "0 0 0.9921977 0.1246747"},
     {"rope", "n_tokens=3,n_heads=1,head_dim=2,pos=5,listed=1", "1 0 1 0 0 1 | 0 0 0 0 0 0 | 1 0 1",
      "0.5403023 0.841471 1 0 -0.841471 0.5403023"},
+    /* With base 1, the ramp leaves pairs 0 to 2 the angles 4, 2.5 and 1. The last two values are copied. */
+    {"rope", "n_tokens=1,n_heads=1,head_dim=8,n_rot=6,pos=4,base=1,stretch=4,ramp_high=2,magnitude=2",
+     "1 0 1 0 1 0 5 6 | 0 0 0 0 0 0", "-1.3072872 -1.513605 -1.6022872 1.1969443 1.0806046 1.682942 5 6"},
     {"moe_combine", "hidden=2,n_used=2,n_tokens=1,accumulate=1", "1 2 3 4 | 0.25 0.75 | 10 20", "12.5 23.5"},
     /* The first token sees one key. The second weighs two as 1 to 3. */
     {"attention", "n_tokens=2,n_heads=1,n_kv_heads=1,head_dim=1,n_kv=2", "1 1 | 0 " LN3 " | 4 8", "4 7"},
@@ -49,6 +52,14 @@ static const example examples[] = {
     {"attention", ONE_HEAD "n_tokens=2,n_kv=2,causal=0,sloped=1", "0 0 | 0 0 | 4 8 | " LN3, "5 7"},
     {"attention", ONE_HEAD "n_tokens=2,n_kv=3,page_size=2",
      "0 0 | 0 nan nan nan 0 0 nan nan | 9 nan nan nan 1 2 nan nan | 2 0", "1.5 4"},
+    {"attention", ONE_HEAD "n_tokens=4,n_kv=4,window=2", "0 0 0 0 | 0 0 0 0 | 2 4 8 16", "2 3 6 12"},
+    /* The scaled score ln 3 has the share tanh(ln 3 / 2) = 1/2 of the cap. The mask then takes that 1 off again. */
+    {"attention", ONE_HEAD "n_tokens=1,n_kv=2,masked=1,additive=1,scale=0.5,soft_cap=2", "2 | 0 " LN3 " | 4 8 | 0 -1",
+     "6"},
+    {"attention", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=1,n_kv=1,scale=5,with_sinks=1", "0 0 | 0 | 8 | 0 " LN3,
+     "4 2"},
+    {"attention", "n_tokens=1,n_heads=2,n_kv_heads=2,head_dim=1,n_kv=2,v_head_dim=2",
+     "1 1 | 0 0 " LN3 " 0 | 4 8 1 2 8 16 3 4", "7 14 2 3"},
     {"embed", "n_tokens=3,dim=1,vocab=2,first=5,partial=1", "10 20 | 6 4 5 | 1 2 3", "20 2 10"},
     {"rms_norm", "rows=1,cols=2,eps=3.5", "3 4 | 1 2", "0.75 2"},
     {"rms_norm", "rows=1,cols=2,eps=3.5,weighted=0", "3 4", "0.75 1"},

@@ -54,6 +54,14 @@ num silu_times(num gate, num up)
     return product_of_three(gate, over_logistic(num_of(1), gate), up);
 }
 
+/* What YaRN divides a pair's frequency by: the harmonic mean of 1 and the stretch, weighted by the ramp. */
+static double stretch_of(const op_data *d, size_t pair)
+{
+    double low = real_of(d, "ramp_low"), high = real_of(d, "ramp_high"), stretch = real_of(d, "stretch");
+    double at = CLAMP((double)pair, low, high);
+    return stretch * (high - low) / (stretch * (high - at) + (at - low));
+}
+
 void turn_heads(const op_data *d, size_t t, size_t n_heads, const num *x, num *y)
 {
     const num *factors = input_of(d, "factors");
@@ -66,8 +74,12 @@ void turn_heads(const op_data *d, size_t t, size_t n_heads, const num *x, num *y
     for (size_t i = 0; i < n_rot / 2; i++) {
         num turn[] = {num_of(op_data_get(d, table, t * n_rot + 2 * i)),
                       num_of(op_data_get(d, table, t * n_rot + 2 * i + 1))};
-        if (machine_is_exact())
-            num_turn(position, real_of(d, "base"), i, n_rot, factors ? num_value(factors[i]) : 1, turn);
+        if (machine_is_exact()) {
+            double divisor = (factors ? num_value(factors[i]) : 1) * stretch_of(d, i);
+            num_turn(position, real_of(d, "base"), i, n_rot, divisor, turn);
+            for (size_t j = 0; j < 2; j++)
+                turn[j] = num_multiply(turn[j], num_of(real_of(d, "magnitude")));
+        }
         size_t a = size_of(d, "half_split") ? i : 2 * i, b = size_of(d, "half_split") ? i + n_rot / 2 : a + 1;
         for (size_t at = 0; at < n_heads * head_dim; at += head_dim) {
             y[at + a] = num_dot(2, turn, (num[]){x[at + a], num_negate(x[at + b])});
