@@ -20,6 +20,10 @@ families = {
   'top_k': ['top_k'],
   'activation': ['clamped_swiglu', 'sigmoid_mul', 'soft_cap'],
   'moe_bias': ['moe_bias'],
+  'causal_conv': ['causal_conv'],
+  'gated_delta': ['gated_delta'],
+  'delta_gates': ['delta_gates'],
+  'l2_norm': ['l2_norm'],
 }
 
 sources += files('attention_cache.c', 'attention_reference.c', 'attention_sweep.c', 'edges.c', 'matmul_sweep.c')
