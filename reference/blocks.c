@@ -2,14 +2,11 @@
 #include "reference/format.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Every format's weight is scale * (q - zero) - minimum. A kernel may sum the three parts apart. */
 typedef struct {
-    double scale;
-    int q, zero;
-    double minimum;
+    double scale, q, zero, minimum;
 } weight;
 
 #define DECODER(name, type)                                                                                            \
@@ -23,7 +20,7 @@ typedef struct {
             for (size_t j = 0; j < format->block_values; j++) {                                                        \
                 weight w = name(data, scales, j);                                                                      \
                 *values++ = w.scale * (w.q - w.zero) - w.minimum;                                                      \
-                *magnitudes++ = fabs(w.scale) * (abs(w.q) + w.zero) + fabs(w.minimum);                                 \
+                *magnitudes++ = fabs(w.scale) * (fabs(w.q) + w.zero) + fabs(w.minimum);                                \
             }                                                                                                          \
         }                                                                                                              \
     }
@@ -46,10 +43,22 @@ static weight q4_1(const uint8_t *block, const double *d, size_t j)
     return (weight){.scale = d[0], .q = nibble(block + 4, j), .minimum = -d[1]};
 }
 
+/* 32 fifth bits, then 16 bytes of nibbles. */
+static int five_bits(const uint8_t *bytes, size_t j)
+{
+    return nibble(bytes + 4, j) | (bytes[j / 8] >> j % 8 & 1) << 4;
+}
+
 /* d, 32 fifth bits, 16 bytes */
 static weight q5_0(const uint8_t *block, const double *d, size_t j)
 {
-    return (weight){.scale = d[0], .q = nibble(block + 6, j) | (block[2 + j / 8] >> j % 8 & 1) << 4, .zero = 16};
+    return (weight){.scale = d[0], .q = five_bits(block + 2, j), .zero = 16};
+}
+
+/* d, m, 32 fifth bits, 16 bytes */
+static weight q5_1(const uint8_t *block, const double *d, size_t j)
+{
+    return (weight){.scale = d[0], .q = five_bits(block + 4, j), .minimum = -d[1]};
 }
 
 /* d, 32 signed bytes */
@@ -90,13 +99,66 @@ static weight q5_k(const uint8_t *block, const double *d, size_t j)
     return k_quant(block, d, j / 32, k_nibble(block + 48, j) | (block[16 + j % 32] >> j / 32 & 1) << 4);
 }
 
+/* Each 32 bytes hold 128 pairs of bits: the first 32 in their lowest bits, and so on. */
+static int bit_pair(const uint8_t *bytes, size_t j)
+{
+    return bytes[j / 128 * 32 + j % 32] >> (j / 32 % 4 * 2) & 3;
+}
+
 /* 128 bytes of low halves, 64 of high pairs of bits, a signed scale for each 16 values, d */
 static weight q6_k(const uint8_t *block, const double *d, size_t j)
 {
     size_t half = j / 128, quarter = j % 128 / 32;
     int low = block[half * 64 + j % 64] >> (quarter / 2 * 4) & 15;
-    int high = block[128 + half * 32 + j % 32] >> (quarter * 2) & 3;
+    int high = bit_pair(block + 128, j);
     return (weight){.scale = d[0] * (int8_t)block[192 + j / 16], .q = low | high << 4, .zero = 32};
+}
+
+/* A byte for each 16 values, with a scale below a minimum; 64 bytes, d, dmin */
+static weight q2_k(const uint8_t *block, const double *d, size_t j)
+{
+    int scale = block[j / 16] & 15, minimum = block[j / 16] >> 4;
+    return (weight){.scale = d[0] * scale, .q = bit_pair(block + 16, j), .minimum = d[1] * minimum};
+}
+
+/* 32 bytes of third bits, 64 bytes, a 6-bit scale for each 16 values (8 bytes of low halves, 4 of high pairs), d */
+static weight q3_k(const uint8_t *block, const double *d, size_t j)
+{
+    size_t group = j / 16;
+    int low = block[96 + group % 8] >> (group / 8 * 4) & 15, high = block[104 + group % 4] >> (group / 4 * 2) & 3;
+    int q = bit_pair(block + 32, j) | (block[j % 32] >> j / 32 & 1) << 2;
+    return (weight){.scale = d[0] * ((low | high << 4) - 32), .q = q, .zero = 4};
+}
+
+const int8_t ref_iq4_levels[] = {-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
+
+/* d, 16 bytes */
+static weight iq4_nl(const uint8_t *block, const double *d, size_t j)
+{
+    return (weight){.scale = d[0], .q = ref_iq4_levels[nibble(block + 2, j)]};
+}
+
+/* d, a 6-bit scale for each 32 values (2 bytes of high pairs, 4 of low halves), 16 bytes for each 32 values */
+static weight iq4_xs(const uint8_t *block, const double *d, size_t j)
+{
+    size_t group = j / 32;
+    int low = block[4 + group / 2] >> (group % 2 * 4) & 15, high = block[2 + group / 4] >> (group % 4 * 2) & 3;
+    int q = ref_iq4_levels[nibble(block + 8 + 16 * group, j % 32)];
+    return (weight){.scale = d[0] * ((low | high << 4) - 32), .q = q};
+}
+
+const int8_t ref_doubled_e2m1[] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
+
+/* d as E8M0, 16 bytes of E2M1 floats */
+static weight mxfp4(const uint8_t *block, const double *d, size_t j)
+{
+    return (weight){.scale = d[0] / 2, .q = ref_doubled_e2m1[nibble(block + 1, j)]};
+}
+
+/* d, 128 bytes */
+static weight fp8_f32(const uint8_t *block, const double *d, size_t j)
+{
+    return (weight){.scale = d[0], .q = ref_e4m3(block[4 + j])};
 }
 
 DECODER(q4_0, REF_Q4_0)
@@ -107,6 +169,13 @@ DECODER(q8_f32, REF_Q8_F32)
 DECODER(q4_k, REF_Q4_K)
 DECODER(q5_k, REF_Q5_K)
 DECODER(q6_k, REF_Q6_K)
+DECODER(q5_1, REF_Q5_1)
+DECODER(q2_k, REF_Q2_K)
+DECODER(q3_k, REF_Q3_K)
+DECODER(iq4_nl, REF_IQ4_NL)
+DECODER(iq4_xs, REF_IQ4_XS)
+DECODER(mxfp4, REF_MXFP4)
+DECODER(fp8_f32, REF_FP8_F32)
 
 /* The value of the largest magnitude among 32. */
 static float extreme(const float *values)
@@ -224,5 +293,20 @@ const ref_format ref_formats[] = {
                   .n_scales = 1, .scale_at = {208}, .scale_type = REF_F16, .reach = 2048},
     [REF_Q8_F32] = {.block_values = 32, .block_bytes = 36, .decode = decode_q8_f32,
                     .n_scales = 1, .scale_at = {0}, .scale_type = REF_F32, .reach = 128},
+    [REF_Q5_1] = {.block_values = 32, .block_bytes = 24, .decode = decode_q5_1,
+                  .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 32},
+    [REF_Q2_K] = {.block_values = 256, .block_bytes = 84, .decode = decode_q2_k,
+                  .n_scales = 2, .scale_at = {80, 82}, .scale_type = REF_F16, .reach = 32},
+    [REF_Q3_K] = {.block_values = 256, .block_bytes = 110, .decode = decode_q3_k,
+                  .n_scales = 1, .scale_at = {108}, .scale_type = REF_F16, .reach = 64},
+    [REF_IQ4_NL] = {.block_values = 32, .block_bytes = 18, .decode = decode_iq4_nl,
+                    .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 128},
+    [REF_IQ4_XS] = {.block_values = 256, .block_bytes = 136, .decode = decode_iq4_xs,
+                    .n_scales = 1, .scale_at = {0}, .scale_type = REF_F16, .reach = 2048},
+    [REF_MXFP4] = {.block_values = 32, .block_bytes = 17, .decode = decode_mxfp4,
+                   .n_scales = 1, .scale_at = {0}, .scale_type = REF_E8M0, .reach = 6},
+    [REF_FP8_F32] = {.block_values = 128, .block_bytes = 132, .decode = decode_fp8_f32,
+                     .n_scales = 1, .scale_at = {0}, .scale_type = REF_F32, .reach = 448},
+    [REF_E8M0] = {.block_values = 1, .block_bytes = 1},
 };
 /* clang-format on */

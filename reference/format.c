@@ -39,6 +39,22 @@ static uint16_t narrow_bits(narrow type, double value)
     return (uint16_t)(sign | (bits < infinity ? bits : infinity));
 }
 
+double ref_e4m3(uint8_t bits)
+{
+    int exponent = bits >> 3 & 15, fraction = bits & 7;
+    double size = (exponent ? (8 + fraction) << (exponent - 1) : fraction) * 0x1p-9;
+    if ((bits & 0x7F) == 0x7F)
+        return NAN;
+    return bits >> 7 ? -size : size;
+}
+
+/* From 1.5 times a power of two on, the next is as near. */
+static uint8_t e8m0_bits(double value)
+{
+    double size = fmin(fmax(fabs(value), 0x1p-127), 0x1p128);
+    return (uint8_t)(ilogb(size / 1.5) + 1 + 127);
+}
+
 double ref_load(ref_type type, const void *data, size_t index)
 {
     union {
@@ -48,6 +64,8 @@ double ref_load(ref_type type, const void *data, size_t index)
     } word;
     if (type == REF_I8)
         return ((const int8_t *)data)[index];
+    if (type == REF_E8M0)
+        return ldexp(1, ((const uint8_t *)data)[index] - 127);
     if (type == REF_F16 || type == REF_BF16) {
         memcpy(&word, (const uint8_t *)data + 2 * index, 2);
         return widen(type == REF_F16 ? F16 : BF16, word.u16);
@@ -60,6 +78,8 @@ void ref_store(ref_type type, void *data, size_t index, double value)
 {
     if (type == REF_I8)
         ((int8_t *)data)[index] = (int8_t)fmin(fmax(rint(value), INT8_MIN), INT8_MAX);
+    else if (type == REF_E8M0)
+        ((uint8_t *)data)[index] = e8m0_bits(value);
     else if (type == REF_I32)
         memcpy((uint8_t *)data + 4 * index, &(int32_t){(int32_t)fmin(fmax(rint(value), INT32_MIN), INT32_MAX)}, 4);
     else if (type == REF_F32)
@@ -76,5 +96,6 @@ double ref_spacing(ref_type type, double value)
     return ldexp(1, (isfinite(value) ? exponent_of(value, 1 - as.bias) : as.bias) - as.fraction);
 }
 
-const char *const ref_type_names[] = {"f32",  "f16",  "bf16", "i32",  "i8",   "q4_0",   "q4_1",
-                                      "q5_0", "q8_0", "q4_k", "q5_k", "q6_k", "q8_f32", NULL};
+const char *const ref_type_names[] = {"f32",  "f16",  "bf16",   "i32",    "i8",    "q4_0",    "q4_1",
+                                      "q5_0", "q8_0", "q4_k",   "q5_k",   "q6_k",  "q8_f32",  "q5_1",
+                                      "q2_k", "q3_k", "iq4_nl", "iq4_xs", "mxfp4", "fp8_f32", NULL};

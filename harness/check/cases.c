@@ -46,13 +46,20 @@ static bool adapt_shape(const test_subject *s, fitting how, rng *search, op_shap
     return op_bend_shape_least(contract, search, shape) && op_shape_work(shape) < MOST_WORK;
 }
 
-/* Whether the kernel names the variables before a semicolon, which op/ops/notation.h's FORM() puts there. */
+/* Whether the kernel names the variables and takes the types before a semicolon, which op/ops/notation.h's FORM() puts
+ * there. */
 static bool has_form(const op_contract *contract, const char *text)
 {
     const char *end = strchr(text, ';');
     g_autofree char *variables = g_strndup(text, end ? (size_t)(end - text) : 0);
     op_shape form = {.op = contract->op};
-    return op_shape_read(&form, variables, NULL) && !(form.given & ~op_contract_variables(contract));
+    if (!op_shape_read(&form, variables, NULL) || form.given & ~op_contract_variables(contract))
+        return false;
+    for (int v = 0; v < OP_MAX_VARIABLES; v++)
+        if (form.given >> v & 1 && op_types_on_request(form.op, v) &&
+            !(op_contract_types(contract, v) >> form.value[v] & 1))
+            return false;
+    return true;
 }
 
 static void add_listed(plan_job *job, const char *text, fitting how)

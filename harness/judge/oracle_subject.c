@@ -43,8 +43,10 @@ static const op_contract *contract_of(const op_def *op)
     if (!by_op)
         by_op = g_hash_table_new(NULL, NULL);
     if (!g_hash_table_contains(by_op, op)) {
-        op_contract contract = {
-            .op = op, .named = op_all_variables(op) | op_type_variables(op), .named_types = UINT32_MAX};
+        op_contract contract = {.op = op,
+                                .named = op_all_variables(op) | op_type_variables(op),
+                                .named_types = ~(uint32_t)OP_NEWER_WEIGHT_TYPES,
+                                .handled_types = OP_NEWER_WEIGHT_TYPES};
         g_hash_table_insert(by_op, (void *)op, g_memdup2(&contract, sizeof contract));
     }
     return g_hash_table_lookup(by_op, op);

@@ -8,7 +8,8 @@
 
 /* The bytes over which a format spreads a run of 4-bit weights: the first half in the low nibbles, the rest above. */
 static const size_t nibble_runs[REF_TYPE_COUNT] = {
-    [REF_Q4_0] = 16, [REF_Q4_1] = 16, [REF_Q5_0] = 16, [REF_Q4_K] = 32, [REF_Q5_K] = 32};
+    [REF_Q4_0] = 16, [REF_Q4_1] = 16,   [REF_Q5_0] = 16,   [REF_Q4_K] = 32, [REF_Q5_K] = 32,
+    [REF_Q5_1] = 16, [REF_IQ4_NL] = 16, [REF_IQ4_XS] = 16, [REF_MXFP4] = 16};
 
 static bool read_number(kernel *k, const char *text, int line, manifest_item *item, GError **error)
 {

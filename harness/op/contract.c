@@ -88,8 +88,22 @@ static bool set_zeroed(op_contract *contract, char *item, GError **error)
     return contract->op->operands[operand].role != OP_IN || fail(error, ERROR_INPUT, "%s is not an output", item);
 }
 
+static bool has_type(const op_def *op, ref_type type)
+{
+    for (size_t v = 0; v < op_count_variables(op); v++)
+        if (op->variables[v].types >> type & 1)
+            return true;
+    return false;
+}
+
 static bool set_handled(op_contract *contract, char *item, GError **error)
 {
+    int type = text_choose("type", item, ref_type_names, NULL);
+    if (type >= 0 && op_find_variable(contract->op, item, NULL) < 0) {
+        contract->handled_types |= 1U << type;
+        return has_type(contract->op, type) ||
+               fail(error, ERROR_INPUT, "%s has no operand of %s", contract->op->name, item);
+    }
     int variable = op_find_variable(contract->op, item, error);
     if (variable >= 0)
         contract->named |= 1ULL << variable;
@@ -217,16 +231,27 @@ uint64_t op_contract_variables(const op_contract *contract)
     return variables;
 }
 
-uint32_t op_contract_types(const op_contract *contract, int variable)
+static uint32_t types_with(const op_contract *contract, int variable, uint32_t requested)
 {
     const op_def *op = contract->op;
-    uint32_t types = op_types_of(op, variable), requested = contract->named_types;
+    uint32_t types = op_types_of(op, variable);
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (contract->types[o] && type_variable(op, o) == variable) {
             types &= contract->types[o];
             requested |= contract->types[o];
         }
     return types & (requested | ~op_types_on_request(op, variable));
+}
+
+uint32_t op_contract_types(const op_contract *contract, int variable)
+{
+    return types_with(contract, variable, contract->named_types | contract->handled_types);
+}
+
+uint32_t op_contract_drawn_types(const op_contract *contract, int variable)
+{
+    uint32_t types = types_with(contract, variable, contract->named_types);
+    return types ? types : op_contract_types(contract, variable);
 }
 
 static bool accepts_types(const op_contract *contract, const op_shape *shape, GError **error)

@@ -12,8 +12,9 @@ typedef enum {
 /* All zeros, with `op` set, is a deterministic f32 kernel that takes every plain shape. */
 struct op_contract {
     const op_def *op;
-    uint64_t named;       /* a bit for each variable that it names; other optional ones stay plain */
-    uint32_t named_types; /* a bit for each ref_type that it names, which counts as a request (op_variable) */
+    uint64_t named;         /* a bit for each variable that it names; other optional ones stay plain */
+    uint32_t named_types;   /* a bit for each ref_type that it names, which counts as a request (op_variable) */
+    uint32_t handled_types; /* and for each in `handles`, a request that leaves its random cases as they were */
     uint32_t types[OP_MAX_OPERANDS]; /* a bit for each ref_type that the key `types` lists, or 0 */
     char *where;                     /* expression: the shapes that it accepts */
     bool where_has_reals;            /* so that a real variable is its number there, and not its bits */
@@ -29,7 +30,7 @@ struct op_contract {
  *   where = k % 256 == 0       rounds = x:f16, sum:truncated       layout = w:planes
  *   zeroed = y                 deterministic = false               handles = accumulate, x_stride
  *   waives = ties, empty_rows  types = x:f16, y:f16|bf16
- * `handles` names variables that appear in no expression. */
+ * `handles` names variables that appear in no expression, and types that are given on request. */
 extern const char *const op_contract_keys[];
 
 bool op_contract_set(op_contract *contract, const char *key, const char *value, GError **error);
@@ -52,6 +53,9 @@ uint64_t op_contract_variables(const op_contract *contract);
 
 /* A bit for each ref_type that it takes for an OP_TYPE variable, as far as `where` has no say. */
 uint32_t op_contract_types(const op_contract *contract, int variable);
+
+/* Those of them from which its random cases draw. */
+uint32_t op_contract_drawn_types(const op_contract *contract, int variable);
 
 /* Fails with ERROR_UNSUPPORTED and the reason unless the shape is one that it takes; with ERROR_INPUT if `where`
  * cannot be evaluated. */

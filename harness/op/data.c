@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "op/blocks.h"
 #include "op/shape.h"
 #include "op/tiling.h"
 
@@ -70,8 +71,9 @@ static void store_finite(ref_type type, uint8_t *bytes, uint64_t index, double v
     ref_store(type, bytes, index, type == REF_F16 ? CLAMP(value, -OP_LARGEST_F16, OP_LARGEST_F16) : value);
 }
 
-static void fill_block(op_draw draw, const ref_format *format, rng *r, uint8_t *block)
+static void fill_block(op_draw draw, ref_type type, rng *r, uint8_t *block)
 {
+    const ref_format *format = &ref_formats[type];
     bool whole = draw.kind == OP_DRAW_INTEGERS || draw.kind == OP_DRAW_SIGNED;
     bool constant = draw.kind == OP_DRAW_CONSTANT;
     for (size_t i = 0; i < format->block_bytes; i += 8) {
@@ -83,6 +85,8 @@ static void fill_block(op_draw draw, const ref_format *format, rng *r, uint8_t *
         double scale = constant ? draw.a : whole ? rng_sign(r) : op_draw_one(draw, r) / format->reach;
         store_finite(format->scale_type, block + format->scale_at[s], 0, scale);
     }
+    op_spread spread = draw.kind == OP_DRAW_OCTAVES ? OP_SPREAD_ANY : OP_SPREAD_EVEN;
+    op_blocks_spread(type, whole || constant ? OP_SPREAD_WHOLE : spread, block, 1);
 }
 
 void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes)
@@ -90,7 +94,7 @@ void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *
     const ref_format *format = &ref_formats[type];
     for (uint64_t i = 0; i < count / format->block_values; i++)
         if (format->n_scales)
-            fill_block(draw, format, r, bytes + i * format->block_bytes);
+            fill_block(draw, type, r, bytes + i * format->block_bytes);
         else
             store_finite(type, bytes, i, op_draw_one(draw, r));
 }

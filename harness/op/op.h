@@ -242,5 +242,7 @@ double op_unit_step(const op_shape *shape);
 /* Sets of types, for op_variable.types. */
 enum {
     OP_FLOAT_TYPES = 1 << REF_F32 | 1 << REF_F16 | 1 << REF_BF16,
-    OP_WEIGHT_TYPES = ((1 << REF_TYPE_COUNT) - 1) & ~(1 << REF_I32 | 1 << REF_I8),
+    OP_WEIGHT_TYPES = ((2 << REF_Q8_F32) - 1) & ~(1 << REF_I32 | 1 << REF_I8), /* those of the first release */
+    OP_NEWER_WEIGHT_TYPES = (1U << REF_TYPE_COUNT) - (2U << REF_Q8_F32),       /* for `on_request` too */
 };
+_Static_assert(REF_TYPE_COUNT < 32, "a set of types is a uint32_t");

@@ -25,11 +25,13 @@ static int64_t draw_size(const op_variable *v, rng *r)
     return CLAMP(size, low, high) * step;
 }
 
+/* The range grows past the first release's types only for a kernel that asks for more, so the others keep their cases.
+ */
 static void draw_type(const op_contract *contract, op_shape *shape, int variable, rng *r)
 {
-    uint32_t types = op_contract_types(contract, variable);
+    uint32_t types = op_contract_drawn_types(contract, variable);
     do
-        op_shape_set(shape, variable, (int64_t)rng_below(r, REF_TYPE_COUNT));
+        op_shape_set(shape, variable, (int64_t)rng_below(r, g_bit_storage(types | OP_WEIGHT_TYPES)));
     while (types && !(types >> shape->value[variable] & 1));
 }
 
@@ -101,10 +103,9 @@ static void nudge(const op_contract *contract, op_shape *shape, int variable, co
         op_shape_set(shape, variable, way == 3 ? number : (rng_below(r, 2) ? number : value) + rng_between(r, -1, 1));
 }
 
-static bool lacks_type(const op_contract *contract, const op_shape *shape, int variable)
+static bool lacks_type(uint32_t types, const op_shape *shape, int variable)
 {
-    return op_kind_of(shape->op, variable) == OP_TYPE &&
-           !(op_contract_types(contract, variable) >> shape->value[variable] & 1);
+    return op_kind_of(shape->op, variable) == OP_TYPE && !(types >> shape->value[variable] & 1);
 }
 
 /* Tries random nudges, and keeps the smallest that makes the condition hold. If none does, it keeps the first. */
@@ -119,7 +120,7 @@ static void repair(const op_contract *contract, op_shape *shape, const char *con
         op_shape trial = *shape;
         nudge(contract, &trial, variable, &h, r);
         if (!(movable >> variable & 1) || !op_shape_check_variable(&trial, variable, NULL) ||
-            lacks_type(contract, &trial, variable) || !op_shape_settle(&trial, NULL))
+            lacks_type(op_contract_drawn_types(contract, variable), &trial, variable) || !op_shape_settle(&trial, NULL))
             continue;
         double from = (double)shape->value[variable] + 1, to = (double)trial.value[variable] + 1;
         /* A type or a mode has no nearest value, and moving it loses more than moving a size. */
@@ -186,7 +187,8 @@ static bool bend_types(const op_contract *contract, uint64_t keep, rng *r, op_sh
 {
     uint64_t movable = op_contract_variables(contract) & ~keep;
     for (int v = 0; v < OP_ALL_VARIABLES; v++)
-        if (movable >> v & 1 && op_shape_check_variable(shape, v, NULL) && lacks_type(contract, shape, v))
+        if (movable >> v & 1 && op_shape_check_variable(shape, v, NULL) &&
+            lacks_type(op_contract_types(contract, v), shape, v))
             draw_type(contract, shape, v, r);
     return op_shape_settle(shape, NULL);
 }

@@ -42,6 +42,13 @@ float16 plain_run(uint type, global const void *values, size_t at)
 #define byte_at(at) (*(at))
 #define i8_at(at) (*(global const char *)(at))
 #define f32_at(at) (*(global const float *)(at))
+#define levels_of(q, scale, level) ((scale)*level(as_uint16(q)))
+#define Codes uint16
+#define Levels float16
+#define to_levels convert_float16
+#define as_levels as_float16
+#define as_codes as_uint16
+#define float_of as_float
 typedef global const uchar *Address;
 typedef int16 Quants;
 typedef float16 Run;
@@ -49,6 +56,13 @@ typedef float16 Run;
 #undef byte_at
 #undef i8_at
 #undef f32_at
+#undef levels_of
+#undef Codes
+#undef Levels
+#undef to_levels
+#undef as_levels
+#undef as_codes
+#undef float_of
 
 // Whole run i of the row that starts at block `row`. A row of a plain type may end in a few single weights.
 float16 run_at(uint type, global const uchar *w, size_t row, uint i)

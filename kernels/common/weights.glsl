@@ -27,12 +27,7 @@ struct Run {
     float scale, zero, minimum;
 };
 
-float weight(Run run, uint j)
-{
-    return run.scale * (float(run.q[j / 4u] >> (j % 4u * 8u) & 255u) - run.zero) - run.minimum;
-}
-
-// These take addresses in bytes. Blocks start at even ones.
+// These take addresses in bytes. Only a block of MXFP4 may start at an odd one.
 uint byte_at(uint at)
 {
     return LOAD_BITS(TYPE_I8, w, at) & 255u;
@@ -46,7 +41,8 @@ float f16_at(uint at)
 uvec4 bytes_at(uint at)
 {
     uvec4 words = uvec4(w[at / 4u], w[at / 4u + 1u], w[at / 4u + 2u], w[at / 4u + 3u]);
-    return at % 4u == 0u ? words : words >> 16 | uvec4(words.yzw, w[at / 4u + 4u]) << 16;
+    uint shift = TYPE == TYPE_MXFP4 ? at % 4u * 8u : 16u;
+    return at % 4u == 0u ? words : words >> shift | uvec4(words.yzw, w[at / 4u + 4u]) << (32u - shift);
 }
 
 // Field `index`, of `width` bits, in each of 16 bytes.
@@ -65,6 +61,13 @@ uvec4 bits_at(uint at)
 #define i8_at(at) LOAD(TYPE_I8, w, at)
 #define f32_at(at) uintBitsToFloat(w[(at) / 4u])
 #define run_of Run
+#define levels_of(q, scale, level) Run(q, scale, 0, 0) // weight() finds each level, so that a run stays small
+#define Codes uint
+#define Levels float
+#define to_levels float
+#define as_levels uintBitsToFloat
+#define as_codes floatBitsToUint
+#define float_of uintBitsToFloat
 #define Address uint
 #define Quants uvec4
 #define size_t uint
@@ -72,6 +75,27 @@ uvec4 bits_at(uint at)
 #include "block_formats.h"
 #undef i8_at
 #undef f32_at
+#undef levels_of
+#undef Codes
+#undef Levels
+#undef to_levels
+#undef as_levels
+#undef as_codes
+#undef float_of
+
+float weight(Run run, uint j)
+{
+    uint q = run.q[j / 4u] >> (j % 4u * 8u) & 255u;
+#if TYPE == TYPE_IQ4_NL || TYPE == TYPE_IQ4_XS
+    return run.scale * iq4_level(q);
+#elif TYPE == TYPE_MXFP4
+    return run.scale * doubled_e2m1_level(q);
+#elif TYPE == TYPE_FP8_F32
+    return run.scale * e4m3_level(q);
+#else
+    return run.scale * (float(q) - run.zero) - run.minimum;
+#endif
+}
 
 Run run_at(uint row, uint i)
 {

@@ -7,9 +7,14 @@
 #include "reference/fast/simd.h"
 
 static float every_f16[1 << 16];
+static double every_e4m3[256], every_e8m0[256];
 
-static void list_every_f16(void)
+static void list_narrow_floats(void)
 {
+    for (size_t bits = 0; bits < 256; bits++) {
+        every_e4m3[bits] = ref_e4m3((uint8_t)bits);
+        every_e8m0[bits] = ref_load(REF_E8M0, &(uint8_t){(uint8_t)bits}, 0);
+    }
     for (size_t bits = 0; bits < 1 << 16; bits++)
         every_f16[bits] = (float)ref_load(REF_F16, &(uint16_t){(uint16_t)bits}, 0);
 }
@@ -18,6 +23,8 @@ static SIMD_INLINE double load(ref_type type, const uint8_t *data, size_t index)
 {
     if (type == REF_I8)
         return (int8_t)data[index];
+    if (type == REF_E8M0)
+        return every_e8m0[data[index]];
     uint16_t half = 0;
     if (type != REF_F32)
         memcpy(&half, data + 2 * index, 2);
@@ -48,7 +55,8 @@ enum { RUN = sizeof(words) };
  */
 typedef struct {
     words q;
-    int scale, zero, minimum;
+    double scale;
+    int zero, minimum;
 } run;
 
 /* A field of `width` bits from each of 16 bytes. */
@@ -69,12 +77,22 @@ static SIMD_INLINE run q4_1(const uint8_t *block, size_t j)
     return (run){.q = fields(block + 4, j / 4, 4), .scale = 1, .minimum = -1};
 }
 
-static SIMD_INLINE run q5_0(const uint8_t *block, size_t j)
+static SIMD_INLINE words five_bits(const uint8_t *bytes, size_t j)
 {
-    uint32_t low = block[2 + j / 8], high = block[3 + j / 8];
+    uint32_t low = bytes[j / 8], high = bytes[1 + j / 8];
     /* The product moves each of four bits to a byte of its own. */
     words fifth = (words){low & 15, low >> 4, high & 15, high >> 4} * 0x00204081 & 0x01010101;
-    return (run){.q = fields(block + 6, j / 4, 4) | fifth << 4, .scale = 1, .zero = 16};
+    return fields(bytes + 4, j / 4, 4) | fifth << 4;
+}
+
+static SIMD_INLINE run q5_0(const uint8_t *block, size_t j)
+{
+    return (run){.q = five_bits(block + 2, j), .scale = 1, .zero = 16};
+}
+
+static SIMD_INLINE run q5_1(const uint8_t *block, size_t j)
+{
+    return (run){.q = five_bits(block + 4, j), .scale = 1, .minimum = -1};
 }
 
 static SIMD_INLINE run q8_0(const uint8_t *block, size_t j)
@@ -108,12 +126,57 @@ static SIMD_INLINE run q5_k(const uint8_t *block, size_t j)
     return r;
 }
 
+static SIMD_INLINE words bit_pairs(const uint8_t *bytes, size_t j)
+{
+    return fields(bytes + j / 128 * 32 + j % 32, j / 32 % 4 * 2, 2);
+}
+
 static SIMD_INLINE run q6_k(const uint8_t *block, size_t j)
 {
     size_t half = j / 128, quarter = j % 128 / 32;
     words low = fields(block + half * 64 + j % 64, quarter / 2 * 4, 4);
-    words high = fields(block + 128 + half * 32 + j % 32, quarter * 2, 2);
+    words high = bit_pairs(block + 128, j);
     return (run){.q = low | high << 4, .scale = (int8_t)block[192 + j / 16], .zero = 32};
+}
+
+static SIMD_INLINE run q2_k(const uint8_t *block, size_t j)
+{
+    return (run){.q = bit_pairs(block + 16, j), .scale = block[j / 16] & 15, .minimum = block[j / 16] >> 4};
+}
+
+static SIMD_INLINE run q3_k(const uint8_t *block, size_t j)
+{
+    size_t group = j / 16;
+    int low = block[96 + group % 8] >> (group / 8 * 4) & 15, high = block[104 + group % 4] >> (group / 4 * 2) & 3;
+    words q = bit_pairs(block + 32, j) | fields(block + j % 32, j / 32, 1) << 2;
+    return (run){.q = q, .scale = (low | high << 4) - 32, .zero = 4};
+}
+
+/* What the low (j = 0) or the high (j = 16) halves of 16 bytes stand for. */
+static SIMD_INLINE words look_up(const int8_t *levels, const uint8_t *bytes, size_t j)
+{
+    int8_t found[RUN];
+    SIMD_UNROLL
+    for (size_t i = 0; i < RUN; i++)
+        found[i] = levels[bytes[i] >> j / 4 & 15];
+    return fields((const uint8_t *)found, 0, 8);
+}
+
+static SIMD_INLINE run iq4_nl(const uint8_t *block, size_t j)
+{
+    return (run){.q = look_up(ref_iq4_levels, block + 2, j), .scale = 1};
+}
+
+static SIMD_INLINE run iq4_xs(const uint8_t *block, size_t j)
+{
+    size_t group = j / 32;
+    int low = block[4 + group / 2] >> (group % 2 * 4) & 15, high = block[2 + group / 4] >> (group % 4 * 2) & 3;
+    return (run){.q = look_up(ref_iq4_levels, block + 8 + 16 * group, j % 32), .scale = (low | high << 4) - 32};
+}
+
+static SIMD_INLINE run mxfp4(const uint8_t *block, size_t j)
+{
+    return (run){.q = look_up(ref_doubled_e2m1, block + 1, j), .scale = 0.5};
 }
 
 /* Writes a run of each of four rows, from `row` and `col` of the panel on. `dmin` is NULL if the format has none. */
@@ -140,7 +203,7 @@ static SIMD_INLINE void load_scales(const ref_format *format, size_t which, cons
                                     doubles *scales)
 {
     size_t at = offset + format->scale_at[which];
-    ref_type type = format->scale_type == REF_F16 ? REF_F16 : REF_F32;
+    ref_type type = format->scale_type;
     *scales = (doubles){load(type, rows[0] + at, 0), load(type, rows[1] + at, 0), load(type, rows[2] + at, 0),
                         load(type, rows[3] + at, 0)};
 }
@@ -162,6 +225,23 @@ static SIMD_INLINE void load_scales(const ref_format *format, size_t which, cons
         }                                                                                                              \
     }
 
+/* Its weights are no multiples of a byte, so it has no runs. */
+static SIMD_CLONES void unpack_fp8_f32(const uint8_t *const *rows, size_t col, size_t count, ref_panel *p)
+{
+    const ref_format *format = &ref_formats[REF_FP8_F32];
+    size_t block = ref_bytes(REF_FP8_F32, col), first = block + sizeof(float) + col % format->block_values;
+    for (size_t r = 0; r < PANEL_ROWS; r += SIMD_LANES) {
+        doubles d;
+        load_scales(format, 0, rows + r, block, &d);
+        for (size_t c = 0, at = first; c < count; c++, at++) {
+            doubles q = {every_e4m3[rows[r][at]], every_e4m3[rows[r + 1][at]], every_e4m3[rows[r + 2][at]],
+                         every_e4m3[rows[r + 3][at]]};
+            SIMD_AT(p->value[c][r]) = d * q;
+            SIMD_AT(p->size[c][r]) = SIMD_ABS(d * q);
+        }
+    }
+}
+
 #define UNPACK_PLAIN(name, type)                                                                                       \
     static SIMD_CLONES void unpack_##name(const uint8_t *const *rows, size_t col, size_t count, ref_panel *p)          \
     {                                                                                                                  \
@@ -180,15 +260,25 @@ UNPACK_BLOCKS(q8_f32, REF_Q8_F32, 32, false)
 UNPACK_BLOCKS(q4_k, REF_Q4_K, 256, true)
 UNPACK_BLOCKS(q5_k, REF_Q5_K, 256, true)
 UNPACK_BLOCKS(q6_k, REF_Q6_K, 256, false)
+UNPACK_BLOCKS(q5_1, REF_Q5_1, 32, true)
+UNPACK_BLOCKS(q2_k, REF_Q2_K, 256, true)
+UNPACK_BLOCKS(q3_k, REF_Q3_K, 256, false)
+UNPACK_BLOCKS(iq4_nl, REF_IQ4_NL, 32, false)
+UNPACK_BLOCKS(iq4_xs, REF_IQ4_XS, 256, false)
+UNPACK_BLOCKS(mxfp4, REF_MXFP4, 32, false)
 
 ref_unpacker *ref_unpacker_for(ref_type type)
 {
     static ref_unpacker *const unpackers[REF_TYPE_COUNT] = {
-        [REF_F32] = unpack_f32,   [REF_F16] = unpack_f16,   [REF_BF16] = unpack_bf16, [REF_I8] = unpack_i8,
-        [REF_Q4_0] = unpack_q4_0, [REF_Q4_1] = unpack_q4_1, [REF_Q5_0] = unpack_q5_0, [REF_Q8_0] = unpack_q8_0,
-        [REF_Q4_K] = unpack_q4_k, [REF_Q5_K] = unpack_q5_k, [REF_Q6_K] = unpack_q6_k, [REF_Q8_F32] = unpack_q8_f32,
+        [REF_F32] = unpack_f32,         [REF_F16] = unpack_f16,       [REF_BF16] = unpack_bf16,
+        [REF_I8] = unpack_i8,           [REF_Q4_0] = unpack_q4_0,     [REF_Q4_1] = unpack_q4_1,
+        [REF_Q5_0] = unpack_q5_0,       [REF_Q8_0] = unpack_q8_0,     [REF_Q4_K] = unpack_q4_k,
+        [REF_Q5_K] = unpack_q5_k,       [REF_Q6_K] = unpack_q6_k,     [REF_Q8_F32] = unpack_q8_f32,
+        [REF_Q5_1] = unpack_q5_1,       [REF_Q2_K] = unpack_q2_k,     [REF_Q3_K] = unpack_q3_k,
+        [REF_IQ4_NL] = unpack_iq4_nl,   [REF_IQ4_XS] = unpack_iq4_xs, [REF_MXFP4] = unpack_mxfp4,
+        [REF_FP8_F32] = unpack_fp8_f32,
     };
     static pthread_once_t listed = PTHREAD_ONCE_INIT;
-    pthread_once(&listed, list_every_f16);
+    pthread_once(&listed, list_narrow_floats);
     return unpackers[type];
 }

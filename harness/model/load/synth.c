@@ -1,9 +1,8 @@
 /* Seeded random weights in the shapes of known models. Each row is made when it is read, the same on every machine. */
-#include <string.h>
-
 #include "base/rng.h"
 #include "base/text.h"
 #include "model/load/loader.h"
+#include "model/load/random_rows.h"
 
 /* clang-format off */
 static const struct {
@@ -26,72 +25,6 @@ static const struct {
 };
 /* clang-format on */
 
-enum { LEVELS = 256 };
-
-typedef struct {
-    uint64_t seed;
-    float centre, reach;                    /* values lie within `reach` of `centre` */
-    uint8_t levels[LEVELS * sizeof(float)]; /* the 16-bit values or the scales to draw from: rounding each is slow */
-} random_matrix;
-
-static rng row_stream(const model_tensor *tensor, uint64_t row)
-{
-    const random_matrix *m = tensor->maker;
-    return (rng){rng_next(&(rng){m->seed + row})};
-}
-
-static void make_floats(const model_tensor *tensor, uint64_t row, uint8_t *data)
-{
-    const random_matrix *m = tensor->maker;
-    rng r = row_stream(tensor, row);
-    for (uint64_t col = 0; col < tensor->cols; col++) {
-        float value = m->centre + m->reach * ((float)(int32_t)rng_next(&r) * 0x1p-31F);
-        memcpy(data + col * sizeof value, &value, sizeof value);
-    }
-}
-
-static void make_halves(const model_tensor *tensor, uint64_t row, uint8_t *data)
-{
-    const random_matrix *m = tensor->maker;
-    rng r = row_stream(tensor, row);
-    for (uint64_t col = 0, bits = 0; col < tensor->cols; col++, bits >>= 8) {
-        if (col % 8 == 0)
-            bits = rng_next(&r);
-        memcpy(data + 2 * col, m->levels + 2 * (bits % LEVELS), 2);
-    }
-}
-
-/* Any bits are valid in a block but for its scales, whose random bytes pick their levels. */
-static void make_blocks(const model_tensor *tensor, uint64_t row, uint8_t *data)
-{
-    const random_matrix *m = tensor->maker;
-    const ref_format format = ref_formats[tensor->type];
-    rng r = row_stream(tensor, row);
-    size_t size = ref_bytes(tensor->type, tensor->cols), at = 0;
-    for (; at + 8 <= size; at += 8)
-        memcpy(data + at, &(uint64_t){rng_next(&r)}, 8);
-    memcpy(data + at, &(uint64_t){rng_next(&r)}, size - at);
-    for (size_t s = 0; s < format.n_scales; s++)
-        for (at = format.scale_at[s]; at < size; at += format.block_bytes) {
-            if (format.scale_type == REF_F32)
-                memcpy(data + at, m->levels + 4 * data[at], 4);
-            else
-                memcpy(data + at, m->levels + 2 * data[at], 2);
-        }
-}
-
-static void fill_levels(random_matrix *m, ref_type type)
-{
-    const ref_format *format = &ref_formats[type];
-    for (size_t i = 0; i < LEVELS; i++) {
-        double unit = ((double)i + 0.5) * 2 / LEVELS - 1;
-        if (format->n_scales) /* of either sign, so that a format's offsets cancel */
-            ref_store(format->scale_type, m->levels, i, (unit + (unit < 0 ? -1 : 1)) / 1.5 * m->reach / format->reach);
-        else
-            ref_store(type, m->levels, i, unit * m->reach);
-    }
-}
-
 /* Uniform values within sqrt(3 / cols) keep a product as large as its input. */
 static float reach_for(uint64_t cols)
 {
@@ -112,16 +45,15 @@ static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, G
     bool vector = slot->rows == 1;
     if (vector && slot->optional)
         return true;
-    random_matrix *m = loader_keep(s->model, g_new0(random_matrix, 1));
-    m->seed = rng_next(&(rng){slot->layer << 32 | slot->expert << 8 | slot->role});
-    m->centre = vector ? 1 : 0;
-    m->reach = vector ? 0.25F : slot->role == ROLE_EMBEDDING ? 1 : reach_for(slot->cols);
+    const random_values values = {
+        .seed = rng_next(&(rng){slot->layer << 32 | slot->expert << 8 | slot->role}),
+        .centre = vector ? 1 : 0,
+        .reach = vector                         ? 0.25F
+                 : slot->role == ROLE_EMBEDDING ? 1
+                                                : reach_for(slot->cols),
+    };
     tensor->type = vector || slot->role == ROLE_ROUTER ? REF_F32 : s->type;
-    tensor->make_row = ref_formats[tensor->type].n_scales ? make_blocks
-                       : tensor->type == REF_F32          ? make_floats
-                                                          : make_halves;
-    fill_levels(m, tensor->type);
-    tensor->maker = m;
+    loader_keep(s->model, random_rows_attach(tensor, values));
     return true;
 }
 

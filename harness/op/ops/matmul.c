@@ -1,5 +1,6 @@
 #include "op/ops/matmul.h"
 
+#include "op/blocks.h"
 #include "op/shape.h"
 #include "reference/fast/products.h"
 
@@ -21,6 +22,12 @@ void op_fill_grid(op_data *data, rng *r)
         double value = op_draw_one(draw, r);
         op_data_set(data, x, i, rng_unit(r) < room ? value : 0);
     }
+}
+
+/* A block's sum may be scaled last, and is then up to 2^16 times the scale: 32 products of 12 and an int8. */
+void op_fill_extreme_weights(op_data *data, rng *r G_GNUC_UNUSED)
+{
+    op_blocks_make_extreme(&data->extent[W], 105, data->bytes[W]);
 }
 
 /* Activations of +-127 come through int8 unchanged, so the exact gate holds for a kernel that declares x:q8. */
@@ -91,7 +98,7 @@ const op_def op_gemv_q4_0 = {
 #define MATRIX_SIZE                                                                                                    \
     [M] = {"m", "rows of W", OP_SIZE, .low = 1, .high = 2048},                                                         \
     [K] = {"k", "columns of W", OP_SIZE, .low = 1, .high = 16384}
-#define ANY_WEIGHTS MATRIX_SIZE, [TYPE] = {"type", "of the weights", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "f32"}
+#define ANY_WEIGHTS MATRIX_SIZE, [TYPE] = WEIGHT_TYPE("of the weights")
 /* clang-format on */
 
 const op_def op_gemv = {
@@ -109,12 +116,16 @@ const op_def op_gemv = {
     .flops = "2 * m * k",
     .split = "m",
     .sites = {[SUM] = "sum"},
-    .recipes = {RECIPES},
-    .fixed = SHAPES("m=1,k=1", "m=67,k=172", "m=64,k=16384:grid,uniform,full_scale", "m=65,k=99,type=f16",
-                    "m=65,k=99,type=bf16:grid,tiny", "m=65,k=96,type=q4_0:grid,tiny", "m=65,k=96,type=q4_1:grid,tiny",
-                    "m=65,k=96,type=q5_0:grid,tiny", "m=65,k=96,type=q8_0:grid,tiny",
-                    "m=65,k=96,type=q8_f32:grid,uniform", "m=65,k=768,type=q4_k:grid,uniform",
-                    "m=65,k=768,type=q5_k:grid,uniform", "m=65,k=768,type=q6_k:grid,uniform"),
+    .recipes = {RECIPES OP_MATMUL_EXTREMES},
+    .fixed = SHAPES(
+        "m=1,k=1", "m=67,k=172", "m=64,k=16384:grid,uniform,full_scale", "m=65,k=99,type=f16",
+        "m=65,k=99,type=bf16:grid,tiny", "m=65,k=96,type=q4_0:grid,tiny", "m=65,k=96,type=q4_1:grid,tiny",
+        "m=65,k=96,type=q5_0:grid,tiny", "m=65,k=96,type=q8_0:grid,tiny", "m=65,k=96,type=q8_f32:grid,uniform",
+        "m=65,k=768,type=q4_k:grid,uniform", "m=65,k=768,type=q5_k:grid,uniform", "m=65,k=768,type=q6_k:grid,uniform",
+        FORM("type=q5_1", "m=65,k=96:grid,tiny"), FORM("type=q2_k", "m=65,k=768:grid,uniform"),
+        FORM("type=q3_k", "m=65,k=768:grid,uniform"), FORM("type=iq4_nl", "m=65,k=96:grid,tiny"),
+        FORM("type=iq4_xs", "m=65,k=768:grid,uniform"), FORM("type=mxfp4", "m=65,k=96:grid,uniform,extremes"),
+        FORM("type=fp8_f32", "m=65,k=384:grid,uniform,extremes")),
     .real_sizes = SHAPES("m=65,k=28704:grid,uniform", "m=262147,k=32:tiled", "m=9,k=28672,type=q4_k:grid"),
     .largest = SHAPES("m=4100,k=4128:tiled"),
     .bench = SHAPES("m=4096,k=4096", "m=4096,k=4096,type=f16", "m=4096,k=4096,type=q4_k"),
@@ -138,11 +149,12 @@ const op_def op_gemm = {
     .flops = "2 * m * k * n_tokens",
     .split = "m",
     .sites = {[SUM] = "sum"},
-    .recipes = {RECIPES},
+    .recipes = {RECIPES OP_MATMUL_EXTREMES},
     .fixed = SHAPES("m=1,k=1,n_tokens=1", "m=67,k=172,n_tokens=5", "m=17,k=16384,n_tokens=4:grid,uniform,full_scale",
                     "m=129,k=64,n_tokens=131,type=f16:grid,uniform", "m=130,k=288,n_tokens=129,type=q4_0:grid,uniform",
                     "m=33,k=768,n_tokens=9,type=q6_k:grid,uniform", "m=196,k=512,n_tokens=163,type=q4_0:grid",
-                    "m=19,k=11008,n_tokens=17,type=q4_0:grid"),
+                    "m=19,k=11008,n_tokens=17,type=q4_0:grid", FORM("type=mxfp4", "m=33,k=96,n_tokens=9:grid,extremes"),
+                    FORM("type=fp8_f32", "m=33,k=384,n_tokens=9:grid,extremes")),
     .real_sizes = SHAPES("m=5,k=28704,n_tokens=3:grid", "m=67,k=64,n_tokens=515:grid", "m=2,k=32,n_tokens=65539:grid",
                          "m=262147,k=32,n_tokens=2:tiled"),
     .largest = SHAPES("m=4100,k=4128,n_tokens=2:tiled", "m=32771,k=8,n_tokens=515:tiled"),

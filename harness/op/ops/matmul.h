@@ -8,6 +8,9 @@
  * weights are the op's first operand, and the activations the next one that has k columns. */
 void op_fill_grid(op_data *data, rng *r);
 
+/* Takes the first operand's E8M0 scales or E4M3 values to the ends of their range, row by row. */
+void op_fill_extreme_weights(op_data *data, rng *r);
+
 /* An op_def.sweep. The weights are the first operand, with m rows for each product, and the activations are x or q. */
 void op_sweep_matmul(op_sweep *s);
 
@@ -26,4 +29,5 @@ void op_allow_unscaled_sums(const op_call *call, const ref_value *row_scales);
     {"tiny", .draw = {[W] = UNIFORM(-0x1p-14, 0x1p-14), [X] = UNIFORM(-0x1p-20, 0x1p-20)}},                            \
     {"octaves", .draw = {[W] = OCTAVES(-20, 8), [X] = OCTAVES(-30, 30)}}
 #define OP_MATMUL_TILED TILED(.draw = {[W] = SIGNED(1, 8)}, .finish = op_fill_grid, .step = op_unit_step)
+#define OP_MATMUL_EXTREMES {"extremes", .by_name = true, .draw = {[W] = OCTAVES(0, 0)}, .finish = op_fill_extreme_weights}
 /* clang-format on */

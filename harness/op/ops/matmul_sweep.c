@@ -2,6 +2,7 @@
  * declared type. */
 #include <string.h>
 
+#include "op/blocks.h"
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
 #include "op/shape.h"
@@ -10,14 +11,23 @@ enum { W };
 enum { SUM };
 enum { BLOCKS = 16, MOST_BLOCK_BYTES = 2 * REF_LARGEST_BLOCK, MOST_WIDE_TERMS = 3 };
 
-/* The bytes of a block that are whole factors, and would make its weights large. Their bits outside `mask` go. */
+/* The bytes of a block that are whole factors, and would make its weights large or 0. They keep only the bits of
+ * `keep`, and gain those of `set`. */
 static const struct {
-    size_t at, count;
-    uint8_t mask;
-} factors[REF_TYPE_COUNT] = {
-    [REF_Q8_0] = {.at = 2, .count = 32, .mask = 3},   [REF_Q8_F32] = {.at = 4, .count = 32, .mask = 3},
-    [REF_Q4_K] = {.at = 4, .count = 8, .mask = 1},    [REF_Q5_K] = {.at = 4, .count = 8, .mask = 1},
-    [REF_Q6_K] = {.at = 192, .count = 16, .mask = 1},
+    ref_type type;
+    uint8_t at, count, keep, set;
+} factors[] = {
+    {REF_Q8_0, .at = 2, .count = 32, .keep = 3, .set = 1},
+    {REF_Q8_F32, .at = 4, .count = 32, .keep = 3, .set = 1},
+    {REF_Q4_K, .at = 4, .count = 8, .set = 1},
+    {REF_Q5_K, .at = 4, .count = 8, .set = 1},
+    {REF_Q6_K, .at = 192, .count = 16, .set = 1},
+    {REF_Q3_K, .at = 0, .count = 32},
+    {REF_Q3_K, .at = 104, .count = 4, .set = 0xAA},
+    {REF_IQ4_NL, .at = 2, .count = 16, .keep = 0x33, .set = 0x88},
+    {REF_IQ4_XS, .at = 2, .count = 2, .set = 0xAA},
+    {REF_IQ4_XS, .at = 4, .count = 4, .set = 0x11},
+    {REF_IQ4_XS, .at = 8, .count = 128, .keep = 0x33, .set = 0x88},
 };
 
 /* Blocks of weights to choose from. A plain type's block is one value. */
@@ -35,13 +45,16 @@ static void draw_block(ref_type type, rng *r, uint8_t *block)
         int64_t low = rng_between(r, 1, 3);
         block[i] = (uint8_t)(low | rng_between(r, 1, 3) << 4);
     }
-    for (size_t i = factors[type].at; i < factors[type].at + factors[type].count; i++)
-        block[i] = (block[i] & factors[type].mask) | 1;
+    for (size_t f = 0; f < G_N_ELEMENTS(factors); f++)
+        for (size_t i = 0; factors[f].type == type && i < factors[f].count; i++)
+            block[factors[f].at + i] = (block[factors[f].at + i] & factors[f].keep) | factors[f].set;
+    bool adds_minimum = type == REF_Q4_1 || type == REF_Q5_1;
     double sign = rng_sign(r);
     if (format->n_scales == 0)
         ref_store(type, block, 0, sign);
     for (size_t s = 0; s < format->n_scales; s++)
-        ref_store(format->scale_type, block + format->scale_at[s], 0, s > 0 && type != REF_Q4_1 ? -sign : sign);
+        ref_store(format->scale_type, block + format->scale_at[s], 0, s > 0 && !adds_minimum ? -sign : sign);
+    op_blocks_spread(type, OP_SPREAD_WHOLE, block, 1);
 }
 
 static void measure(palette *p)
@@ -65,6 +78,8 @@ static void enlarge(palette *p, ref_type type, uint64_t most, rng *r)
     int64_t room = (int64_t)MAX(most / p->largest, 1);
     for (size_t b = 0; b < BLOCKS; b++) {
         double factor = (double)rng_between(r, (room + 1) / 2, room);
+        if (p->format->scale_type == REF_E8M0)
+            factor = ldexp(1, ilogb(factor));
         if (p->format->n_scales == 0)
             multiply(type, p->blocks[b], factor);
         for (size_t s = 0; s < p->format->n_scales; s++)

@@ -121,8 +121,8 @@ START_TEST(an_unknown_type_or_version_is_named)
 {
     g_autoptr(draft) d = tiny_draft("{}");
     const char *path = write_gguf(d, "model", 1);
-    patch_file(path, "token_embd.weight", 4 + 16, &(uint32_t){20}, 4);
-    assert_refused(path, "token_embd.weight has type iq4_nl");
+    patch_file(path, "token_embd.weight", 4 + 16, &(uint32_t){21}, 4);
+    assert_refused(path, "token_embd.weight has type iq3_s");
     patch_file(path, "GGUF", 0, "\1\0\0\0", 4);
     assert_refused(path, "version 1");
     patch_file(path, "GGUF", 0, "\0\0\0\3", 4);
