@@ -43,6 +43,34 @@ static void silu(graph *g)
     graph_output(g, "y", ggml_mul(g->context, ggml_silu(g->context, graph_operand(g, "gate")), graph_operand(g, "up")));
 }
 
+static void geglu(graph *g)
+{
+    graph_output(g, "y", ggml_geglu_split(g->context, graph_operand(g, "gate"), graph_operand(g, "up")));
+}
+
+static void swiglu_oai(graph *g)
+{
+    tensor *gate = graph_operand(g, "gate"), *up = graph_operand(g, "up");
+    graph_output(g, "y", ggml_swiglu_oai(g->context, gate, up, graph_real(g, "alpha"), graph_real(g, "limit")));
+}
+
+static void sigmoid(graph *g)
+{
+    tensor *share = ggml_sigmoid(g->context, graph_operand(g, "gate"));
+    graph_output(g, "y", ggml_mul(g->context, graph_operand(g, "x"), share));
+}
+
+static void scale(graph *g)
+{
+    graph_output(g, "y", ggml_scale(g->context, graph_operand(g, "x"), graph_real(g, "factor")));
+}
+
+static void soft_cap(graph *g)
+{
+    tensor *scaled = ggml_scale(g->context, graph_operand(g, "x"), 1 / graph_real(g, "cap"));
+    graph_output(g, "y", ggml_scale(g->context, ggml_tanh(g->context, scaled), graph_real(g, "cap")));
+}
+
 static tensor *weigh(graph *g, tensor *normed)
 {
     tensor *weight = graph_operand(g, "weight");
@@ -120,6 +148,11 @@ const graph_def row_graphs[] = {
     {"gelu", "gelu", gelu, UNARY, .handles = VIEW(x)},
     {"silu_mul", "swiglu", swiglu, GATED, .handles = VIEW(gate) VIEW(up)},
     {"silu_mul", "silu", silu, .handles = VIEW(gate) VIEW(up)},
+    {"gelu_mul", "geglu", geglu, GATED, .handles = VIEW(gate) VIEW(up)},
+    {"clamped_swiglu", "swiglu_oai", swiglu_oai, .handles = "limit, alpha" VIEW(gate) VIEW(up)},
+    {"sigmoid_mul", "sigmoid", sigmoid, .handles = "broadcast" VIEW(gate) VIEW(x)},
+    {"scale", "scale", scale, .handles = OFFSET(x)},
+    {"soft_cap", "tanh", soft_cap, .handles = "cap" OFFSET(x)},
     {"rms_norm", "rms_norm", rms_norm, .handles = "eps, weighted" VIEW(x) OFFSET(weight)},
     {"layer_norm", "norm", norm, .handles = "eps, weighted, biased" VIEW(x)},
     {"cosine", "l2_norm", l2_norm, .handles = VIEW(a) VIEW(b)},
