@@ -265,7 +265,7 @@ static GArray *starter_files(const op_def *op, const char *language_word, const 
     const kernel_language *language = language_of_word(language_word, error);
     if (!language)
         return NULL;
-    if (op->composition)
+    if (op->fused)
         return chain_files(op, language, folder, error);
     g_autoptr(kernel) example = open_example(op, language);
     if (example)

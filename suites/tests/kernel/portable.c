@@ -147,6 +147,17 @@ START_TEST(a_key_with_a_language_holds_for_that_language_alone)
     ck_assert_ptr_null(strstr(of_opencl, "opencl-"));
 }
 
+/* A model slices and joins rows with convert, so what lies between the rows of y is another node's. */
+START_TEST(convert_copies_between_any_views)
+{
+    const char *one = "convert:rows=5:cols=3:from=f32:to=f32:x_offset=7:x_stride=13:y_offset=67:y_stride=131:nan:1";
+    const char *other =
+        "convert:rows=67:cols=65:from=f32:to=f32:x_offset=1:x_stride=66:y_offset=3:y_stride=66:octaves:1";
+    test_output output = test_shell("assay check --strict --device %s:0 --case %s --case %s", test_api(_i), one, other);
+    ASSERT_EXIT(output, 0);
+    ASSERT_CONTAINS(output.out, "2 passed, 0 failed, 0 skipped");
+}
+
 START_TEST(an_operand_past_32_bit_indices_is_skipped)
 {
     g_autoptr(kernel) k = find_builtin("negate", "portable_cl");
@@ -215,6 +226,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, an_export_is_native_and_runs_alone, 0, G_N_ELEMENTS(forms));
     tcase_add_test(tests, both_languages_get_the_same_mutants_and_none_in_the_prelude);
     tcase_add_test(tests, a_key_with_a_language_holds_for_that_language_alone);
+    tcase_add_loop_test(tests, convert_copies_between_any_views, 0, TEST_APIS);
     tcase_add_test(tests, an_operand_past_32_bit_indices_is_skipped);
     tcase_add_loop_test(tests, the_releases_tuning_holds_for_rewritten_built_in_kernels_alone, 0,
                         G_N_ELEMENTS(entries));
