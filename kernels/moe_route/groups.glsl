@@ -22,7 +22,7 @@ void drop_groups(uint at, float top, float total)
     uint size = p.n_experts / p.n_groups;
     for (uint g = lane(); g < p.n_groups; g += GROUP)
         group_keys[g] = ordered(floatBitsToUint(group_score(g * size, size, at, top, total)));
-    barrier();
+    barrier(); // the experts' own keys are written too
     for (uint g = lane(); g < p.n_groups; g += GROUP) {
         uint ahead = 0u;
         for (uint rival = 0u; rival < p.n_groups; rival++)
@@ -31,5 +31,4 @@ void drop_groups(uint at, float top, float total)
             for (uint e = g * size; e < (g + 1u) * size; e++)
                 keys[e] = 0u;
     }
-    barrier();
 }

@@ -50,10 +50,10 @@ void main()
         float score = scores[at + e];
         keys[e] = ordered(floatBitsToUint(p.biased != 0u ? share(score, top, total) + bias[p.bias_offset + e] : score));
     }
-    barrier();
 #ifdef GROUPED
     drop_groups(at, top, total);
 #endif
+    barrier();
     for (uint e = lane(); e < p.n_experts; e += GROUP) {
         uint rank = rank_of(e);
         if (rank < p.n_used) {
