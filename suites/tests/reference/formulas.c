@@ -3,6 +3,7 @@
 #include "activations.h"
 #include "pieces.h"
 #include "products.h"
+#include "recurrent.h"
 
 static void moe_combine(const op_data *d, num **out)
 {
@@ -413,6 +414,11 @@ const formula formulas[FORMULAS] = {
     {"soft_cap", soft_cap},
     {"scale", scaled},
     {"moe_bias", moe_bias},
+    {"causal_conv", causal_conv, .cancels = true},
+    {"gated_delta", gated_delta, .cancels = true},
+    {"delta_gates", delta_gates, .cancels = true},
+    {"l2_norm", l2_norm},
+    {"gated_norm", gated_norm},
     {"add", add},
     {"multiply", multiply},
     {"negate", negate, .exact = true},

@@ -59,11 +59,15 @@ static num stored(mpfr_ptr x, mpfr_rnd_t rounding)
     return x;
 }
 
+static int side_of(num result)
+{
+    return current.skew ? current.skew : (int)(fmod(fabs(num_value(result)) * 0x1p22, 2) < 1) * 2 - 1;
+}
+
 /* A built-in function's result, `ulps` off once it is rounded. */
 static num skewed(mpfr_ptr x, double ulps)
 {
-    int side = current.skew ? current.skew : (int)(fmod(fabs(num_value(x)) * 0x1p22, 2) < 1) * 2 - 1;
-    mpfr_mul_d(x, x, 1 + side * fmin((ulps - 0.5) * REF_ULP, 0.5), MPFR_RNDN);
+    mpfr_mul_d(x, x, 1 + side_of(x) * fmin((ulps - 0.5) * REF_ULP, 0.5), MPFR_RNDN);
     return stored(x, MPFR_RNDN);
 }
 
@@ -134,6 +138,18 @@ num num_exp(num a)
     if (machine_is_exact() || mpfr_zero_p(a))
         return x;
     return skewed(x, current.arith->exp_ulp + current.arith->exp_ulp_slope * fabs(num_value(a)));
+}
+
+num num_log(num a)
+{
+    mpfr_ptr x = fresh();
+    mpfr_log(x, a, MPFR_RNDN);
+    if (machine_is_exact())
+        return x;
+    if (current.arith->log_absolute == 0 || fabs(num_value(x)) > M_LN2)
+        return skewed(x, current.arith->log_ulp);
+    mpfr_add_d(x, x, side_of(x) * (current.arith->log_absolute - REF_ULP / 4), MPFR_RNDN);
+    return stored(x, MPFR_RNDN);
 }
 
 num num_rsqrt(num a)

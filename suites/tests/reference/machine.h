@@ -39,6 +39,7 @@ num num_subtract(num a, num b);
 num num_multiply(num a, num b);
 num num_divide(num a, num b);
 num num_exp(num a);
+num num_log(num a);
 num num_rsqrt(num a);
 
 /* The sum of a[i] * b[i], or of a[i] if `b` is NULL. */

@@ -4,6 +4,7 @@
 #include "op/generate.h"
 #include "op/pick.h"
 #include "op/shape.h"
+#include "recurrent.h"
 #include "support.h"
 
 enum { CASES = 48, MACHINES = 4 };
@@ -140,8 +141,52 @@ START_TEST(a_machine_with_the_precision_of_f16_is_caught)
     ck_assert_msg(caught >= CASES / 3, "only %u cases of %s caught it", caught, f->op);
 }
 
+static void gated_delta_by_64(const op_data *d, num **out)
+{
+    gated_delta_in_chunks(d, 64, out);
+}
+
+static op_case long_delta_case(int k_dim, int n_tokens, int recipe)
+{
+    op_case c = {.recipe = recipe, .seed = (uint64_t)recipe};
+    ck_assert(op_shape_make(&c.shape, op_find("gated_delta", NULL), NULL,
+                            "n_tokens=%d,n_k_heads=1,n_v_heads=1,k_dim=%d,v_dim=2", n_tokens, k_dim));
+    return c;
+}
+
+/* Short keys leave the least room in a sum's bound. */
+START_TEST(the_delta_rule_may_go_in_chunks_of_64)
+{
+    rng r = rng_stream(_i, "chunks");
+    for (int recipe = 0; recipe < (int)op_count_recipes(op_find("gated_delta", NULL)); recipe++) {
+        op_case c = long_delta_case(_i / 2 ? 8 : 1, 140, recipe);
+        machine m = draw_machine(&r);
+        m.form = _i % 2 ? m.form | FORM_REGROUP : m.form & ~FORM_REGROUP;
+        test_verdict v = judge(&(formula){"gated_delta", gated_delta_by_64}, &m, &c);
+        ck_assert_msg(v.status == STATUS_PASS, "%s in form %u: %s", op_case_id(&c), m.form, v.message);
+    }
+}
+
+START_TEST(the_delta_rule_is_still_judged_after_512_tokens)
+{
+    for (int recipe = 1; recipe < (int)op_count_recipes(op_find("gated_delta", NULL)); recipe++) {
+        op_case c = long_delta_case(128, 512, recipe);
+        g_autoptr(op_data) data = op_data_generate(&c, NULL);
+        g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_shader, NULL, NULL, NULL);
+        int out = op_find_operand(c.shape.op, "out", NULL);
+        double bounds = 0, values = 0;
+        for (size_t i = 0; i < op_data_count(data, out); i++) {
+            bounds += expected->out[out][i].bound;
+            values += fabs(expected->out[out][i].value);
+        }
+        ck_assert_msg(bounds < values / 16, "the bounds of %s are %g of its values", op_case_id(&c), bounds / values);
+    }
+}
+
 void test_register(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_delta_rule_may_go_in_chunks_of_64, 0, 4);
+    tcase_add_test(tests, the_delta_rule_is_still_judged_after_512_tokens);
     tcase_add_loop_test(tests, the_oracle_agrees_with_mpfr, 0, FORMULAS);
     tcase_add_loop_test(tests, every_legal_machine_passes_and_some_come_near_the_bound, 0, FORMULAS);
     for (int i = 0; i < FORMULAS; i++)

@@ -17,6 +17,7 @@ typedef struct {
 #define HALVES "0 0 0 0 0 0 | "
 #define ONE_HEAD "n_heads=1,n_kv_heads=1,head_dim=1,"
 #define TOP "rows=1,cols=4,k=2"
+#define FOUR_ON_TWO "n_tokens=1,n_k_heads=2,n_v_heads=4,k_dim=1,v_dim=1"
 #define LN2 "0.69314718"
 #define LN3 "1.09861229"
 
@@ -24,6 +25,20 @@ static const example examples[] = {
     {"gemv", "m=2,k=3", "1 2 3 4 5 6 | 1 0 -1", "-2 -2"},
     {"gemm", "m=2,k=2,n_tokens=2,type=f16", "1 2 3 4 | 1 1 0 2", "3 7 4 8"},
     {"gemv_i8", "m=2,k=2", "-128 127 3 4 | 0.5 -2 | 1 2", "63 -22"},
+    /* The new state comes before y. One token leaves a row of the old state in it. */
+    {"causal_conv", "n_tokens=1,channels=2,taps=3,biased=1", "5 6 | 100 10 1 1 10 100 | 1 2 3 4 | 0.5 -1",
+     "3 4 5 6 | 135.5 641"},
+    {"causal_conv", "n_tokens=2,channels=1,taps=2,silu=1", "0 " LN3 " | 1 -1 | " LN3, LN3 " | 0.8239592 -0.2746531"},
+    /* S = (4, 2) fades to (2, 1), gains 4 (1, 0), and then has its second value replaced. */
+    {"gated_delta", "n_tokens=2,n_k_heads=1,n_v_heads=1,k_dim=2,v_dim=1,scale=2",
+     "1 1 1 -1 | 1 0 0 1 | 10 -3 | -" LN2 " 0 | 0.5 1 | 4 2", "6 -3 | 14 18"},
+    {"gated_delta", FOUR_ON_TWO, "1 10 | 1 -1 | 1 2 3 4 | 0 0 0 0 | 1 1 1 1 | 9 9 9 9", "1 2 -3 -4 | 1 2 -30 -40"},
+    {"gated_delta", FOUR_ON_TWO ",tiled_heads=1", "1 10 | 1 -1 | 1 2 3 4 | 0 0 0 0 | 1 1 1 1 | 9 9 9 9",
+     "1 -2 3 -4 | 1 -20 3 -40"},
+    {"delta_gates", "n_tokens=1,n_heads=3", "-1 1000 -1000 | 0 " LN3 " -1000 | -2 -1 -1 | 1 0 0",
+     "-1.3862944 -1000 0 | 0.5 0.75 0"},
+    {"l2_norm", "rows=2,cols=2,eps=75", "3 -4 0 0", "0.3 -0.4 0 0"},
+    {"gated_norm", "rows=1,cols=2,eps=0", "5 -5 | 100 " LN3 " | 2 1", "200 -0.8239592"},
     {"gemm_i8", "m=2,k=1,n_tokens=2", "3 5 | 2 0.5 | 1 10", "6 2.5 60 25"},
     {"softmax", "rows=2,cols=2", "0 " LN3 " 7 7", "0.25 0.75 0.5 0.5"},
     {"softmax", "rows=2,cols=3,masked=1,scale=2", "0 9 " LN2 " 1 2 3 | 0 -inf 0 -inf -inf -inf", "0.2 0 0.8 0 0 0"},
