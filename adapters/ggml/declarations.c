@@ -19,7 +19,8 @@ const char *declarations_built_in(const dev_info *device)
 /* An array of graph_def, in the order of the ops. */
 static GPtrArray *all_graphs(void)
 {
-    static const graph_def *const tables[] = {product_graphs, row_graphs, attention_graphs, expert_graphs, copy_graphs};
+    static const graph_def *const tables[] = {product_graphs, row_graphs,  attention_graphs,
+                                              expert_graphs,  copy_graphs, recurrent_graphs};
     GPtrArray *all = g_ptr_array_new();
     for (const op_def *const *op = op_all(); *op; op++)
         for (size_t t = 0; t < G_N_ELEMENTS(tables); t++)

@@ -20,7 +20,17 @@ if not has_ggml
   subdir_done()
 endif
 
+# Older releases lack the gated delta rule, and newer ones give it a count of states to keep.
+ggml_features = []
+foreach takes_count, last : {'0': '', '1': ', 1'}
+  call = 'void *f(void) { return ggml_gated_delta_net(0, 0, 0, 0, 0, 0, 0@0@); }'.format(last)
+  if cc.compiles('#include <ggml.h>\n' + call, args: '-Werror=implicit', dependencies: ggml_headers)
+    ggml_features += '-DDELTA_NET_TAKES_COUNT=' + takes_count
+  endif
+endforeach
+
 assay_ggml = executable('assay-ggml', 'backend.c', 'declarations.c', 'graph.c', 'main.c', 'runs.c', 'store.c', 'subject.c',
-  'graphs/attention.c', 'graphs/copies.c', 'graphs/experts.c', 'graphs/products.c', 'graphs/rows.c',
+  'graphs/attention.c', 'graphs/copies.c', 'graphs/experts.c', 'graphs/products.c', 'graphs/recurrent.c',
+  'graphs/rows.c', c_args: ggml_features,
   dependencies: [cli_dep, ggml_headers, ggml], install: true, install_rpath: ':'.join(ggml_folders))
 install_subdir('declarations', install_dir: get_option('datadir') / 'assay/ggml')

@@ -3,7 +3,8 @@
 
 #include "graph.h"
 
-extern const graph_def product_graphs[], row_graphs[], attention_graphs[], expert_graphs[], copy_graphs[];
+extern const graph_def product_graphs[], row_graphs[], attention_graphs[], expert_graphs[], copy_graphs[],
+    recurrent_graphs[];
 
 /* For `handles`: where ggml takes any view, and where it takes only contiguous ones. */
 #define VIEW(operand) ", " #operand "_offset, " #operand "_stride"
