@@ -162,7 +162,8 @@ static bool time_test(benchmark *b, const tokens_test *test, json_t *trace, GErr
 static bool time_tests(benchmark *b, json_t *trace, GError **error)
 {
     model_setup *m = &b->model.setup;
-    if (!model_setup_load(m, error) || !model_session_fill(m->session, b->model.deepest, error))
+    if (!model_setup_admit(m, error) || !model_setup_load(m, error) ||
+        !model_session_fill(m->session, b->model.deepest, error))
         return false;
     for (size_t i = 0; i < b->model.tests->len; i++)
         if (!time_test(b, &g_array_index(b->model.tests, tokens_test, i), trace, error))

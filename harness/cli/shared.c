@@ -104,10 +104,15 @@ void cli_add_model_options(cli *c, model_setup_options *options)
          .list = &options->kernels},
         {"--no-check", "Do not check the kernels first", .flag = &options->no_check},
         {"--verify", "Judge every node as it runs, and stop at the first bad one", .flag = &options->verify},
+        {"--verify-from N", "The same from position N; those before it run at full speed",
+         .text = &options->verify_from},
         {"--repro DIR", "Where --verify saves a bad node (default assay-repro)", .text = &options->repro},
         {"--dump DIR", "Save every node's outputs as .npy", .text = &options->dump},
+        {"--timeout SECONDS", "When to give a pass up as hung (default: 60, and more for a large model; 0: never)",
+         .seconds = &options->timeout},
         {0},
     };
+    options->timeout = -1;
     add_precision_options(c, options);
     cli_add_options(c, table);
 }

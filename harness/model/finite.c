@@ -50,6 +50,7 @@ bool finite_find_in_outputs(const model_step *step, finite_flaw *flaw)
             continue;
         const op_extent *extent = &step->data->extent[o];
         g_autofree double *room = g_new(double, 2 * extent->cols);
+        flaw->operand = o;
         flaw->name = step->place.shape.op->operands[o].name;
         for (flaw->row = 0; flaw->row < extent->rows; flaw->row++)
             if (find_in_row(extent->type, step->outputs[o] + flaw->row * extent->row_bytes, extent->cols, room, flaw))

@@ -10,6 +10,7 @@ bool finite_floats(const float *values, size_t count);
 /* A value that is not finite. */
 typedef struct {
     const char *name; /* of the operand or the tensor */
+    int operand;      /* if it is one */
     uint64_t row, col;
     double value;
     bool in_block; /* so that the block's scale is what is not finite */

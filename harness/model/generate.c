@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/outcome.h"
+#include "model/evaluate.h"
+#include "model/news.h"
+#include "model/supervisor.h"
 #include "model/text/sampler.h"
 #include "op/npy.h"
 
@@ -12,6 +14,7 @@ typedef struct {
     double seconds;
 } stopwatch;
 
+/* The worker picks the tokens. The caller's process follows it in a copy of its own, and prints them. */
 typedef struct {
     const generate_options *options;
     model_setup model;
@@ -20,11 +23,17 @@ typedef struct {
     model_output output;
     GArray *tokens;  /* of int32_t: the prompt, then what was picked */
     size_t n_prompt; /* of those that run */
+    bool cut;        /* the prompt is longer than that */
+
+    /* Of the worker. */
     sampler *sampler;
     float *logits; /* one token's; under --dump, first every position's */
+    stopwatch prefill, decode;
+
+    /* Of the caller. */
+    bool printing;
     tokenizer_stream stream;
     GString *text;
-    stopwatch prefill, decode;
 } generation;
 
 static void generation_clear(generation *g)
@@ -41,7 +50,7 @@ static bool encode_prompt(generation *g, GError **error)
 {
     const char *prompt = g->options->prompt ? g->options->prompt : "";
     int32_t bos = tokenizer_bos(g->model.tokenizer);
-    g->tokens = tokenizer_encode(g->model.tokenizer, prompt, strlen(prompt), true);
+    g->tokens = tokenizer_encode(g->model.tokenizer, prompt, strlen(prompt), ENCODE_BOS);
     if (!g->tokens->len && bos >= 0)
         g_array_append_val(g->tokens, bos);
     return g->tokens->len || fail(error, ERROR_INPUT, "this model has no token to start a text: give a prompt with -i");
@@ -69,38 +78,25 @@ static bool sample_decode(const generation *g, GError **error)
     return false;
 }
 
-static bool load(generation *g, GError **error)
+static bool plan(generation *g, GError **error)
 {
     model_setup *m = &g->model;
     if (!model_setup_plan(m, g->options->steps, g->tokens->len, error))
         return false;
     g->steps = model_plan_summary(m->plan)->context;
     g->n_prompt = MIN(g->tokens->len, g->steps);
-    model_request prompt = request_at(g, 0), next = {.n_tokens = 1, .pos = g->n_prompt, .output = g->output};
-    bool decodes = g->n_prompt < g->steps;
+    g->cut = g->tokens->len > g->steps;
+    if (g->options->temperature > 0 && !g->seed)
+        g->seed = (uint64_t)g_random_int_range(1, INT32_MAX);
+    model_request prompt = request_at(g, 0);
     size_t rows = m->options.dump ? g->steps + 1 : 1;
     g->logits = memory_new(rows, m->file->config.vocab * sizeof(float), "the logits", error);
-    if (!g->logits || !model_plan_uses(m->plan, &prompt, m->uses, error))
+    if (!g->logits || !model_expect(m, &prompt, error))
         return false;
-    if (decodes && !sample_decode(g, error))
-        return false;
-    if (!model_setup_load(m, error) || !model_session_prepare(m->session, &prompt, error))
-        return false;
-    return !decodes || model_session_prepare(m->session, &next, error);
+    return g->n_prompt == g->steps || sample_decode(g, error);
 }
 
-static void print_from(const generation *g, size_t start)
-{
-    report(g->model.out, REPORT_RESULTS, "%s", g->text->str + start);
-}
-
-static void print_token(generation *g, size_t index)
-{
-    const int32_t *token = &g_array_index(g->tokens, int32_t, index);
-    size_t start = g->text->len;
-    tokenizer_decode(g->model.tokenizer, &g->stream, index ? token[-1] : -1, *token, g->text);
-    print_from(g, start);
-}
+/* --- In the worker. --- */
 
 /* Runs the prompt, or one later token, and picks the next. */
 static bool step(generation *g, size_t pos, int32_t *next, GError **error)
@@ -109,52 +105,43 @@ static bool step(generation *g, size_t pos, int32_t *next, GError **error)
     size_t vocab = g->model.file->config.vocab;
     bool keeps = g->output == MODEL_ALL_LOGITS;
     float *kept = g->logits + (keeps ? (1 + pos) * vocab : 0);
-    gint64 start = g_get_monotonic_time();
-    if (!model_session_eval(g->model.session, &request, g->output == MODEL_ARGMAX ? (void *)next : kept, error))
+    g->model.seconds = 0;
+    if (!model_evaluate(&g->model, &request, g->output == MODEL_ARGMAX ? (void *)next : kept, error))
         return false;
+    gint64 start = g_get_monotonic_time();
     if (keeps)
         memcpy(g->logits, kept + (request.n_tokens - 1) * vocab, vocab * sizeof(float));
     if (g->output != MODEL_ARGMAX)
         *next = sampler_pick(g->sampler, g->logits);
     stopwatch *watch = pos ? &g->decode : &g->prefill;
     watch->tokens += request.n_tokens;
-    watch->seconds += 1e-6 * (double)(g_get_monotonic_time() - start);
+    watch->seconds += g->model.seconds + 1e-6 * (double)(g_get_monotonic_time() - start);
     if (*next < 0 || (size_t)*next >= vocab)
         return fail(error, ERROR_WRONG, "the device chose token %d, of %zu: --verify finds the node at fault", *next,
                     vocab);
     return true;
 }
 
-static bool generate(generation *g, GError **error)
+/* Returns why the text ended, as the document has it, or NULL after an error. */
+static const char *pick_tokens(generation *g, GError **error)
 {
-    const model_setup *m = &g->model;
-    if (g->options->temperature > 0 && !g->seed) {
-        g->seed = (uint64_t)g_random_int_range(1, INT32_MAX);
-        report(m->out, REPORT_NOTE, "seed %" G_GUINT64_FORMAT, g->seed);
-    }
+    model_request prompt = request_at(g, 0), later = {.n_tokens = 1, .pos = g->n_prompt, .output = g->output};
+    if (!model_prepare(&g->model, &prompt, error) ||
+        (g->n_prompt < g->steps && !model_prepare(&g->model, &later, error)))
+        return NULL;
     g->sampler =
         sampler_new(g->model.file->config.vocab, (float)g->options->temperature, (float)g->options->top_p, g->seed);
-    bool cut = g->tokens->len > g->steps, ok = true;
-    if (cut) {
-        report(m->out, REPORT_NOTE, "the prompt has %u tokens, and only %zu steps run", g->tokens->len, g->steps);
-        g_array_set_size(g->tokens, g->steps + 1);
-    }
-    bool starts = g_array_index(g->tokens, int32_t, 0) == tokenizer_bos(g->model.tokenizer);
-    for (size_t i = starts; i < g->tokens->len; i++)
-        print_token(g, i);
     for (size_t pos = 0; pos < g->steps; pos = g->tokens->len - 1) {
         int32_t next = 0;
-        ok = step(g, pos, &next, error);
-        if (!ok || cut || tokenizer_ends_text(g->model.tokenizer, next))
+        if (!step(g, pos, &next, error))
+            return NULL;
+        if (g->cut)
             break;
+        if (tokenizer_ends_text(g->model.tokenizer, next))
+            return "end_of_text";
         g_array_append_val(g->tokens, next);
-        print_token(g, g->tokens->len - 1);
     }
-    size_t end = g->text->len;
-    tokenizer_flush(&g->stream, g->text);
-    print_from(g, end);
-    report(m->out, REPORT_RESULTS, "\n");
-    return ok;
+    return g->steps == g->options->steps ? "steps" : "context";
 }
 
 static bool dump_logits(const generation *g, GError **error)
@@ -172,32 +159,111 @@ static json_t *rate_json(stopwatch watch)
     return watch.tokens ? json_of_real((double)watch.tokens / watch.seconds) : NULL;
 }
 
-static json_t *figures_of(const generation *g)
+static json_t *tokens_json(const generation *g)
 {
     json_t *ids = json_array();
     for (size_t i = 0; g->tokens && i < g->tokens->len; i++)
         json_array_append_new(ids, json_integer(g_array_index(g->tokens, int32_t, i)));
-    return json_pack("{so so sI so* so*}", "text", json_of_text(g->text->str), "tokens", ids, "prompt_tokens",
-                     (json_int_t)g->n_prompt, "prefill_tokens_per_s", rate_json(g->prefill), "decode_tokens_per_s",
-                     rate_json(g->decode));
+    return ids;
 }
 
-static void tell_speed(const model_setup *m, const char *phase, stopwatch watch)
+static bool generate(void *context, json_t *fields, GError **error)
 {
-    report(m->out, REPORT_NOTE, "%s: %zu tokens at %.2f tokens/s%s", phase, watch.tokens,
-           (double)watch.tokens / watch.seconds, m->options.verify || m->options.dump ? ", a node at a time" : "");
+    generation *g = context;
+    const char *ending = pick_tokens(g, error);
+    json_object_update_new(fields, json_pack("{so so* so* ss*}", "tokens", tokens_json(g), "prefill_tokens_per_s",
+                                             rate_json(g->prefill), "decode_tokens_per_s", rate_json(g->decode),
+                                             "ended", ending));
+    news_of_host_work();
+    return ending && (!g->options->model.dump || dump_logits(g, error));
 }
 
-static void run(generation *g, const reporter *out, GError **error)
+/* --- In the caller's process. --- */
+
+static void print_from(const generation *g, size_t start)
 {
-    if (!model_setup_open(&g->model, &g->options->model, out, error) || !encode_prompt(g, error) || !load(g, error))
+    report(g->model.out, REPORT_RESULTS, "%s", g->text->str + start);
+}
+
+static void print_token(generation *g, size_t index)
+{
+    const int32_t *token = &g_array_index(g->tokens, int32_t, index);
+    size_t start = g->text->len;
+    tokenizer_decode(g->model.tokenizer, &g->stream, index ? token[-1] : -1, *token, g->text);
+    print_from(g, start);
+}
+
+static void add_token(generation *g, int32_t token)
+{
+    g_array_append_val(g->tokens, token);
+    print_token(g, g->tokens->len - 1);
+}
+
+static void print_prompt(generation *g)
+{
+    const model_setup *m = &g->model;
+    g->printing = true;
+    if (g->seed != g->options->seed)
+        report(m->out, REPORT_NOTE, "seed %" G_GUINT64_FORMAT, g->seed);
+    if (g->cut) {
+        report(m->out, REPORT_NOTE, "the prompt has %u tokens, and only %zu steps run", g->tokens->len, g->steps);
+        g_array_set_size(g->tokens, g->steps + 1);
+    }
+    bool starts = g_array_index(g->tokens, int32_t, 0) == tokenizer_bos(m->tokenizer);
+    for (size_t i = starts; i < g->tokens->len; i++)
+        print_token(g, i);
+}
+
+/* A token that was picked is the next to run, so it needs no news of its own. */
+static void follow(void *context, const model_request *request)
+{
+    generation *g = context;
+    if (!g->printing)
+        print_prompt(g);
+    if (request->pos == g->tokens->len)
+        add_token(g, request->tokens[0]);
+}
+
+static void tell_ending(const generation *g, const char *ending)
+{
+    const reporter *out = g->model.out;
+    if (g_str_equal(ending, "end_of_text"))
+        report(out, REPORT_NOTE, "the text ended at the model's end-of-text token, after %u positions", g->tokens->len);
+    else if (g_str_equal(ending, "steps"))
+        report(out, REPORT_NOTE, "the text ended at the limit of -n, after %zu positions", g->steps);
+    else
+        report(out, REPORT_NOTE, "the text ended with the context full, after %zu positions", g->steps);
+}
+
+static void tell_speed(const model_setup *m, const char *phase, size_t tokens, const json_t *rate)
+{
+    const char *manner = m->verify_from && !m->options.dump ? ", in part a node at a time" : ", a node at a time";
+    report(m->out, REPORT_NOTE, "%s: %zu tokens at %.2f tokens/s%s", phase, tokens, json_number_value(rate),
+           m->options.verify || m->options.dump ? manner : "");
+}
+
+static void finish(void *context, const json_t *fields)
+{
+    generation *g = context;
+    if (!g->printing)
         return;
-    if (!generate(g, error) || (g->options->model.dump && !dump_logits(g, error)))
+    size_t decoded = g->tokens->len - g->n_prompt - g->cut;
+    const json_t *last = json_array_get(json_object_get(fields, "tokens"), g->tokens->len);
+    if (last && !g->cut)
+        add_token(g, (int32_t)json_integer_value(last));
+    size_t end = g->text->len;
+    tokenizer_flush(&g->stream, g->text);
+    print_from(g, end);
+    report(g->model.out, REPORT_RESULTS, "\n");
+
+    const char *ending = json_string_value(json_object_get(fields, "ended"));
+    if (!ending)
         return;
-    if (g->prefill.tokens > 1)
-        tell_speed(&g->model, "prefill", g->prefill);
-    if (g->decode.tokens)
-        tell_speed(&g->model, "decode", g->decode);
+    tell_ending(g, ending);
+    if (g->n_prompt > 1)
+        tell_speed(&g->model, "prefill", g->n_prompt, json_object_get(fields, "prefill_tokens_per_s"));
+    if (decoded)
+        tell_speed(&g->model, "decode", decoded, json_object_get(fields, "decode_tokens_per_s"));
 }
 
 static model_output output_for(const generate_options *options)
@@ -215,6 +281,12 @@ bool model_generate(const generate_options *options, const reporter *out, GError
         .output = output_for(options),
         .text = g_string_new(NULL),
     };
-    run(&g, out, error);
-    return model_conclude(&g.model, "run", g.seed, figures_of(&g), error);
+    g_autoptr(json_t) fields = json_object();
+    model_outcome outcome = {.fields = fields};
+    const model_job job = {.context = &g, .work = generate, .follow = follow, .finish = finish};
+    if (model_setup_open(&g.model, &options->model, out, error) && encode_prompt(&g, error) && plan(&g, error))
+        model_supervise(&g.model, &job, &outcome, error);
+    json_object_update_new(fields, json_pack("{so so sI}", "text", json_of_text(g.text->str), "tokens", tokens_json(&g),
+                                             "prompt_tokens", (json_int_t)g.n_prompt));
+    return model_conclude(&g.model, "run", g.seed, &outcome, error);
 }

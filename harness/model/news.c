@@ -17,6 +17,11 @@ void news_of_node(const model_place *place)
     pool_worker_tell(json_pack("{so}", "node", place ? place_located_json(place) : json_null()));
 }
 
+void news_of_use(const model_use *use)
+{
+    news_of_node(&(model_place){.name = use->name, .layer = -1, .shape = use->shape, .kernel = use->kernel});
+}
+
 void news_of_host_work(void)
 {
     pool_worker_tell(json_pack("{sb}", "host", true));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/codec.h"
-#include "model/types.h"
+#include "model/plan.h"
 #include "result/reporter.h"
 
 /* A request begins. */
@@ -11,6 +11,7 @@ void news_of_request(const model_request *request);
 
 /* A node's kernel is about to be compiled, checked or run, alone. NULL: that is over. */
 void news_of_node(const model_place *place);
+void news_of_use(const model_use *use);
 
 /* The host works, for which there is no time limit, until the next request or node. */
 void news_of_host_work(void);

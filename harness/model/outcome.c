@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "op/shape.h"
+#include "model/place.h"
 #include "plan/pool.h"
 #include "result/document.h"
 #include "result/result_json.h"
@@ -39,48 +39,55 @@ static void tell_verified(const model_setup *m)
         report(m->out, REPORT_NOTE,
                "%" PRIu64 " nodes were not judged, since their bound is as large as their values; first at %s",
                v->vacuous.count, v->vacuous.first);
+    g_autofree char *weight = m->bad_weight.name ? finite_weight_text(&m->bad_weight) : NULL;
+    if (weight)
+        report(m->out, REPORT_NOTE, "%s", weight);
     g_autofree char *folder = v->saved ? text_shell_word(v->repro) : NULL;
     if (folder)
         report(m->out, REPORT_NOTE, "the bad node is saved; replay it with: assay check --replay %s", folder);
 }
 
-static json_t *node_json(const model_setup *m, const op_shape *shape, const char *name, const kernel *k)
+/* A kernel may turn a NaN into a number, so the logits need not show that a weight has spoilt the run. */
+static void judge_verified(const model_setup *m, GError **error)
 {
-    g_autofree char *text = op_shape_text(shape, ',');
-    g_autofree char *rounds = k ? op_contract_roundings(&k->contract) : NULL;
-    return json_pack("{ss so ss* ss ss* ss ss}", "op", shape->op->name, "kernel", json_of_text(k ? k->name : "oracle"),
-                     "kernel_hash", k ? k->hash : NULL, "device", m->info ? m->info->id : "cpu", "rounds", rounds,
-                     "name", name, "shape", text);
+    if (m->bad_weight.name && m->verifier.nan.count)
+        error_set(error, ERROR_WRONG, "the weight %s is not finite, and nodes could not be judged", m->bad_weight.name);
+    else if (!m->verifier.passed && !m->verifier.nan.count && !m->verifier.vacuous.count)
+        error_set(error, ERROR_UNSUPPORTED, "no node could be judged: the run ended before position %zu",
+                  m->verify_from);
+    else if (!m->verifier.passed)
+        error_set(error, ERROR_UNSUPPORTED, "no node could be judged");
 }
 
-static json_t *bad_node_json(const model_setup *m)
+void model_outcome_of_session(const model_setup *m, json_t *fields, GError **error)
 {
-    const model_verifier *v = &m->verifier;
-    g_autoptr(test_result) r = result_new();
-    verdict_to_result(&v->verdict, &v->place.shape, r);
-    json_t *node = node_json(m, &v->place.shape, v->place.name, v->place.kernel);
-    json_object_update_new(node, result_to_json(r));
-    json_object_update_new(node, json_pack("{sI si so*}", "token", (json_int_t)v->pos, "layer", v->place.layer, "repro",
-                                           json_of_text(v->saved ? v->repro : NULL)));
-    return node;
+    json_object_set_new(fields, "device_bytes", json_integer((json_int_t)model_session_bytes(m->session)));
+    if (m->options.verify) {
+        tell_verified(m);
+        json_object_set_new(fields, "verify", model_verifier_json(&m->verifier));
+    }
+    if (m->bad_weight.name)
+        json_object_set_new(fields, "bad_weight", finite_weight_json(&m->bad_weight));
+    tell_replaced(m, error);
+    if (!*error && m->options.verify)
+        judge_verified(m, error);
 }
 
-static json_t *verified_json(const model_setup *m)
+static json_t *device_json(const model_setup *m)
 {
-    const model_verifier *v = &m->verifier;
-    return json_pack("{sI sI sI so so*}", "passed", (json_int_t)v->passed, "nan", (json_int_t)v->nan.count, "vacuous",
-                     (json_int_t)v->vacuous.count, "bound_used", json_of_real(v->bound_used), "bad_node",
-                     status_failed(v->verdict.status) ? bad_node_json(m) : NULL);
+    return json_string(m->info ? m->info->id : "cpu");
 }
 
-static test_result *result_of(const model_setup *m, const GError *error)
+static test_result *result_of(const model_setup *m, const model_outcome *outcome, const GError *error)
 {
     test_result *r = result_new();
     r->case_id = g_strdup(m->file->name);
     r->op = g_strdup("model");
     r->kernel = m->options.kernels ? g_strjoinv(" ", m->options.kernels) : g_strdup(m->info ? "built-in" : "oracle");
     r->device = g_strdup(m->info ? m->info->id : "cpu");
-    if (error_is(error, ERROR_WRONG))
+    if (outcome->timed_out)
+        result_conclude(r, STATUS_TIMEOUT, error->message);
+    else if (error_is(error, ERROR_WRONG))
         result_conclude(r, STATUS_WRONG, error->message);
     else if (error)
         result_conclude(r, error_is(error, ERROR_DEVICE) ? STATUS_CRASH : STATUS_SKIP, error->message);
@@ -93,39 +100,52 @@ static json_t *setup_json(const model_setup *m)
     json_t *nodes = json_array();
     for (size_t u = 0; u < m->uses->len; u++) {
         const model_use *use = &g_array_index(m->uses, model_use, u);
-        json_array_append_new(nodes, node_json(m, &use->shape, use->name, use->kernel));
+        json_t *node = place_json(&(model_place){.name = use->name, .shape = use->shape, .kernel = use->kernel});
+        json_object_set_new(node, "device", device_json(m));
+        json_array_append_new(nodes, node);
     }
-    uint64_t bytes = m->session ? model_session_bytes(m->session) : 0;
-    return json_pack("{ss ss ss sI sI sI so* so}", "weights", ref_type_names[s->weights], "cache",
+    return json_pack("{ss ss ss sI sI si so* so}", "weights", ref_type_names[s->weights], "cache",
                      ref_type_names[s->cache], "activations", s->activations, "context", (json_int_t)s->context,
-                     "batch", (json_int_t)s->batch, "device_bytes", (json_int_t)bytes, "verify",
-                     m->options.verify ? verified_json(m) : NULL, "nodes", nodes);
+                     "batch", (json_int_t)s->batch, "device_bytes", 0, "verify",
+                     m->options.verify ? model_verifier_json(&m->verifier) : NULL, "nodes", nodes);
 }
 
-static void write_document(const model_setup *m, const char *command, uint64_t seed, json_t *figures, GError **error)
+/* The result has it, and under --verify so has its `verify`. */
+static void share_bad_node(const model_setup *m, json_t *row)
+{
+    json_t *verify = json_object_get(row, "verify"), *node = json_object_get(row, "bad_node");
+    node = node ? node : json_object_get(verify, "bad_node");
+    if (!node)
+        return;
+    json_object_set_new(node, "device", device_json(m));
+    json_object_update_missing_new(node, json_pack("{sO sO}", "status", json_object_get(row, "status"), "message",
+                                                   json_object_get(row, "message")));
+    json_object_set(row, "bad_node", node);
+    if (verify)
+        json_object_set(verify, "bad_node", node);
+}
+
+static void write_document(const model_setup *m, const char *command, uint64_t seed, const model_outcome *outcome,
+                           GError **error)
 {
     g_autoptr(result_document) d = document_new(command, m->out->command_line, seed);
     document_add_device(d, document_device_of(m->info));
-    g_autoptr(test_result) r = result_of(m, *error);
+    g_autoptr(test_result) r = result_of(m, outcome, *error);
     result_counts counts = {0};
     result_count(&counts, r);
     json_t *row = result_to_json(r);
     json_object_update_new(row, setup_json(m));
-    json_object_update(row, figures);
+    json_object_update(row, outcome->fields);
+    share_bad_node(m, row);
     /* The run's own error matters more than one in writing. */
     document_write_rows(d, NULL, json_pack("[o]", row), counts, m->out->json, *error ? NULL : error);
 }
 
-bool model_conclude(const model_setup *m, const char *command, uint64_t seed, json_t *figures, GError **error)
+bool model_conclude(const model_setup *m, const char *command, uint64_t seed, const model_outcome *outcome,
+                    GError **error)
 {
-    g_autoptr(json_t) taken = figures;
     if (pool_interrupted() || !m->plan || error_is(*error, ERROR_INPUT))
         return false;
-    if (m->session && m->options.verify)
-        tell_verified(m);
-    tell_replaced(m, error);
-    if (!*error && m->options.verify && !m->verifier.passed)
-        error_set(error, ERROR_UNSUPPORTED, "no node could be judged");
-    write_document(m, command, seed, taken, error);
+    write_document(m, command, seed, outcome, error);
     return !*error;
 }

@@ -3,6 +3,16 @@
 
 #include "model/setup.h"
 
-/* Call it whether or not *error is set. It tells what the replacements and the verifier did, and writes the document,
- * with the fields of `figures` in its result. It takes `figures`, and returns whether the run held. */
-bool model_conclude(const model_setup *m, const char *command, uint64_t seed, json_t *figures, GError **error);
+/* What a run has come to, beside its error. */
+typedef struct {
+    json_t *fields; /* of its result. Start from an empty object */
+    bool timed_out;
+} model_outcome;
+
+/* For the process that holds the session, whether or not *error is set. It tells what the replacements and the verifier
+ * did, and adds that to `fields`. A run that proved nothing gets an error. */
+void model_outcome_of_session(const model_setup *m, json_t *fields, GError **error);
+
+/* Call it whether or not *error is set. It writes the document, and returns whether the run held. */
+bool model_conclude(const model_setup *m, const char *command, uint64_t seed, const model_outcome *outcome,
+                    GError **error);

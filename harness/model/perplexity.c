@@ -4,7 +4,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "model/outcome.h"
+#include "model/evaluate.h"
+#include "model/news.h"
+#include "model/supervisor.h"
 
 /* Tokens whose logits are held at once. */
 enum { SLICE = 256 };
@@ -42,18 +44,28 @@ static void score_token(const float *logits, const float *truth, size_t vocab, i
     score->agreed += best == true_best;
 }
 
-bool model_score_chunk(model_session *subject, model_session *oracle, size_t vocab, const int32_t *tokens, size_t count,
+static bool ask_oracle(model_session *oracle, const model_request *request, size_t vocab, float *truth, GError **error)
+{
+    news_of_host_work();
+    if (!model_session_eval(oracle, request, truth, error))
+        return false;
+    return request->output == MODEL_NOTHING || finite_floats(truth, request->n_tokens * vocab) ||
+           fail(error, ERROR_WRONG,
+                "the oracle's logits are not finite, unlike the device's: --device cpu names the node");
+}
+
+bool model_score_chunk(model_setup *subject, model_session *oracle, const int32_t *tokens, size_t count,
                        model_score *score, GError **error)
 {
-    size_t first = count / 2, room = MIN(count - first, SLICE) * vocab;
+    size_t vocab = subject->file->config.vocab, first = count / 2, room = MIN(count - first, SLICE) * vocab;
     g_autofree float *logits = memory_new(room, (oracle ? 2 : 1) * sizeof(float), "the logits", error);
     if (!logits)
         return false;
     float *truth = oracle ? logits + room : NULL;
     model_request request = {.tokens = tokens, .n_tokens = first, .output = MODEL_NOTHING};
     for (; request.pos < count - 1; request.output = MODEL_ALL_LOGITS) {
-        if (!model_session_eval(subject, &request, logits, error) ||
-            (oracle && !model_session_eval(oracle, &request, truth, error)))
+        if (!model_evaluate(subject, &request, logits, error) ||
+            (oracle && !ask_oracle(oracle, &request, vocab, truth, error)))
             return false;
         for (size_t t = 0; request.output == MODEL_ALL_LOGITS && t < request.n_tokens; t++)
             score_token(logits + t * vocab, truth ? truth + t * vocab : NULL, vocab, request.tokens[t + 1], score);
@@ -80,15 +92,12 @@ typedef struct {
     model_setup model;
     size_t context, chunks;
     GArray *tokens;
-    model_plan *oracle_plan;
-    model_session *oracle;
+    bool has_oracle;
     model_score score;
 } scoring;
 
 static void scoring_clear(scoring *s)
 {
-    model_session_free(s->oracle);
-    model_plan_free(s->oracle_plan);
     g_clear_pointer(&s->tokens, g_array_unref);
     model_setup_clear(&s->model);
 }
@@ -101,11 +110,12 @@ static bool read_text(scoring *s, GError **error)
     g_autofree char *text = file_read_input(s->options->file, &length, error);
     if (!text || !tokenizer_can_encode(length, error))
         return false;
-    s->tokens = tokenizer_encode(s->model.tokenizer, text, length - (length && text[length - 1] == '\n'), true);
+    s->tokens = tokenizer_encode(s->model.tokenizer, text, length - (length && text[length - 1] == '\n'),
+                                 ENCODE_BOS | ENCODE_NO_SPECIAL);
     return true;
 }
 
-static bool load(scoring *s, GError **error)
+static bool plan(scoring *s, GError **error)
 {
     model_setup *m = &s->model;
     if (!model_setup_plan(m, s->options->context, s->options->context / 2, error))
@@ -120,30 +130,20 @@ static bool load(scoring *s, GError **error)
     s->chunks = MIN(s->options->chunks, s->tokens->len / s->context);
     const model_request first_half = {.n_tokens = half, .output = MODEL_NOTHING};
     const model_request scored = {.n_tokens = context - 1 - half, .pos = half, .output = MODEL_ALL_LOGITS};
-    if (!model_plan_uses(m->plan, &first_half, m->uses, error) || !model_plan_uses(m->plan, &scored, m->uses, error) ||
-        !model_setup_load(m, error))
-        return false;
-    if (s->options->no_oracle || !m->info)
-        return true;
-    const model_options exact = {.quantize = m->options.quantize, .context = context, .batch = m->options.batch};
-    s->oracle_plan = model_plan_new(m->file, NULL, &exact, error);
-    s->oracle = s->oracle_plan ? model_session_new(s->oracle_plan, NULL, error) : NULL;
-    return s->oracle != NULL;
+    s->has_oracle = m->info && !s->options->no_oracle;
+    return model_expect(m, &first_half, error) && model_expect(m, &scored, error);
 }
 
-static bool score_chunks(scoring *s, GError **error)
+static bool score_chunks(scoring *s, model_session *oracle, GError **error)
 {
-    const model_setup *m = &s->model;
-    g_autoptr(GArray) start = tokenizer_encode(m->tokenizer, "", 0, true);
+    model_setup *m = &s->model;
+    g_autoptr(GArray) start = tokenizer_encode(m->tokenizer, "", 0, ENCODE_BOS);
     for (size_t chunk = 0; chunk < s->chunks; chunk++) {
         int32_t *tokens = &g_array_index(s->tokens, int32_t, chunk * s->context);
         if (start->len)
             tokens[0] = g_array_index(start, int32_t, 0);
-        if (!model_score_chunk(m->session, s->oracle, m->file->config.vocab, tokens, s->context, &s->score, error))
+        if (!model_score_chunk(m, oracle, tokens, s->context, &s->score, error))
             return false;
-        if (isnan(s->score.nll))
-            return fail(error, ERROR_WRONG,
-                        "chunk %zu gives logits that are not finite: --verify finds where they arise", chunk + 1);
         report(m->out, REPORT_PROGRESS, "chunk %zu of %zu: %.4f", chunk + 1, s->chunks,
                model_score_perplexity(&s->score));
     }
@@ -160,7 +160,7 @@ static json_t *report_score(const scoring *s)
     json_t *figures =
         json_pack("{so so sI sI}", "perplexity", json_of_real(perplexity), "perplexity_error", json_of_real(spread),
                   "scored_tokens", (json_int_t)score->count, "chunks", (json_int_t)s->chunks);
-    if (!s->oracle)
+    if (!s->has_oracle)
         return figures;
     double n = (double)score->count, truth = exp(score->oracle_nll / n), agreement = (double)score->agreed / n;
     report(s->model.out, REPORT_RESULTS,
@@ -172,17 +172,32 @@ static json_t *report_score(const scoring *s)
     return figures;
 }
 
-static json_t *score_text(scoring *s, const reporter *out, GError **error)
+static bool score_text(void *context, json_t *fields, GError **error)
 {
-    if (!model_setup_open(&s->model, &s->options->model, out, error) || !read_text(s, error) || !load(s, error) ||
-        !score_chunks(s, error))
-        return NULL;
-    return report_score(s);
+    scoring *s = context;
+    const model_setup *m = &s->model;
+    g_autoptr(model_plan) oracle_plan = NULL;
+    g_autoptr(model_session) oracle = NULL;
+    if (s->has_oracle) {
+        news_of_host_work();
+        const model_options exact = {.quantize = m->options.quantize, .context = s->context, .batch = m->options.batch};
+        oracle_plan = model_plan_new(m->file, NULL, &exact, error);
+        oracle = oracle_plan ? model_session_new(oracle_plan, NULL, error) : NULL;
+        if (!oracle)
+            return false;
+    }
+    if (!score_chunks(s, oracle, error))
+        return false;
+    json_object_update_new(fields, report_score(s));
+    return true;
 }
 
 bool model_perplexity(const perplexity_options *options, const reporter *out, GError **error)
 {
     g_auto(scoring) s = {.options = options};
-    json_t *figures = score_text(&s, out, error);
-    return model_conclude(&s.model, "perplexity", 0, figures, error);
+    g_autoptr(json_t) fields = json_object();
+    model_outcome outcome = {.fields = fields};
+    if (model_setup_open(&s.model, &options->model, out, error) && read_text(&s, error) && plan(&s, error))
+        model_supervise(&s.model, &(model_job){.context = &s, .work = score_text}, &outcome, error);
+    return model_conclude(&s.model, "perplexity", 0, &outcome, error);
 }

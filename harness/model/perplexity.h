@@ -26,7 +26,7 @@ typedef struct {
 } model_score;
 
 /* Runs a chunk from position 0, and scores the predictions made from its second half. `oracle` may be NULL. */
-bool model_score_chunk(model_session *subject, model_session *oracle, size_t vocab, const int32_t *tokens, size_t count,
+bool model_score_chunk(model_setup *subject, model_session *oracle, const int32_t *tokens, size_t count,
                        model_score *score, GError **error);
 
 double model_score_perplexity(const model_score *score);

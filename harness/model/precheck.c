@@ -1,6 +1,7 @@
 #include "model/precheck.h"
 
 #include "judge/kernel_subject.h"
+#include "model/news.h"
 #include "op/pick.h"
 #include "plan/run.h"
 
@@ -20,10 +21,18 @@ static void add_job(test_plan *plan, const model_use *use, test_subject s, size_
             job_add_step(job, &action_judge, &(op_case){.shape = use->shape, .recipe = recipe, .seed = 1}, 0);
 }
 
+static bool announce(void *context G_GNUC_UNUSED, const plan_job *job, size_t test G_GNUC_UNUSED)
+{
+    const model_use *use = job->owner;
+    news_of_use(use);
+    return true;
+}
+
 static bool take(void *passed_uses, const finished_test *done, GError **error)
 {
     const model_use *use = done->job->owner;
     const test_result *r = done->results->pdata[0];
+    news_of_node(NULL);
     if (r->status == STATUS_PASS)
         g_hash_table_add(passed_uses, (void *)use);
     if (!status_failed(r->status))
@@ -37,7 +46,8 @@ static bool run(test_plan *plan, pool_options workers, const char *whose, size_t
                 GError **error)
 {
     g_autoptr(GHashTable) passed_uses = g_hash_table_new(NULL, NULL);
-    if (!plan_run(plan, &(plan_runner){.workers = workers, .context = passed_uses, .take = take}, error))
+    if (!plan_run(plan, &(plan_runner){.workers = workers, .context = passed_uses, .wants = announce, .take = take},
+                  error))
         return false;
     if (pool_interrupted())
         return fail(error, ERROR_UNSUPPORTED, "the check of the kernels was interrupted");

@@ -7,10 +7,16 @@
 
 static const char DEFAULT_REPRO[] = "assay-repro";
 
+void model_setup_unload(model_setup *m)
+{
+    g_clear_pointer(&m->session, model_session_free);
+    g_clear_pointer(&m->launcher, launcher_free);
+    g_clear_pointer(&m->searched_weights, g_hash_table_unref);
+}
+
 void model_setup_clear(model_setup *m)
 {
-    model_session_free(m->session);
-    launcher_free(m->launcher);
+    model_setup_unload(m);
     model_plan_free(m->plan);
     tuning_free(m->tuning);
     g_clear_pointer(&m->uses, g_array_unref);
@@ -82,7 +88,12 @@ bool model_setup_open(model_setup *m, const model_setup_options *options, const 
     m->uses = g_array_new(false, false, sizeof(model_use));
     if (!find_kernels(m, error))
         return false;
-    if (options->repro && !options->verify)
+    int64_t from = 0;
+    if (options->verify_from && !text_integer("--verify-from", options->verify_from, 0, INT32_MAX, &from, error))
+        return false;
+    m->verify_from = (size_t)from;
+    m->options.verify |= options->verify_from != NULL;
+    if (options->repro && !m->options.verify)
         return fail(error, ERROR_INPUT, "--repro saves what --verify finds, and needs it");
     m->file = model_file_open(options->path, error);
     m->tokenizer = m->file ? model_file_tokenizer(m->file, options->tokenizer, error) : NULL;
@@ -96,11 +107,20 @@ static const kernel *ask_tuning(void *stored, const op_shape *shape, const kerne
     return tuning_best(stored, shape, like);
 }
 
+static bool replaces_argmax(const model_setup *m)
+{
+    for (size_t i = 0; i < m->replacements->len; i++)
+        if (g_str_equal(((const kernel *)m->replacements->pdata[i])->contract.op->name, "argmax"))
+            return true;
+    return false;
+}
+
 bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **error)
 {
     if (m->info && !m->options.untuned)
         m->tuning = tuning_load(m->info);
     m->options.batch = MIN(m->options.batch ? m->options.batch : MODEL_BATCH, at_once);
+    m->checked_argmax = !replaces_argmax(m);
     const model_options options = {
         .quantize = m->options.quantize,
         .cache = m->options.cache,
@@ -108,6 +128,7 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
         .context = context,
         .past_context = m->options.past_context,
         .batch = m->options.batch,
+        .checked_argmax = m->checked_argmax,
         .replacements = m->replacements,
         .tuned = m->tuning ? ask_tuning : NULL,
         .tuned_context = m->tuning,
@@ -163,40 +184,39 @@ static void introduce(const model_setup *m)
         report(m->out, REPORT_NOTE, "the model has no vocabulary, so tokens stand for bytes");
 }
 
-static bool open_checked(model_setup *m, GError **error)
+static bool checks_kernels(const model_setup *m)
 {
-    bool checks = !m->options.verify && !m->options.no_check;
-    report(m->out, REPORT_PROGRESS, "checking the kernels");
-    if (checks && !model_check_replacements(m->info, m->uses, m->out, error))
-        return false;
-    m->launcher = launcher_open(m->info, error);
-    if (!m->launcher)
-        return false;
-    return !checks || model_check_builtins(m->launcher, m->uses, m->out, error);
+    return m->info && !m->options.verify && !m->options.no_check;
 }
 
-static bool watch(void *setup, const model_step *step, GError **error)
+bool model_setup_admit(model_setup *m, GError **error)
 {
-    model_setup *m = setup;
-    if (m->options.dump && !model_dump(m->options.dump, step, error))
+    if (!all_are_used(m, error) || !model_plan_fits(m->plan, 0, error))
         return false;
-    return !m->options.verify || model_verify(&m->verifier, step, error);
+    size_t context = model_plan_summary(m->plan)->context;
+    if (m->verify_from >= context)
+        return fail(error, ERROR_INPUT, "--verify-from %zu is past this run's last position, %zu", m->verify_from,
+                    context - 1);
+    introduce(m);
+    if (!checks_kernels(m))
+        return true;
+    report(m->out, REPORT_PROGRESS, "checking the kernels");
+    return model_check_replacements(m->info, m->uses, m->out, error);
 }
 
 bool model_setup_load(model_setup *m, GError **error)
 {
-    if (!all_are_used(m, error) || !model_plan_fits(m->plan, 0, error))
-        return false;
-    introduce(m);
-    if (m->info && !open_checked(m, error))
+    if (m->info) {
+        m->launcher = launcher_open(m->info, error);
+        if (!m->launcher)
+            return false;
+    }
+    if (checks_kernels(m) && !model_check_builtins(m->launcher, m->uses, m->out, error))
         return false;
     report(m->out, REPORT_PROGRESS, "loading %s", text_bytes((double)model_plan_summary(m->plan)->weight_bytes).text);
-    m->session = model_session_new(m->plan, m->launcher, error);
-    if (!m->session)
-        return false;
     m->verifier =
         (model_verifier){.launcher = m->launcher, .repro = m->options.repro ? m->options.repro : DEFAULT_REPRO};
-    if (m->options.dump || m->options.verify)
-        model_session_watch(m->session, watch, m);
-    return true;
+    m->searched_weights = g_hash_table_new(NULL, NULL);
+    m->session = model_session_new(m->plan, m->launcher, error);
+    return m->session != NULL;
 }

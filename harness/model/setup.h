@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/tuning.h"
+#include "model/finite.h"
 #include "model/verify.h"
 #include "plan/devices.h"
 #include "result/reporter.h"
@@ -18,6 +19,9 @@ typedef struct {
     bool past_context;
     bool untuned, no_check;
     bool verify;
+    const char *verify_from; /* a position, as it was typed; it implies `verify` */
+    double
+        timeout; /* seconds for which a supervised worker may be silent; 0: no limit; negative: by the model's size */
     const char *repro; /* the folder for a node that `verify` finds bad */
     const char *dump;  /* a folder for every node's outputs */
 } model_setup_options;
@@ -35,9 +39,17 @@ typedef struct {
     tuning *tuning;
     model_plan *plan;
     GArray *uses; /* of model_use: the caller adds those of its requests */
+    size_t verify_from;
+    bool checked_argmax; /* as in model_options */
+
+    /* Once it is loaded. */
     launcher *launcher;
     model_session *session;
     model_verifier verifier;
+    GHashTable *searched_weights; /* by the verifier, */
+    finite_flaw bad_weight;       /* and what it has found, if this has a name */
+    bool not_finite;              /* the logits were */
+    double seconds;               /* that requests have taken */
 } model_setup;
 
 void model_setup_clear(model_setup *m);
@@ -49,5 +61,9 @@ bool model_setup_open(model_setup *m, const model_setup_options *options, const 
 /* Plans for `context` positions (0: all the model has), of which at most `at_once` come together. */
 bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **error);
 
-/* Says what will run, checks the kernels of `uses` and loads the weights. */
+/* Says what will run, and checks the user's kernels among `uses`. It loads no driver. */
+bool model_setup_admit(model_setup *m, GError **error);
+
+/* Then this opens the device, checks the other kernels and loads the weights. */
 bool model_setup_load(model_setup *m, GError **error);
+void model_setup_unload(model_setup *m);

@@ -8,9 +8,12 @@
 #include "judge/judge.h"
 #include "judge/kernel_subject.h"
 #include "judge/trial.h"
+#include "model/news.h"
+#include "model/place.h"
 #include "op/data.h"
 #include "op/npy.h"
 #include "op/shape.h"
+#include "result/result_json.h"
 
 static char *describe(const model_step *step, size_t pos)
 {
@@ -39,11 +42,11 @@ static bool is_finite(const op_data *data, const op_expected *expected)
 }
 
 /* An output has the same count of rows for each token of the batch, or else ends with the last token's row. */
-static size_t token_of(const model_step *step, const verdict_element *e)
+size_t model_token_of(const model_step *step, int operand, uint64_t row)
 {
-    const op_extent *extent = &step->data->extent[e->operand];
+    const op_extent *extent = &step->data->extent[operand];
     const model_request *pass = step->pass;
-    uint64_t row = e->index / extent->cols, end = pass->pos + pass->n_tokens;
+    uint64_t end = pass->pos + pass->n_tokens;
     if (extent->rows == end || extent->rows % pass->n_tokens)
         return end - MIN(extent->rows - row, pass->n_tokens);
     return pass->pos + row / (extent->rows / pass->n_tokens);
@@ -52,6 +55,7 @@ static size_t token_of(const model_step *step, const verdict_element *e)
 /* What the node does when it is taken out of the model, which tells a kernel's fault from its surroundings'. */
 static void append_trial(const test_subject *subject, const model_step *step, GString *text)
 {
+    news_of_node(&step->place);
     test_verdict alone = {0};
     if (!trial_run(subject, step->data, NULL, NULL, &alone, NULL))
         return;
@@ -66,7 +70,7 @@ static bool report_bad_node(model_verifier *v, const model_step *step, GError **
     const verdict_element *e = &v->verdict.worst;
     uint64_t cols = step->data->extent[e->operand].cols;
     v->place = step->place;
-    v->pos = token_of(step, e);
+    v->pos = model_token_of(step, e->operand, e->index / cols);
     g_autofree char *where = describe(step, v->pos);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s is %s: %s[%" PRIu64 "][%" PRIu64 "] is %.9g, not %.9g within %.3g; %s", where,
@@ -109,6 +113,24 @@ bool model_verify(void *context, const model_step *step, GError **error)
         v->bound_used = MAX(v->bound_used, v->verdict.bound_used);
     }
     return true;
+}
+
+static json_t *bad_node_json(const model_verifier *v)
+{
+    g_autoptr(test_result) r = result_new();
+    verdict_to_result(&v->verdict, &v->place.shape, r);
+    json_t *node = place_located_json(&v->place);
+    json_object_update_new(node, result_to_json(r));
+    json_object_update_new(
+        node, json_pack("{sI so*}", "token", (json_int_t)v->pos, "repro", json_of_text(v->saved ? v->repro : NULL)));
+    return node;
+}
+
+json_t *model_verifier_json(const model_verifier *v)
+{
+    return json_pack("{sI sI sI so so*}", "passed", (json_int_t)v->passed, "nan", (json_int_t)v->nan.count, "vacuous",
+                     (json_int_t)v->vacuous.count, "bound_used", json_of_real(v->bound_used), "bad_node",
+                     status_failed(v->verdict.status) ? bad_node_json(v) : NULL);
 }
 
 bool model_dump(const char *root, const model_step *step, GError **error)

@@ -26,5 +26,11 @@ typedef struct {
 /* A bad node is ERROR_WRONG, which names its token, layer, op, kernel and worst element. */
 model_watcher model_verify;
 
+/* Its counts, and any bad node. */
+json_t *model_verifier_json(const model_verifier *v);
+
+/* The position of the token to which a row of a node's output belongs. */
+size_t model_token_of(const model_step *step, int operand, uint64_t row);
+
 /* Writes each node's outputs as ROOT/POSITION/INDEX-LAYER-NAME-OPERAND.npy. */
 bool model_dump(const char *root, const model_step *step, GError **error);

@@ -159,10 +159,11 @@ void pool_reply_clear(pool_reply *reply)
 static void lose(const pool *p, worker *w, pool_outcome outcome, pool_reply *reply)
 {
     bool greeted = w->greeted;
+    double timeout = w->timeout;
     int status = stop(w, 0);
     g_autofree char *cause = NULL;
     if (outcome == POOL_TIMED_OUT)
-        cause = g_strdup_printf("no answer within %g s", w->timeout);
+        cause = g_strdup_printf("no answer within %g s", timeout);
     else if (WIFSIGNALED(status))
         cause = g_strdup_printf("the worker died of signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
     else

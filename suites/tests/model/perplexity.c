@@ -19,11 +19,13 @@ START_TEST(the_second_half_of_a_chunk_is_scored)
     }
     g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){0});
     g_auto(toy_rig) coarse = toy_open(model, NULL, (model_options){REF_Q4_0});
+    model_setup on_oracle = {.file = (model_file *)model, .session = oracle.session};
+    model_setup on_coarse = {.file = (model_file *)model, .session = coarse.session};
     model_score exact = {0}, lossy = {0};
-    ck_assert(model_score_chunk(oracle.session, NULL, VOCAB, tokens, COUNT, &exact, NULL));
+    ck_assert(model_score_chunk(&on_oracle, NULL, tokens, COUNT, &exact, NULL));
     ck_assert_uint_eq(exact.count, 3);
     ck_assert_double_eq_tol(model_score_perplexity(&exact), pow(likelihood, -1.0 / 3), 1e-3);
-    ck_assert(model_score_chunk(coarse.session, oracle.session, VOCAB, tokens, COUNT, &lossy, NULL));
+    ck_assert(model_score_chunk(&on_coarse, oracle.session, tokens, COUNT, &lossy, NULL));
     ck_assert_double_eq(lossy.oracle_nll, exact.nll);
     ck_assert_msg(lossy.kl > 1e-4 && lossy.kl_max < 0.5, "the divergence is %g", lossy.kl);
 }
