@@ -115,6 +115,18 @@ static bool replaces_argmax(const model_setup *m)
     return false;
 }
 
+/* A default cache of f16 would go round a kernel that knows only f32. */
+static model_cache choose_cache(const model_setup *m)
+{
+    for (size_t i = 0; m->options.cache == MODEL_CACHE_DEFAULT && i < m->replacements->len; i++) {
+        const op_contract *contract = &((const kernel *)m->replacements->pdata[i])->contract;
+        int type = op_find_variable(contract->op, "kv_type", NULL);
+        if (type >= 0 && !(op_contract_variables(contract) >> type & 1))
+            return MODEL_CACHE_F32;
+    }
+    return m->options.cache;
+}
+
 bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **error)
 {
     if (m->info && !m->options.untuned)
@@ -123,7 +135,7 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
     m->checked_argmax = !replaces_argmax(m);
     const model_options options = {
         .quantize = m->options.quantize,
-        .cache = m->options.cache,
+        .cache = choose_cache(m),
         .activations = m->options.activations,
         .context = context,
         .past_context = m->options.past_context,
@@ -135,6 +147,19 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
     };
     m->plan = model_plan_new(m->file, m->info, &options, error);
     return m->plan != NULL;
+}
+
+/* For a kernel that never names some of a shape's variables: what to add to its manifest. Else empty. */
+static char *advise(const kernel *k, const op_shape *shape)
+{
+    uint64_t unnamed = shape->given & ~op_contract_variables(&k->contract);
+    if (!unnamed)
+        return g_strdup("");
+    GString *text = g_string_new("; once its source is right for that shape, add this line to the manifest: handles =");
+    for (; unnamed; unnamed &= unnamed - 1)
+        g_string_append_printf(text, " %s%s", op_variable_name(shape->op, __builtin_ctzll(unnamed)),
+                               unnamed & (unnamed - 1) ? "," : "");
+    return g_string_free(text, false);
 }
 
 /* Gives the reason at the first node that has the kernel's op. */
@@ -149,11 +174,11 @@ static bool explain_unused(const model_setup *m, const char *spec, const GPtrArr
                 continue;
             if (!kernel_fits(k, m->info, &use->shape, 0, &cause) && error_is(cause, ERROR_INPUT))
                 return fail(error, ERROR_INPUT, "%s", cause->message);
-            g_autofree char *shape = op_shape_text(&use->shape, ',');
+            g_autofree char *shape = op_shape_text(&use->shape, ','), *advice = advise(k, &use->shape);
             const char *otherwise =
                 use->replaced ? "an earlier --kernel has it" : "other nodes need the weights in another layout";
-            return fail(error, ERROR_UNSUPPORTED, "%s takes no node of %s: at '%s' (%s), %s", spec, m->file->name,
-                        use->name, shape, cause ? cause->message : otherwise);
+            return fail(error, ERROR_UNSUPPORTED, "%s takes no node of %s: at '%s' (%s), %s%s", spec, m->file->name,
+                        use->name, shape, cause ? cause->message : otherwise, advice);
         }
     const op_def *op = ((const kernel *)found->pdata[0])->contract.op;
     return fail(error, ERROR_UNSUPPORTED, "%s takes no node of %s: this run has no %s%s", spec, m->file->name, op->name,
