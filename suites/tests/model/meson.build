@@ -1,2 +1,2 @@
-programs = ['forward', 'plan', 'run', 'kernels', 'perplexity', 'fused', 'prefill']
-shared = files('toy.c')
+programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill']
+shared = files('../load/models.c', '../load/writers.c', 'toy.c')

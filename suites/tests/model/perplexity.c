@@ -60,6 +60,14 @@ START_TEST(the_oracle_can_be_skipped)
     ck_assert_double_nan(figure("kl_divergence"));
 }
 
+START_TEST(the_name_of_a_special_token_is_ordinary_text)
+{
+    toy_link_stories();
+    test_write("text", "<unk><unk><unk>");
+    test_output run = test_shell("assay perplexity stories260K.gguf -f text -d cpu");
+    ASSERT_CONTAINS(run.err, "text has 17 tokens"); /* BOS, a space, and one for each character */
+}
+
 START_TEST(a_short_text_is_an_error)
 {
     test_write("text", "Too short.");
@@ -73,5 +81,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, the_second_half_of_a_chunk_is_scored);
     tcase_add_loop_test(tests, a_device_scores_as_llama_perplexity_does, 0, 2);
     tcase_add_test(tests, the_oracle_can_be_skipped);
+    tcase_add_test(tests, the_name_of_a_special_token_is_ordinary_text);
     tcase_add_test(tests, a_short_text_is_an_error);
 }

@@ -64,6 +64,25 @@ START_TEST(a_prompt_counts_toward_the_steps)
     ASSERT_CONTAINS(cut.err, "only 3 steps run");
 }
 
+START_TEST(the_run_says_why_its_text_ended)
+{
+    static const struct {
+        const char *arguments, *note, *field;
+    } cases[] = {
+        {"synth:tiny -n 3", "the limit of -n, after 3 positions", "steps"},
+        {"synth:tiny -n 3 -i abcdefg", "the limit of -n, after 3 positions", "steps"},
+        {"synth:tiny -n 600 -i \"$(printf %0510d 0)\"", "the context full, after 512 positions", "context"},
+        {"stories260K.gguf -n 0", "end-of-text token", "end_of_text"},
+    };
+    if (strstr(cases[_i].arguments, "stories"))
+        toy_link_stories();
+    test_output run = test_shell("assay run -d cpu -t 0 --json out.json %s", cases[_i].arguments);
+    ASSERT_EXIT(run, 0);
+    ASSERT_CONTAINS(run.err, cases[_i].note);
+    g_autoptr(json_t) document = document_read_json(test_scratch("out.json"), NULL);
+    ck_assert_str_eq(json_text(json_array_get(json_object_get(document, "results"), 0), "ended"), cases[_i].field);
+}
+
 START_TEST(a_printed_seed_gives_the_text_again)
 {
     test_output first = test_shell("assay run synth:tiny -d cpu -n 12");
@@ -111,6 +130,8 @@ START_TEST(bad_input_gets_one_line)
         {"assay run synth:tiny -n many", 2, "many"},
         {"assay run synth:tiny --quantize q3", 2, "q4_0"},
         {"assay run synth:tiny --verify -d cpu", 2, "needs a device"},
+        {"assay run synth:tiny -n 8 --verify-from 8", 2, "last position, 7"},
+        {"assay run synth:tiny --verify-from -1", 2, "--verify-from"},
         {"assay run synth:tiny --repro here", 2, "--verify"},
         {"assay run synth:tiny -d vulkan,opencl", 2, "one device"},
         {"assay run synth:tiny -d cpu --dump tok512.bin/d", 2, "tok512.bin"},
@@ -133,7 +154,8 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, q4_0_tells_the_oracles_story, 0, TEST_APIS);
     tcase_add_loop_test(tests, every_node_verifies, 0, TEST_APIS);
     tcase_add_test(tests, a_prompt_counts_toward_the_steps);
+    tcase_add_loop_test(tests, the_run_says_why_its_text_ended, 0, 4);
     tcase_add_test(tests, a_printed_seed_gives_the_text_again);
     tcase_add_test(tests, json_and_a_dump_hold_the_run);
-    tcase_add_loop_test(tests, bad_input_gets_one_line, 0, 11);
+    tcase_add_loop_test(tests, bad_input_gets_one_line, 0, 13);
 }
