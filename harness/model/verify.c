@@ -119,10 +119,10 @@ static json_t *bad_node_json(const model_verifier *v)
 {
     g_autoptr(test_result) r = result_new();
     verdict_to_result(&v->verdict, &v->place.shape, r);
-    json_t *node = place_located_json(&v->place);
+    json_t *node = place_json(&v->place);
     json_object_update_new(node, result_to_json(r));
-    json_object_update_new(
-        node, json_pack("{sI so*}", "token", (json_int_t)v->pos, "repro", json_of_text(v->saved ? v->repro : NULL)));
+    json_object_update_new(node, json_pack("{sI si so*}", "token", (json_int_t)v->pos, "layer", v->place.layer, "repro",
+                                           json_of_text(v->saved ? v->repro : NULL)));
     return node;
 }
 

@@ -65,7 +65,7 @@ START_TEST(the_name_of_a_special_token_is_ordinary_text)
     toy_link_stories();
     test_write("text", "<unk><unk><unk>");
     test_output run = test_shell("assay perplexity stories260K.gguf -f text -d cpu");
-    ASSERT_CONTAINS(run.err, "text has 17 tokens"); /* BOS, a space, and one for each character */
+    ASSERT_CONTAINS(run.err, "text has 14 tokens"); /* BOS, a space, and three times <, un, k and > */
 }
 
 START_TEST(a_short_text_is_an_error)
