@@ -1,1 +1,1 @@
-sources += files('arithmetic.c', 'codec.c', 'error.c', 'expr.c', 'file.c', 'ini.c', 'library.c', 'memory.c', 'option.c', 'text.c')
+sources += files('arithmetic.c', 'child.c', 'codec.c', 'error.c', 'expr.c', 'file.c', 'ini.c', 'library.c', 'memory.c', 'option.c', 'text.c')

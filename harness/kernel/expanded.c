@@ -7,18 +7,17 @@
 #include "kernel/source.h"
 #include "kernel/translate.h"
 
-enum { MAX_TEXT_BYTES = 32 << 20, MAX_INCLUDES = 4096, MAX_GUARDED_COPIES = 8 };
+enum { MAX_TEXT_BYTES = 32 << 20, MAX_INCLUDES = 1 << 17, MAX_GUARDED_COPIES = 8 };
 
 typedef struct {
     int file, line;
 } origin;
 
 typedef struct {
-    GStrv lines; /* NULL until it is first included */
-    bool guarded;
+    GStrv lines;     /* NULL until it is first included */
+    char *guard;     /* the macro of an #ifndef around it all */
+    bool guarded;    /* by that, or by #pragma once */
     bool open;       /* it is being expanded */
-    int conditions;  /* while it is open: the expansion's `conditions` at its start */
-    int n_guards;    /* and its `n_guards` */
     int sure_copies; /* those that stand under no #if but guards */
 } file_state;
 
@@ -31,7 +30,7 @@ typedef struct {
     GString *text;
     GArray *origins; /* by line of the text, or NULL if they are not wanted */
     file_state files[SOURCE_MAX_FILES];
-    int conditions, n_guards; /* around the line at hand: each #if that is no guard, and the guards */
+    int conditions; /* around the line at hand: each #if that is no guard */
     int n_includes;
     char *refusal; /* why the expansion stopped */
 } expansion;
@@ -76,18 +75,32 @@ static char **skip_blank(char **line)
     return line;
 }
 
-/* Whether #ifndef X, #define X and an #endif enclose the whole file. */
-static bool has_guard(GStrv lines)
+/* The macro that a directive of that kind names, or NULL. */
+static char *macro_of(const char *line, const char *directive)
+{
+    const char *rest = token_directive(line, directive, "");
+    return rest ? g_strndup(rest, strcspn(rest, " \t")) : NULL;
+}
+
+/* X, if #ifndef X, #define X and an #endif enclose the whole file; else NULL. */
+static char *find_guard(GStrv lines)
 {
     char **line = skip_blank(lines), **second = *line ? skip_blank(line + 1) : line;
-    const char *rest = *second ? token_directive(*line, "ifndef", "") : NULL;
-    g_autofree char *name = rest ? g_strndup(rest, strcspn(rest, " \t")) : NULL;
+    g_autofree char *name = *second ? macro_of(*line, "ifndef") : NULL;
     if (!name || !token_directive(*second, "define", name))
-        return false;
+        return NULL;
     int depth = 1;
     for (line = second; *line && depth; line++)
         depth += opens_condition(*line);
-    return !*skip_blank(line);
+    return *skip_blank(line) ? NULL : g_steal_pointer(&name);
+}
+
+static void note_undef(expansion *e, const char *line)
+{
+    g_autofree char *name = macro_of(line, "undef");
+    for (size_t i = 0; name && i < e->kernel->files->len; i++)
+        if (g_strcmp0(e->files[i].guard, name) == 0)
+            e->files[i].sure_copies = 0;
 }
 
 static void expand_file(expansion *e, int file);
@@ -100,20 +113,21 @@ static void place_prelude(expansion *e)
         expand_file(e, prelude);
 }
 
-/* No preprocessor has run, so a circle is refused only if nothing in it could end it. */
+/* A file that is being expanded is not included again, which ends every circle. */
 static void include_file(expansion *e, int file, origin from)
 {
     const kernel *k = e->kernel;
     const file_state *f = &e->files[file];
-    const char *path = source_path(k, from.file), *included = source_path(k, file);
-    if (k->language->lacks_preprocessor ? f->lines != NULL : f->guarded && f->sure_copies >= MAX_GUARDED_COPIES)
+    bool is_spare =
+        k->language->lacks_preprocessor ? f->lines != NULL : f->guarded && f->sure_copies >= MAX_GUARDED_COPIES;
+    if (f->open || is_spare)
         return;
-    if (f->open && f->conditions == e->conditions && f->n_guards == e->n_guards)
-        e->refusal = g_strdup_printf("%s:%d: the includes go round in a circle, back to %s", path, from.line, included);
-    else if (++e->n_includes > MAX_INCLUDES || e->text->len > MAX_TEXT_BYTES)
-        e->refusal = g_strdup_printf("%s:%d: the includes expand without end: past %d files or %d MiB at %s", path,
-                                     from.line, MAX_INCLUDES, MAX_TEXT_BYTES >> 20, included);
-    else if (!f->open)
+    e->n_includes++;
+    if (e->n_includes > MAX_INCLUDES || e->text->len > MAX_TEXT_BYTES)
+        e->refusal = g_strdup_printf("%s:%d: the includes expand without end: past %d files or %d MiB at %s",
+                                     source_path(k, from.file), from.line, MAX_INCLUDES, MAX_TEXT_BYTES >> 20,
+                                     source_path(k, file));
+    else
         expand_file(e, file);
 }
 
@@ -129,6 +143,7 @@ static void expand_line(expansion *e, const char *line, origin here)
         return;
     add_line(e, line, here);
     e->conditions += opens_condition(line);
+    note_undef(e, line);
     if (token_directive(line, "version", "")) {
         e->has_version = true;
         place_macros(e);
@@ -139,16 +154,15 @@ static void expand_line(expansion *e, const char *line, origin here)
 static void expand_file(expansion *e, int file)
 {
     file_state *f = &e->files[file];
-    if (!f->lines)
+    if (!f->lines) {
         f->lines = source_code_lines(e->kernel, file);
-    bool enclosed = has_guard(f->lines), once = false;
+        f->guard = find_guard(f->lines);
+    }
+    bool enclosed = f->guard != NULL, once = false;
     f->guarded |= enclosed;
     f->open = true;
-    f->conditions = e->conditions;
-    f->n_guards = e->n_guards;
     f->sure_copies += e->conditions == 0;
     e->conditions -= enclosed;
-    e->n_guards += enclosed;
     origin here = {.file = file};
     for (char **line = f->lines; *line && (**line || line[1]) && !e->refusal; line++) {
         here.line++;
@@ -158,20 +172,20 @@ static void expand_file(expansion *e, int file)
             g_autofree char *guard = g_strdup_printf("#ifndef ASSAY_ONCE_%d\n#define ASSAY_ONCE_%d", file, file);
             add_line(e, guard, here);
             once = f->guarded = true;
-            e->n_guards++;
         }
     }
     if (once)
         add_line(e, "#endif", here);
     e->conditions += enclosed;
-    e->n_guards = f->n_guards;
     f->open = false;
 }
 
 static char *finish(expansion *e)
 {
-    for (size_t i = 0; i < SOURCE_MAX_FILES; i++)
+    for (size_t i = 0; i < SOURCE_MAX_FILES; i++) {
         g_strfreev(e->files[i].lines);
+        g_free(e->files[i].guard);
+    }
     return g_string_free(g_steal_pointer(&e->text), false);
 }
 

@@ -7,7 +7,7 @@
  * portable source stays as it is. */
 char *expanded_text(const kernel *k, size_t source, const char *macros);
 
-/* Fails, with the file and line, if the source's includes go round in a circle or expand without end. */
+/* Fails, with the file and line, if the source's includes expand without end. */
 bool expanded_check(const kernel *k, size_t source, GError **error);
 
 /* Rewrites the places in a compiler's message from lines of a pass's text to lines of its files. A message that starts

@@ -3,8 +3,8 @@
 #include <shaderc/shaderc.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
 #include "base/library.h"
 #include "config.h"
@@ -101,46 +101,35 @@ static GBytes *compile_in_library(const char *text, const char *name, uint32_t v
     return module;
 }
 
-/* Runs a command on a temporary file, which it replaces with its output. The errors are worded for glslc, and call that
- * file `name`. */
-static GBytes *run_tool(const char *command, const void *input, size_t size, const char *name, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *path = NULL, *diagnostics = NULL;
-    int file = g_file_open_tmp("assay-XXXXXX", &path, &cause), status = 0;
-    if (file < 0)
-        return fail_null(error, ERROR_INPUT, "%s", cause->message);
-    close(file);
-    g_autofree char *quoted = g_shell_quote(path);
-    g_autofree char *line = g_strdup_printf("%s %s -o %s", command, quoted, quoted);
-    GBytes *output = NULL;
-    if (file_write(path, input, size, error) && g_spawn_command_line_sync(line, NULL, &diagnostics, &status, &cause))
-        output = status == 0 ? file_map(path, error) : NULL;
-    unlink(path);
-    if (cause)
-        return fail_null(error, ERROR_NO_DEVICE, "there is no GLSL compiler: %s (install glslc)", cause->message);
-    if (status == 0)
-        return output;
-    g_autoptr(GString) message = g_string_new(diagnostics);
-    g_string_replace(message, path, name, 0);
-    char *count = g_strrstr(g_strstrip(message->str), "\n");
-    if (count && g_str_has_suffix(count, " generated."))
-        *count = '\0';
-    return fail_null(error, ERROR_INPUT, "%s", *message->str ? message->str : "glslc crashed");
-}
-
 static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, bool with_lines, GError **error)
 {
     g_autofree char *command =
-        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u%s",
-                        vulkan_minor(version), version >> 8 & 0xFF, with_lines ? " -g" : "");
-    return run_tool(command, text, strlen(text), name, error);
+        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u%s %s -o output",
+                        vulkan_minor(version), version >> 8 & 0xFF, with_lines ? " -g" : "", name);
+    const child_request request = {.command = command, .inputs = {{name, text, strlen(text)}}, .output = "output"};
+    g_auto(child_result) result = {0};
+    if (!child_run(&request, &result, error)) {
+        if (error && error_is(*error, ERROR_NO_DEVICE))
+            g_prefix_error(error, "there is no GLSL compiler (install glslc): ");
+        return NULL;
+    }
+    if (result.output)
+        return g_steal_pointer(&result.output);
+    char *count = g_strrstr(g_strstrip(result.err), "\n");
+    if (count && g_str_has_suffix(count, " generated."))
+        *count = '\0';
+    return fail_null(error, ERROR_INPUT, "%s", *result.err ? result.err : "glslc crashed");
 }
 
 GBytes *glsl_optimise(GBytes *module)
 {
-    return run_tool("spirv-opt --strip-debug -O --compact-ids", g_bytes_get_data(module, NULL),
-                    g_bytes_get_size(module), "", NULL);
+    const child_request request = {
+        .command = "spirv-opt --strip-debug -O --compact-ids input -o output",
+        .inputs = {{"input", g_bytes_get_data(module, NULL), g_bytes_get_size(module)}},
+        .output = "output",
+    };
+    g_auto(child_result) result = {0};
+    return child_run(&request, &result, NULL) ? g_steal_pointer(&result.output) : NULL;
 }
 
 static GBytes *compile(const char *text, const char *name, uint32_t spirv_version, bool with_lines, GError **error)

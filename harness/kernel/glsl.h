@@ -5,7 +5,7 @@
 #include "device/spirv.h"
 
 /* Compiles a compute shader that has no #include. One that does not compile is ERROR_INPUT with the compiler's
- * message, whose places are `name`:LINE. With no compiler the error is ERROR_NO_DEVICE. */
+ * message, whose places are `name`:LINE. The name is one word. With no compiler the error is ERROR_NO_DEVICE. */
 GBytes *glsl_compile(const char *text, const char *name, uint32_t spirv_version, GError **error);
 
 /* The same, with an OpLine for each statement. */

@@ -49,9 +49,9 @@ struct kernel_language {
     /* Fails with ERROR_UNSUPPORTED unless that compiler can express these features. */
     bool (*compiler_has)(uint32_t features, GError **error);
 
-    /* For a source that does not compile: fails with ERROR_UNSUPPORTED if it asks for more than there is, and so is
-     * not at fault. */
-    bool (*check_demands)(const outline *source, const dev_info *device, GError **error);
+    /* For a source that the compiler has refused with that message: fails with ERROR_UNSUPPORTED if it asks for more
+     * than there is, and so is not at fault. */
+    bool (*check_demands)(const outline *source, const char *refusal, const dev_info *device, GError **error);
 
     /* Adds to the interface what the device does not tell. Errors have the manifest's file and line. */
     bool (*reflect)(const struct program_request *request, const outline *source, dev_interface *shader,

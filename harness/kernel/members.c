@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kernel/fit.h"
 #include "kernel/language.h"
+#include "kernel/member_names.h"
 
 enum { BLOCK_ALIGNMENT = 16 };
 
@@ -126,35 +127,21 @@ static bool assign_block(matcher *m, const dev_resource *holder, uint32_t base, 
     return true;
 }
 
-/* Whether a member that this variant of the shader lacks may belong to another pass, or stand under an #if. */
-static bool may_be_elsewhere(const program_request *r, const char *name)
-{
-    const kernel *k = r->kernel;
-    if (!request_varies(r) && !k->language->takes_uniforms) /* a driver of GLSL ES drops what is not used */
-        return false;
-    g_auto(GStrv) words = g_strsplit_set(name, ".[]", -1);
-    for (char **word = words; *word; word++) {
-        bool found = !g_ascii_isalpha(**word) || (word > words && strstr("xyzw", *word));
-        g_autofree char *pattern = g_strdup_printf("\\b%s\\b", *word);
-        g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-        for (guint i = 1; !found && i < k->files->len; i++) {
-            const kernel_file *file = &g_array_index(k->files, kernel_file, i);
-            size_t size = 0;
-            const char *text = g_bytes_get_data(file->contents, &size);
-            found = size && g_regex_match_full(regex, text, (gssize)size, 0, 0, NULL, NULL);
-        }
-        if (!found)
-            return false;
-    }
-    return true;
-}
-
+/* A member that this variant of the shader lacks may belong to another pass, or stand under an #if. A driver of GLSL ES
+ * also drops what is not used. */
 static bool check_names(const matcher *m, GError **error)
 {
+    const kernel *k = m->request->kernel;
+    bool may_lack = request_varies(m->request) || k->language->takes_uniforms;
+    g_autoptr(GHashTable) declared = NULL;
     g_ptr_array_add(m->known, NULL);
     for (guint i = 0; i < m->settings->len; i++) {
         const member_setting *setting = setting_at(m, i);
-        if (m->matched[i] || *setting->name == '*' || may_be_elsewhere(m->request, setting->name))
+        if (m->matched[i] || *setting->name == '*')
+            continue;
+        if (may_lack && !declared)
+            declared = member_names_read(k);
+        if (declared && member_names_cover(declared, setting->name))
             continue;
         if (m->known->len == 1)
             error_set(error, ERROR_INPUT, "it declares no params, and so no member '%s'", setting->name);

@@ -1,88 +1,63 @@
 #include "kernel/preprocess.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "base/child.h"
 #include "kernel/token.h"
 #include "kernel/types.h"
 
 enum { MAX_SECONDS = 1, MAX_MEMORY = 1 << 30, MAX_GROWTH = 8 << 20 };
 
-/* Runs in the child. A hard limit of time kills it with no core file, and the other two make its own calls fail. */
-static void set_limits(void *text_bytes)
-{
-    rlim_t output = GPOINTER_TO_SIZE(text_bytes) + MAX_GROWTH;
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_SECONDS, MAX_SECONDS});
-    setrlimit(RLIMIT_AS, &(struct rlimit){MAX_MEMORY, MAX_MEMORY});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){output, output});
-}
+#define COMMAND                                                                                                        \
+    "cpp -undef -nostdinc -fno-diagnostics-show-caret -ftrack-macro-expansion=0 -fmax-errors=20 "                      \
+    "-fno-extended-identifiers -x c " LANGUAGE_SOURCE_NAME " output"
+#define LINE_MARK "#warning reached "
 
-typedef struct {
-    char *output; /* NULL if it failed */
-    char *diagnostics;
-    bool hit_limit;
-} cpp_result;
-
-static void cpp_result_clear(cpp_result *result)
+static bool run(const char *command, const char *text, child_result *result, GError **error)
 {
-    g_free(result->output);
-    g_free(result->diagnostics);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cpp_result, cpp_result_clear)
-
-static bool run_in(const char *folder, const char *text, cpp_result *result, GError **error)
-{
-    g_autofree char *input = g_build_filename(folder, LANGUAGE_SOURCE_NAME, NULL);
-    g_autofree char *output = g_build_filename(folder, "output", NULL);
-    const char *words[] = {"cpp",
-                           "-undef",
-                           "-nostdinc",
-                           "-w",
-                           "-fno-diagnostics-show-caret",
-                           "-ftrack-macro-expansion=0",
-                           "-fmax-errors=20",
-                           "-fno-extended-identifiers",
-                           "-x",
-                           "c",
-                           LANGUAGE_SOURCE_NAME,
-                           "output",
-                           NULL};
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
-    g_autoptr(GError) cause = NULL;
-    int status = 0;
-    bool ran = g_file_set_contents_full(input, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause) &&
-               g_spawn_sync(folder, (char **)words, environment, G_SPAWN_SEARCH_PATH, set_limits,
-                            GSIZE_TO_POINTER(strlen(text)), NULL, &result->diagnostics, &status, &cause);
-    if (ran && status == 0)
-        result->output = file_read(output, NULL, NULL);
-    else if (ran)
-        result->hit_limit =
-            g_regex_match_simple("^(cpp|cc1|\\S*-cpp\\S*): .*(signal|memory)|^virtual memory|File too large",
-                                 result->diagnostics, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-    unlink(input);
-    unlink(output);
-    return ran || fail(error, ERROR_NO_DEVICE, "there is no C preprocessor: %s (install cpp)", cause->message);
+    const child_request request = {
+        .command = command,
+        .environment = environment,
+        .inputs = {{LANGUAGE_SOURCE_NAME, text, strlen(text)}},
+        .output = "output",
+        .cpu_seconds = MAX_SECONDS,
+        .memory_bytes = MAX_MEMORY,
+        .file_bytes = strlen(text) + MAX_GROWTH,
+    };
+    if (child_run(&request, result, error))
+        return true;
+    if (error && error_is(*error, ERROR_NO_DEVICE))
+        g_prefix_error(error, "there is no C preprocessor (install cpp): ");
+    return false;
 }
 
-static bool run(const char *text, cpp_result *result, GError **error)
+static bool hit_limit(const child_result *result)
 {
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", &cause);
-    if (!folder)
-        return fail(error, ERROR_INPUT, "%s", cause->message);
-    bool ran = run_in(folder, text, result, error);
-    rmdir(folder);
-    return ran;
+    return result->status != 0 &&
+           g_regex_match_simple("^(cpp|cc1|\\S*-cpp\\S*): .*(signal|memory)|^virtual memory|File too large",
+                                result->err, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-static bool refuse_endless(GError **error)
+/* A cpp that is stopped does not say where. So it runs again, with a warning before each line. */
+static int last_line_reached(const char *text)
 {
-    return fail(error, ERROR_INPUT, LANGUAGE_SOURCE_NAME ": its macros expand without end: past %d MiB or %d s",
-                MAX_GROWTH >> 20, MAX_SECONDS);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GString) marked = g_string_new(NULL);
+    for (int i = 0; lines[i]; i++) {
+        if (i == 0 || !g_str_has_suffix(lines[i - 1], "\\"))
+            g_string_append_printf(marked, LINE_MARK "%d\n", i + 1);
+        g_string_append_printf(marked, "%s\n", lines[i]);
+    }
+    g_auto(child_result) result = {0};
+    const char *mark = run(COMMAND, marked->str, &result, NULL) ? g_strrstr(result.err, LINE_MARK) : NULL;
+    return mark ? (int)g_ascii_strtoull(mark + strlen(LINE_MARK), NULL, 10) : 1;
+}
+
+static bool refuse_endless(const char *text, GError **error)
+{
+    return fail(error, ERROR_INPUT, LANGUAGE_SOURCE_NAME ":%d: its macros expand without end: past %d MiB or %d s",
+                last_line_reached(text), MAX_GROWTH >> 20, MAX_SECONDS);
 }
 
 /* cpp leaves lines out, and says where it goes on with `# LINE "FILE"`. */
@@ -138,15 +113,15 @@ static char *drop_redefinitions(const char *text, const char *const *fixed)
 char *preprocess(const char *original, const char *const *fixed, GError **error)
 {
     g_autofree char *text = drop_redefinitions(original, fixed);
-    g_auto(cpp_result) result = {0};
-    if (!check_no_includes(text, error) || !run(text, &result, error))
+    g_auto(child_result) result = {0};
+    if (!check_no_includes(text, error) || !run(COMMAND " -w", text, &result, error))
         return NULL;
     if (result.output)
-        return restore_lines(result.output);
-    if (result.hit_limit)
-        refuse_endless(error);
+        return restore_lines(g_bytes_get_data(result.output, NULL));
+    if (hit_limit(&result))
+        refuse_endless(text, error);
     else
-        error_set(error, ERROR_INPUT, "%s", g_strstrip(result.diagnostics));
+        error_set(error, ERROR_INPUT, "%s", g_strstrip(result.err));
     return NULL;
 }
 
@@ -156,6 +131,6 @@ bool preprocess_check_ends(const char *text, GError **error)
     g_autoptr(GRegex) foreign =
         g_regex_new("^[ \\t]*#[ \\t]*(version|extension|error|include)\\b.*", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autofree char *plain = g_regex_replace_literal(foreign, text, -1, 0, "", 0, NULL);
-    g_auto(cpp_result) result = {0};
-    return !run(plain, &result, NULL) || !result.hit_limit || refuse_endless(error);
+    g_auto(child_result) result = {0};
+    return !run(COMMAND " -w", plain, &result, NULL) || !hit_limit(&result) || refuse_endless(plain, error);
 }

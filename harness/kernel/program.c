@@ -98,7 +98,8 @@ static bool explain(const program_request *r, bool has_code, GError **error)
     g_autofree char *macros = program_macros(r), *text = has_code || !k->language->prepare ? make_text(r, NULL) : NULL;
     g_autoptr(outline) source = text ? outline_read(text, r->pass->entry) : NULL;
     GError *lack = NULL;
-    if (source && k->language->check_demands && !k->language->check_demands(source, r->device, &lack)) {
+    if (source && k->language->check_demands &&
+        !k->language->check_demands(source, (*error)->message, r->device, &lack)) {
         g_clear_error(error);
         g_propagate_error(error, lack);
         return false;

@@ -1,12 +1,9 @@
 #include "sanitize/oclgrind.h"
 
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "base/child.h"
 #include "device/backend.h"
 #include "kernel/program.h"
 #include "sanitize/declarations.h"
@@ -93,67 +90,57 @@ static bool read_dumps(const host_dispatch *d, char *dump, GError **error)
     return true;
 }
 
-static void limit_child(void *deadline)
+/* The `oclgrind` command, if assay runs under it, must not change what this one does. */
+static GStrv plain_environment(void)
 {
-    gint64 left = MAX(*(gint64 *)deadline - g_get_monotonic_time(), 1);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC}}, NULL);
-    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-}
-
-static bool spawn(gint64 deadline, const char *folder, const char *flags, char **dump, char **log, GError **error)
-{
-    g_autofree char *line = g_strdup_printf("%s %s script", COMMAND, flags);
-    g_auto(GStrv) arguments = NULL;
-    g_shell_parse_argv(line, NULL, &arguments, NULL);
-    /* The `oclgrind` command, if assay runs under it, must not change what this one does. */
-    g_auto(GStrv) names = g_listenv(), environment = g_get_environ();
+    g_auto(GStrv) names = g_listenv();
+    GStrv environment = g_get_environ();
     for (char **name = names; *name; name++)
         if (g_str_has_prefix(*name, "OCLGRIND_") || g_str_equal(*name, "LD_PRELOAD"))
             environment = g_environ_unsetenv(environment, *name);
-    int status = 0;
-    if (!g_spawn_sync(folder, arguments, environment, G_SPAWN_SEARCH_PATH, limit_child, &deadline, dump, log, &status,
-                      NULL))
-        return fail(error, ERROR_UNSUPPORTED, "there is no oclgrind-kernel on the PATH (install oclgrind)");
-    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGALRM))
-        return fail(error, ERROR_UNSUPPORTED, "Oclgrind takes too long");
-    if (strstr(*log, "Build failure"))
-        return fail(error, ERROR_UNSUPPORTED, "Oclgrind does not compile this kernel");
-    return (status == 0 && !strstr(*log, "FATAL ERROR")) ||
-           fail(error, ERROR_UNSUPPORTED, "Oclgrind aborts on this kernel");
+    return environment;
 }
 
-static bool simulate(const simulation *s, const host_dispatch *d, const char *text, const char *flags, char **dump,
-                     char **log, GError **error)
+/* The result has the dumps in `out`, and the log in `err`. */
+static bool simulate(const simulation *s, const host_dispatch *d, const char *text, const char *flags,
+                     child_result *result, GError **error)
 {
     g_autofree char *source = oclgrind_images_replace(text, d, error);
     if (!source)
         return false;
-    g_autofree char *folder = g_dir_make_tmp("assay-XXXXXX", NULL), *script = write_script(d);
-    if (!folder)
-        return fail(error, ERROR_UNSUPPORTED, "no folder can be made in %s", g_get_tmp_dir());
-    g_autofree char *source_path = g_build_filename(folder, "source", NULL);
-    g_autofree char *script_path = g_build_filename(folder, "script", NULL);
-    bool ran = file_write(source_path, source, strlen(source), error) &&
-               file_write(script_path, script, strlen(script), error) &&
-               spawn(s->deadline, folder, flags, dump, log, error);
-    unlink(source_path);
-    unlink(script_path);
-    rmdir(folder);
-    return ran;
+    g_autofree char *script = write_script(d), *command = g_strdup_printf("%s %s script", COMMAND, flags);
+    g_auto(GStrv) environment = plain_environment();
+    const child_request request = {
+        .command = command,
+        .environment = environment,
+        .inputs = {{"source", source, strlen(source)}, {"script", script, strlen(script)}},
+        .cpu_seconds = MOST_CPU_SECONDS,
+        .deadline = s->deadline,
+    };
+    g_autoptr(GError) cause = NULL;
+    if (!child_run(&request, result, &cause))
+        return fail(error, ERROR_UNSUPPORTED, "%s",
+                    error_is(cause, ERROR_NO_DEVICE) ? "there is no oclgrind-kernel on the PATH (install oclgrind)"
+                                                     : cause->message);
+    int status = result->status;
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGALRM))
+        return fail(error, ERROR_UNSUPPORTED, "Oclgrind takes too long");
+    if (strstr(result->err, "Build failure"))
+        return fail(error, ERROR_UNSUPPORTED, "Oclgrind does not compile this kernel");
+    return (status == 0 && !strstr(result->err, "FATAL ERROR")) ||
+           fail(error, ERROR_UNSUPPORTED, "Oclgrind aborts on this kernel");
 }
 
-static bool seek_races(const simulation *s, const host_dispatch *d, char **dump, GError **error)
+static bool seek_races(const simulation *s, const host_dispatch *d, child_result *result, GError **error)
 {
-    g_autofree char *log = NULL, *uniform_log = NULL, *second_dump = NULL;
-    if (!simulate(s, d, d->program.data, "--data-races --max-errors 10000", dump, &log, error))
+    if (!simulate(s, d, d->program.data, "--data-races --max-errors 10000", result, error))
         return false;
-    if (oclgrind_log_check(log, NULL, d, NULL))
-        return !strstr(log, "suppressing further errors") ||
+    if (oclgrind_log_check(result->err, NULL, d, NULL))
+        return !strstr(result->err, "suppressing further errors") ||
                fail(error, ERROR_UNSUPPORTED, "Oclgrind's log is full of reports that do not count");
-    return simulate(s, d, d->program.data, "--data-races --uniform-writes --max-errors 100000", &second_dump,
-                    &uniform_log, error) &&
-           oclgrind_log_check(log, uniform_log, d, error);
+    g_auto(child_result) uniform = {0};
+    return simulate(s, d, d->program.data, "--data-races --uniform-writes --max-errors 100000", &uniform, error) &&
+           oclgrind_log_check(result->err, uniform.err, d, error);
 }
 
 static GArray *find_unset_variables(const host_dispatch *d)
@@ -179,30 +166,30 @@ static void seek_overread(const simulation *s, const host_dispatch *d)
         b->size = MAX(b->size - b->slack, MIN(b->size, sizeof(uint32_t)));
         b->is_written = false;
     }
-    g_autofree char *dump = NULL, *log = NULL;
-    if (!*d->overread && simulate(s, &tight, d->program.data, "--max-errors 20", &dump, &log, NULL))
-        *d->overread = oclgrind_log_overread(log, d);
+    g_auto(child_result) result = {0};
+    if (!*d->overread && simulate(s, &tight, d->program.data, "--max-errors 20", &result, NULL))
+        *d->overread = oclgrind_log_overread(result.err, d);
 }
 
 static bool run_dispatch(void *context, const host_dispatch *d, GError **error)
 {
     simulation *s = context;
     g_autoptr(GArray) found = find_unset_variables(d);
-    g_autofree char *dump = NULL, *log = NULL;
+    g_auto(child_result) result = {0};
     if (s->seeks_races) {
         for (guint i = 0; i < found->len; i++) {
             const declaration *each = &g_array_index(found, declaration, i);
             g_autofree char *place = program_place(&d->request, each->line);
             g_ptr_array_add(s->declared, g_strdup_printf("%s, which is declared at %s", each->name, place));
         }
-        if (!seek_races(s, d, &dump, error))
+        if (!seek_races(s, d, &result, error))
             return false;
         seek_overread(s, d);
-        return read_dumps(d, dump, error);
+        return read_dumps(d, result.out, error);
     }
     g_autofree char *source = declarations_fill(d->program.data, found, s->filled - MIN(s->filled, s->passed), s->byte);
     s->passed += found->len;
-    return simulate(s, d, source, "--max-errors 1", &dump, &log, error) && read_dumps(d, dump, error);
+    return simulate(s, d, source, "--max-errors 1", &result, error) && read_dumps(d, result.out, error);
 }
 
 /* Sets *differs if filling the first `filled` declarations changes the outputs. */

@@ -29,7 +29,8 @@ static bool compiler_has(uint32_t features, GError **error)
     return true;
 }
 
-static bool check_demands(const outline *source, const dev_info *device G_GNUC_UNUSED, GError **error)
+static bool check_demands(const outline *source, const char *refusal G_GNUC_UNUSED,
+                          const dev_info *device G_GNUC_UNUSED, GError **error)
 {
     uint32_t features = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)

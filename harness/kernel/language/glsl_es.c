@@ -16,7 +16,8 @@ static bool claims(const char *text)
 }
 
 /* A workgroup that is too large does not compile. */
-static bool check_demands(const outline *source, const dev_info *device, GError **error)
+static bool check_demands(const outline *source, const char *refusal G_GNUC_UNUSED, const dev_info *device,
+                          GError **error)
 {
     static const char *const axes[] = {"local_size_x", "local_size_y", "local_size_z"};
     for (guint i = 0; i < source->items->len; i++) {
@@ -166,7 +167,8 @@ const kernel_language language_glsl_es = {
     .claims = claims,
     .code = DEV_CODE_GLSL_ES,
     .converts_no_integers = true,
-    .place_pattern = "(?<![\\w.:])(?|0:(\\d+)|0\\((\\d+)\\))", /* Mesa's and NVIDIA's */
+    /* Mesa's, NVIDIA's and the preprocessor's. */
+    .place_pattern = "(?<![\\w.:])(?|0:(\\d+)|0\\((\\d+)\\)|" LANGUAGE_SOURCE_NAME ":(\\d+))",
     .takes_uniforms = true,
     .slot_noun = "binding",
     .inline_params = "its uniforms",

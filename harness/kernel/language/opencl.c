@@ -1,13 +1,31 @@
 /* OpenCL C. The driver tells a kernel's arguments, but not which of them it uses. */
+#include <string.h>
+
 #include "kernel/language.h"
 #include "kernel/loop_watch.h"
 #include "kernel/request.h"
 
-static bool check_demands(const outline *source, const dev_info *device, GError **error)
+static const struct {
+    const char *name;
+    dev_feature feature;
+    const char *complaint; /* a regular expression for what a compiler says if it lacks the extension */
+} extensions[] = {
+    {"cl_khr_fp16", DEV_F16, "half\\d*(_rt.)?\\b|fp16|is ambiguous"},
+    {"cl_khr_fp64", DEV_F64, "double\\d*(_rt.)?\\b|fp64"},
+    {"cl_khr_subgroups", DEV_SUBGROUPS, "(?i)sub_?group"},
+};
+
+/* A compiler ignores an unknown extension until it is used. Later errors may follow from the first, so that decides.
+ * A failure to link has no such line. */
+static bool check_demands(const outline *source, const char *refusal, const dev_info *device, GError **error)
 {
-    uint32_t features = (token_occurs(source->directives, "cl_khr_fp16") ? DEV_F16 : 0) |
-                        (token_occurs(source->directives, "cl_khr_fp64") ? DEV_F64 : 0) |
-                        (token_occurs(source->directives, "cl_khr_subgroups") ? DEV_SUBGROUPS : 0);
+    const char *first = strstr(refusal, "error:");
+    g_autofree char *complaint = first ? g_strndup(first, strcspn(first, "\n")) : NULL;
+    uint32_t features = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
+        if (token_occurs(source->directives, extensions[i].name) &&
+            (!complaint || g_regex_match_simple(extensions[i].complaint, complaint, G_REGEX_RAW, 0)))
+            features |= extensions[i].feature;
     if (token_find_pair(source->used, "sub_group_* get_sub_group_*", "(") >= 0)
         features |= DEV_SUBGROUPS;
     return dev_check_features(device, features, error);

@@ -12,7 +12,7 @@ bool wgsl_sketch(const dev_program *program, shader_sketch *sketch, GError **err
 
 /* wgsl_directives.c */
 char *wgsl_prepare(const program_request *request, const char *original, GError **error);
-bool wgsl_check_demands(const outline *source, const dev_info *device, GError **error);
+bool wgsl_check_demands(const outline *source, const char *refusal, const dev_info *device, GError **error);
 
 /* wgsl_overrides.c */
 const char *wgsl_override_name(const outline_item *item); /* NULL for any other item */

@@ -64,7 +64,8 @@ char *wgsl_prepare(const program_request *request, const char *original, GError 
     return g_string_free(g_string_append(moved, text), false);
 }
 
-bool wgsl_check_demands(const outline *source, const dev_info *device G_GNUC_UNUSED, GError **error)
+bool wgsl_check_demands(const outline *source, const char *refusal G_GNUC_UNUSED, const dev_info *device G_GNUC_UNUSED,
+                        GError **error)
 {
     for (guint i = 0; i < source->items->len; i++) {
         const GArray *head = ((const outline_item *)source->items->pdata[i])->head;

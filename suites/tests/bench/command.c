@@ -67,6 +67,16 @@ START_TEST(a_wrong_kernel_gets_no_time_and_the_others_do)
     ASSERT_EXIT(test_shell("%s", json_text(wrong, "replay")), 1);
 }
 
+START_TEST(narrow_operands_are_judged_and_count_their_own_bytes)
+{
+    g_autoptr(json_t) document =
+        run(1, "bench -d opencl --kernel halves.ini --kernel halves.ini:GAIN=2 --shape rows=3,cols=333", NULL);
+    const json_t *sound = result_at(document, 0);
+    ASSERT_FIELD(sound, "case", "negate:rows=3:cols=333:x_type=f16:y_type=f16:uniform:1");
+    ck_assert(json_number(sound, "bytes") == 2 * 2 * 3 * 333 && json_number(sound, "seconds") > 0);
+    ASSERT_FIELD(result_at(document, 1), "status", "wrong");
+}
+
 START_TEST(a_crash_is_one_kernels_result)
 {
     g_autoptr(json_t) document = run(1, "bench -d opencl --kernel opencl.ini:FAULT=1 --kernel opencl.ini " SHAPE, NULL);
@@ -183,6 +193,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, each_api_gives_ceilings_and_figures_that_agree, 0, TEST_APIS);
     tcase_add_test(tests, a_wrong_kernel_gets_no_time_and_the_others_do);
+    tcase_add_test(tests, narrow_operands_are_judged_and_count_their_own_bytes);
     tcase_add_test(tests, a_crash_is_one_kernels_result);
     tcase_add_test(tests, a_sweep_goes_to_csv_with_names_as_text);
     tcase_add_test(tests, tune_stores_a_variant_that_passes_and_bench_takes_it);

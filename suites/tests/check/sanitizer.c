@@ -83,6 +83,37 @@ START_TEST(a_sound_habit_is_not_reported)
     ck_assert_str_eq(message_of(0, language, "--case " CASE), "sanitized");
 }
 
+/* A negation of f16 into bf16, in which two lanes share each 32-bit word. */
+static const char *const narrow_heads[] = {
+    "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+    "layout(local_size_x = 8) in; layout(binding = 0) buffer X { float16_t x[]; }; "
+    "layout(binding = 1) buffer Y { uint16_t y[]; };\n"
+    "void main() { uint l = gl_LocalInvocationID.x, bits = floatBitsToUint(-float(x[l])); ",
+    "#define uint16_t(value) (ushort)(value)\n"
+    "kernel void main_(global const half *x, global ushort *y) {\n"
+    "uint l = get_local_id(0), bits = as_uint(-vload_half(l, x)); ",
+};
+
+START_TEST(neighbouring_narrow_values_do_not_race)
+{
+    const char *keys = _i == GLSL ? "source = k.comp" : "source = k.cl\nentry = main_\nlocal = 8";
+    g_autofree char *manifest = g_strconcat("[kernel]\nop = negate\ntypes = x:f16, y:bf16\nbindings = x, y\n"
+                                            "groups = 1\nwhere = rows * cols == 8\n",
+                                            keys, NULL);
+    test_write("k.ini", manifest);
+    for (int races = 0; races < 2; races++) {
+        g_autofree char *source =
+            g_strconcat(narrow_heads[_i], "y[l] = uint16_t((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);",
+                        races ? "if (l == 0) y[3] = uint16_t(0);" : "", "}\n", NULL);
+        test_write(_i == GLSL ? "k.comp" : "k.cl", source);
+        const char *message = message_of(races, _i, "--case negate:rows=1:cols=8:x_type=f16:y_type=bf16:uniform:1");
+        if (races)
+            ASSERT_CONTAINS(message, "a race on y");
+        else
+            ck_assert_str_eq(message, "sanitized");
+    }
+}
+
 #define UNSET SOUND " float bias; if (k == 0) bias = 0; y[row] = abs(bias) > 1e35 ? 0 : sum;"
 
 START_TEST(a_finding_is_a_failure_like_any_other)
@@ -132,6 +163,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_fault_is_named_with_its_variable_and_line, 0, 2 * G_N_ELEMENTS(faults));
     tcase_add_loop_test(tests, a_sound_habit_is_not_reported, 0, 2 * G_N_ELEMENTS(habits) - 3);
+    tcase_add_loop_test(tests, neighbouring_narrow_values_do_not_race, GLSL, OPENCL + 1);
     tcase_add_test(tests, a_finding_is_a_failure_like_any_other);
     tcase_add_test(tests, a_large_case_is_cut_down_only_if_that_is_asked_for);
     tcase_add_test(tests, what_cannot_be_sanitized_says_so);

@@ -94,6 +94,24 @@ START_TEST(a_disagreement_has_its_line)
     ASSERT_CONTAINS(fixture_failure(l, k, SHAPE, ERROR_UNSUPPORTED), "does not fit 32 bits with a sign");
 }
 
+/* Words of the source that are no members: a local, a function, an operand, a type and a comment's. */
+START_TEST(where_macros_vary_a_name_must_be_declared_among_the_params)
+{
+    launcher *l = fixture_launcher(kernels[_i].api);
+    bool is_wgsl = kernels[_i].api == DEV_WEBGPU;
+    const char *sometimes = is_wgsl ? "struct View {\n#if WIDE\nlate: u32,\n#endif\n// remark\n"
+                                    : "struct View {\n#if WIDE\nuint late;\n#endif\n// remark\n";
+    test_write(kernels[_i].name, fixture_edit(kernels[_i].source, "struct View {", sometimes));
+    const char *manifest = fixture_edit(kernels[_i].manifest, "[params]",
+                                        "preprocess = true\ndefines = WIDE=(cols > 99)\n[params]\nview.late = 1");
+    ASSERT_PASSES(l, fixture_load(manifest), SHAPE);
+    static const char *const words[] = {"right", "main", "bias", "View", "remark", "view.right", "_late"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        const kernel *k = fixture_load(fixture_edit(manifest, "view.late", words[i]));
+        ASSERT_CONTAINS(fixture_failure(l, k, SHAPE, ERROR_INPUT), "k.ini:9: ");
+    }
+}
+
 static const char *const faults[][3] = {
     {"[params]", "params = cols\n[params]", "k.ini:6: [params] sets the params by name, so 'params' must go"},
     {"* = 0", "* = 0\n[params late]", "k.ini:15: there is no [pass late]"},
@@ -158,6 +176,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, members_get_their_values_in_their_own_types, 0, G_N_ELEMENTS(kernels));
     tcase_add_loop_test(tests, a_disagreement_has_its_line, 0, G_N_ELEMENTS(kernels));
     tcase_add_loop_test(tests, a_fault_in_the_section_has_its_line, 0, G_N_ELEMENTS(faults));
+    tcase_add_loop_test(tests, where_macros_vary_a_name_must_be_declared_among_the_params, 0, G_N_ELEMENTS(kernels));
     tcase_add_test(tests, a_pass_sets_its_own_members);
     tcase_add_test(tests, members_are_part_of_the_hash_and_survive_an_export);
     tcase_add_test(tests, the_sanitizer_gives_the_same_params);

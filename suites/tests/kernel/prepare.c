@@ -116,11 +116,26 @@ START_TEST(preprocessed_wgsl_is_mutated_where_it_is_live)
 START_TEST(macros_without_end_are_refused)
 {
     launcher *l = fixture_launcher(starters[_i].api);
-    g_autoptr(GString) bomb = g_string_new(_i == OPENCL ? "#define M0\n" : "#define M0 a_rather_long_word\n");
+    g_autoptr(GString) bomb = g_string_new(_i != GLSL ? "#define M0\n" : "#define M0 a_rather_long_word\n");
     for (int level = 1; level <= 40; level++)
         g_string_append_printf(bomb, "#define M%d M%d M%d\n", level, level - 1, level - 1);
-    test_write("bomb.h", g_string_append(bomb, "M40\n")->str);
-    ASSERT_REFUSED(l, load(_i, "preprocess = true\nprelude = bomb.h", EDITS("", "")), "its macros expand without end");
+    test_write("bomb.h", g_string_append(bomb, _i == WGSL ? "#if M40\n#endif\n" : "M40\n\nM1\n")->str);
+    ASSERT_REFUSED(l, load(_i, "preprocess = true\nprelude = bomb.h", EDITS("", "")),
+                   "bomb.h:42: its macros expand without end");
+}
+
+START_TEST(an_extension_excuses_only_the_errors_of_its_own_use)
+{
+    launcher *l = fixture_launcher(DEV_OPENCL);
+    if (fixture_device(l)->features & DEV_F16)
+        test_skip("this driver has cl_khr_fp16");
+    test_write("halves.h", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    const kernel *k =
+        load(OPENCL, "prelude = halves.h", EDITS("__kernel", "int f(void) { return half_way; }\n__kernel"));
+    ASSERT_REFUSED(l, k, "half_way");
+    k = load(OPENCL, "prelude = halves.h",
+             EDITS("__kernel", "int f(void) { half4 h = 1; return h.x + gone; }\n__kernel"));
+    ASSERT_CONTAINS(fixture_failure(l, k, SHAPE, ERROR_UNSUPPORTED), "lacks f16");
 }
 
 START_TEST(wgsl_has_subgroups_and_halves)
@@ -148,5 +163,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, wgsl_goes_through_the_preprocessor);
     tcase_add_test(tests, preprocessed_wgsl_is_mutated_where_it_is_live);
     tcase_add_loop_test(tests, macros_without_end_are_refused, 0, G_N_ELEMENTS(starters));
+    tcase_add_test(tests, an_extension_excuses_only_the_errors_of_its_own_use);
     tcase_add_test(tests, wgsl_has_subgroups_and_halves);
 }

@@ -1,6 +1,6 @@
 /* How a manifest finds its parts and its sources, and what is done to them before a compiler sees them. */
 #include "fixture.h"
-#include "kernel/manifest.h"
+#include "kernel/expanded.h"
 
 static const char BASE[] = "[kernel]\n"
                            "op = softmax\n"
@@ -122,8 +122,6 @@ START_TEST(includes_without_end_are_refused)
     ASSERT_CONTAINS(fixture_refusal("[kernel]\ninclude = 0\n"), ":2: a manifest may include others 64 times");
     write_doubling("#include \"^\"\n#include \"^\"\n");
     ASSERT_CONTAINS(fixture_refusal(BASE), "the includes expand without end");
-    test_write("1", "int a;\n#include \"0\"\n");
-    ck_assert_str_eq(fixture_refusal(BASE), "1:2: the includes go round in a circle, back to 0");
 }
 
 START_TEST(guards_end_includes)
@@ -145,6 +143,29 @@ START_TEST(sources_lie_under_a_root)
     ck_assert_uint_eq(k->files->len, 4);
     ASSERT_CONTAINS(g_array_index(k->files, kernel_file, 2).path, "tree/src/near.h");
     assert_exports(k);
+}
+
+/* As in the first release, a file is not included from within itself. */
+START_TEST(a_circle_of_includes_needs_no_guard)
+{
+    test_write("k.comp", "#version 450\n#include \"a.h\"\n#include \"k.comp\"\nvoid main() {}\n");
+    test_write("a.h", "#include \"b.h\"\nint a;\n");
+    test_write("b.h", "#include \"a.h\"\nint b;\n");
+    g_autofree char *text = expanded_text(fixture_load(BASE), 1, NULL);
+    ck_assert_str_eq(text, "#version 450\nint b;\nint a;\nvoid main() {}\n");
+}
+
+START_TEST(a_file_is_included_as_often_as_it_counts)
+{
+    enum { COPIES = 5000 };
+    g_autoptr(GString) source = g_string_new("#version 450\n");
+    for (int i = 0; i < COPIES; i++)
+        g_string_append(source, "#undef STEP\n#include \"step.h\"\n");
+    test_write("k.comp", source->str);
+    test_write("step.h", "#ifndef STEP\n#define STEP\nn++;\n#endif\n");
+    g_autofree char *text = expanded_text(fixture_load(BASE), 1, NULL);
+    g_auto(GStrv) between = g_strsplit(text, "n++;", -1);
+    ck_assert_uint_eq(g_strv_length(between), COPIES + 1);
 }
 
 static const char *const examples[][2] = {{"glsl", "vulkan"}, {"opencl", "opencl"}, {"wgsl", "webgpu"}};
@@ -200,6 +221,8 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, an_error_names_the_file_that_holds_it, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, includes_without_end_are_refused);
     tcase_add_test(tests, guards_end_includes);
+    tcase_add_test(tests, a_circle_of_includes_needs_no_guard);
+    tcase_add_test(tests, a_file_is_included_as_often_as_it_counts);
     tcase_add_test(tests, sources_lie_under_a_root);
     tcase_add_loop_test(tests, a_prelude_serves_every_language, 0, G_N_ELEMENTS(examples));
 }

@@ -1,2 +1,2 @@
-programs = ['library', 'library_runs', 'install', 'docs', 'extras', 'skips']
+programs = ['library', 'library_ops', 'library_runs', 'install', 'docs', 'extras', 'skips']
 needs = [assay_dep]
