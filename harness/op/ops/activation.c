@@ -66,7 +66,7 @@ const op_def op_clamped_swiglu = {
     .recipes = GATED_RECIPES,
     .fixed = SHAPES("rows=1,cols=1:uniform", "rows=3,cols=67", "rows=4,cols=2880:uniform",
                     "rows=5,cols=131,limit=3,alpha=1:uniform"),
-    OP_LARGE_SHAPES(""),
+    OP_LARGE_SHAPES(OP_4M_VALUES, ""),
     .cases = 12,
     .reference = clamped_swiglu,
 };
@@ -88,7 +88,7 @@ const op_def op_sigmoid_mul = {
     .recipes = GATED_RECIPES,
     .fixed = SHAPES("rows=1,cols=1:uniform", "rows=3,cols=67", "rows=2,cols=4096:uniform",
                     "rows=67,cols=131,broadcast=1:uniform,wide"),
-    OP_LARGE_SHAPES(""),
+    OP_LARGE_SHAPES(OP_4M_VALUES, ""),
     .cases = 12,
     .reference = sigmoid_mul,
 };
@@ -114,7 +114,7 @@ const op_def op_soft_cap = {
             TILED(.draw = {[LOGITS] = UNIFORM(-100, 100)}),
         },
     .fixed = SHAPES("rows=1,cols=1:uniform", "rows=3,cols=67", "rows=5,cols=131,cap=50:uniform,octaves"),
-    OP_LARGE_SHAPES(""),
+    OP_LARGE_SHAPES(OP_4M_VALUES, ""),
     .cases = 12,
     .reference = soft_cap,
 };

@@ -7,10 +7,13 @@
 /* clang-format off */
 #define OP_BOUNDARIES "rows=1,cols=1", "rows=3,cols=67", "rows=257,cols=2", "rows=1,cols=14337"
 
+/* Enough for over 65,535 workgroups of 64, at a quarter of the cost of OP_MANY_VALUES. */
+#define OP_4M_VALUES "rows=1031,cols=4100"
+
 /* An op's large shapes. `others` is "", or further variables after a comma. */
-#define OP_LARGE_SHAPES(others)                                                                                        \
+#define OP_LARGE_SHAPES(most, others)                                                                                  \
     .real_sizes = SHAPES(OP_LONG_ROW others ":uniform", OP_MANY_ROWS others ":tiled"),                                 \
-    .largest = SHAPES(OP_MANY_VALUES others ":tiled"),                                                                 \
+    .largest = SHAPES(most others ":tiled"),                                                                           \
     .bench = SHAPES("rows=1,cols=4096" others, "rows=2048,cols=4096" others)
 /* clang-format on */
 

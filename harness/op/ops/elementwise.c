@@ -72,7 +72,7 @@ const op_def op_silu_mul = {
             TILED(.draw = {[A] = UNIFORM(-8, 8)}),
         },
     .fixed = SHAPES(OP_BOUNDARIES),
-    OP_LARGE_SHAPES(""),
+    OP_LARGE_SHAPES(OP_MANY_VALUES, ""),
     .reference = silu_mul,
 };
 
@@ -99,13 +99,22 @@ const op_def op_silu_mul = {
         TILED(),                                                                                                       \
     },                                                                                                                 \
     .fixed = SHAPES(OP_BOUNDARIES, "rows=5,cols=131,broadcast=1"),                                                     \
-    OP_LARGE_SHAPES(""),                                                                                               \
+    OP_LARGE_SHAPES(OP_MANY_VALUES, ""),                                                                               \
     .reference = (function),                                                                                           \
 }
 /* clang-format on */
 
 const op_def op_add = ARITHMETIC(add, "y = a + b");
 const op_def op_multiply = ARITHMETIC(multiply, "y = a * b, value by value");
+
+/* clang-format off */
+#define UNARY_RECIPES {                                                                                                \
+    {"ones", .draw = {[UNARY_X] = CONSTANT(1)}, .simple = true},                                                       \
+    {"uniform"},                                                                                                       \
+    {"octaves", .draw = {[UNARY_X] = OCTAVES(-60, 59)}},                                                               \
+    TILED(),                                                                                                           \
+}
+/* clang-format on */
 
 const op_def op_negate = {
     .name = "negate",
@@ -118,15 +127,9 @@ const op_def op_negate = {
         },
     .flops = "rows * cols",
     .split = "rows",
-    .recipes =
-        {
-            {"ones", .draw = {[UNARY_X] = CONSTANT(1)}, .simple = true},
-            {"uniform"},
-            {"octaves", .draw = {[UNARY_X] = OCTAVES(-60, 59)}},
-            TILED(),
-        },
+    .recipes = UNARY_RECIPES,
     .fixed = SHAPES(OP_BOUNDARIES),
-    OP_LARGE_SHAPES(""),
+    OP_LARGE_SHAPES(OP_MANY_VALUES, ""),
     .cases = 12,
     .reference = negate,
 };
@@ -138,15 +141,9 @@ const op_def op_scale = {
     .operands = {[UNARY_X] = OP_MATRIX("x", "the values", OP_IN), [UNARY_Y] = OP_MATRIX("y", "the result", OP_OUT)},
     .flops = "rows * cols",
     .split = "rows",
-    .recipes =
-        {
-            {"ones", .draw = {[UNARY_X] = CONSTANT(1)}, .simple = true},
-            {"uniform"},
-            {"octaves", .draw = {[UNARY_X] = OCTAVES(-60, 59)}},
-            TILED(),
-        },
+    .recipes = UNARY_RECIPES,
     .fixed = SHAPES("rows=1,cols=1,factor=-0.1", "rows=3,cols=67,factor=33.941125", "rows=1,cols=14337,factor=0.0625"),
-    OP_LARGE_SHAPES(",factor=33.941125"),
+    OP_LARGE_SHAPES(OP_4M_VALUES, ",factor=33.941125"),
     .cases = 12,
     .reference = scale,
 };

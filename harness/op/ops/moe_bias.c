@@ -56,7 +56,7 @@ const op_def op_moe_bias = {
     .real_sizes = SHAPES("n_tokens=67,n_used=10,n_experts=515,cols=3:uniform",
                          "n_tokens=1,n_used=2,n_experts=2,cols=28676:uniform",
                          "n_tokens=65539,n_used=2,n_experts=5,cols=2:tiled"),
-    .largest = SHAPES("n_tokens=1025,n_used=4,n_experts=32,cols=4100:tiled"),
+    .largest = SHAPES("n_tokens=1025,n_used=4,n_experts=32,cols=1028:tiled"),
     .bench = SHAPES("n_tokens=1,n_used=4,n_experts=32,cols=2880", "n_tokens=512,n_used=4,n_experts=32,cols=2880"),
     .cases = 12,
     .reference = moe_bias,
