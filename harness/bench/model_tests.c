@@ -73,6 +73,7 @@ bool model_tests_open(model_tests *m, const model_test_options *options, const b
     setup.device = bench->device;
     setup.kernels = bench->kernels;
     setup.past_context = true;
+    setup.for_shapes |= bench->ops != NULL;
     setup.no_check = true; /* the checks here take every shape */
     return read_tests(m, error) && model_setup_open(&m->setup, &setup, out, error);
 }

@@ -61,6 +61,7 @@ bool tune_run(const tune_options *options, const reporter *out, result_counts *c
 {
     model_test_options model = options->model;
     model.setup.untuned = true;
+    model.setup.for_shapes = true;
     g_auto(benchmark) b = {0};
     if (!benchmark_start(&b, "tune", &options->bench, &model, out, error))
         return false;

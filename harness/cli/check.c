@@ -35,7 +35,8 @@ static cli_exit run(cli *c, GError **error)
     g_autofree device_set *devices = devices_choose(c->device, error);
     if (!devices)
         return cli_error();
-    g_autoptr(check_suite) suite = model ? model_suite(model, devices, error) : check_suite_load(suite_name, error);
+    g_autoptr(check_suite) suite =
+        model ? model_suite(model, devices, &c->out, error) : check_suite_load(suite_name, error);
     if (!suite)
         return cli_error();
     options.devices = devices;

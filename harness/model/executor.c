@@ -160,7 +160,8 @@ static bool run_oracle(const executor_job *job, GError **error)
     if (job->timings)
         return fail(error, ERROR_UNSUPPORTED, "the oracle's nodes are not timed");
     memcpy(g->tokens.tensor->host, job->request.tokens, graph_view_bytes(g->tokens));
-    memcpy(g->angles.tensor->host, job->angles, graph_view_bytes(g->angles));
+    for (size_t i = 0; i < g->plan->file->n_ropes; i++)
+        memcpy(g->angles[i].tensor->host, job->angles[i], graph_view_bytes(g->angles[i]));
     if (!run_nodes(job, error))
         return false;
     if (job->result && g->result.tensor)
@@ -193,19 +194,22 @@ static bool is_deterministic(const recording *r)
     return true;
 }
 
-/* Nodes that run alone say nothing of the barriers between them, so the list must then give the same logits. */
+/* Nodes that run alone say nothing of the barriers between them, so the list must then give the same logits,
+ * from the same states. */
 static bool run_watched(const executor_job *job, GError **error)
 {
     const recording *r = job->recording;
     graph_view logits = job->graph->logits;
-    if (!resident_run(r->device, recording_command(r, 0), RECORDING_INPUTS, error) || !run_nodes(job, error))
+    g_autoptr(GPtrArray) states = resident_save_states(job->graph->plan->kept, error);
+    if (!states || !resident_run(r->device, recording_command(r, 0), r->n_inputs, error) || !run_nodes(job, error))
         return false;
     if (!logits.tensor)
         return true;
     if (!is_deterministic(r))
         return resident_run(r->device, recording_command(r, r->planned->len - 1), 1, error);
     g_autofree uint8_t *alone = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
-    if (!alone || !dev_list_run(r->list, NULL, error))
+    if (!alone || !resident_restore_states(job->graph->plan->kept, states, error) ||
+        !dev_list_run(r->list, NULL, error))
         return false;
     g_autofree uint8_t *listed = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
     if (listed && memcmp(alone, listed, graph_view_bytes(logits)) != 0)

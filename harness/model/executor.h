@@ -9,8 +9,8 @@ typedef struct {
     const graph *graph;
     recording *recording; /* NULL on the oracle */
     model_request request;
-    const float *angles; /* RoPE's table for its tokens */
-    void *result;        /* optional, as are the rest */
+    const float *angles[MODEL_MAX_ROPES]; /* each RoPE's table for its tokens */
+    void *result;                         /* optional, as are the rest */
     model_watcher *watcher;
     void *watcher_context;
     GArray *timings; /* gets a model_timing for each node */

@@ -88,7 +88,7 @@ static void search_rows(void *context, size_t start, size_t count)
 bool finite_find_in_weight(const model_weight *w, finite_flaw *flaw)
 {
     for (size_t e = 0; e < w->n_stacked; e++) {
-        tensor_search search = {.tensor = weight_expert(w->tensor, e), .first = w->first};
+        tensor_search search = {.tensor = &w->tensor[e], .first = w->first};
         g_mutex_init(&search.lock);
         ref_parallel_for(w->rows, DECODING_COST * (double)search.tensor->cols, search_rows, &search);
         g_mutex_clear(&search.lock);

@@ -10,32 +10,31 @@ static graph_view matrix_for(graph *g, const model_tensor *matrix, graph_view x)
     return allowed && x.rows == 1 && w.type == REF_Q4_0 && w.cols == x.cols ? graph_weight(g, w) : GRAPH_ABSENT;
 }
 
-graph_view fuse_queries(graph *g, const model_layer *layer, graph_view x)
+graph_view fuse_queries(graph *g, const model_layer *layer, graph_view x, graph_view keys, graph_view values)
 {
-    const model_config *c = &g->plan->file->config;
+    const model_config *c = graph_config(g);
+    const model_rope *rope = &g->plan->file->ropes[layer->rope];
     graph_view wq = matrix_for(g, &layer->q, x), wk = matrix_for(g, &layer->k, x), wv = matrix_for(g, &layer->v, x);
     bool biased = layer->q_bias.rows || layer->k_bias.rows || layer->v_bias.rows;
-    if (!wq.tensor || !wk.tensor || !wv.tensor || biased || c->rope_dims != c->head_dim)
+    if (!wq.tensor || !wk.tensor || !wv.tensor || biased || layer->q_norm.rows || rope->dims != c->head_dim)
         return GRAPH_ABSENT;
-    graph_view norm = graph_vector(g, &layer->attention_norm), factors = graph_vector(g, &g->plan->file->rope_factors);
-    graph_view keys = graph_cache(g, CACHE_KEYS), values = graph_cache(g, CACHE_VALUES);
-    graph_view q = graph_activation(g, 1, wq.rows);
-    bool added = graph_try(g, CALL("qkv", "decode_qkv", x, norm, wq, wk, wv, g->angles, q, keys, values, factors),
-                           "k=%zu,eps=%.9g,n_heads=%zu,n_kv_heads=%zu,head_dim=%zu,pos=0,half_split=%d,"
-                           "base=%.9g,scaled=%d,kv_type=%s",
-                           x.cols, c->norm_eps, c->n_heads, c->n_kv_heads, c->head_dim, c->rope_half_split,
-                           c->rope_base, !!factors.tensor, ref_type_names[g->plan->summary.cache]);
+    graph_view norm = graph_vector(g, &layer->attention_norm), factors = graph_vector(g, &rope->factors);
+    graph_view q = graph_activation(g, 1, wq.rows), angles = g->angles[layer->rope];
+    g_autofree char *turning = graph_rope_variables(rope);
+    bool added = graph_try(g, CALL("qkv", "decode_qkv", x, norm, wq, wk, wv, angles, q, keys, values, factors),
+                           "k=%zu,eps=%.9g,n_heads=%zu,n_kv_heads=%zu,head_dim=%zu,kv_type=%s,%s", x.cols, c->norm_eps,
+                           c->n_heads, c->n_kv_heads, c->head_dim, ref_type_names[g->plan->summary.cache], turning);
     return added ? q : GRAPH_ABSENT;
 }
 
 graph_view fuse_hidden(graph *g, const model_layer *layer, graph_view x)
 {
-    graph_view gate = matrix_for(g, &layer->ffn->gate, x), up = matrix_for(g, &layer->ffn->up, x);
+    graph_view gate = matrix_for(g, &layer->ffn.gate, x), up = matrix_for(g, &layer->ffn.up, x);
     if (!gate.tensor || !up.tensor)
         return GRAPH_ABSENT;
     graph_view h = graph_padded_activation(g, 1, gate.rows);
     bool added = graph_try(g, CALL("hidden", "decode_swiglu", x, graph_vector(g, &layer->ffn_norm), gate, up, h),
-                           "k=%zu,eps=%.9g,m=%zu", x.cols, g->plan->file->config.norm_eps, gate.rows);
+                           "k=%zu,eps=%.9g,m=%zu", x.cols, graph_config(g)->norm_eps, gate.rows);
     return added ? h : GRAPH_ABSENT;
 }
 

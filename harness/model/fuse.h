@@ -5,7 +5,7 @@
 #include "model/graph.h"
 
 /* The norm, Q, K and V, RoPE, and the stores to the cache. The result is the turned queries. */
-graph_view fuse_queries(graph *g, const model_layer *layer, graph_view x);
+graph_view fuse_queries(graph *g, const model_layer *layer, graph_view x, graph_view keys, graph_view values);
 
 /* The norm, gate, up and SiLU of a dense layer. The result is padded, for the product that follows. */
 graph_view fuse_hidden(graph *g, const model_layer *layer, graph_view x);

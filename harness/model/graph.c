@@ -64,11 +64,61 @@ graph_view graph_vector(graph *g, const model_tensor *tensor)
     return tensor->rows ? graph_weight(g, weight_of(tensor, REF_F32)) : GRAPH_ABSENT;
 }
 
-graph_view graph_cache(graph *g, graph_cache_kind which)
+static graph_tensor *kept_by_layer(graph *g, const char *name, graph_tensor wanted)
 {
-    const model_config *c = &g->plan->file->config;
-    graph_tensor *tensor = g->plan->kept->pdata[2 * g->layer + which];
-    return (graph_view){.tensor = tensor, .rows = g->plan->summary.context, .cols = c->n_kv_heads * c->head_dim};
+    g_autofree char *key = g_strdup_printf("%d %s", g->layer, name);
+    graph_tensor *tensor = g_hash_table_lookup(g->plan->states, key);
+    if (tensor)
+        return tensor;
+    tensor = g_memdup2(&wanted, sizeof wanted);
+    tensor->bytes = round_up(wanted.bytes, 16);
+    tensor->needed = true;
+    tensor->owner = tensor;
+    g_ptr_array_add(g->plan->kept, tensor);
+    g_hash_table_insert(g->plan->states, g_steal_pointer(&key), tensor);
+    g->plan->summary.cache_bytes += tensor->bytes;
+    return tensor;
+}
+
+graph_view graph_cache(graph *g, const char *name, uint64_t cols)
+{
+    model_summary *summary = &g->plan->summary;
+    uint64_t row_bytes = ref_bytes(summary->cache, cols);
+    plan_limit_context(g->plan, g->plan->piece_bytes / row_bytes,
+                       "what one binding of the device holds of a layer's cache");
+    graph_tensor cache = {.kind = TENSOR_CACHE, .bytes = summary->context * row_bytes, .cols = cols};
+    return (graph_view){.tensor = kept_by_layer(g, name, cache), .rows = summary->context, .cols = cols};
+}
+
+graph_view graph_state(graph *g, const char *name, uint64_t rows, uint64_t cols)
+{
+    graph_tensor state = {.kind = TENSOR_STATE, .bytes = rows * cols * sizeof(float)};
+    return (graph_view){.tensor = kept_by_layer(g, name, state), .rows = rows, .cols = cols};
+}
+
+graph_view graph_cache_start(const graph *g, graph_view cache, uint64_t cols)
+{
+    cache.pitch = ref_bytes(g->plan->summary.cache, cache.cols);
+    cache.cols = cols;
+    return cache;
+}
+
+graph_view graph_copy(graph *g, const char *name, graph_view from, graph_view to)
+{
+    graph_add(g, CALL(name, "convert", from, to), "rows=%zu,cols=%zu,from=f32,to=f32", from.rows, from.cols);
+    return to;
+}
+
+char *graph_rope_variables(const model_rope *rope)
+{
+    const ref_yarn *yarn = &rope->yarn;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "pos=0,half_split=%d,base=%.9g,scaled=%d", rope->half_split, rope->base,
+                    rope->factors.rows > 0);
+    if (yarn->stretch != 0)
+        g_string_append_printf(text, ",stretch=%.9g,ramp_low=%.9g,ramp_high=%.9g,magnitude=%.9g", yarn->stretch,
+                               yarn->ramp_low, yarn->ramp_high, yarn->magnitude);
+    return g_string_free(text, false);
 }
 
 /* An offset that the device can bind at, or a pitch that does not matter, stays out of the shape, so that a kernel
@@ -89,7 +139,7 @@ static bool bind(const graph *g, graph_node *node, int operand, graph_view view,
     node->operands[operand].offset = view.offset - rest;
     if (rest)
         op_shape_set(shape, OP_OFFSET(operand), (int64_t)(rest / unit));
-    if (view.pitch && extent.rows > 1)
+    if (view.pitch && (extent.rows > 1 || view.tensor->kind == TENSOR_CACHE))
         op_shape_set(shape, OP_STRIDE(operand), (int64_t)(view.pitch / unit));
     return true;
 }

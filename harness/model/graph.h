@@ -23,14 +23,24 @@ static inline graph_view graph_row(graph_view view, uint64_t index)
     return (graph_view){.tensor = view.tensor, .rows = 1, .cols = view.cols, .offset = view.offset + index * pitch};
 }
 
+/* `count` columns from `first` on. */
+static inline graph_view graph_columns(graph_view view, uint64_t first, uint64_t count)
+{
+    view.pitch = view.pitch ? view.pitch : view.cols * sizeof(float);
+    view.offset += first * sizeof(float);
+    view.cols = count;
+    return view;
+}
+
 typedef struct {
     model_plan *plan;
     size_t n_tokens;
     model_output output;
-    GArray *nodes;          /* of graph_node */
-    GPtrArray *activations; /* of graph_tensor */
-    GPtrArray *slots;       /* those of them that own memory */
-    graph_view tokens, angles, logits, result;
+    GArray *nodes;                              /* of graph_node */
+    GPtrArray *activations;                     /* of graph_tensor */
+    GPtrArray *slots;                           /* those of them that own memory */
+    graph_view tokens, angles[MODEL_MAX_ROPES]; /* which the host gives */
+    graph_view logits, result;
 
     /* While it is built. */
     int layer;
@@ -40,6 +50,11 @@ typedef struct {
 
 void graph_free(graph *g);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(graph, graph_free)
+
+static inline const model_config *graph_config(const graph *g)
+{
+    return &g->plan->file->config;
+}
 
 static inline graph_node *graph_node_at(const graph *g, size_t index)
 {
@@ -64,12 +79,22 @@ graph_view graph_padded_activation(graph *g, uint64_t rows, uint64_t cols);
 /* A weight, which all graphs of the plan share. */
 graph_view graph_weight(graph *g, model_weight w);
 
-/* A weight of one row, as f32. Absent if the tensor is. */
+/* A small weight, as f32. Absent if the tensor is. */
 graph_view graph_vector(graph *g, const model_tensor *tensor);
 
-/* One of the current layer's caches. */
-typedef enum { CACHE_KEYS, CACHE_VALUES } graph_cache_kind;
-graph_view graph_cache(graph *g, graph_cache_kind which);
+/* What the current layer keeps from pass to pass, which exists once a pass has named it. A cache has a row for each
+ * position. A state has f32 values that every token changes, and which are zero at position 0. */
+graph_view graph_cache(graph *g, const char *name, uint64_t cols);
+graph_view graph_state(graph *g, const char *name, uint64_t rows, uint64_t cols);
+
+/* The first `cols` values of each row of a cache. */
+graph_view graph_cache_start(const graph *g, graph_view cache, uint64_t cols);
+
+/* Adds a node that copies `from` into `to`, and returns `to`. */
+graph_view graph_copy(graph *g, const char *name, graph_view from, graph_view to);
+
+/* The variables that the ops which turn heads share, from `pos` on, for g_free(). */
+char *graph_rope_variables(const model_rope *rope);
 
 typedef struct {
     const char *name, *op;

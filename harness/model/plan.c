@@ -20,6 +20,7 @@ void model_plan_free(model_plan *plan)
     if (!plan)
         return;
     g_hash_table_unref(plan->weights);
+    g_hash_table_unref(plan->states);
     g_hash_table_unref(plan->rankings);
     g_ptr_array_unref(plan->kept);
     g_free(plan->device);
@@ -29,7 +30,8 @@ void model_plan_free(model_plan *plan)
 static void settle_types(model_plan *plan)
 {
     model_options *options = &plan->options;
-    ref_type stored = plan->file->layers[0].ffn->up.type;
+    const model_layer *first = plan->file->layers;
+    ref_type stored = first->experts.up ? first->experts.up->type : first->ffn.up.type;
     bool narrow =
         plan->device && plan->device->kind != DEV_SOFTWARE && !options->quantize && ref_formats[stored].n_scales;
     if (options->cache == MODEL_CACHE_DEFAULT)
@@ -52,31 +54,12 @@ static uint64_t largest_piece(const dev_info *device)
     return (limit - MIN(2 * GUARD_BYTES, limit / 8)) / 16 * 16;
 }
 
-static void limit_context(model_summary *summary, uint64_t limit, const char *cause)
+static void settle_context(model_plan *plan)
 {
-    if (limit && limit < summary->context) {
-        summary->context = limit;
-        summary->context_limit = cause;
-    }
-}
-
-static void add_caches(model_plan *plan)
-{
-    const model_config *c = &plan->file->config;
-    model_summary *summary = &plan->summary;
-    uint64_t row_bytes = ref_bytes(summary->cache, c->n_kv_heads * c->head_dim);
-    summary->context = plan->options.context ? plan->options.context : c->context;
+    size_t own = plan->file->config.context;
+    plan->summary.context = plan->options.context ? plan->options.context : own;
     if (!plan->options.past_context)
-        limit_context(summary, c->context, "the model's context");
-    limit_context(summary, c->window, "the model's sliding window");
-    limit_context(summary, plan->piece_bytes / row_bytes, "what one binding of the device holds of a layer's cache");
-    uint64_t bytes = round_up(summary->context * row_bytes, 16);
-    for (size_t i = 0; i < 2 * c->n_layers; i++) {
-        graph_tensor *cache = g_new(graph_tensor, 1);
-        *cache = (graph_tensor){.kind = TENSOR_CACHE, .bytes = bytes, .needed = true, .owner = cache};
-        g_ptr_array_add(plan->kept, cache);
-        summary->cache_bytes += bytes;
-    }
+        plan_limit_context(plan, own, "the model's context");
 }
 
 /* A batch's activations are one token's, that many times. */
@@ -201,13 +184,14 @@ model_plan *model_plan_new(const model_file *file, const dev_info *device, const
                          .options = *options,
                          .piece_bytes = largest_piece(device),
                          .kept = g_ptr_array_new_with_free_func(g_free),
+                         .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .weights = g_hash_table_new(weight_hash, weight_equal),
                          .rankings = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                                            (GDestroyNotify)g_ptr_array_unref)};
     if (!options->replacements)
         plan->options.replacements = &none;
     settle_types(plan);
-    add_caches(plan);
+    settle_context(plan);
     if (!survey(plan, error) || !summarize(plan, error))
         return NULL;
     return g_steal_pointer(&plan);

@@ -14,7 +14,8 @@ struct model_plan {
     uint64_t padding;     /* quantised rows are padded to a multiple of this many values */
     bool fuses;           /* false on the oracle, and where a fused op could bypass a replacement */
 
-    GPtrArray *kept;      /* of graph_tensor: each layer's two caches, then the weights */
+    GPtrArray *kept;      /* of graph_tensor: the weights, and the layers' caches and states */
+    GHashTable *states;   /* from a layer's number and a name to such a cache or state */
     GHashTable *weights;  /* from a model_weight to its tensor */
     GHashTable *rankings; /* from the GBytes of a shape to its kernels, the preferred first */
 };
@@ -25,9 +26,17 @@ static inline size_t plan_batch(const model_plan *plan, model_output output)
     return output == MODEL_ALL_LOGITS ? plan->logits_batch : plan->summary.batch;
 }
 
+static inline void plan_limit_context(model_plan *plan, uint64_t limit, const char *cause)
+{
+    if (limit && limit < plan->summary.context) {
+        plan->summary.context = limit;
+        plan->summary.context_limit = cause;
+    }
+}
+
 /* No two tensors that are live together share a buffer: WebGPU lets no dispatch both read and write one. */
 typedef struct graph_tensor {
-    enum { TENSOR_ACTIVATION, TENSOR_WEIGHT, TENSOR_CACHE } kind;
+    enum { TENSOR_ACTIVATION, TENSOR_WEIGHT, TENSOR_CACHE, TENSOR_STATE } kind;
     uint64_t bytes; /* a multiple of 16, since kernels read whole words */
     bool needed;    /* some node uses it */
 
@@ -35,8 +44,9 @@ typedef struct graph_tensor {
     dev_buffer *buffer;         /* an owner's memory on a device, */
     uint8_t *host;              /* or on the oracle, unless it is a weight that the file holds as it is */
 
-    uint64_t cols, pitch; /* an activation whose rows of `cols` are followed by zeros, up to `pitch`; else both 0 */
-    size_t last_wave;     /* that uses an activation's memory */
+    /* A cache has rows of `cols`. So has an activation whose rows are followed by zeros, up to `pitch`. */
+    uint64_t cols, pitch;
+    size_t last_wave; /* that uses an activation's memory */
 
     model_weight weight;
     unsigned layouts; /* a bit for each op_layout that all the weight's nodes can take; one bit once it is needed */

@@ -33,10 +33,15 @@ static model_weight piece_at(const graph *g, model_weight w, uint64_t first)
 /* The columns of a dense product that a piece gives. */
 static graph_view columns_for(model_weight piece, graph_view y)
 {
-    y.offset = piece.first * sizeof(float);
-    y.pitch = y.cols * sizeof(float);
-    y.cols = piece.rows;
-    return y;
+    return graph_columns(y, piece.first, piece.rows);
+}
+
+/* Copies an input whose rows lack the padding that the weights have. */
+static graph_view padded(graph *g, graph_view x)
+{
+    if (x.cols % g->plan->padding == 0 || x.tensor->pitch)
+        return x;
+    return graph_copy(g, "pad", x, graph_padded_activation(g, x.rows, x.cols));
 }
 
 graph_view products_embed(graph *g)
@@ -93,6 +98,7 @@ static void multiply(graph *g, const char *name, graph_view w, graph_view x, gra
 
 graph_view products_multiply(graph *g, const char *name, const model_tensor *matrix, graph_view x)
 {
+    x = padded(g, x);
     graph_view y = graph_activation(g, x.rows, matrix->rows);
     for (uint64_t first = 0; first < matrix->rows;) {
         model_weight piece = piece_at(g, products_weight(g, matrix), first);
@@ -108,32 +114,33 @@ graph_view products_multiply(graph *g, const char *name, const model_tensor *mat
 /* No op takes experts with a scale for each row, so under REF_I8 they have one for each block. */
 static model_weight expert_weight(const graph *g, const model_tensor *first, size_t expert)
 {
-    model_weight w = products_weight(g, weight_expert(first, expert));
+    model_weight w = products_weight(g, &first[expert]);
     if (w.type == REF_I8)
         w.type = REF_Q8_0;
     return w;
 }
 
 /* The rows that `band` has of the first expert, for as many experts from `expert` on as have one type and fit. */
-static model_weight stack_experts(const graph *g, model_weight band, size_t expert)
+static model_weight stack_experts(const graph *g, model_weight band, size_t expert, size_t n_experts)
 {
     model_weight w = expert_weight(g, band.tensor, expert);
     w.first = band.first;
     w.rows = band.rows;
-    size_t most = MIN(g->plan->file->config.n_experts - expert, rows_that_fit(g, w) / w.rows);
+    size_t most = MIN(n_experts - expert, rows_that_fit(g, w) / w.rows);
     while (w.n_stacked < most && expert_weight(g, w.tensor, w.n_stacked).type == w.type)
         w.n_stacked++;
     return w;
 }
 
-graph_view products_by_experts(graph *g, const char *name, const model_tensor *first, graph_view ids, graph_view x)
+graph_view products_by_choice(graph *g, const char *name, const model_tensor *first, size_t n_experts, graph_view ids,
+                              graph_view x)
 {
-    size_t n_experts = g->plan->file->config.n_experts;
+    x = padded(g, x);
     graph_view y = graph_activation(g, ids.rows * ids.cols, first->rows);
     for (uint64_t top = 0; top < first->rows;) {
         model_weight band = piece_at(g, expert_weight(g, first, 0), top);
         for (size_t expert = 0; expert < n_experts;) {
-            model_weight w = stack_experts(g, band, expert);
+            model_weight w = stack_experts(g, band, expert, n_experts);
             graph_add(g, CALL(name, "moe_gemv", graph_weight(g, w), ids, x, columns_for(w, y)),
                       "m=%zu,k=%zu,n_experts=%zu,n_used=%zu,n_tokens=%zu,type=%s,x_each=%d,first=%zu,partial=%d",
                       w.rows, w.cols, w.n_stacked, ids.cols, ids.rows, ref_type_names[w.type], x.rows > ids.rows,

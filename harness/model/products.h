@@ -10,6 +10,7 @@ model_weight products_weight(const graph *g, const model_tensor *matrix);
 graph_view products_embed(graph *g);
 graph_view products_multiply(graph *g, const char *name, const model_tensor *matrix, graph_view x);
 
-/* By the experts in `ids`, with a row of the result for each. `first` is the matrix of the first expert. `x` has a
- * row for each token, or for each id. */
-graph_view products_by_experts(graph *g, const char *name, const model_tensor *first, graph_view ids, graph_view x);
+/* By those matrices of an array that `ids` names, with a row of the result for each id. `x` has a row for each token,
+ * or for each id. */
+graph_view products_by_choice(graph *g, const char *name, const model_tensor *first, size_t n_experts, graph_view ids,
+                              graph_view x);

@@ -68,15 +68,25 @@ static dev_span span_of(graph_view view)
     return (dev_span){.buffer = view.tensor->owner->buffer, .bytes = graph_view_bytes(view)};
 }
 
-/* The inbox holds the tokens, then the angles. */
-static dev_span inbox_tokens(const recording *r)
+/* The inputs are the tokens, then the angles of each RoPE. */
+static graph_view input_at(const graph *g, size_t index)
 {
-    return (dev_span){.buffer = r->inbox, .bytes = graph_view_bytes(r->graph->tokens)};
+    return index ? g->angles[index - 1] : g->tokens;
 }
 
-static dev_span inbox_angles(const recording *r)
+static uint64_t bytes_before_input(const graph *g, size_t index)
 {
-    return (dev_span){.buffer = r->inbox, .offset = inbox_tokens(r).bytes, .bytes = graph_view_bytes(r->graph->angles)};
+    uint64_t bytes = 0;
+    while (index--)
+        bytes += graph_view_bytes(input_at(g, index));
+    return bytes;
+}
+
+static dev_span inbox_span(const recording *r, size_t index)
+{
+    return (dev_span){.buffer = r->inbox,
+                      .offset = bytes_before_input(r->graph, index),
+                      .bytes = graph_view_bytes(input_at(r->graph, index))};
 }
 
 static void plan_copy(recording *r, dev_span from, dev_span to, bool independent)
@@ -89,8 +99,8 @@ static bool plan_all(recording *r, GError **error)
 {
     const graph *g = r->graph;
     g_array_set_size(r->planned, 0);
-    plan_copy(r, inbox_tokens(r), span_of(g->tokens), false);
-    plan_copy(r, inbox_angles(r), span_of(g->angles), true);
+    for (size_t i = 0; i < r->n_inputs; i++)
+        plan_copy(r, inbox_span(r, i), span_of(input_at(g, i)), i > 0);
     for (size_t n = 0; n < g->nodes->len; n++) {
         op_shape shape = graph_shape_at(graph_node_at(g, n), r->pos);
         r->nodes[n].first = r->planned->len;
@@ -134,7 +144,7 @@ static bool record(recording *r, GError **error)
         return false;
     g_autoptr(GArray) list = g_array_sized_new(false, false, sizeof(dev_command), r->planned->len);
     g_array_set_size(r->places, r->planned->len);
-    g_array_append_vals(list, r->planned->data, RECORDING_INPUTS);
+    g_array_append_vals(list, r->planned->data, r->n_inputs);
     for (size_t first = 0, end = 0; first < g->nodes->len; first = end) {
         while (end < g->nodes->len && graph_node_at(g, end)->wave == graph_node_at(g, first)->wave)
             end++;
@@ -170,6 +180,7 @@ recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, s
                      .spares = spares,
                      .graph = g,
                      .pos = pos,
+                     .n_inputs = 1 + g->plan->file->n_ropes,
                      .scratch = g_array_new(false, true, sizeof(dev_span)),
                      .nodes = g_new0(recorded_node, g->nodes->len),
                      .leaders = g_array_new(false, false, sizeof(size_t)),
@@ -180,7 +191,7 @@ recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, s
     for (size_t n = 0; n < g->nodes->len; n++)
         if (graph_node_at(g, n)->moves)
             find_leader(r, n);
-    r->inbox = dev_buffer_new(r->device, inbox_tokens(r).bytes + inbox_angles(r).bytes, DEV_MEMORY_HOST, error);
+    r->inbox = dev_buffer_new(r->device, bytes_before_input(g, r->n_inputs), DEV_MEMORY_HOST, error);
     if (!r->inbox)
         return NULL;
     if (g->result.tensor) {
@@ -250,7 +261,7 @@ static bool move(recording *r, size_t leader, bool doubled)
     return true;
 }
 
-bool recording_load(recording *r, const model_request *request, const float *angles, GError **error)
+bool recording_load(recording *r, const model_request *request, const float *const *angles, GError **error)
 {
     size_t before = r->pos;
     r->pos = request->pos;
@@ -259,5 +270,8 @@ bool recording_load(recording *r, const model_request *request, const float *ang
         current = move(r, g_array_index(r->leaders, size_t, l), g_bit_storage(before) != g_bit_storage(r->pos));
     if (!current && !record(r, error))
         return false;
-    return dev_write(inbox_tokens(r), request->tokens, error) && dev_write(inbox_angles(r), angles, error);
+    for (size_t i = 1; i < r->n_inputs; i++)
+        if (!dev_write(inbox_span(r, i), angles[i - 1], error))
+            return false;
+    return dev_write(inbox_span(r, 0), request->tokens, error);
 }

@@ -5,8 +5,6 @@
 #include "kernel/launch.h"
 #include "model/graph.h"
 
-enum { RECORDING_INPUTS = 2 }; /* the copies in */
-
 typedef struct {
     const kernel *kernel;
     size_t first, count; /* its commands, in `planned` */
@@ -20,6 +18,7 @@ typedef struct {
     const GPtrArray *spares; /* of dev_buffer, by operand: for absent ones that a kernel binds */
     const graph *graph;
     size_t pos;
+    size_t n_inputs;            /* the copies in */
     GArray *scratch;            /* of dev_span, by slot */
     dev_buffer *inbox, *outbox; /* host memory */
     recorded_node *nodes;
@@ -36,7 +35,7 @@ void recording_free(recording *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording, recording_free)
 
 /* Brings the commands to the request's position, and puts its inputs where they fetch them. */
-bool recording_load(recording *r, const model_request *request, const float *angles, GError **error);
+bool recording_load(recording *r, const model_request *request, const float *const *angles, GError **error);
 
 static inline dev_command *recording_command(const recording *r, size_t index)
 {

@@ -110,3 +110,45 @@ bool resident_write(const graph_tensor *tensor, const void *data, uint64_t bytes
     memcpy(tensor->owner->host, data, bytes);
     return true;
 }
+
+bool resident_clear_states(dev_device *device, const GPtrArray *tensors, GError **error)
+{
+    g_autoptr(GArray) clears = g_array_new(false, false, sizeof(dev_command));
+    for (size_t i = 0; i < tensors->len; i++) {
+        const graph_tensor *tensor = tensors->pdata[i];
+        if (tensor->kind != TENSOR_STATE)
+            continue;
+        if (tensor->host) {
+            memset(tensor->host, 0, tensor->bytes);
+            continue;
+        }
+        dev_command clear = {.action = DEV_CLEAR, .independent = clears->len > 0, .spans = {resident_span(tensor, 0)}};
+        g_array_append_val(clears, clear);
+    }
+    return !clears->len || resident_run(device, (dev_command *)clears->data, clears->len, error);
+}
+
+GPtrArray *resident_save_states(const GPtrArray *tensors, GError **error)
+{
+    g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < tensors->len; i++) {
+        const graph_tensor *tensor = tensors->pdata[i];
+        if (tensor->kind != TENSOR_STATE)
+            continue;
+        uint8_t *bytes = resident_read(tensor, 0, tensor->bytes, error);
+        if (!bytes)
+            return NULL;
+        g_ptr_array_add(copy, bytes);
+    }
+    return g_steal_pointer(&copy);
+}
+
+bool resident_restore_states(const GPtrArray *tensors, const GPtrArray *copy, GError **error)
+{
+    for (size_t i = 0, done = 0; i < tensors->len; i++) {
+        const graph_tensor *tensor = tensors->pdata[i];
+        if (tensor->kind == TENSOR_STATE && !resident_write(tensor, copy->pdata[done++], tensor->bytes, error))
+            return false;
+    }
+    return true;
+}

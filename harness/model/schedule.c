@@ -55,7 +55,8 @@ void schedule_graph(graph *g)
     if (g->output != MODEL_NOTHING)
         g->logits.tensor->last_wave = g->result.tensor->last_wave = SIZE_MAX;
     find_owner(g, g->tokens.tensor, 0);
-    find_owner(g, g->angles.tensor, 0);
+    for (size_t i = 0; i < MODEL_MAX_ROPES; i++)
+        find_owner(g, g->angles[i].tensor, 0);
     for (size_t n = 0; n < g->nodes->len; n++) {
         const graph_node *node = graph_node_at(g, n);
         for (int o = 0; o < OP_MAX_OPERANDS; o++)

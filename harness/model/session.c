@@ -23,7 +23,11 @@ struct model_session {
     dev_device *device;
     uint64_t bytes_before; /* that the device held already */
     GPtrArray *spares;     /* as a recording needs them */
-    float *angles;         /* RoPE's table for every position, which would take a token longer to make than to run */
+    /* Each RoPE's table for every position, which would take a token longer to make than to run. */
+    float *angles[MODEL_MAX_ROPES];
+    bool recurs; /* some layer has a state, which holds all tokens before `next_pos` */
+    bool times;  /* only the time matters, so a request may start anywhere */
+    size_t next_pos;
     session_pass passes[PASS_COUNT];
     const graph *latest; /* that has run */
     model_watcher *watcher;
@@ -31,13 +35,11 @@ struct model_session {
     uint64_t *replaced; /* for each of the plan's `replacements`, the nodes that it ran */
 };
 
-static float *make_angles(const model_plan *plan, GError **error)
+static float *make_angles(const model_rope *rope, size_t context, GError **error)
 {
-    const model_config *c = &plan->file->config;
-    const model_tensor *stored = &plan->file->rope_factors;
-    g_autofree float *factors = g_new(float, stored->rows * stored->cols); /* NULL if there are none */
-    model_tensor_read(stored, 0, stored->rows, (uint8_t *)factors);
-    const ref_rope_shape shape = {.n_tokens = plan->summary.context, .n_rot = c->rope_dims, .base = c->rope_base};
+    g_autofree float *factors = g_new(float, rope->factors.rows * rope->factors.cols); /* NULL if there are none */
+    model_tensor_read(&rope->factors, 0, rope->factors.rows, (uint8_t *)factors);
+    const ref_rope_shape shape = {.n_tokens = context, .n_rot = rope->dims, .base = rope->base, .yarn = rope->yarn};
     float *angles = memory_new(shape.n_tokens, shape.n_rot * sizeof(float), "RoPE's table", error);
     if (angles)
         op_rope_table(&shape, factors, angles);
@@ -63,8 +65,14 @@ model_session *model_session_new(model_plan *plan, launcher *l, GError **error)
         if (!s->spares->pdata[o])
             return NULL;
     }
-    s->angles = make_angles(plan, error);
-    return s->angles ? g_steal_pointer(&s) : NULL;
+    for (size_t i = 0; i < plan->file->n_ropes; i++) {
+        s->angles[i] = make_angles(&plan->file->ropes[i], plan->summary.context, error);
+        if (!s->angles[i])
+            return NULL;
+    }
+    for (size_t i = 0; i < plan->kept->len; i++)
+        s->recurs |= ((const graph_tensor *)plan->kept->pdata[i])->kind == TENSOR_STATE;
+    return g_steal_pointer(&s);
 }
 
 static void clear_pass(session_pass *pass)
@@ -84,7 +92,8 @@ void model_session_free(model_session *session)
     resident_unload(session->plan->kept);
     g_ptr_array_unref(session->spares);
     g_free(session->replaced);
-    g_free(session->angles);
+    for (size_t i = 0; i < MODEL_MAX_ROPES; i++)
+        g_free(session->angles[i]);
     g_free(session);
 }
 
@@ -152,19 +161,32 @@ static bool check_request(const model_session *s, const model_request *request, 
     return check_room(s, request->pos, request->n_tokens, error);
 }
 
+/* A recurrent state cannot go back to an earlier position, but only start again. */
+static bool advance_states(model_session *s, const model_request *batch, GError **error)
+{
+    if (!s->recurs)
+        return true;
+    if (batch->pos && batch->pos != s->next_pos && !s->times)
+        return fail(error, ERROR_INPUT, "the model's recurrent state is at position %zu, and cannot go on at %zu",
+                    s->next_pos, batch->pos);
+    s->next_pos = batch->pos + batch->n_tokens;
+    return batch->pos || resident_clear_states(s->device, s->plan->kept, error);
+}
+
 static bool run_batch(model_session *s, model_request batch, void *result, GArray *timings, GError **error)
 {
     const session_pass *pass = find_pass(s, &batch, error);
-    if (!pass)
+    if (!pass || !advance_states(s, &batch, error))
         return false;
-    const executor_job job = {.graph = pass->graph,
-                              .recording = pass->recording,
-                              .request = batch,
-                              .angles = s->angles + batch.pos * s->plan->file->config.rope_dims,
-                              .result = result,
-                              .watcher = s->watcher,
-                              .watcher_context = s->watcher_context,
-                              .timings = timings};
+    executor_job job = {.graph = pass->graph,
+                        .recording = pass->recording,
+                        .request = batch,
+                        .result = result,
+                        .watcher = s->watcher,
+                        .watcher_context = s->watcher_context,
+                        .timings = timings};
+    for (size_t i = 0; i < s->plan->file->n_ropes; i++)
+        job.angles[i] = s->angles[i] + batch.pos * s->plan->file->ropes[i].dims;
     if (!executor_run(&job, error))
         return false;
     s->latest = pass->graph;
@@ -221,20 +243,27 @@ GArray *model_session_profile(model_session *session, const model_request *reque
 
 bool model_session_fill(model_session *session, size_t depth, GError **error)
 {
-    const model_config *c = &session->plan->file->config;
     ref_type type = session->plan->summary.cache;
     if (!check_room(session, 0, depth, error))
         return false;
-    uint64_t count = depth * c->n_kv_heads * c->head_dim, bytes = round_up(ref_bytes(type, count), 4);
-    if (!count)
-        return true;
-    g_autofree uint8_t *values = memory_new(bytes, 1, "a layer's cache", error);
-    if (!values)
-        return false;
-    op_draw_fill((op_draw){.kind = OP_DRAW_UNIFORM, .a = -1, .b = 1}, type, count, &(rng){depth}, values);
-    for (size_t slot = 0; slot < 2 * c->n_layers; slot++)
-        if (!resident_write(session->plan->kept->pdata[slot], values, bytes, error))
+    session->times = true;
+    g_autofree uint8_t *values = NULL;
+    for (size_t i = 0, count = 0; depth && i < session->plan->kept->len; i++) {
+        const graph_tensor *cache = session->plan->kept->pdata[i];
+        if (cache->kind != TENSOR_CACHE)
+            continue;
+        uint64_t bytes = round_up(ref_bytes(type, depth * cache->cols), 4);
+        if (count != depth * cache->cols) {
+            count = depth * cache->cols;
+            g_free(values);
+            values = memory_new(bytes, 1, "a layer's cache", error);
+            if (!values)
+                return false;
+            op_draw_fill((op_draw){.kind = OP_DRAW_UNIFORM, .a = -1, .b = 1}, type, count, &(rng){depth}, values);
+        }
+        if (!resident_write(cache, values, bytes, error))
             return false;
+    }
     return true;
 }
 

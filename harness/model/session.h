@@ -23,7 +23,8 @@ float *model_session_logits(const model_session *session, GError **error);
 /* Compiles and records all that a request needs, and runs nothing. */
 bool model_session_prepare(model_session *session, const model_request *request, GError **error);
 
-/* Fills the first `depth` positions of the cache with random values, for timing. */
+/* For timing: fills the first `depth` positions of the cache with random values, and lets a model with recurrent
+ * state start a request anywhere. Without it, that is at 0 or where the last one ended. */
 bool model_session_fill(model_session *session, size_t depth, GError **error);
 
 /* What it now holds of the device's memory, or for the oracle of the host's. */

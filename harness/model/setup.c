@@ -81,6 +81,20 @@ static bool choose_device(model_setup *m, GError **error)
     return runs_all(m, m->info, error);
 }
 
+static bool open_files(model_setup *m, GError **error)
+{
+    const model_setup_options *options = &m->options;
+    m->file = (options->for_shapes ? model_file_open_for_shapes : model_file_open)(options->path, error);
+    if (!m->file)
+        return false;
+    if (m->file->note)
+        report(m->out, REPORT_NOTE, "%s", m->file->note);
+    if (options->for_shapes)
+        return true;
+    m->tokenizer = model_file_tokenizer(m->file, options->tokenizer, error);
+    return m->tokenizer != NULL;
+}
+
 bool model_setup_open(model_setup *m, const model_setup_options *options, const reporter *out, GError **error)
 {
     m->options = *options;
@@ -95,9 +109,7 @@ bool model_setup_open(model_setup *m, const model_setup_options *options, const 
     m->options.verify |= options->verify_from != NULL;
     if (options->repro && !m->options.verify)
         return fail(error, ERROR_INPUT, "--repro saves what --verify finds, and needs it");
-    m->file = model_file_open(options->path, error);
-    m->tokenizer = m->file ? model_file_tokenizer(m->file, options->tokenizer, error) : NULL;
-    if (!m->tokenizer || !choose_device(m, error))
+    if (!open_files(m, error) || !choose_device(m, error))
         return false;
     return !options->dump || file_make_folder(options->dump, error);
 }

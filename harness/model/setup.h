@@ -17,6 +17,7 @@ typedef struct {
     model_activations activations;
     size_t batch;
     bool past_context;
+    bool for_shapes; /* it will not be loaded, so it needs no tokenizer, and its architecture may be unknown */
     bool untuned, no_check;
     bool verify;
     const char *verify_from; /* a position, as it was typed; it implies `verify` */

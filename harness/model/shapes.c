@@ -21,11 +21,13 @@ static bool list_shapes(check_group *group, const model_file *file, const dev_in
     return true;
 }
 
-check_suite *model_suite(const char *path, const device_set *devices, GError **error)
+check_suite *model_suite(const char *path, const device_set *devices, const reporter *out, GError **error)
 {
-    g_autoptr(model_file) file = model_file_open(path, error);
+    g_autoptr(model_file) file = model_file_open_for_shapes(path, error);
     if (!file)
         return NULL;
+    if (file->note)
+        report(out, REPORT_NOTE, "%s", file->note);
     g_autoptr(check_suite) suite = check_suite_new();
     check_group *group = check_suite_add(suite);
     group->as_listed = true;

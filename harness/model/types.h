@@ -20,9 +20,9 @@ typedef struct {
     ref_type quantize; /* REF_Q4_0, REF_Q8_0 or REF_I8, for every matrix but the embedding; 0: as the file has them */
     model_cache cache;
     model_activations activations;
-    size_t context;    /* positions in the cache; at most, and by default, the model's context or its sliding window */
-    bool past_context; /* lets `context` pass the model's own, as timing at a depth may */
-    size_t batch;      /* the most tokens in one pass; default MODEL_BATCH */
+    size_t context;      /* positions in the cache; at most, and by default, the model's context */
+    bool past_context;   /* lets `context` pass the model's own, as timing at a depth may */
+    size_t batch;        /* the most tokens in one pass; default MODEL_BATCH */
     bool checked_argmax; /* MODEL_ARGMAX gives -1 if a logit is not finite */
     /* Optional kernels, which must outlive the plan. Each replaces the built-in ones in every node that it can take. */
     const GPtrArray *replacements;

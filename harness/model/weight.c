@@ -18,7 +18,7 @@ static bool is_verbatim(const model_weight *w, const model_tensor *tensor)
 bool weight_is_verbatim(const model_weight *w)
 {
     for (size_t e = 0; e < w->n_stacked; e++)
-        if (!is_verbatim(w, weight_expert(w->tensor, e)))
+        if (!is_verbatim(w, &w->tensor[e]))
             return false;
     return true;
 }
@@ -28,7 +28,7 @@ const uint8_t *weight_mapped(const model_weight *w)
     const uint8_t *start = w->tensor->data;
     uint64_t row_bytes = ref_bytes(w->type, w->cols);
     for (size_t e = 0; e < w->n_stacked; e++) {
-        const model_tensor *tensor = weight_expert(w->tensor, e);
+        const model_tensor *tensor = &w->tensor[e];
         if (!start || !is_verbatim(w, tensor) || tensor->data != start + e * w->rows * row_bytes)
             return NULL;
     }
@@ -60,17 +60,10 @@ static void encode_row(const model_weight *w, float *values, uint64_t count, uin
 static void convert_rows(const model_weight *w, const model_tensor *tensor, uint64_t first, uint64_t count,
                          uint8_t *rows)
 {
-    const ref_format *from = &ref_formats[tensor->type];
-    uint64_t cols = tensor->cols;
-    g_autofree uint8_t *stored = g_malloc(ref_bytes(tensor->type, cols));
-    g_autofree double *decoded = g_new(double, 2 * cols);
-    g_autofree float *values = g_new0(float, MAX(cols, w->cols));
+    g_autofree float *values = g_new0(float, MAX(tensor->cols, w->cols));
     for (uint64_t r = 0; r < count; r++) {
-        model_tensor_read(tensor, first + r, 1, stored);
-        from->decode(stored, cols / from->block_values, decoded, decoded + cols);
-        for (uint64_t i = 0; i < cols; i++)
-            values[i] = (float)decoded[i];
-        encode_row(w, values, cols, rows + r * ref_bytes(w->type, w->cols));
+        model_tensor_decode(tensor, first + r, values);
+        encode_row(w, values, tensor->cols, rows + r * ref_bytes(w->type, w->cols));
     }
 }
 
@@ -87,7 +80,7 @@ static void read_rows(void *context, size_t start, size_t count)
     uint64_t first = whole->first + start;
     uint8_t *rows = whole->rows + start * ref_bytes(w->type, w->cols);
     for (uint64_t end = first + count; first < end;) {
-        const model_tensor *tensor = weight_expert(w->tensor, first / w->rows);
+        const model_tensor *tensor = &w->tensor[first / w->rows];
         uint64_t skipped = first % w->rows, taken = MIN(end - first, w->rows - skipped);
         if (is_verbatim(w, tensor))
             model_tensor_read(tensor, w->first + skipped, taken, rows);
@@ -117,7 +110,7 @@ gboolean weight_equal(const void *first, const void *second)
     bool same = a->first == b->first && a->rows == b->rows && a->n_stacked == b->n_stacked && a->type == b->type &&
                 a->cols == b->cols && a->scales == b->scales;
     for (size_t e = 0; same && e < a->n_stacked; e++) {
-        const model_tensor *x = weight_expert(a->tensor, e), *y = weight_expert(b->tensor, e);
+        const model_tensor *x = &a->tensor[e], *y = &b->tensor[e];
         same = x->data == y->data && x->maker == y->maker && x->type == y->type && x->cols == y->cols;
     }
     return same;

@@ -1,12 +1,12 @@
 /* Weights as a kernel meets them: rows of the file's tensors, stacked, converted and padded as they are read. */
 #pragma once
 
-#include "model/load/model_file.h"
+#include "model/load/contents.h"
 
 typedef struct {
     const model_tensor *tensor;
     uint64_t first, rows; /* of the tensor */
-    size_t n_stacked;     /* more than 1: the same rows of the following experts lie below */
+    size_t n_stacked;     /* more than 1: `tensor` starts an array, and the same rows of the next ones lie below */
     ref_type type;
     uint64_t cols; /* past the tensor's own, zeros */
     bool scales;   /* not the rows, but the f16 scale that each has as REF_I8: `type` and `cols` say one f16 */
@@ -21,12 +21,6 @@ static inline model_weight weight_of(const model_tensor *tensor, ref_type type)
 static inline uint64_t weight_rows(const model_weight *w)
 {
     return w->n_stacked * w->rows;
-}
-
-/* The same matrix of the expert that comes `later` places after this one's. */
-static inline const model_tensor *weight_expert(const model_tensor *matrix, size_t later)
-{
-    return (const model_tensor *)((const char *)matrix + later * sizeof(model_ffn));
 }
 
 /* Whether its rows are the tensors' own, with no conversion or padding. */

@@ -4,27 +4,46 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "model/family/architecture.h"
 #include "model/load/loader.h"
+#include "model/load/settings.h"
 #include "model/text/vocabulary.h"
 
 enum { MAGIC = 0x616B3432, LEGACY_HEADER_BYTES = 28, HEADER_BYTES = 256, SHARED_AT = 36, GROUP_AT = 37 };
 
-static const tensor_role legacy_order[] = {
-    ROLE_EMBEDDING, ROLE_ATTENTION_NORM, ROLE_Q,    ROLE_K,  ROLE_V,           ROLE_O,
-    ROLE_FFN_NORM,  ROLE_GATE,           ROLE_DOWN, ROLE_UP, ROLE_OUTPUT_NORM, ROLE_OUTPUT,
-};
-static const tensor_role versioned_order[G_N_ELEMENTS(legacy_order)] = {
-    ROLE_ATTENTION_NORM, ROLE_FFN_NORM, ROLE_OUTPUT_NORM, ROLE_EMBEDDING, ROLE_Q, ROLE_K, ROLE_V, ROLE_O,
-    ROLE_GATE,           ROLE_DOWN,     ROLE_UP,          ROLE_OUTPUT,
-};
+typedef enum { ONE, DIM, HIDDEN, KV_DIM, VOCAB, EXTENT_COUNT } extent;
 
 typedef struct {
-    model_file *model;
+    const char *name; /* as GGUF has it */
+    extent rows, cols;
+    bool in_layers;
+} role;
+
+/* In the order of the legacy layout. */
+static const role roles[] = {
+    {"token_embd.weight", VOCAB, DIM},
+    {"attn_norm.weight", ONE, DIM, .in_layers = true},
+    {"attn_q.weight", DIM, DIM, .in_layers = true},
+    {"attn_k.weight", KV_DIM, DIM, .in_layers = true},
+    {"attn_v.weight", KV_DIM, DIM, .in_layers = true},
+    {"attn_output.weight", DIM, DIM, .in_layers = true},
+    {"ffn_norm.weight", ONE, DIM, .in_layers = true},
+    {"ffn_gate.weight", HIDDEN, DIM, .in_layers = true},
+    {"ffn_down.weight", DIM, HIDDEN, .in_layers = true},
+    {"ffn_up.weight", HIDDEN, DIM, .in_layers = true},
+    {"output_norm.weight", ONE, DIM},
+};
+static const role output_role = {"output.weight", VOCAB, DIM};
+
+typedef struct {
+    model_source *source;
     const uint8_t *data;
-    int version; /* 0: legacy */
+    uint64_t size, at; /* `at` may pass the size, to tell how long the file should be */
+    int version;       /* 0: legacy */
     bool tied;
-    uint64_t group;                                 /* version 2: the values that share a scale */
-    uint64_t start[ROLE_COUNT], stride[ROLE_COUNT]; /* the stride of an absent role is 0 */
+    uint64_t group; /* version 2: the values that share a scale */
+    uint64_t extents[EXTENT_COUNT], n_layers;
+    uint64_t rope_values; /* of a table that the legacy layout has, and that nothing reads */
 } checkpoint;
 
 static int64_t word(const uint8_t *data, size_t index)
@@ -45,10 +64,43 @@ bool checkpoint_recognise(GBytes *file)
     return true;
 }
 
-static bool read_header(checkpoint *c, size_t size, GError **error)
+/* Gives the header's counts to the source as GGUF's settings, which also holds them to their limits. */
+static void read_counts(checkpoint *c, const uint8_t *words)
 {
-    bool versioned = size >= 4 && word(c->data, 0) == MAGIC;
-    if (size < (versioned ? HEADER_BYTES : LEGACY_HEADER_BYTES))
+    static const struct {
+        const char *key;
+        size_t most;
+    } keys[] = {
+        {"embedding_length", SETTINGS_MAX_WIDTH},
+        {"feed_forward_length", SETTINGS_MAX_HIDDEN},
+        {"block_count", SETTINGS_MAX_LAYERS},
+        {"attention.head_count", SETTINGS_MAX_HEADS},
+        {"attention.head_count_kv", SETTINGS_MAX_HEADS},
+        {"vocab_size", VOCAB_MAX_TOKENS},
+        {"context_length", SETTINGS_MAX_CONTEXT},
+    };
+    enum { AT_DIM, AT_HIDDEN, AT_LAYERS, AT_HEADS, AT_KV_HEADS, AT_VOCAB, AT_CONTEXT };
+    uint64_t counts[G_N_ELEMENTS(keys)];
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        int64_t stored = i == AT_VOCAB ? ABS(word(words, i)) : word(words, i);
+        json_object_set_new(c->source->settings, keys[i].key, json_integer(stored));
+        counts[i] = settings_size(c->source, NULL, keys[i].key, 0, keys[i].most);
+    }
+    uint64_t head_dim = counts[AT_DIM] / counts[AT_HEADS];
+    c->extents[ONE] = 1;
+    c->extents[DIM] = counts[AT_DIM];
+    c->extents[HIDDEN] = counts[AT_HIDDEN];
+    c->extents[KV_DIM] = counts[AT_KV_HEADS] * head_dim;
+    c->extents[VOCAB] = counts[AT_VOCAB];
+    c->n_layers = counts[AT_LAYERS];
+    c->rope_values = c->version ? 0 : counts[AT_CONTEXT] * head_dim;
+}
+
+static bool read_header(checkpoint *c, GError **error)
+{
+    bool versioned = c->size >= 4 && word(c->data, 0) == MAGIC;
+    c->at = versioned ? HEADER_BYTES : LEGACY_HEADER_BYTES;
+    if (c->size < c->at)
         return fail(error, ERROR_INPUT, "truncated: it ends within its header");
     c->version = versioned ? (int)word(c->data, 1) : 0;
     if (versioned && c->version != 1 && c->version != 2)
@@ -58,47 +110,7 @@ static bool read_header(checkpoint *c, size_t size, GError **error)
     c->group = c->version == 2 ? (uint32_t)word(c->data + GROUP_AT, 0) : 0;
     if (c->version == 2 && !c->group)
         return fail(error, ERROR_INPUT, "the group size is 0");
-    c->model->config = (model_config){
-        .dim = (uint32_t)word(counts, 0),
-        .hidden = (uint32_t)word(counts, 1),
-        .n_layers = (uint32_t)word(counts, 2),
-        .n_heads = (uint32_t)word(counts, 3),
-        .n_kv_heads = (uint32_t)word(counts, 4),
-        .vocab = (size_t)ABS(word(counts, 5)),
-        .context = (uint32_t)word(counts, 6),
-        .norm_eps = 1e-5F,
-        .rope_base = 10000,
-    };
-    return loader_check_config(&c->model->config, error);
-}
-
-static bool is_int8(const checkpoint *c, tensor_role role)
-{
-    return c->group && role != ROLE_ATTENTION_NORM && role != ROLE_FFN_NORM && role != ROLE_OUTPUT_NORM;
-}
-
-static bool lay_out(checkpoint *c, uint64_t size, GError **error)
-{
-    const model_config *config = &c->model->config;
-    uint64_t at = c->version ? HEADER_BYTES : LEGACY_HEADER_BYTES;
-    for (size_t i = 0; i < G_N_ELEMENTS(legacy_order); i++) {
-        tensor_role role = (c->version ? versioned_order : legacy_order)[i];
-        if (role == ROLE_OUTPUT && !c->version)
-            at += config->context * config->head_dim * sizeof(float); /* a RoPE table that nothing reads */
-        if (role == ROLE_OUTPUT && c->tied)
-            continue;
-        tensor_slot slot = loader_slot(config, role, 0, 0);
-        uint64_t values = slot.rows * slot.cols;
-        if (is_int8(c, role) && values % c->group)
-            return fail(error, ERROR_INPUT, "groups of %" PRIu64 " do not divide a matrix of %" PRIu64 " values",
-                        c->group, values);
-        c->start[role] = at;
-        c->stride[role] = is_int8(c, role) ? values + values / c->group * sizeof(float) : values * sizeof(float);
-        at += c->stride[role] * (role >= ROLE_ATTENTION_NORM ? config->n_layers : 1);
-    }
-    if (at != size)
-        return fail(error, ERROR_INPUT, "%s: it has %" PRIu64 " bytes, and its header calls for %" PRIu64,
-                    size < at ? "truncated" : "too long", size, at);
+    read_counts(c, counts);
     return true;
 }
 
@@ -126,34 +138,69 @@ static void widen_row(const model_tensor *tensor, uint64_t row, uint8_t *data)
         ref_store(REF_F32, data, col, ref_load(REF_I8, m->quants, at) * ref_load(REF_F32, m->scales, at / m->group));
 }
 
-static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error G_GNUC_UNUSED)
+static model_tensor int8_tensor(const checkpoint *c, const uint8_t *data, uint64_t rows, uint64_t cols)
 {
-    const checkpoint *c = context;
-    if (!c->stride[slot->role])
-        return true;
-    const uint8_t *data = c->data + c->start[slot->role] + slot->layer * c->stride[slot->role];
-    if (!is_int8(c, slot->role)) {
-        tensor->data = data;
-        return true;
-    }
     size_t block = ref_formats[REF_Q8_F32].block_values;
-    bool in_blocks = c->group % block == 0 && slot->cols % block == 0;
-    int8_matrix matrix = {.quants = data, .scales = data + slot->rows * slot->cols, .group = c->group};
-    tensor->make_row = in_blocks ? interleave_row : widen_row;
-    tensor->type = in_blocks ? REF_Q8_F32 : REF_F32;
-    tensor->maker = loader_keep(c->model, g_memdup2(&matrix, sizeof matrix));
-    return true;
+    bool in_blocks = c->group % block == 0 && cols % block == 0;
+    int8_matrix matrix = {.quants = data, .scales = data + rows * cols, .group = c->group};
+    return (model_tensor){.type = in_blocks ? REF_Q8_F32 : REF_F32,
+                          .make_row = in_blocks ? interleave_row : widen_row,
+                          .maker = model_keep(c->source->model, g_memdup2(&matrix, sizeof matrix))};
+}
+
+static void add_tensor(checkpoint *c, const role *r, const char *name)
+{
+    uint64_t rows = c->extents[r->rows], cols = c->extents[r->cols], values = rows * cols, start = c->at;
+    bool is_int8 = c->group && r->rows != ONE;
+    if (is_int8 && values % c->group)
+        source_fail(c->source, "groups of %" PRIu64 " do not divide a matrix of %" PRIu64 " values", c->group, values);
+    c->at += is_int8 ? values + values / c->group * sizeof(float) : values * sizeof(float);
+    if (c->at > c->size || c->source->error)
+        return;
+    const uint8_t *data = c->data + start;
+    table_tensor tensor = {.all = is_int8 ? int8_tensor(c, data, rows, cols) : (model_tensor){.data = data},
+                           .shape = table_shape_of(1, rows, cols)};
+    table_add(c->source->table, name, tensor, &c->source->error);
+}
+
+static void add_role(checkpoint *c, const role *r)
+{
+    if (!r->in_layers)
+        add_tensor(c, r, r->name);
+    for (uint64_t layer = 0; r->in_layers && layer < c->n_layers; layer++) {
+        g_autofree char *name = g_strdup_printf("blk.%" PRIu64 ".%s", layer, r->name);
+        add_tensor(c, r, name);
+    }
+}
+
+/* The later versions have all norms first. */
+static void lay_out(checkpoint *c)
+{
+    for (size_t i = 0; c->version && i < G_N_ELEMENTS(roles); i++)
+        if (roles[i].rows == ONE)
+            add_role(c, &roles[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
+        if (!c->version || roles[i].rows != ONE)
+            add_role(c, &roles[i]);
+    c->at += c->rope_values * sizeof(float);
+    if (!c->tied)
+        add_role(c, &output_role);
+    if (c->at != c->size)
+        source_fail(c->source, "%s: it has %" PRIu64 " bytes, and its header calls for %" PRIu64,
+                    c->size < c->at ? "truncated" : "too long", c->size, c->at);
 }
 
 static bool open_checkpoint(model_file *model, const char *path, GError **error)
 {
-    GBytes *file = loader_map(model, path, error);
+    GBytes *file = model_map(model, path, error);
     if (!file)
         return false;
-    size_t size = 0;
-    checkpoint c = {.model = model, .data = g_bytes_get_data(file, &size)};
-    model->architecture = "llama";
-    return read_header(&c, size, error) && lay_out(&c, size, error) && loader_bind(model, find, &c, error);
+    g_auto(model_source) s = source_for(model);
+    checkpoint c = {.source = &s, .data = g_bytes_get_data(file, NULL), .size = g_bytes_get_size(file)};
+    if (!architecture_choose(&s, "llama", error) || !read_header(&c, error))
+        return false;
+    lay_out(&c);
+    return architecture_read(&s, error);
 }
 
 /* The longest token's length, then a score, a length and a text for each token. */

@@ -1,33 +1,10 @@
 /* A model in one GGUF file, or split over several. */
+#include <math.h>
 #include <string.h>
 
+#include "model/family/architecture.h"
 #include "model/load/gguf_file.h"
-
-static const table_name names[] = {
-    {ROLE_EMBEDDING, "token_embd.weight"},
-    {ROLE_OUTPUT_NORM, "output_norm.weight"},
-    {ROLE_OUTPUT, "output.weight"},
-    {ROLE_ATTENTION_NORM, "blk.#.attn_norm.weight"},
-    {ROLE_Q, "blk.#.attn_q.weight"},
-    {ROLE_K, "blk.#.attn_k.weight"},
-    {ROLE_V, "blk.#.attn_v.weight"},
-    {ROLE_O, "blk.#.attn_output.weight"},
-    {ROLE_Q_BIAS, "blk.#.attn_q.bias"},
-    {ROLE_K_BIAS, "blk.#.attn_k.bias"},
-    {ROLE_V_BIAS, "blk.#.attn_v.bias"},
-    {ROLE_FFN_NORM, "blk.#.ffn_norm.weight"},
-    {ROLE_ROUTER, "blk.#.ffn_gate_inp.weight"},
-    {ROLE_GATE, "blk.#.ffn_gate.weight", FOR_DENSE},
-    {ROLE_UP, "blk.#.ffn_up.weight", FOR_DENSE},
-    {ROLE_DOWN, "blk.#.ffn_down.weight", FOR_DENSE},
-    {ROLE_GATE, "blk.#.ffn_gate_exps.weight", FOR_EXPERTS},
-    {ROLE_UP, "blk.#.ffn_up_exps.weight", FOR_EXPERTS},
-    {ROLE_DOWN, "blk.#.ffn_down_exps.weight", FOR_EXPERTS},
-    {ROLE_GATE, "blk.#.ffn_gate.@.weight", FOR_EXPERTS},
-    {ROLE_UP, "blk.#.ffn_up.@.weight", FOR_EXPERTS},
-    {ROLE_DOWN, "blk.#.ffn_down.@.weight", FOR_EXPERTS},
-    {0},
-};
+#include "model/load/settings.h"
 
 static bool add_part(model_file *model, const char *path, uint32_t index, uint32_t count, GHashTable *table,
                      GError **error)
@@ -35,7 +12,7 @@ static bool add_part(model_file *model, const char *path, uint32_t index, uint32
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return fail(error, ERROR_INPUT, "part %u of %u is missing: %s", index + 1, count, path);
     g_auto(gguf_file) part = {0};
-    bool read = gguf_read(&part, loader_map(model, path, error), error);
+    bool read = gguf_read(&part, model_map(model, path, error), error);
     if (read && (gguf_count(&part, "split.no", 0) != index || gguf_count(&part, "split.count", 0) != count))
         return fail(error, ERROR_INPUT, "%s is not part %u of %u", path, index + 1, count);
     if (read && gguf_add_tensors(&part, table, error))
@@ -65,72 +42,56 @@ static bool add_other_parts(model_file *model, gguf_file *first, const char *pat
     return found == claimed || fail(error, ERROR_INPUT, "its parts hold %u tensors of %u", found, claimed);
 }
 
-static bool read_config(gguf_file *g, GHashTable *table, model_config *config, GError **error)
+/* What is not finite becomes text, which no setting takes for a number. */
+static json_t *next_number(gguf_value *numbers)
 {
-    const table_tensor *embedding = g_hash_table_lookup(table, names[0].pattern);
-    if (!embedding)
-        return fail(error, ERROR_INPUT, "the tensor %s is missing", names[0].pattern);
-    *config = (model_config){
-        .dim = gguf_count(g, ".embedding_length", GGUF_REQUIRED),
-        .hidden = gguf_count(g, ".feed_forward_length", GGUF_REQUIRED),
-        .n_layers = gguf_count(g, ".block_count", GGUF_REQUIRED),
-        .n_heads = gguf_count(g, ".attention.head_count", GGUF_REQUIRED),
-        .n_kv_heads = gguf_count(g, ".attention.head_count_kv", 0),
-        .head_dim = gguf_count(g, ".attention.key_length", 0),
-        .vocab = embedding->extents[1],
-        .context = gguf_count(g, ".context_length", 2048),
-        .norm_eps = (float)gguf_number(g, ".attention.layer_norm_rms_epsilon", 1e-5),
-        .rope_base = (float)gguf_number(g, ".rope.freq_base", 10000),
-        .rope_dims = gguf_count(g, ".rope.dimension_count", 0),
-        .window = gguf_count(g, ".attention.sliding_window", 0),
-        .n_experts = gguf_count(g, ".expert_count", 0),
-        .n_experts_used = gguf_count(g, ".expert_used_count", 0),
-    };
-    return gguf_keys_hold(g, error) && loader_check_config(config, error);
+    double number = gguf_next_number(numbers);
+    return isfinite(number) ? json_real(number) : json_string("not finite");
 }
 
-static bool read_rope(gguf_file *g, GHashTable *table, model_file *model, GError **error)
+/* A list has a value for each layer. */
+static json_t *setting_of(gguf_file *g, const char *key, gguf_value value)
 {
-    loader_quote type = gguf_name(g, ".rope.scaling.type", "linear");
-    double factor = gguf_number(g, ".rope.scaling.factor", gguf_number(g, ".rope.scale_linear", 1));
-    if (!gguf_keys_hold(g, error))
-        return false;
-    if (g_str_equal(type.text, "none") || factor == 0)
-        factor = 1;
-    else if (!g_str_equal(type.text, "linear"))
-        return fail(error, ERROR_INPUT, "the RoPE scaling '%s' is not supported", type.text);
-    table_tensor *given = g_hash_table_lookup(table, "rope_freqs.weight");
-    size_t pairs = model->config.rope_dims / 2;
-    if (given && (given->type != REF_F32 || given->bytes != pairs * sizeof(float)))
-        return fail(error, ERROR_INPUT, "the tensor rope_freqs.weight is not %zu values of f32", pairs);
-    if (given) {
-        model->rope_factors = (model_tensor){.type = REF_F32, .rows = 1, .cols = pairs, .data = given->data};
-        given->used = true;
+    if (value.type == GGUF_STRING)
+        return json_string(gguf_name(g, key, "").text);
+    if (value.count == 1)
+        return next_number(&value);
+    json_t *list = json_array();
+    while (value.count && json_array_size(list) < SETTINGS_MAX_LAYERS)
+        json_array_append_new(list, next_number(&value));
+    return list;
+}
+
+static bool take_settings(gguf_file *g, model_source *s, GError **error)
+{
+    enum { MOST_SETTINGS = 512 };
+    g_autofree char *prefix = g_strconcat(s->scope, ".", NULL);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, g->keys);
+    for (void *key, *value; g_hash_table_iter_next(&iterator, &key, &value);) {
+        if (json_object_size(s->settings) == MOST_SETTINGS)
+            return fail(error, ERROR_INPUT, "it has more than %d keys of its architecture", MOST_SETTINGS);
+        if (g_str_has_prefix(key, prefix))
+            json_object_set_new(s->settings, (char *)key + strlen(prefix), setting_of(g, key, *(gguf_value *)value));
     }
-    return (!given && factor == 1) || loader_scale_rope(model, (rope_scaling){.factor = factor}, error);
+    return true;
 }
 
 static bool open_gguf(model_file *model, const char *path, GError **error)
 {
     g_auto(gguf_file) g = {0};
-    if (!gguf_read(&g, loader_map(model, path, error), error))
+    if (!gguf_read(&g, model_map(model, path, error), error))
         return false;
     uint32_t part = gguf_count(&g, "split.no", 0);
     if (part)
         return fail(error, ERROR_INPUT, "this is part %u of a split model: name the first", part + 1);
     if (!g.n_tensors && gguf_count(&g, "split.count", 1) <= 1)
         return fail(error, ERROR_INPUT, "it holds no weights");
-    const model_architecture *architecture = loader_architecture(gguf_name(&g, "general.architecture", "").text, error);
-    if (!architecture)
-        return false;
-    g.scope = architecture->name;
-    model->architecture = architecture->name;
-    g_autoptr(GHashTable) table = table_new();
-    if (!gguf_add_tensors(&g, table, error) || !add_other_parts(model, &g, path, table, error) ||
-        !read_config(&g, table, &model->config, error))
-        return false;
-    model->config.rope_half_split = architecture->gguf_half_split;
-    return read_rope(&g, table, model, error) && table_bind(table, names, model, error);
+    loader_quote architecture = gguf_name(&g, "general.architecture", "");
+    g_auto(model_source) s = source_for(model);
+    return architecture_choose(&s, architecture.text, error) && take_settings(&g, &s, error) &&
+           gguf_add_tensors(&g, s.table, error) && add_other_parts(model, &g, path, s.table, error) &&
+           architecture_read(&s, error);
 }
 
 const model_format gguf_format = {.open = open_gguf, .open_tokenizer = gguf_open_tokenizer};

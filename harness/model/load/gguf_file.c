@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum { MAX_KEYS = 1 << 14, MAX_HEADER_BYTES = 128 << 20 };
 
@@ -140,15 +141,21 @@ static bool read_tensor(cursor *c, tensor_record *record, GError **error)
     if (rank > TABLE_MAX_RANK)
         return fail(error, ERROR_INPUT, "the tensor %s has %" PRIu64 " dimensions", record->name.text, rank);
     for (size_t i = 0; i < TABLE_MAX_RANK; i++)
-        record->tensor.extents[i] = i < rank ? take_integer(c, 8) : 1;
+        record->tensor.shape.extents[i] = i < rank ? take_integer(c, 8) : 1;
     uint64_t type = take_integer(c, 4);
     record->offset = take_integer(c, 8);
     const char *name = type < G_N_ELEMENTS(tensor_types) ? tensor_types[type] : NULL;
-    for (record->tensor.type = 0; record->tensor.type < REF_TYPE_COUNT; record->tensor.type++)
-        if (g_strcmp0(name, ref_type_names[record->tensor.type]) == 0)
-            return within_header(c, error);
-    return fail(error, ERROR_INPUT, "the tensor %s has type %s (%" PRIu64 "), which is not supported",
-                record->name.text, name ? name : "unknown", type);
+    int known = name ? text_choose("type", name, ref_type_names, NULL) : -1;
+    record->tensor.all.type = (ref_type)MAX(known, 0);
+    record->tensor.foreign_type = known >= 0 ? NULL : name ? name : "unknown";
+    return within_header(c, error);
+}
+
+static bool add_record(GHashTable *table, const tensor_record *r, const uint8_t *area, uint64_t size, GError **error)
+{
+    if (r->tensor.foreign_type)
+        return table_add(table, r->name.text, r->tensor, error);
+    return table_add_at(table, r->name.text, r->tensor, area, size, r->offset, error);
 }
 
 bool gguf_add_tensors(gguf_file *g, GHashTable *table, GError **error)
@@ -167,8 +174,7 @@ bool gguf_add_tensors(gguf_file *g, GHashTable *table, GError **error)
     uint64_t start = MIN(round_up(c.at, alignment), size);
     c.at = g->tensors_at;
     for (uint64_t i = 0; i < g->n_tensors; i++) {
-        if (!read_tensor(&c, &r, error) ||
-            !table_add(table, r.name.text, r.tensor, c.data + start, size - start, r.offset, error))
+        if (!read_tensor(&c, &r, error) || !add_record(table, &r, c.data + start, size - start, error))
             return false;
         if (r.offset % alignment)
             return fail(error, ERROR_INPUT, "the tensor %s is not aligned to %" PRIu64 " bytes", r.name.text,
@@ -235,11 +241,9 @@ gguf_value gguf_numbers(gguf_file *g, const char *key)
 double gguf_number(gguf_file *g, const char *key, double fallback)
 {
     gguf_value numbers = gguf_numbers(g, key);
-    double first = numbers.count ? gguf_next_number(&numbers) : fallback;
-    while (numbers.count && !g->problem)
-        if (gguf_next_number(&numbers) != first)
-            note_problem(g, key, "differs between layers, which is not supported");
-    return first;
+    if (numbers.count > 1)
+        note_problem(g, key, "is not one number");
+    return numbers.count ? gguf_next_number(&numbers) : fallback;
 }
 
 uint32_t gguf_count(gguf_file *g, const char *key, int64_t fallback)

@@ -1,6 +1,7 @@
 /* The GGUF container, versions 2 and 3: typed keys, then named tensors. */
 #pragma once
 
+#include "model/load/loader.h"
 #include "model/load/tensor_table.h"
 
 typedef enum {

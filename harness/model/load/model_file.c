@@ -6,16 +6,6 @@
 #include "model/load/loader.h"
 #include "model/text/vocabulary.h"
 
-void model_tensor_read(const model_tensor *tensor, uint64_t first, uint64_t count, uint8_t *rows)
-{
-    uint64_t row_bytes = ref_bytes(tensor->type, tensor->cols);
-    if (tensor->data && count)
-        memcpy(rows, tensor->data + first * row_bytes, count * row_bytes);
-    else
-        for (uint64_t r = 0; r < count; r++)
-            tensor->make_row(tensor, first + r, rows + r * row_bytes);
-}
-
 static bool starts_with(GBytes *file, const char *magic)
 {
     return g_bytes_get_size(file) >= strlen(magic) && memcmp(g_bytes_get_data(file, NULL), magic, strlen(magic)) == 0;
@@ -55,7 +45,7 @@ static void report_for(const char *path, GError *cause, GError **error)
     g_error_free(cause);
 }
 
-model_file *model_file_open(const char *path, GError **error)
+static model_file *open_model(const char *path, bool for_shapes, GError **error)
 {
     const model_format *format = format_of(path, error);
     if (!format)
@@ -67,14 +57,26 @@ model_file *model_file_open(const char *path, GError **error)
         return fail_null(error, ERROR_INPUT, "%s: neither a GGUF file nor a llama2.c checkpoint", path);
     g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
     g_autoptr(model_file) model = g_new(model_file, 1);
-    *model = (model_file){.format = format, .owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
-    model->name = loader_keep(model, g_filename_display_basename(whole_path));
-    model->path = loader_keep(model, g_strdup(path));
+    *model = (model_file){.format = format,
+                          .for_shapes = for_shapes,
+                          .owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    model->name = model_keep(model, g_filename_display_basename(whole_path));
+    model->path = model_keep(model, g_strdup(path));
     GError *cause = NULL;
     if (format->open(model, path, &cause))
         return g_steal_pointer(&model);
     report_for(path, cause, error);
     return NULL;
+}
+
+model_file *model_file_open(const char *path, GError **error)
+{
+    return open_model(path, false, error);
+}
+
+model_file *model_file_open_for_shapes(const char *path, GError **error)
+{
+    return open_model(path, true, error);
 }
 
 void model_file_close(model_file *model)

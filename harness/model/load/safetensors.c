@@ -13,8 +13,16 @@ static uint64_t element(const json_t *array, size_t index)
     return json_is_integer(value) ? (uint64_t)json_integer_value(value) : UINT64_MAX;
 }
 
-static bool add_tensor(GHashTable *table, const char *name, const json_t *entry, const uint8_t *area, uint64_t size,
-                       GError **error)
+/* A model with a vision tower puts this before or after the "model." of its text part. */
+static char *text_model_name(const char *name)
+{
+    GString *plain = g_string_new(name);
+    g_string_replace(plain, "language_model.", "", 1);
+    return g_string_free(plain, false);
+}
+
+static bool add_tensor(model_file *model, GHashTable *table, const char *name, const json_t *entry, const uint8_t *area,
+                       uint64_t size, GError **error)
 {
     const json_t *shape = json_object_get(entry, "shape"), *offsets = json_object_get(entry, "data_offsets");
     size_t rank = json_array_size(shape);
@@ -22,18 +30,23 @@ static bool add_tensor(GHashTable *table, const char *name, const json_t *entry,
         return fail(error, ERROR_INPUT, "the tensor %s has no valid shape and offsets", name);
     const char *dtype = json_file_text(entry, "dtype", "none");
     int type = text_choose("type", dtype, ref_type_names, NULL);
-    if (type != REF_F32 && type != REF_F16 && type != REF_BF16)
-        return fail(error, ERROR_INPUT, "the tensor %s has type %s, which is not supported", name, dtype);
-    table_tensor tensor = {.type = (ref_type)type};
+    bool is_float = type == REF_F32 || type == REF_F16 || type == REF_BF16;
+    bool is_bytes = g_str_equal(dtype, "U8") || g_str_equal(dtype, "F8_E4M3"); /* the parts of a quantised matrix */
+    table_tensor tensor = {.all.type = is_float ? (ref_type)type : REF_I8,
+                           .foreign_type = is_float ? NULL : model_keep(model, g_strdup(dtype))};
     for (size_t i = 0; i < TABLE_MAX_RANK; i++)
-        tensor.extents[i] = i < rank ? element(shape, rank - 1 - i) : 1;
-    const table_tensor *added = table_add(table, name, tensor, area, size, element(offsets, 0), error);
-    if (added && element(offsets, 1) - element(offsets, 0) != added->bytes)
+        tensor.shape.extents[i] = i < rank ? element(shape, rank - 1 - i) : 1;
+    g_autofree char *plain_name = text_model_name(name);
+    if (!is_float && !is_bytes)
+        return table_add(table, plain_name, tensor, error);
+    const table_tensor *added = table_add_at(table, plain_name, tensor, area, size, element(offsets, 0), error);
+    if (added &&
+        element(offsets, 1) - element(offsets, 0) != ref_bytes(added->all.type, added->all.rows * added->all.cols))
         return fail(error, ERROR_INPUT, "the offsets of the tensor %s do not match its shape", name);
     return added != NULL;
 }
 
-static bool add_tensors(GBytes *file, GHashTable *table, GError **error)
+static bool add_tensors(model_file *model, GBytes *file, GHashTable *table, GError **error)
 {
     size_t size = 0;
     const uint8_t *data = g_bytes_get_data(file, &size);
@@ -47,7 +60,8 @@ static bool add_tensors(GBytes *file, GHashTable *table, GError **error)
     const char *name = NULL;
     json_t *entry = NULL;
     json_object_foreach(header, name, entry) {
-        if (!g_str_equal(name, "__metadata__") && !add_tensor(table, name, entry, data + start, size - start, error))
+        if (!g_str_equal(name, "__metadata__") &&
+            !add_tensor(model, table, name, entry, data + start, size - start, error))
             return false;
     }
     return header != NULL;
@@ -56,10 +70,10 @@ static bool add_tensors(GBytes *file, GHashTable *table, GError **error)
 static bool add_file(model_file *model, const char *folder, const char *name, GHashTable *table, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    GBytes *file = loader_map(model, path, error);
+    GBytes *file = model_map(model, path, error);
     if (!file)
         return false;
-    if (add_tensors(file, table, error))
+    if (add_tensors(model, file, table, error))
         return true;
     g_prefix_error(error, "%s: ", name);
     return false;

@@ -1,29 +1,33 @@
-/* Seeded random weights in the shapes of known models. Each row is made when it is read, the same on every machine. */
+/* Seeded random weights in the shapes of known models, which each architecture lists. */
 #include "base/rng.h"
 #include "base/text.h"
+#include "model/family/architecture.h"
 #include "model/load/loader.h"
 #include "model/load/random_rows.h"
+#include "model/load/settings.h"
 
-/* clang-format off */
-static const struct {
-    const char *name;
-    ref_type type;
-    model_config config;
-} presets[] = {
-    {"tiny", REF_F32, {.dim = 64, .hidden = 192, .n_layers = 2, .n_heads = 4, .n_kv_heads = 2,
-                       .vocab = 512, .context = 512, .rope_base = 1e4F}},
-    {"tinyllama", REF_Q4_0, {.dim = 2048, .hidden = 5632, .n_layers = 22, .n_heads = 32, .n_kv_heads = 4,
-                             .vocab = 32000, .context = 2048, .rope_base = 1e4F}},
-    {"llama2-7b", REF_Q4_0, {.dim = 4096, .hidden = 11008, .n_layers = 32, .n_heads = 32, .n_kv_heads = 32,
-                             .vocab = 32000, .context = 4096, .rope_base = 1e4F}},
-    {"llama3-8b", REF_Q4_0, {.dim = 4096, .hidden = 14336, .n_layers = 32, .n_heads = 32, .n_kv_heads = 8,
-                             .vocab = 128256, .context = 8192, .rope_base = 5e5F}},
-    {"tiny-moe", REF_F32, {.dim = 64, .hidden = 96, .n_layers = 2, .n_heads = 4, .n_kv_heads = 2,
-                           .vocab = 512, .context = 512, .rope_base = 1e4F, .n_experts = 4, .n_experts_used = 2}},
-    {"mixtral", REF_Q4_0, {.dim = 4096, .hidden = 14336, .n_layers = 32, .n_heads = 32, .n_kv_heads = 8,
-                           .vocab = 32000, .context = 32768, .rope_base = 1e6F, .n_experts = 8, .n_experts_used = 2}},
+typedef struct {
+    ref_type type, experts_type;
+} weight_types;
+
+/* Llama's tensors are seeded by their places here, and the rest by their names. */
+static const char *const numbered_roles[] = {
+    "token_embd", "output_norm", "output",   "attn_norm",    "attn_q",   "attn_k", "attn_v",   "attn_output", "q_bias",
+    "k_bias",     "v_bias",      "ffn_norm", "ffn_gate_inp", "ffn_gate", "ffn_up", "ffn_down", NULL,
 };
-/* clang-format on */
+
+static uint64_t seed_of(const model_source *s, const tensor_spec *spec, size_t index)
+{
+    g_autoptr(GString) role = g_string_new_len(spec->gguf, (gssize)strcspn(spec->gguf, "|"));
+    g_string_replace(role, ".weight", "", 1);
+    g_string_replace(role, "_exps", "", 1);
+    uint64_t place = (uint64_t)MAX(s->layer, 0) << 32 | index << 8;
+    for (size_t i = 0; numbered_roles[i]; i++)
+        if (g_str_equal(role->str, numbered_roles[i]))
+            return rng_next(&(rng){place | i});
+    rng named = rng_stream(place, role->str);
+    return rng_next(&named);
+}
 
 /* Uniform values within sqrt(3 / cols) keep a product as large as its input. */
 static float reach_for(uint64_t cols)
@@ -34,58 +38,89 @@ static float reach_for(uint64_t cols)
     return 1 / (float)root;
 }
 
-typedef struct {
-    model_file *model;
-    ref_type type;
-} synthesis;
-
-static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error G_GNUC_UNUSED)
+/* Rows that are not whole blocks get a type with smaller ones, as llama-quantize gives them. */
+static ref_type type_for(ref_type wanted, uint64_t cols)
 {
-    const synthesis *s = context;
-    bool vector = slot->rows == 1;
-    if (vector && slot->optional)
-        return true;
-    const random_values values = {
-        .seed = rng_next(&(rng){slot->layer << 32 | slot->expert << 8 | slot->role}),
-        .centre = vector ? 1 : 0,
-        .reach = vector                         ? 0.25F
-                 : slot->role == ROLE_EMBEDDING ? 1
-                                                : reach_for(slot->cols),
-    };
-    tensor->type = vector || slot->role == ROLE_ROUTER ? REF_F32 : s->type;
-    loader_keep(s->model, random_rows_attach(tensor, values));
-    return true;
+    if (cols % ref_formats[wanted].block_values == 0)
+        return wanted;
+    return cols % ref_formats[REF_Q8_0].block_values ? REF_F16 : REF_Q8_0;
 }
 
-static bool choose_type(const char *name, ref_type *type, GError **error)
+/* A preset says which of the optional tensors it has. */
+static bool is_present(model_source *s, const tensor_spec *spec)
 {
+    if (!spec->optional)
+        return true;
+    return spec->rows == 1 ? settings_flag(s, NULL, "biased", false) : !settings_flag(s, NULL, "tied", false);
+}
+
+static model_tensor invent(model_source *s, const tensor_spec *spec, size_t index, size_t count)
+{
+    if (!is_present(s, spec))
+        return (model_tensor){0};
+    const weight_types *types = s->inventor;
+    random_values values = {.seed = seed_of(s, spec, index), .centre = spec->typical, .reach = reach_for(spec->cols)};
+    model_tensor tensor = {.type = REF_F32, .rows = spec->rows, .cols = spec->cols};
+    if (spec->rows == 1)
+        values.reach = 0.25F;
+    else if (!spec->unquantized)
+        tensor.type = type_for(count > 1 ? types->experts_type : types->type, spec->cols);
+    if (g_str_equal(spec->gguf, "token_embd.weight"))
+        values.reach = 1;
+    model_keep(s->model, random_rows_attach(&tensor, values));
+    return tensor;
+}
+
+static const model_preset *find_preset(const char *name, const model_architecture **owner, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const model_architecture *const *a = architecture_all(); *a; a++)
+        for (const model_preset *preset = (*a)->presets; preset && preset->name; preset++) {
+            *owner = *a;
+            if (g_ascii_strcasecmp(name, preset->name) == 0)
+                return preset;
+            g_ptr_array_add(names, (char *)preset->name);
+        }
+    g_ptr_array_add(names, NULL);
+    text_choose("synthetic model", name, (const char *const *)names->pdata, error);
+    return NULL;
+}
+
+static bool choose_types(const model_preset *preset, const char *name, weight_types *types, GError **error)
+{
+    *types = (weight_types){preset->type, preset->experts_type ? preset->experts_type : preset->type};
+    if (!name)
+        return true;
     int chosen = text_choose("weight type", name, ref_type_names, error);
     if (chosen == REF_I32 || chosen == REF_I8)
         return fail(error, ERROR_INPUT, "%s has no scale, and is no type for weights", name);
-    *type = (ref_type)MAX(chosen, 0);
+    types->type = types->experts_type = (ref_type)MAX(chosen, 0);
     return chosen >= 0;
+}
+
+/* The tiny models grow to hold a block of 256. */
+static void widen_for_blocks(model_source *s, size_t block)
+{
+    static const char *const widths[] = {"embedding_length", "feed_forward_length", "expert_feed_forward_length"};
+    for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
+        if (settings_count(s, NULL, widths[i], block, SETTINGS_MAX_HIDDEN) < block)
+            json_object_set_new(s->settings, widths[i], json_integer((json_int_t)block));
 }
 
 static bool open_synth(model_file *model, const char *path, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(path, ":", 3);
-    const char *names[G_N_ELEMENTS(presets) + 1] = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++)
-        names[i] = presets[i].name;
-    int preset = text_choose("synthetic model", words[1], names, error);
-    if (preset < 0)
+    const model_architecture *architecture = NULL;
+    const model_preset *preset = find_preset(words[1], &architecture, error);
+    weight_types types;
+    if (!preset || !choose_types(preset, words[2], &types, error))
         return false;
-    synthesis s = {.model = model, .type = presets[preset].type};
-    if (words[2] && !choose_type(words[2], &s.type, error))
-        return false;
-    model_config *config = &model->config;
-    *config = presets[preset].config;
-    config->norm_eps = 1e-5F;
-    /* The tiny models grow to hold a block of 256. */
-    config->dim = MAX(config->dim, ref_formats[s.type].block_values);
-    config->hidden = MAX(config->hidden, ref_formats[s.type].block_values);
-    model->architecture = config->n_experts ? "mixtral" : "llama";
-    return loader_check_config(config, error) && loader_bind(model, find, &s, error);
+    g_auto(model_source) s = source_for(model);
+    s.invent = invent;
+    s.inventor = &types;
+    settings_add_defaults(&s, preset->settings);
+    widen_for_blocks(&s, ref_formats[types.experts_type].block_values);
+    return architecture_choose(&s, architecture->gguf_name, error) && architecture_read(&s, error);
 }
 
 const model_format synth_format = {.open = open_synth};

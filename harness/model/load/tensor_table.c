@@ -8,8 +8,38 @@ GHashTable *table_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-table_tensor *table_add(GHashTable *table, const char *name, table_tensor tensor, const uint8_t *area, uint64_t size,
-                        uint64_t offset, GError **error)
+table_shape table_shape_of(uint64_t count, uint64_t rows, uint64_t cols)
+{
+    table_shape shape = {{cols, rows, count}};
+    for (size_t i = 3; i < TABLE_MAX_RANK; i++)
+        shape.extents[i] = 1;
+    return shape;
+}
+
+static table_shape squeezed(table_shape shape)
+{
+    table_shape kept = table_shape_of(1, 1, 1);
+    for (size_t i = 0, rank = 0; i < TABLE_MAX_RANK; i++)
+        if (shape.extents[i] != 1)
+            kept.extents[rank++] = shape.extents[i];
+    return kept;
+}
+
+bool table_shapes_agree(table_shape a, table_shape b)
+{
+    return memcmp(squeezed(a).extents, squeezed(b).extents, sizeof a.extents) == 0;
+}
+
+char *table_shape_text(table_shape shape)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = TABLE_MAX_RANK; i--;)
+        if (text->len || shape.extents[i] != 1 || i == 0)
+            g_string_append_printf(text, "%s%" PRIu64, text->len ? " x " : "", shape.extents[i]);
+    return g_string_free(text, false);
+}
+
+table_tensor *table_add(GHashTable *table, const char *name, table_tensor tensor, GError **error)
 {
     if (g_hash_table_size(table) == TABLE_MAX_TENSORS)
         return fail_null(error, ERROR_INPUT, "there are more than %d tensors", TABLE_MAX_TENSORS);
@@ -17,95 +47,47 @@ table_tensor *table_add(GHashTable *table, const char *name, table_tensor tensor
         return fail_null(error, ERROR_INPUT, "a tensor's name is longer than %d bytes", TABLE_MAX_NAME);
     if (g_hash_table_contains(table, name))
         return fail_null(error, ERROR_INPUT, "the tensor %s is there twice", name);
-    const ref_format *format = &ref_formats[tensor.type];
-    if (tensor.extents[0] % format->block_values)
-        return fail_null(error, ERROR_INPUT, "the tensor %s has rows of %" PRIu64 ", which are not whole %s blocks",
-                         name, tensor.extents[0], ref_type_names[tensor.type]);
-    bool fits = g_uint64_checked_mul(&tensor.bytes, tensor.extents[0] / format->block_values, format->block_bytes);
+    tensor.all.cols = tensor.shape.extents[0];
+    tensor.all.rows = 1;
     for (size_t i = 1; i < TABLE_MAX_RANK; i++)
-        fits &= g_uint64_checked_mul(&tensor.bytes, tensor.bytes, tensor.extents[i]);
-    if (!fits || offset > size || tensor.bytes > size - offset)
-        return fail_null(error, ERROR_INPUT, "truncated: the tensor %s ends beyond the file", name);
-    tensor.data = area + offset;
+        if (!g_uint64_checked_mul(&tensor.all.rows, tensor.all.rows, tensor.shape.extents[i]))
+            return fail_null(error, ERROR_INPUT, "damaged: the tensor %s has more rows than any file holds", name);
     table_tensor *added = g_memdup2(&tensor, sizeof tensor);
     g_hash_table_insert(table, g_strdup(name), added);
     return added;
 }
 
-static char *expand(const char *pattern, const tensor_slot *slot)
+table_tensor *table_add_at(GHashTable *table, const char *name, table_tensor tensor, const uint8_t *area, uint64_t size,
+                           uint64_t offset, GError **error)
 {
-    GString *name = g_string_new(NULL);
-    for (; *pattern; pattern++)
-        if (*pattern == '#' || *pattern == '@')
-            g_string_append_printf(name, "%zu", *pattern == '#' ? slot->layer : slot->expert);
-        else
-            g_string_append_c(name, *pattern);
-    return g_string_free(name, false);
+    table_tensor *added = table_add(table, name, tensor, error);
+    if (!added)
+        return NULL;
+    const ref_format *format = &ref_formats[added->all.type];
+    if (added->all.cols % format->block_values)
+        return fail_null(error, ERROR_INPUT, "the tensor %s has rows of %" PRIu64 ", which are not whole %s blocks",
+                         name, added->all.cols, ref_type_names[added->all.type]);
+    uint64_t bytes = 0;
+    bool fits = g_uint64_checked_mul(&bytes, added->all.cols / format->block_values, format->block_bytes) &&
+                g_uint64_checked_mul(&bytes, bytes, added->all.rows);
+    if (!fits || offset > size || bytes > size - offset)
+        return fail_null(error, ERROR_INPUT, "truncated: the tensor %s ends beyond the file", name);
+    added->all.data = area + offset;
+    return added;
 }
 
-static char *shape_text(const uint64_t *extents)
+static int by_name(const void *first, const void *second)
 {
-    GString *text = g_string_new(NULL);
-    for (size_t i = TABLE_MAX_RANK; i--;)
-        if (text->len || extents[i] != 1 || i == 0)
-            g_string_append_printf(text, "%s%" PRIu64, text->len ? " x " : "", extents[i]);
-    return g_string_free(text, false);
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
 }
 
-typedef struct {
-    GHashTable *table;
-    const table_name *names;
-    size_t n_experts;
-} search;
-
-static bool take(const search *s, const table_name *as, const char *name, const tensor_slot *slot, model_tensor *tensor,
-                 GError **error)
+GPtrArray *table_names(GHashTable *table)
 {
-    table_tensor *found = g_hash_table_lookup(s->table, name);
-    bool stacked = slot->role >= ROLE_GATE && s->n_experts && !strchr(as->pattern, '@');
-    size_t parts = MAX(as->parts, 1);
-    uint64_t extents[TABLE_MAX_RANK] = {slot->cols, slot->rows * parts, stacked ? s->n_experts : 1, 1};
-    if (memcmp(found->extents, extents, sizeof extents) != 0) {
-        g_autofree char *has = shape_text(found->extents), *wanted = shape_text(extents);
-        return fail(error, ERROR_INPUT, "the tensor %s is %s, and the configuration calls for %s", name, has, wanted);
-    }
-    uint64_t index = stacked ? slot->expert * parts + as->part : 0;
-    tensor->name = g_intern_string(name);
-    tensor->type = found->type;
-    tensor->data = found->data + index * slot->rows * ref_bytes(found->type, slot->cols);
-    found->used = true;
-    return true;
-}
-
-static bool find(void *context, const tensor_slot *slot, model_tensor *tensor, GError **error)
-{
-    const search *s = context;
-    g_autofree char *usual = NULL;
-    for (const table_name *as = s->names; as->pattern; as++) {
-        if (as->role != slot->role || as->models == (s->n_experts ? FOR_DENSE : FOR_EXPERTS))
-            continue;
-        g_autofree char *name = expand(as->pattern, slot);
-        if (g_hash_table_contains(s->table, name))
-            return take(s, as, name, slot, tensor, error);
-        if (!usual)
-            usual = g_steal_pointer(&name);
-    }
-    return slot->optional || fail(error, ERROR_INPUT, "the tensor %s is missing", usual);
-}
-
-bool table_bind(GHashTable *table, const table_name *names, model_file *model, GError **error)
-{
-    if (!loader_bind(model, find, &(search){.table = table, .names = names, .n_experts = model->config.n_experts},
-                     error))
-        return false;
+    GPtrArray *names = g_ptr_array_new();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table);
-    for (void *name, *tensor; g_hash_table_iter_next(&iterator, &name, &tensor);) {
-        /* Old converters kept RoPE's frequencies, which follow from the configuration. */
-        bool derived = g_str_has_suffix(name, ".rotary_emb.inv_freq") || g_str_has_suffix(name, ".attn_rot_embd");
-        if (!((table_tensor *)tensor)->used && !derived)
-            return fail(error, ERROR_INPUT, "the tensor %s has no place in a %s model of this configuration",
-                        (char *)name, model->architecture);
-    }
-    return true;
+    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
+        g_ptr_array_add(names, name);
+    g_ptr_array_sort(names, by_name);
+    return names;
 }

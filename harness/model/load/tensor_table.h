@@ -1,34 +1,41 @@
-/* The named tensors of GGUF and safetensors files, and the way from names to roles. */
+/* The named tensors of a model's files. */
 #pragma once
 
-#include "model/load/loader.h"
+#include "base/error.h"
+#include "model/load/contents.h"
 
-enum { TABLE_MAX_TENSORS = 1 << 17, TABLE_MAX_NAME = 255, TABLE_MAX_RANK = 4, TABLE_MAX_FILES = 1024 };
+enum { TABLE_MAX_TENSORS = 1 << 18, TABLE_MAX_NAME = 255, TABLE_MAX_RANK = 6, TABLE_MAX_FILES = 1024 };
+
+/* The length of a row first, and 1 beyond the rank. */
+typedef struct {
+    uint64_t extents[TABLE_MAX_RANK];
+} table_shape;
 
 typedef struct {
-    ref_type type;
-    uint64_t extents[TABLE_MAX_RANK]; /* the length of a row first; 1 beyond the rank */
-    const uint8_t *data;
-    uint64_t bytes;
+    model_tensor all; /* the rows of all its matrices, one matrix below another */
+    table_shape shape;
+    /* The name of a type that no op takes, or NULL. Only a model that needs the tensor is refused for it. */
+    const char *foreign_type;
     bool used;
 } table_tensor;
 
 /* From names to table_tensor. */
 GHashTable *table_new(void);
 
-/* Adds a tensor, given its type and extents, which lies at `offset` of the `size` bytes at `area`. */
-table_tensor *table_add(GHashTable *table, const char *name, table_tensor tensor, const uint8_t *area, uint64_t size,
-                        uint64_t offset, GError **error);
+table_shape table_shape_of(uint64_t count, uint64_t rows, uint64_t cols);
 
-/* A name that a role may have. In the pattern '#' is the layer and '@' the expert. An expert's role without '@' is a
- * stack of all experts, each `parts` matrices high, of which it is number `part`. */
-typedef struct {
-    tensor_role role;
-    const char *pattern;
-    enum { FOR_ANY, FOR_DENSE, FOR_EXPERTS } models;
-    size_t part, parts;
-} table_name;
+/* Whether they are the same but for extents of 1. */
+bool table_shapes_agree(table_shape a, table_shape b);
 
-/* Binds each role to the first of its names that is there; `names` ends with a NULL pattern. Fails if a tensor is then
- * left unused: the model would run without it, and be silently wrong. */
-bool table_bind(GHashTable *table, const table_name *names, model_file *model, GError **error);
+/* "8 x 32 x 64", for g_free(). */
+char *table_shape_text(table_shape shape);
+
+/* Adds a tensor whose shape, and type, data or maker, are set. */
+table_tensor *table_add(GHashTable *table, const char *name, table_tensor tensor, GError **error);
+
+/* The same for one that lies at `offset` of the `size` bytes at `area`. */
+table_tensor *table_add_at(GHashTable *table, const char *name, table_tensor tensor, const uint8_t *area, uint64_t size,
+                           uint64_t offset, GError **error);
+
+/* The names in order. The array is the caller's, and the names stay the table's. */
+GPtrArray *table_names(GHashTable *table);

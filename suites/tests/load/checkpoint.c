@@ -29,7 +29,7 @@ START_TEST(int8_weights_are_within_half_a_step)
     static const size_t groups[] = {32, 64, 128, 16};
     g_autoptr(model_file) source = must_open("synth:tiny");
     g_autoptr(model_file) model = must_open(write_checkpoint(source, "model.bin", 2, false, groups[_i]));
-    ck_assert_int_eq(model->layers[1].ffn->down.type, groups[_i] == 16 ? REF_F32 : REF_Q8_F32);
+    ck_assert_int_eq(model->layers[1].ffn.down.type, groups[_i] == 16 ? REF_F32 : REF_Q8_F32);
     g_autoptr(GPtrArray) before = tensors_of(source);
     g_autoptr(GPtrArray) after = tensors_of(model);
     for (guint t = 0; t < before->len; t++) {

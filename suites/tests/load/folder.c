@@ -17,7 +17,7 @@ START_TEST(a_model_comes_back_as_written)
     g_autoptr(draft) d = draft_of(source, _i == 3 ? NAMES_HF_STACKED : NAMES_HF);
     g_autoptr(model_file) model = must_open(write_folder(d, "model", 1 + (size_t)_i));
     assert_same_weights(source, model);
-    ck_assert(model->config.rope_half_split);
+    ck_assert(model->ropes->half_split);
 }
 
 START_TEST(only_the_configuration_ties_the_embedding)
@@ -40,8 +40,8 @@ START_TEST(rope_reads_the_same_in_both_spellings)
     g_autoptr(model_file) model = must_open(tiny_folder(_i ? "{'rope_parameters': {'rope_theta': 500000, " LLAMA3 "}}"
                                                            : "{'rope_theta': 5e5, 'rope_scaling': {" LLAMA3 "}}",
                                                         1));
-    g_autofree double *factors = tensor_values(&model->rope_factors);
-    ck_assert(model->config.rope_base == 5e5 && factors[3] == 1 && factors[5] == 8);
+    g_autofree double *factors = tensor_values(&model->ropes->factors);
+    ck_assert(model->ropes->base == 5e5 && factors[3] == 1 && factors[5] == 8);
     /* Pair 4 turns 8192 / (2 pi sqrt(500000)) = 1.84385 times. */
     ck_assert_double_eq_tol(1 / factors[4], 0.84385 / 3 + (1 - 0.84385 / 3) / 8, 1e-5);
 }
@@ -56,26 +56,31 @@ static const struct {
     {"{'model_type': 'qwen2', 'sliding_window': 16, 'use_sliding_window': false, 'max_window_layers': 0}", 0},
     {"{'model_type': 'qwen2', 'sliding_window': 16, 'use_sliding_window': true, 'max_window_layers': 0}", 16},
     {"{'model_type': 'qwen2', 'sliding_window': 16, 'use_sliding_window': true, 'max_window_layers': 2}", 0},
+    {"{'model_type': 'qwen2', 'sliding_window': 16, 'use_sliding_window': true, 'max_window_layers': 1}", 16},
 };
 
 START_TEST(the_window_follows_the_architecture)
 {
     g_autoptr(model_file) model = must_open(tiny_folder(windows[_i].keys, 1));
-    ck_assert_uint_eq(model->config.window, windows[_i].window);
+    ck_assert_uint_eq(model->layers[1].window, windows[_i].window);
 }
 
 static const char *const refusals[][2] = {
     {"{'model_type': 'gpt2\\nx'}", "architecture 'gpt2?x'"},
-    {"{'hidden_act': 'gelu'}", "activation 'gelu'"},
+    {"{'hidden_act': 'gelu'}", "hidden_act in config.json is 'gelu'"},
     {"{'rope_scaling': {'type': 'dynamic', 'factor': 2}}", "RoPE scaling 'dynamic'"},
-    {"{'rope_scaling': {'type': 'linear'}}", "no valid factor"},
+    {"{'rope_scaling': {'type': 'linear'}}", "rope_scaling.factor in config.json is missing"},
     {"{'quantization_config': {'quant_method': 'gptq'}}", "'gptq'"},
-    {"{'hidden_size': null}", "no valid hidden_size"},
-    {"{'vocab_size': -1}", "no valid vocab_size"},
-    {"{'rope_theta': '1e4'}", "no valid rope_theta"},
+    {"{'hidden_size': null}", "hidden_size in config.json is missing"},
+    {"{'vocab_size': -1}", "vocab_size in config.json is -1"},
+    {"{'rope_theta': '1e4'}", "rope_theta in config.json is not a number"},
     {"{'head_dim': 32}", "calls for 128 x 64"},
-    {"{'model_type': 'mistral', 'sliding_window': 8, 'layer_types': ['full_attention', 'sliding_attention']}",
-     "only some layers"},
+    {"{'model_type': 'mistral', 'layer_types': ['full_attention', 'chunked_attention']}", "has 'chunked_attention'"},
+    {"{'model_type': 'mistral', 'layer_types': ['full_attention']}", "no entry for layer 1"},
+    {"{'model_type': 'mamba'}", "(only llama, mistral, "},
+    {"{'is_causal': false}", "is_causal in config.json changes the result"},
+    {"{'partial_rotary_factor': 0.5}", "partial_rotary_factor"},
+    {"{'rope_scaling': {'type': 'yarn', 'factor': 0.5}}", "YaRN with a factor of 0.5"},
 };
 
 START_TEST(a_bad_setting_is_named)
@@ -87,7 +92,7 @@ START_TEST(a_bad_or_missing_file_is_named)
 {
     const char *folder = tiny_folder("{}", 2);
     patch_file(test_scratch("model/1.safetensors"), "\"dtype\":\"", 0, "I32", 3);
-    assert_refused(folder, "1.safetensors: the tensor model.norm.weight has type I32");
+    assert_refused(folder, "the tensor model.norm.weight has type I32");
     unlink(test_scratch("model/1.safetensors"));
     assert_refused(folder, "1.safetensors: No such file");
     write_json("model/model.safetensors.index.json", "{'weight_map': {'a': '../other.safetensors'}}");

@@ -36,7 +36,7 @@ START_TEST(a_model_comes_back_as_written)
     draft_set(d, copies[_i].keys);
     g_autoptr(model_file) model = must_open(write_gguf(d, "model", MAX(copies[_i].parts, 1)));
     assert_same_weights(source, model);
-    ck_assert(model->config.rope_base == 10000 && !model->config.rope_half_split && !model->rope_factors.rows);
+    ck_assert(model->ropes->base == 10000 && !model->ropes->half_split && !model->ropes->factors.rows);
     g_autoptr(tokenizer) t = model_file_tokenizer(model, NULL, NULL);
     ck_assert(tokenizer_is_bytes(t));
 }
@@ -69,7 +69,7 @@ START_TEST(qwen2_has_biases_and_half_split_pairs)
                    "'qwen2.attention.head_count': 4, 'qwen2.attention.head_count_kv': 2}");
     draft_add(d, "blk.1.attn_k.bias", &(model_tensor){REF_F32, 1, 32, (const uint8_t *)(float[32]){7}});
     g_autoptr(model_file) model = must_open(write_gguf(d, "model", 1));
-    ck_assert(model->config.rope_half_split && model->config.rope_base == 1e6 && !model->layers[0].k_bias.rows);
+    ck_assert(model->ropes->half_split && model->ropes->base == 1e6 && !model->layers[0].k_bias.rows);
     ck_assert_double_eq(ref_load(REF_F32, model->layers[1].k_bias.data, 0), 7);
 }
 
@@ -78,8 +78,8 @@ START_TEST(linear_scaling_multiplies_the_rope_factors)
     g_autoptr(draft) d = tiny_draft("{'llama.rope.dimension_count': 4, 'llama.rope.scaling.factor': 2.0}");
     draft_add(d, "rope_freqs.weight", &(model_tensor){REF_F32, 1, 2, (const uint8_t *)(float[]){1, 8}});
     g_autoptr(model_file) model = must_open(write_gguf(d, "model", 1));
-    ck_assert_uint_eq(model->rope_factors.cols, 2);
-    ck_assert_mem_eq(model->rope_factors.data, ((float[]){2, 16}), 8);
+    ck_assert_uint_eq(model->ropes->factors.cols, 2);
+    ck_assert_mem_eq(model->ropes->factors.data, ((float[]){2, 16}), 8);
 }
 
 START_TEST(a_tensor_may_lie_beyond_4_gib)
@@ -94,20 +94,22 @@ START_TEST(a_tensor_may_lie_beyond_4_gib)
 }
 
 static const char *const refusals[][2] = {
-    {"{'general.architecture': 'gemma3'}", "architecture 'gemma3'"},
-    {"{'llama.rope.scaling.type': 'yarn', 'llama.rope.scaling.factor': 4.0}", "RoPE scaling 'yarn'"},
-    {"{'llama.rope.scaling.factor': -1.0}", "must be positive"},
+    {"{'general.architecture': 'mamba'}", "architecture 'mamba' is not supported (only llama, qwen2, "},
+    {"{'llama.rope.scaling.type': 'longrope'}", "RoPE scaling 'longrope'"},
+    {"{'llama.logit_scale': 0.5}", "llama.logit_scale changes the result"},
+    {"{'llama.attention.causal': false}", "llama.attention.causal changes the result"},
+    {"{'llama.rope.scaling.factor': -1.0}", "llama.rope.scaling.factor is -1"},
     {"{'llama.block_count': null}", "llama.block_count is missing"},
     {"{'llama.block_count': 'two'}", "llama.block_count is not a number"},
     {"{'llama.block_count': 4000000000}", "from 1 to 1024"},
     {"{'llama.block_count': 3}", "blk.2.attn_norm.weight is missing"},
     {"{'llama.block_count': 1}", "has no place"},
-    {"{'llama.attention.head_count': 0}", "number of heads is 0"},
+    {"{'llama.attention.head_count': 0}", "head_count is 0"},
     {"{'llama.attention.head_count': [4, 2]}", "differs between layers"},
     {"{'llama.attention.head_count_kv': 3}", "do not divide"},
     {"{'llama.attention.head_count_kv': null}", "is 32 x 64, and the configuration calls for 64 x 64"},
     {"{'llama.rope.dimension_count': 3}", "pairs"},
-    {"{'llama.expert_count': 2, 'llama.expert_used_count': 3}", "experts for a token"},
+    {"{'llama.expert_count': 2, 'llama.expert_used_count': 3}", "expert_used_count is 3, and must be from 1 to 2"},
     {"{'general.alignment': 0}", "general.alignment"},
 };
 

@@ -73,7 +73,7 @@ START_TEST(rope_freqs_slows_its_pair)
                        v[4][4] = {[2] = {0.5F}};
     const model_tensor norm = {REF_F32, 1, 4, (const uint8_t *)ones};
     model_ffn ffn = {matrix(*zeros), matrix(*zeros), matrix(*zeros)};
-    model_layer layer = {norm, matrix(*q), matrix(*k), matrix(*v), matrix(*identity), .ffn_norm = norm, .ffn = &ffn};
+    model_layer layer = {norm, matrix(*q), matrix(*k), matrix(*v), matrix(*identity), .ffn_norm = norm, .ffn = ffn};
     model_file model = {.config = {.dim = 4, .hidden = 4, .n_layers = 1, .n_heads = 1, .n_kv_heads = 1},
                         .embedding = matrix(*embedding),
                         .output_norm = norm,

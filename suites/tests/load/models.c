@@ -49,9 +49,11 @@ GPtrArray *tensors_of(const model_file *model)
     add_all(list, (const model_tensor *[]){&model->embedding, &model->output_norm, &model->output, NULL});
     for (const model_layer *l = model->layers; l < model->layers + model->config.n_layers; l++) {
         add_all(list, (const model_tensor *[]){&l->attention_norm, &l->q, &l->k, &l->v, &l->o, &l->q_bias, &l->k_bias,
-                                               &l->v_bias, &l->ffn_norm, &l->router, NULL});
-        for (const model_ffn *ffn = l->ffn; ffn < l->ffn + MAX(model->config.n_experts, 1); ffn++)
-            add_all(list, (const model_tensor *[]){&ffn->gate, &ffn->up, &ffn->down, NULL});
+                                               &l->v_bias, &l->ffn_norm, &l->experts.router, NULL});
+        if (!l->experts.up)
+            add_all(list, (const model_tensor *[]){&l->ffn.gate, &l->ffn.up, &l->ffn.down, NULL});
+        for (size_t e = 0; l->experts.up && e < model->config.n_experts; e++)
+            add_all(list, (const model_tensor *[]){&l->experts.gate[e], &l->experts.up[e], &l->experts.down[e], NULL});
     }
     return list;
 }

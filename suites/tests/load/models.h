@@ -11,7 +11,7 @@ tokenizer *must_open_tokenizer(const char *path);
 void assert_refused(const char *path, const char *cause);
 void assert_tokenizer_refused(const char *path, const char *cause);
 
-/* Every role's tensor, absent ones too, in a fixed order. */
+/* The tensor of every role that Llama has, absent ones too, in a fixed order. */
 GPtrArray *tensors_of(const model_file *model);
 
 GBytes *tensor_bytes(const model_tensor *tensor);

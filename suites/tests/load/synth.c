@@ -28,7 +28,7 @@ START_TEST(a_product_is_about_as_large_as_its_input)
         return;
     }
     g_autoptr(model_file) model = must_open(name);
-    model_tensor top = model->layers[31].ffn->down;
+    model_tensor top = model->layers[31].ffn.down;
     top.rows = 16;
     g_autofree double *values = tensor_values(&top);
     double squares = 0, sum = 0, count = (double)(top.rows * top.cols);
@@ -43,11 +43,11 @@ START_TEST(a_product_is_about_as_large_as_its_input)
 START_TEST(a_row_is_the_same_however_it_is_read)
 {
     g_autoptr(model_file) model = must_open("synth:tiny-moe:q4_0");
-    const model_ffn *experts = model->layers[1].ffn;
-    g_autoptr(GBytes) whole = tensor_bytes(&experts[0].up);
-    g_autoptr(GBytes) other = tensor_bytes(&experts[1].up);
+    const model_tensor *experts = model->layers[1].experts.up;
+    g_autoptr(GBytes) whole = tensor_bytes(&experts[0]);
+    g_autoptr(GBytes) other = tensor_bytes(&experts[1]);
     uint8_t rows[2 * 36];
-    model_tensor_read(&experts[0].up, 5, 2, rows);
+    model_tensor_read(&experts[0], 5, 2, rows);
     ck_assert_mem_eq(rows, (const uint8_t *)g_bytes_get_data(whole, NULL) + 5 * 36, sizeof rows);
     ck_assert_mem_ne(rows, rows + 36, 36);
     ck_assert(!g_bytes_equal(whole, other));

@@ -359,9 +359,9 @@ const char *write_checkpoint(const model_file *model, const char *name, int vers
                                              &l->k,
                                              &l->v,
                                              &l->o,
-                                             &l->ffn->gate,
-                                             &l->ffn->down,
-                                             &l->ffn->up};
+                                             &l->ffn.gate,
+                                             &l->ffn.down,
+                                             &l->ffn.up};
             const model_tensor *tensor = tensors[strchr(letters, *role) - letters];
             if (version == 2 && tensor->rows > 1)
                 put_int8(out, tensor, group);

@@ -15,13 +15,14 @@ enum { LLAMA, QWEN, MIXTRAL, VARIANTS };
 /* No width is a whole number of blocks, and no row starts where a device could bind it. */
 static model_file *variant(int which)
 {
-    model_config c = {50, 75, 2, 6, 2, 12, VOCAB, 32, 1e-5F, 1e4F, 12};
+    toy_config c = {50, 75, 2, 6, 2, 12, VOCAB, 32, 1e-5F, 1e4F, 12};
     if (which == QWEN) {
         c.norm_eps = 0.01F;
         c.rope_base = 100;
         c.rope_dims = 8;
         c.rope_half_split = true;
     }
+    c.window = which == MIXTRAL ? 5 : 0;
     c.n_experts = which == MIXTRAL ? 5 : 0;
     c.n_experts_used = which == MIXTRAL ? 2 : 0;
     return toy_model(c, which == QWEN);
@@ -129,7 +130,7 @@ START_TEST(a_nan_in_the_weights_is_counted_and_blames_no_kernel)
 {
     dev_info info = toy_device(DEV_OPENCL);
     model_file *model = variant(LLAMA);
-    ((float *)model->layers[1].ffn->up.data)[3] = NAN;
+    ((float *)model->layers[1].ffn.up.data)[3] = NAN;
     g_auto(toy_rig) rig = toy_open(model, &info, (model_options){0});
     model_verifier verifier = {rig.launcher};
     model_session_watch(rig.session, model_verify, &verifier);

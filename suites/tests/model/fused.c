@@ -11,7 +11,7 @@ static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] 
 
 static const model_file *variant(int which)
 {
-    model_config c = {64, which == PADDED ? 100 : 256, LAYERS, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16};
+    toy_config c = {64, which == PADDED ? 100 : 256, LAYERS, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16};
     c.rope_half_split = which == HALF_SPLIT;
     c.rope_dims = which == PARTIAL_ROPE ? 8 : 16;
     return toy_model(c, which == BIASED);

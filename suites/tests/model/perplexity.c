@@ -8,7 +8,7 @@ START_TEST(the_second_half_of_a_chunk_is_scored)
 {
     static const int32_t tokens[] = {1, 5, 9, 2, 6, 5, 3, 0};
     enum { COUNT = G_N_ELEMENTS(tokens), VOCAB = 10 };
-    const model_file *model = toy_model((model_config){32, 32, 1, 2, 1, 16, VOCAB, 8, 1e-5F, 1e4F, 16}, false);
+    const model_file *model = toy_model((toy_config){32, 32, 1, 2, 1, 16, VOCAB, 8, 1e-5F, 1e4F, 16}, false);
     g_autofree float *logits = toy_logits(model, tokens, COUNT);
     double likelihood = 1;
     for (size_t pos = 4; pos < 7; pos++) {

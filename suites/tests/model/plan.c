@@ -1,5 +1,6 @@
 /* What a plan decides, with no weight loaded. */
 #include "model/forward.h"
+#include "op/shape.h"
 #include "toy.h"
 
 /* A driver's description, with a large GPU's limits. */
@@ -91,14 +92,25 @@ START_TEST(a_model_that_does_not_fit_says_what_it_needs)
     ASSERT_CONTAINS(error->message, "has 8.0 GiB");
 }
 
-START_TEST(a_sliding_window_limits_the_context)
+static bool attends_in_a_window(const model_file *model, size_t context)
 {
-    const model_file *model = toy_model((model_config){8, 8, 1, 1, 1, 8, 8, 32, 1e-5F, 1e4F, 8, .window = 12}, false);
-    g_autoptr(model_plan) plan = model_plan_new(model, NULL, &(model_options){0}, NULL);
-    ck_assert_uint_eq(model_plan_summary(plan)->context, 12);
-    ASSERT_CONTAINS(model_plan_summary(plan)->context_limit, "sliding window");
-    g_autoptr(model_plan) shorter = model_plan_new(model, NULL, &(model_options){.context = 12}, NULL);
-    ck_assert_ptr_null(model_plan_summary(shorter)->context_limit);
+    g_autoptr(model_plan) plan = model_plan_new(model, NULL, &(model_options){.context = context}, NULL);
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(model_use));
+    ck_assert(model_plan_uses(plan, &(model_request){.n_tokens = 1}, uses, NULL));
+    ck_assert_uint_eq(model_plan_summary(plan)->context, context);
+    bool found = false;
+    for (size_t i = 0; i < uses->len; i++) {
+        g_autofree char *shape = op_shape_text(&g_array_index(uses, model_use, i).shape, ',');
+        found |= strstr(shape, "window=12") != NULL;
+    }
+    return found;
+}
+
+START_TEST(a_window_is_named_only_where_the_context_passes_it)
+{
+    const model_file *model = toy_model((toy_config){8, 8, 1, 1, 1, 8, 8, 32, 1e-5F, 1e4F, 8, .window = 12}, false);
+    ck_assert(attends_in_a_window(model, 13));
+    ck_assert(!attends_in_a_window(model, 12));
 }
 
 START_TEST(independent_nodes_share_a_wave_and_layers_share_buffers)
@@ -147,7 +159,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_7b_model_takes_little_more_than_its_weights_and_cache);
     tcase_add_test(tests, the_defaults_are_f32_but_for_a_quantised_file_on_a_gpu);
     tcase_add_test(tests, a_model_that_does_not_fit_says_what_it_needs);
-    tcase_add_test(tests, a_sliding_window_limits_the_context);
+    tcase_add_test(tests, a_window_is_named_only_where_the_context_passes_it);
     tcase_add_test(tests, independent_nodes_share_a_wave_and_layers_share_buffers);
     tcase_add_test(tests, a_tuned_kernel_is_taken_if_its_precision_is_the_runs);
     tcase_add_test(tests, decode_and_prefill_agree_on_each_layout);

@@ -60,7 +60,7 @@ START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
 /* Two batches, so that the second attends to the first's cache. */
 static double distance_from_oracle(const dev_info *info, model_options options)
 {
-    const model_file *model = toy_model((model_config){64, 128, 1, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16}, false);
+    const model_file *model = toy_model((toy_config){64, 128, 1, 4, 2, 16, VOCAB, 32, 0.01F, 100, 16}, false);
     int32_t tokens[PROMPT];
     for (int i = 0; i < PROMPT; i++)
         tokens[i] = i * 37 % VOCAB;

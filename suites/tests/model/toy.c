@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "base/rng.h"
+#include "model/family/architecture.h"
+
+extern const model_architecture architecture_llama;
 
 static void *kept(size_t bytes)
 {
@@ -26,16 +29,56 @@ static model_tensor matrix(rng *r, size_t rows, size_t cols)
     return draw(r, rows, cols, 0, sqrt(3.0 / (double)cols));
 }
 
-model_file *toy_model(model_config c, bool extras)
+static model_config config_of(toy_config c)
+{
+    return (model_config){.dim = c.dim,
+                          .hidden = c.hidden,
+                          .n_layers = c.n_layers,
+                          .n_heads = c.n_heads,
+                          .n_kv_heads = c.n_kv_heads,
+                          .head_dim = c.head_dim,
+                          .vocab = c.vocab,
+                          .context = c.context,
+                          .norm_eps = c.norm_eps,
+                          .n_experts = c.n_experts,
+                          .n_experts_used = c.n_experts_used,
+                          .expert_hidden = c.hidden,
+                          .routing.renormalize = true};
+}
+
+static void draw_networks(rng *r, toy_config c, model_layer *layer)
+{
+    size_t count = MAX(c.n_experts, 1);
+    model_tensor *gate = kept(count * sizeof *gate), *up = kept(count * sizeof *up), *down = kept(count * sizeof *down);
+    model_tensor router = matrix(r, c.n_experts, c.dim);
+    for (size_t i = 0; i < count; i++) {
+        gate[i] = matrix(r, c.hidden, c.dim);
+        up[i] = matrix(r, c.hidden, c.dim);
+        down[i] = matrix(r, c.dim, c.hidden);
+    }
+    if (c.n_experts)
+        layer->experts = (model_experts){.router = router, .gate = gate, .up = up, .down = down};
+    else
+        layer->ffn = (model_ffn){*gate, *up, *down};
+}
+
+model_file *toy_model(toy_config c, bool extras)
 {
     rng r = {7};
-    size_t q = c.n_heads * c.head_dim, kv = c.n_kv_heads * c.head_dim, n_ffn = MAX(c.n_experts, 1);
+    size_t q = c.n_heads * c.head_dim, kv = c.n_kv_heads * c.head_dim;
     model_file *model = kept(sizeof *model);
-    *model = (model_file){.name = "toy", .config = c, .layers = kept(c.n_layers * sizeof(model_layer))};
+    *model = (model_file){.name = "toy",
+                          .architecture = &architecture_llama,
+                          .config = config_of(c),
+                          .n_ropes = 1,
+                          .layers = kept(c.n_layers * sizeof(model_layer))};
     model->embedding = draw(&r, c.vocab, c.dim, 0, 1);
     model->output_norm = draw(&r, 1, c.dim, 1, 0.5);
     model->output = extras ? model->embedding : matrix(&r, c.vocab, c.dim);
-    model->rope_factors = draw(&r, extras, c.rope_dims / 2, 3, 2);
+    model->ropes[0] = (model_rope){.dims = c.rope_dims,
+                                   .base = c.rope_base,
+                                   .half_split = c.rope_half_split,
+                                   .factors = draw(&r, extras, c.rope_dims / 2, 3, 2)};
     for (model_layer *l = model->layers; l < model->layers + c.n_layers; l++) {
         l->attention_norm = draw(&r, 1, c.dim, 1, 0.5);
         l->ffn_norm = draw(&r, 1, c.dim, 1, 0.5);
@@ -46,13 +89,8 @@ model_file *toy_model(model_config c, bool extras)
         l->q_bias = draw(&r, extras, q, 0, 1);
         l->k_bias = draw(&r, extras, kv, 0, 1);
         l->v_bias = draw(&r, extras, kv, 0, 1);
-        l->router = matrix(&r, c.n_experts, c.dim);
-        l->ffn = kept(n_ffn * sizeof(model_ffn));
-        for (model_ffn *ffn = l->ffn; ffn < l->ffn + n_ffn; ffn++) {
-            ffn->gate = matrix(&r, c.hidden, c.dim);
-            ffn->up = matrix(&r, c.hidden, c.dim);
-            ffn->down = matrix(&r, c.dim, c.hidden);
-        }
+        l->window = c.window;
+        draw_networks(&r, c, l);
     }
     return model;
 }
@@ -99,12 +137,13 @@ static vector normed(const model_config *c, const model_tensor *weight, vector x
 static vector turned(const model_file *model, size_t pos, vector x)
 {
     const model_config *c = &model->config;
+    const model_rope *rope = model->ropes;
     for (size_t head = 0; head < c->n_heads * c->head_dim; head += c->head_dim)
-        for (size_t i = 0; i < c->rope_dims / 2; i++) {
-            double frequency = pow(c->rope_base, -2.0 * (double)i / (double)c->rope_dims);
-            double angle = (double)pos * frequency / value(&model->rope_factors, i, 1);
-            double *a = &x.at[head + (c->rope_half_split ? i : 2 * i)], old = *a;
-            double *b = a + (c->rope_half_split ? c->rope_dims / 2 : 1);
+        for (size_t i = 0; i < rope->dims / 2; i++) {
+            double frequency = pow(rope->base, -2.0 * (double)i / (double)rope->dims);
+            double angle = (double)pos * frequency / value(&rope->factors, i, 1);
+            double *a = &x.at[head + (rope->half_split ? i : 2 * i)], old = *a;
+            double *b = a + (rope->half_split ? rope->dims / 2 : 1);
             *a = old * cos(angle) - *b * sin(angle);
             *b = old * sin(angle) + *b * cos(angle);
         }
@@ -139,13 +178,15 @@ static vector fed(const model_ffn *ffn, vector x)
 
 static vector mixed(const model_config *c, const model_layer *layer, vector x)
 {
-    vector scores = times(&layer->router, NULL, x), sum = {0};
+    const model_experts *experts = &layer->experts;
+    vector scores = times(&experts->router, NULL, x), sum = {0};
     double total = 0;
     for (size_t used = 0; used < c->n_experts_used; used++) {
         size_t best = 0;
         for (size_t e = 0; e < c->n_experts; e++)
             best = scores.at[e] > scores.at[best] ? e : best;
-        sum = plus(sum, exp(scores.at[best]), fed(&layer->ffn[best], x));
+        sum = plus(sum, exp(scores.at[best]),
+                   fed(&(model_ffn){experts->gate[best], experts->up[best], experts->down[best]}, x));
         total += exp(scores.at[best]);
         scores.at[best] = -INFINITY;
     }
@@ -167,9 +208,10 @@ float *toy_logits(const model_file *model, const int32_t *tokens, size_t count)
                    q = turned(model, pos, times(&layer->q, &layer->q_bias, n));
             keys[l][pos] = turned(model, pos, times(&layer->k, &layer->k_bias, n));
             values[l][pos] = times(&layer->v, &layer->v_bias, n);
-            x = plus(x, 1, times(&layer->o, NULL, attended(c, q, keys[l], values[l], pos + 1)));
+            size_t seen = layer->window ? MIN(layer->window, pos + 1) : pos + 1, first = pos + 1 - seen;
+            x = plus(x, 1, times(&layer->o, NULL, attended(c, q, keys[l] + first, values[l] + first, seen)));
             n = normed(c, &layer->ffn_norm, x);
-            x = plus(x, 1, c->n_experts ? mixed(c, layer, n) : fed(layer->ffn, n));
+            x = plus(x, 1, c->n_experts ? mixed(c, layer, n) : fed(&layer->ffn, n));
         }
         x = times(&model->output, NULL, normed(c, &model->output_norm, x));
         for (size_t i = 0; i < c->vocab; i++)

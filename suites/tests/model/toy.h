@@ -4,9 +4,18 @@
 #include "model/session.h"
 #include "support.h"
 
-/* Random f32 weights. With `extras` there are also biases and RoPE's frequency factors. It lasts as long as the test.
+typedef struct {
+    size_t dim, hidden, n_layers, n_heads, n_kv_heads, head_dim, vocab, context;
+    float norm_eps, rope_base;
+    size_t rope_dims;
+    bool rope_half_split;
+    size_t window, n_experts, n_experts_used;
+} toy_config;
+
+/* A Llama with random f32 weights. With `extras` there are also biases and RoPE's frequency factors. It lasts as long
+ * as the test.
  */
-model_file *toy_model(model_config config, bool extras);
+model_file *toy_model(toy_config config, bool extras);
 
 /* Logits for each token, straight from the formulas, for g_free(). */
 float *toy_logits(const model_file *model, const int32_t *tokens, size_t count);

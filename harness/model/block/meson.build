@@ -1,0 +1,1 @@
+sources += files('attention.c', 'experts.c', 'feed_forward.c', 'rope.c', 'steps.c', 'trunk.c')
