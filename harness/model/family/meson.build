@@ -6,6 +6,7 @@ model_families = {
   'gpt_oss': ['gpt_oss'],
   'lfm2': ['lfm2'],
   'deepseek': ['deepseek_v3'],
+  'qwen3_5': ['qwen3_5', 'qwen3_5_moe'],
 }
 
 sources += files('architecture.c', 'unknown.c')
