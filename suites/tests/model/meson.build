@@ -1,2 +1,2 @@
-programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill']
+programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill', 'families']
 shared = files('../load/models.c', '../load/writers.c', 'toy.c')
