@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "judge/subject_shape.h"
-#include "kernel/fit.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -11,9 +10,6 @@ enum { DEFAULT_CASES = 24 };
 
 /* A kernel's `where` can make a large shape much larger. Past this, it could time out on a software device. */
 static const double MOST_WORK = 5e9;
-
-/* So could a right kernel that gives each of millions of outputs a workgroup. */
-static const double MOST_SOFTWARE_WORKGROUPS = 2e6;
 
 /* Whether a listed shape is a place to try a recipe. */
 static bool suits(const op_contract *contract, const op_case *c)
@@ -150,14 +146,12 @@ static void add_group_shapes(const check_group *group, plan_job *job)
             g_array_remove_index(job->steps, i);
 }
 
-static void skip_huge_grids(plan_job *job, guint first)
+static void skip_slow_cases(plan_job *job, guint first)
 {
-    const test_subject *s = job_subject(job, 0);
-    for (guint i = first; s->kernel && s->device.info.kind == DEV_SOFTWARE && i < job->steps->len; i++) {
+    for (guint i = first; i < job->steps->len; i++) {
         plan_step *step = job_listed_step(job, i);
-        const expression_scope scope = {.kernel = s->kernel, .device = &s->device.info, .shape = &step->c.shape};
-        if (job_fits(job, &step->c.shape, NULL) && fit_count_workgroups(&scope) > MOST_SOFTWARE_WORKGROUPS)
-            step->skip = "millions of workgroups take a software device too long (--case runs them all the same)";
+        if (job_fits(job, &step->c.shape, NULL))
+            step->skip = subject_why_too_slow(job_subject(job, 0), &step->c.shape);
     }
 }
 
@@ -201,7 +195,7 @@ void cases_choose(const case_choice *choice, const check_group *group, plan_job 
         add_listed(job, *text, NEARBY);
     size_t cheap = job->steps->len;
     add_real_sizes(choice, group->real_sizes, job);
-    skip_huge_grids(job, cheap);
+    skip_slow_cases(job, cheap);
     job->random.count = random;
     if (choice->count && random) {
         thin_out(job, choice->count / 2, job->steps->len - cheap, choice->strict);

@@ -74,8 +74,10 @@ static GHashTable *planned_cases(const check_plan *plan, const test_result *name
 }
 
 /* Another seed, suite or release may have drawn the cases that a baseline names. */
-static void add_baseline_job(check_plan *plan, const case_choice *choice, test_subject s)
+static void add_baseline_job(check_plan *plan, const case_choice *choice, test_subject s, GHashTable *seen)
 {
+    if (!g_hash_table_add(seen, subject_key(&s)))
+        return;
     g_autoptr(test_result) named = subject_result(&s, NULL);
     g_autoptr(GPtrArray) ids = check_baseline_cases(choice->baseline, named);
     if (ids->len == 0)
@@ -108,11 +110,12 @@ static size_t add_device(check_plan *plan, const case_choice *choice, const GArr
     }
     if (!choice->baseline || choice->only || choice->shape)
         return end;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     /* A suite's variants of a kernel have jobs, and a kernel that it leaves out has none. */
     for (guint j = first_job, jobs = plan->jobs->len; j < jobs; j++)
-        add_baseline_job(plan, choice, *job_subject(plan->jobs->pdata[j], 0));
+        add_baseline_job(plan, choice, *job_subject(plan->jobs->pdata[j], 0), seen);
     for (size_t i = first; i < end; i++)
-        add_baseline_job(plan, choice, *subject_at(subjects, i));
+        add_baseline_job(plan, choice, *subject_at(subjects, i), seen);
     return end;
 }
 

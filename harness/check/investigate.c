@@ -135,7 +135,8 @@ static test_result *shrink_crash(lone_test *test, op_case c)
     test_result *smallest = subject_result(s, &c);
     smallest->status = STATUS_CRASH;
     smallest->condition = condition;
-    smallest->replay = s->type->replay(s, smallest->case_id, c.shape.op->recipes[c.recipe].edge);
+    bool strict = plan_needs_strict(c.shape.op, c.shape.op->recipes[c.recipe].edge);
+    smallest->replay = s->type->replay(s, smallest->case_id, strict);
     return smallest;
 }
 

@@ -9,6 +9,7 @@
 #include "op/npy.h"
 #include "op/oracle.h"
 #include "op/shape.h"
+#include "plan/run.h"
 #include "result/document.h"
 
 static char *array_path(const char *folder, const op_def *op, int operand, const char *suffix)
@@ -56,8 +57,8 @@ static bool write_index(const check_repro *repro, const char *folder, const char
         *r->case_id = '\0';
     verdict_to_result(repro->verdict, &repro->data->shape, r);
     r->shape = op_shape_text(&repro->data->shape, ',');
-    r->replay = g_strdup_printf("assay check --replay . --device %s%s", s->device.api,
-                                op_data_edge(repro->data) || r->edge == OP_EDGE_OVERREAD ? " --strict" : "");
+    bool strict = plan_needs_strict(repro->data->shape.op, r->edge ? r->edge : op_data_edge(repro->data));
+    r->replay = g_strdup_printf("assay check --replay . --device %s%s", s->device.api, strict ? " --strict" : "");
     g_autofree char *manifest_name = g_path_get_basename(manifest);
     r->manifest = g_strconcat(REPRO_KERNEL, "/", manifest_name, strchr(s->name, ':'), NULL);
     /* A portable kernel leaves as a native one, with another hash. */

@@ -4,6 +4,7 @@
 
 #include "op/pick.h"
 #include "op/shape.h"
+#include "plan/run.h"
 #include "sanitize/sanitize.h"
 
 enum { SMALL_CASES = 3, MOST_DRAWN = 256, MOST_SECONDS = 20, LARGEST_TILE = 1024 };
@@ -20,7 +21,7 @@ static void add_finding(const plan_task *task, const op_case *ran, const char *f
 {
     const test_subject *s = task->subjects;
     g_autofree char *shape = op_shape_text(&ran->shape, ','),
-                    *replay = s->type->replay(s, r->case_id, r->edge == OP_EDGE_OVERREAD);
+                    *replay = s->type->replay(s, r->case_id, plan_needs_strict(ran->shape.op, r->edge));
     bool is_cut = op_shape_work(&ran->shape) < op_shape_work(&task->step.c.shape);
     g_autofree char *text =
         g_strconcat(FINDING, finding, is_cut ? " (with the case cut down to " : NULL, shape, ")", NULL);

@@ -1,5 +1,6 @@
 #include "judge/subject_shape.h"
 
+#include "kernel/fit.h"
 #include "kernel/kernel.h"
 
 enum { ATTEMPTS = 16 };
@@ -37,4 +38,13 @@ bool subject_nearest_shape(const test_subject *s, uint64_t keep, op_shape *shape
     }
     op_contract_clear(&contract);
     return found;
+}
+
+const char *subject_why_too_slow(const test_subject *s, const op_shape *shape)
+{
+    static const double MOST_SOFTWARE_WORKGROUPS = 2e6;
+    const expression_scope scope = {.kernel = s->kernel, .device = &s->device.info, .shape = shape};
+    if (s->kernel && s->device.info.kind == DEV_SOFTWARE && fit_count_workgroups(&scope) > MOST_SOFTWARE_WORKGROUPS)
+        return "millions of workgroups take a software device too long (--case runs them all the same)";
+    return NULL;
 }

@@ -53,13 +53,17 @@ static plan_job *choose_job(run *r, plan_job *current)
     return shared;
 }
 
-/* A failure at an edge that only a strict check demands is otherwise a warning. */
+bool plan_needs_strict(const op_def *op, op_edge edge)
+{
+    return edge && !op_demand_at(op, edge).always_fails;
+}
+
 static void count_failure(const finished_test *done, const test_subject *s, test_result *result)
 {
     const op_case *c = &done->step.c;
     if (!result->edge)
         result->edge = c->shape.op->recipes[c->recipe].edge;
-    bool needs_strict = result->edge && !op_demand_at(c->shape.op, result->edge).always_fails;
+    bool needs_strict = plan_needs_strict(c->shape.op, result->edge);
     if (!result->replay)
         result->replay = s->type->replay(s, result->case_id, needs_strict);
     result->warned = needs_strict && !done->job->settings.strict;

@@ -31,3 +31,6 @@ typedef struct {
 
 /* Returns when no test is left, on an error, or on a signal, which is no error (see pool_interrupted()). */
 bool plan_run(test_plan *plan, const plan_runner *runner, GError **error);
+
+/* Whether a failure at an edge, or at OP_EDGE_NONE, is only a warning unless the check is strict. */
+bool plan_needs_strict(const op_def *op, op_edge edge);
