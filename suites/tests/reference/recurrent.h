@@ -10,4 +10,4 @@ formula_run gated_delta;
 
 /* A chunk's d come from a triangular system. With FORM_REGROUP its matrix is inverted, and applied to the values and
  * to the keys before the state is known, as most engines do. Otherwise it is solved by forward substitution. */
-void gated_delta_in_chunks(const op_data *d, size_t chunk, num **out);
+void gated_delta_in_chunks(const op_data *d, size_t size, num **out);
