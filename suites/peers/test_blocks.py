@@ -5,10 +5,12 @@ import tempfile
 import unittest
 
 import numpy as np
+import torch
 from gguf import GGML_QUANT_SIZES, GGMLQuantizationType
 from tools import LLAMA, ROOT, report, run
 
 BLOCKS = 1 << 16
+DECODED = ["q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q2_K", "q3_K", "q4_K", "q5_K", "q6_K", "iq4_nl", "iq4_xs", "mxfp4"]
 POINTER, COUNT = ctypes.c_void_p, ctypes.c_int64
 
 
@@ -46,13 +48,15 @@ class Blocks(unittest.TestCase):
         return ctypes.pointer(Format.in_dll(self.reference, "ref_formats"))[index]
 
     def assert_same_bits(self, name: str, ours: np.ndarray, theirs: np.ndarray) -> None:
-        same = (ours.astype(np.float32).view(np.uint32) == theirs.view(np.uint32)) | (np.isnan(ours) & np.isnan(theirs))
-        report(f"{name}: values that differ from ggml's", f"{np.count_nonzero(~same)} of {same.size}")
+        with np.errstate(over="ignore"):
+            rounded = ours.astype(np.float32)
+        same = (rounded.view(np.uint32) == theirs.view(np.uint32)) | (np.isnan(ours) & np.isnan(theirs))
+        report(f"{name}: values that differ from the peer's", f"{np.count_nonzero(~same)} of {same.size}")
         self.assertTrue(same.all(), name)
 
     def test_decoders(self) -> None:
         """Any bytes, so scales are also subnormal, infinite and NaN."""
-        for name in ["q4_0", "q4_1", "q5_0", "q8_0", "q4_K", "q5_K", "q6_K"]:
+        for name in DECODED:
             values, size = GGML_QUANT_SIZES[GGMLQuantizationType[name.upper()]]
             data = self.rng.integers(0, 256, BLOCKS * size, np.uint8)
             ours, magnitudes = np.empty((2, BLOCKS * values))
@@ -60,6 +64,14 @@ class Blocks(unittest.TestCase):
             self.format_of(name).decode(address(data), COUNT(BLOCKS), address(ours), address(magnitudes))
             self.ggml[f"dequantize_row_{name}"](address(data), address(theirs), COUNT(theirs.size))
             self.assert_same_bits(name, ours, theirs)
+
+    def test_fp8(self) -> None:
+        """ggml has no such format, so PyTorch decodes it."""
+        data = self.rng.integers(0, 256, (BLOCKS, 132), np.uint8)
+        ours, magnitudes = np.empty((2, BLOCKS * 128))
+        self.format_of("fp8_f32").decode(address(data), COUNT(BLOCKS), address(ours), address(magnitudes))
+        scales, values = torch.tensor(data[:, :4]).view(torch.float32), torch.tensor(data[:, 4:])
+        self.assert_same_bits("fp8_f32", ours, (scales * values.view(torch.float8_e4m3fn).float()).numpy().ravel())
 
     def test_every_16_bit_float(self) -> None:
         data = np.arange(1 << 16, dtype=np.uint16)

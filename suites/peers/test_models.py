@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 from test_tokenizers import qwen2
-from tools import ASSAY, DEVICE, LLAMA, convert, report, run, smol_folder, smol_gguf
+from tools import ASSAY, DEVICE, LLAMA, TEXT, convert, report, run, smol_folder, smol_gguf
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 CHAT = "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"
-TEXT = Path("/usr/share/common-licenses/GPL-3")
 EXACT = ["--cache", "f32", "--activations", "f32"]
 # Of the largest logit. Two f32 runs differ by about 1e-6; a wrong pairing, bias or expert by 1e-2 or more.
 LOGIT_TOLERANCE = 2e-5

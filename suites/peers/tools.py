@@ -14,6 +14,7 @@ MODELS = Path(os.environ["PEERS_MODELS"])
 LLAMA_SOURCE = MODELS / "llama.cpp"
 DEVICE = os.environ.get("PEERS_DEVICE", "vulkan")
 SMOL = "SmolLM2-135M-Instruct"
+TEXT = Path("/usr/share/common-licenses/GPL-3")
 
 
 def run(*words: object, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -47,13 +48,13 @@ def convert(folder: Path, kind: str, gguf: Path) -> Path:
     return gguf
 
 
-def smol_gguf(kind: str) -> Path:
+def smol_gguf(kind: str, *options: object, name: str = "") -> Path:
     """The model as llama.cpp's own tools write it: f32, or a type of llama-quantize."""
-    gguf, draft = MODELS / f"{SMOL}-{kind}.gguf", MODELS / f"draft-{kind}.gguf"
+    gguf, draft = MODELS / f"{SMOL}-{name or kind}.gguf", MODELS / f"draft-{kind}.gguf"
     if not gguf.exists():
         if kind == "f32":
             convert(smol_folder(), kind, draft)
         else:
-            run(LLAMA / "bin/llama-quantize", smol_gguf("f32"), draft, kind)
+            run(LLAMA / "bin/llama-quantize", *options, smol_gguf("f32"), draft, kind)
         draft.rename(gguf)
     return gguf
