@@ -207,22 +207,37 @@ static void encode_q4_0(const float *values, size_t blocks, uint8_t *data)
     }
 }
 
+/* Stores d and m, which span 32 values in `steps` steps, and finds the step of each. */
+static void span(const float *values, float steps, uint8_t *block, int *q)
+{
+    float least = values[0], most = values[0];
+    for (size_t j = 1; j < 32; j++) {
+        least = fminf(least, values[j]);
+        most = fmaxf(most, values[j]);
+    }
+    float d = (most - least) / steps, inverse = invert(d);
+    ref_store(REF_F16, block, 0, d);
+    ref_store(REF_F16, block, 1, least);
+    for (size_t j = 0; j < 32; j++)
+        q[j] = (int)fminf((values[j] - least) * inverse + 0.5F, steps);
+}
+
 static void encode_q4_1(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 20) {
-        float least = values[0], most = values[0];
-        for (size_t j = 1; j < 32; j++) {
-            least = fminf(least, values[j]);
-            most = fmaxf(most, values[j]);
-        }
-        float d = (most - least) / 15, inverse = invert(d);
-        ref_store(REF_F16, data, 0, d);
-        ref_store(REF_F16, data, 1, least);
-        for (size_t j = 0; j < 16; j++) {
-            int low = (int)fminf((values[j] - least) * inverse + 0.5F, 15);
-            int high = (int)fminf((values[j + 16] - least) * inverse + 0.5F, 15);
-            data[4 + j] = (uint8_t)(low | high << 4);
-        }
+        int q[32];
+        span(values, 15, data, q);
+        for (size_t j = 0; j < 16; j++)
+            data[4 + j] = (uint8_t)(q[j] | q[j + 16] << 4);
+    }
+}
+
+static void store_five_bits(const int *q, uint8_t *bytes)
+{
+    memset(bytes, 0, 20);
+    for (size_t j = 0; j < 32; j++) {
+        bytes[j / 8] |= (uint8_t)(q[j] >> 4 << j % 8);
+        bytes[4 + j % 16] |= (uint8_t)((q[j] & 15) << (j / 16 * 4));
     }
 }
 
@@ -230,13 +245,20 @@ static void encode_q5_0(const float *values, size_t blocks, uint8_t *data)
 {
     for (size_t b = 0; b < blocks; b++, values += 32, data += 22) {
         float d = extreme(values) / -16, inverse = invert(d);
-        memset(data, 0, 22);
         ref_store(REF_F16, data, 0, d);
-        for (size_t j = 0; j < 32; j++) {
-            int q = (int)fminf(values[j] * inverse + 16.5F, 31);
-            data[2 + j / 8] |= (uint8_t)(q >> 4 << j % 8);
-            data[6 + j % 16] |= (uint8_t)((q & 15) << (j / 16 * 4));
-        }
+        int q[32];
+        for (size_t j = 0; j < 32; j++)
+            q[j] = (int)fminf(values[j] * inverse + 16.5F, 31);
+        store_five_bits(q, data + 2);
+    }
+}
+
+static void encode_q5_1(const float *values, size_t blocks, uint8_t *data)
+{
+    for (size_t b = 0; b < blocks; b++, values += 32, data += 24) {
+        int q[32];
+        span(values, 31, data, q);
+        store_five_bits(q, data + 4);
     }
 }
 
@@ -293,7 +315,7 @@ const ref_format ref_formats[] = {
                   .n_scales = 1, .scale_at = {208}, .scale_type = REF_F16, .reach = 2048},
     [REF_Q8_F32] = {.block_values = 32, .block_bytes = 36, .decode = decode_q8_f32,
                     .n_scales = 1, .scale_at = {0}, .scale_type = REF_F32, .reach = 128},
-    [REF_Q5_1] = {.block_values = 32, .block_bytes = 24, .decode = decode_q5_1,
+    [REF_Q5_1] = {.block_values = 32, .block_bytes = 24, .decode = decode_q5_1, .encode = encode_q5_1,
                   .n_scales = 2, .scale_at = {0, 2}, .scale_type = REF_F16, .reach = 32},
     [REF_Q2_K] = {.block_values = 256, .block_bytes = 84, .decode = decode_q2_k,
                   .n_scales = 2, .scale_at = {80, 82}, .scale_type = REF_F16, .reach = 32},

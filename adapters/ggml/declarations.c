@@ -177,7 +177,8 @@ static bool has_kernel(const GPtrArray *kernels, const graph_def *def, const cha
 static bool add_kernels(GPtrArray *kernels, const graph_def *def, const GArray *sections, const char *path,
                         const dev_info *device, GError **error)
 {
-    g_autoptr(GString) left = g_string_new(def->where);
+    g_autoptr(GString) left = g_string_new(NULL);
+    add_condition(left, "", def->where);
     for (guint i = 0; i < sections->len; i++) {
         const ini_section *section = &g_array_index(sections, ini_section, i);
         if (!is_of_graph(section, def) || !is_of_op(section, def->op) || !is_of_device(section, device))

@@ -85,7 +85,7 @@ class Blocks(unittest.TestCase):
     def test_encoders(self) -> None:
         scales = 10 ** self.rng.uniform(-8, 3, (BLOCKS, 1))
         values = (self.rng.standard_normal((BLOCKS, 32)) * scales).astype(np.float32)
-        for name, size in [("q4_0", 18), ("q8_0", 34)]:
+        for name, size in [("q4_0", 18), ("q4_1", 20), ("q5_0", 22), ("q5_1", 24), ("q8_0", 34)]:
             ours, theirs = np.empty((2, BLOCKS * size), np.uint8)
             self.format_of(name).encode(address(values), COUNT(BLOCKS), address(ours))
             self.ggml[f"quantize_row_{name}_ref"](address(values), address(theirs), COUNT(values.size))

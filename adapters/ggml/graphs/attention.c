@@ -82,7 +82,7 @@ static void unfused(graph *g)
 
 #define ROPE .handles = "half_split, n_rot, base, scaled, listed" VIEW(x), .ignores = "table", .rounds = "angle:f32"
 #define ATTENTION "kv_type, scale, masked, causal, additive, max_bias" VIEW(q) VIEW(k) VIEW(v)
-#define FLASH .handles = ATTENTION ", k_type", .where = "k_type != q8_f32", .rounds = "mask:f16"
+#define FLASH .handles = ATTENTION ", k_type, q5_1, iq4_nl", .where = "k_type != q8_f32", .rounds = "mask:f16"
 
 const graph_def attention_graphs[] = {
     {"rope", "rope", rope, UNARY, ROPE},

@@ -65,7 +65,7 @@ static void split_blocks(const graph *g, guarded_buffer *buffers)
 }
 
 const graph_def copy_graphs[] = {
-    {"embed", "get_rows", get_rows, .handles = "type" VIEW(table) OFFSET(tokens), .where = "type != q8_f32"},
+    {"embed", "get_rows", get_rows, .handles = "type" VIEW(table) OFFSET(tokens), .types = "table:" WEIGHTS},
     {"cache_store", "set_rows", store_in_cache, .types = "cache:f32|f16|bf16", .handles = "type" VIEW(x) VIEW(cache)},
     {"set_rows", "set_rows", set_rows, .handles = "type, wide" VIEW(x) VIEW(y)},
     {"convert", "cpy", cpy, .handles = VIEW(x) VIEW(y)},

@@ -12,7 +12,7 @@ static void mul_mat_id(graph *g)
     graph_output(g, "y", ggml_mul_mat_id(g->context, w, x, graph_operand(g, "ids")));
 }
 
-#define ANY_WEIGHTS .types = "x:f32|f16", .where = "type != q8_f32 && (x_type == f32 || type == f16)"
+#define ANY_WEIGHTS .types = "x:f32|f16, w:" WEIGHTS, .where = "x_type == f32 || type == f16"
 
 const graph_def product_graphs[] = {
     {"gemv_q4_0", "mul_mat", mul_mat, .handles = VIEW(w) OFFSET(x)},
@@ -20,6 +20,6 @@ const graph_def product_graphs[] = {
     {"gemm", "mul_mat", mul_mat, .handles = "type" VIEW(w) VIEW(x), ANY_WEIGHTS},
     /* Back ends count on an expert having each token at most once. */
     {"moe_gemv", "mul_mat_id", mul_mat_id, .handles = "type, x_each, distinct" VIEW(w) VIEW(x) VIEW(ids),
-     .where = "type != q8_f32 && distinct == 1"},
+     .types = "w:" WEIGHTS, .where = "distinct == 1"},
     {0},
 };

@@ -96,6 +96,10 @@ static void fill_tables(op_data *data, rng *r)
 /* The keys that some token sees. */
 #define KEYS_READ "(window ? min(n_kv, window + n_tokens - 1) : n_kv)"
 
+/* Of the newer formats, engines keep a cache only in these. */
+enum { NEWER_CACHE_TYPES = 1 << REF_Q5_1 | 1 << REF_IQ4_NL };
+#define CACHE_TYPES .types = OP_WEIGHT_TYPES | NEWER_CACHE_TYPES, .on_request = NEWER_CACHE_TYPES
+
 const op_def op_attention = {
     .name = "attention",
     .doc = "attention with grouped heads, plainly causal: token t sees keys 0 to n_kv - n_tokens + t",
@@ -120,9 +124,9 @@ const op_def op_attention = {
             [SLOPED] = FLAG("sloped", "1: there are slopes, for ALiBi by distance"),
             [PAGE_SIZE] = {"page_size", "keys in a page of the cache, or 0 if it has no pages", OP_SIZE, .low = 0,
                            .high = 256, .plain = "0"},
-            [K_TYPE] = {"k_type", "of k, where that may also be a block format", OP_TYPE, .types = OP_WEIGHT_TYPES,
+            [K_TYPE] = {"k_type", "of k, where that may also be a block format", OP_TYPE, CACHE_TYPES,
                         .plain = "kv_type"},
-            [V_TYPE] = {"v_type", "of v", OP_TYPE, .types = OP_WEIGHT_TYPES, .plain = "k_type"},
+            [V_TYPE] = {"v_type", "of v", OP_TYPE, CACHE_TYPES, .plain = "k_type"},
             [WINDOW] = {"window", "a token sees only this many keys, up to its own; 0 for no limit", OP_SIZE, .low = 0,
                         .high = 512, .plain = "0"},
             [SOFT_CAP] = {"soft_cap", "unless it is 0, a scaled score s becomes soft_cap tanh(s / soft_cap)", OP_REAL,
@@ -230,7 +234,8 @@ const op_def op_attention = {
         FORM("v_head_dim=23", "n_tokens=3,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=19:uniform"),
         FORM("v_head_dim=512", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=576,n_kv=19,kv_type=f16:uniform"),
         FORM("v_head_dim=517", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=5:uniform"),
-        FORM("v_head_dim=32,k_type=q8_0,v_type=q5_0", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=19:uniform")),
+        FORM("v_head_dim=32,k_type=q8_0,v_type=q5_0", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=19:uniform"),
+        FORM("k_type=q5_1,v_type=iq4_nl", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=64,n_kv=19:uniform")),
     .real_sizes =
         SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
                "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",

@@ -24,7 +24,7 @@ static void use_lavapipe(void)
 }
 
 /* Q8_1's sum overflows. */
-static const char KNOWN_FAULTS[] = "type=q4_1.*:(large|outliers|octaves):\n";
+static const char KNOWN_FAULTS[] = "type=q[45]_1.*:(large|outliers|octaves):\n";
 
 START_TEST(every_graph_holds_on_the_cpu_but_for_ggmls_known_faults)
 {

@@ -76,9 +76,11 @@ START_TEST(an_e8m0_scale_is_the_nearest_power_of_two)
     }
 }
 
+static const ref_type encodable[] = {REF_Q4_0, REF_Q5_0, REF_Q5_1, REF_Q8_0};
+
 START_TEST(encoding_moves_a_value_by_at_most_a_step)
 {
-    const ref_format *format = &ref_formats[_i ? REF_Q8_0 : REF_Q4_0];
+    const ref_format *format = &ref_formats[encodable[_i]];
     rng r = {1};
     for (int exponent = -140; exponent < 10; exponent++) {
         float values[32];
@@ -100,5 +102,5 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_known_block_gives_its_value, 0, G_N_ELEMENTS(known));
     tcase_add_test(tests, e4m3_rises_to_448_and_ends_in_nan);
     tcase_add_test(tests, an_e8m0_scale_is_the_nearest_power_of_two);
-    tcase_add_loop_test(tests, encoding_moves_a_value_by_at_most_a_step, 0, 2);
+    tcase_add_loop_test(tests, encoding_moves_a_value_by_at_most_a_step, 0, G_N_ELEMENTS(encodable));
 }

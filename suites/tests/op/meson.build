@@ -1,1 +1,1 @@
-programs = ['compose', 'known_answers', 'quantize', 'shapes']
+programs = ['compose', 'formats', 'known_answers', 'quantize', 'shapes']
