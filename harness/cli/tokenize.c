@@ -36,7 +36,7 @@ static cli_exit run(cli *c, GError **error)
     const option table[] = {
         {"-i, --prompt TEXT", "The text", .text = &prompt},
         {"-f, --file FILE", "Read the text from a file; - is standard input", .input = &file},
-        {"--no-bos", "Leave out the token that starts a text", .flag = &no_bos},
+        {"--no-bos", "Leave out the tokens that start and end a text", .flag = &no_bos},
         {0},
     };
     cli_add_options(c, table);
@@ -45,7 +45,9 @@ static cli_exit run(cli *c, GError **error)
     g_autoptr(tokenizer) t = text ? model_file_open_tokenizer(c->operands[0], error) : NULL;
     if (!t || !tokenizer_can_encode(length, error))
         return cli_error();
-    g_autoptr(GArray) ids = tokenizer_encode(t, text, length, no_bos ? 0 : ENCODE_BOS);
+    for (size_t i = 0; tokenizer_note(t, i); i++)
+        cli_note(c, "%s", tokenizer_note(t, i));
+    g_autoptr(GArray) ids = tokenizer_encode(t, text, length, ENCODE_COMPLETE | (no_bos ? 0 : ENCODE_BOS));
     return show(c, t, ids, error) ? EXIT_HELD : cli_error();
 }
 

@@ -219,6 +219,8 @@ static void introduce(const model_setup *m)
         report(m->out, REPORT_NOTE, "the context is limited to %zu positions, %s", s->context, s->context_limit);
     if (tokenizer_is_bytes(m->tokenizer))
         report(m->out, REPORT_NOTE, "the model has no vocabulary, so tokens stand for bytes");
+    for (size_t i = 0; tokenizer_note(m->tokenizer, i); i++)
+        report(m->out, REPORT_NOTE, "%s", tokenizer_note(m->tokenizer, i));
 }
 
 static bool checks_kernels(const model_setup *m)

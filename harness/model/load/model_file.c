@@ -130,6 +130,7 @@ tokenizer *model_file_tokenizer(const model_file *model, const char *path, GErro
     }
     if (!t || tokenizer_is_bytes(t))
         return vocab_of_bytes(vocab);
+    vocab_drop_added_beyond(t, vocab);
     if (tokenizer_size(t) > vocab || vocab - tokenizer_size(t) > spare_rows(model, !path))
         return fail_null(error, ERROR_INPUT, "%s does not fit %s: it has %zu tokens, and the model %zu",
                          path ? path : "the tokenizer", model->name, tokenizer_size(t), vocab);

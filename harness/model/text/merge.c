@@ -67,12 +67,13 @@ static bool find_by_rank(const tokenizer *t, vocab_merge *merge)
 static bool find_by_score(const tokenizer *t, vocab_merge *merge)
 {
     const vocab_token *left = vocab_at(t, merge->left), *right = vocab_at(t, merge->right);
-    if (left->kind != TOKEN_PLAIN || right->kind != TOKEN_PLAIN)
+    if (left->kind == TOKEN_BYTE || right->kind == TOKEN_BYTE || merge->left == t->unknown ||
+        merge->right == t->unknown)
         return false;
     char text[2 * VOCAB_MAX_TOKEN_BYTES];
     memcpy(text, left->text, left->length);
     memcpy(text + left->length, right->text, right->length);
-    merge->joined = vocab_find(t, t->plain, text, left->length + right->length);
+    merge->joined = vocab_find(t, text, left->length + right->length);
     if (merge->joined >= 0)
         merge->score = vocab_at(t, merge->joined)->score;
     return merge->joined >= 0;

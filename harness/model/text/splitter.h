@@ -1,29 +1,31 @@
-/* Pre-tokenizers: the patterns that cut a text into words, which no token crosses. */
+/* Pre-tokenizers: stages that cut a text into words, which no token crosses. */
 #pragma once
 
 #include "base/error.h"
 
 typedef struct splitter splitter;
 
+/* What becomes of a match. */
 typedef enum {
-    SPLIT_GPT2,
-    SPLIT_LLAMA3,
-    SPLIT_QWEN2,
-    SPLIT_TEKKEN,
-    SPLIT_DIGIT,  /* each digit apart */
-    SPLIT_NUMBER, /* each run of digits apart */
-    SPLIT_SPACE,  /* before each space */
-    SPLIT_PATTERN_COUNT,
-} split_pattern;
+    SPLIT_ISOLATED,
+    SPLIT_REMOVED,
+    SPLIT_MERGED_WITH_PREVIOUS,
+    SPLIT_MERGED_WITH_NEXT,
+    SPLIT_CONTIGUOUS, /* neighbouring matches make one word */
+} split_behavior;
 
-/* The pattern that a tokenizer.json writes so, or -1. Only these few are ever run: their time is linear. */
-int splitter_find_pattern(const char *expression);
+typedef struct {
+    const char *pattern; /* one of patterns.h, or a literal that is not empty */
+    bool literal;
+    bool inverted; /* `behavior` holds for what lies between the matches */
+    split_behavior behavior;
+} split_rule;
 
 /* Adds a last stage, which cuts the words of those before it, to *s (which starts as NULL). */
-bool splitter_add(splitter **s, split_pattern pattern, GError **error);
+bool splitter_add(splitter **s, split_rule rule, GError **error);
 void splitter_free(splitter *s);
 
 typedef void splitter_sink(void *context, const char *word, size_t length);
 
-/* Gives `sink` every byte of `text`, which must be valid UTF-8: the matches, and what lies between them. */
+/* Gives `sink` each word. A run of bytes that are not UTF-8 is a word of its own, and with `s` NULL the text is one. */
 void splitter_run(const splitter *s, const char *text, size_t length, splitter_sink *sink, void *context);

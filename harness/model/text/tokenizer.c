@@ -2,16 +2,23 @@
 
 #include "model/text/vocabulary.h"
 
+static void finder_clear(vocab_finder *finder)
+{
+    g_hash_table_unref(finder->names);
+    g_array_unref(finder->lengths);
+}
+
 void tokenizer_free(tokenizer *t)
 {
     if (!t)
         return;
     splitter_free(t->splitter);
+    splitter_free(t->spelled_splitter);
     g_array_unref(t->tokens);
     g_string_chunk_free(t->texts);
     g_hash_table_unref(t->plain);
-    g_hash_table_unref(t->added);
-    g_array_unref(t->added_lengths);
+    finder_clear(&t->added_raw);
+    finder_clear(&t->added_normalized);
     g_hash_table_unref(t->merges);
     g_ptr_array_unref(t->notes);
     g_free(t);
@@ -84,7 +91,7 @@ void tokenizer_decode(const tokenizer *t, tokenizer_stream *stream, int32_t prev
         g_string_append_c(bytes, (char)vocab_byte(entry));
     else if (entry->kind == TOKEN_PLAIN || entry->kind == TOKEN_ADDED)
         append_bytes(t, entry, bytes);
-    bool prefixed = t->prefix != PREFIX_NONE && (previous < 0 || previous == t->bos);
+    bool prefixed = (t->prefix != PREFIX_NONE || t->normalizer.prepends_mark) && (previous < 0 || previous == t->bos);
     if (prefixed && bytes->str[0] == ' ' && entry && entry->kind == TOKEN_PLAIN)
         g_string_erase(bytes, 0, 1);
     char first = bytes->str[0];

@@ -31,6 +31,8 @@ bool tokenizer_can_encode(size_t length, GError **error);
 enum {
     ENCODE_BOS = 1,        /* start with BOS if the model wants one */
     ENCODE_NO_SPECIAL = 2, /* the name of a control token, such as "<unk>", is ordinary text */
+    ENCODE_COMPLETE =
+        4, /* the text is not to be continued: truncate, pad and (with ENCODE_BOS) end it as the files ask */
 };
 
 /* An array of int32_t. `options` is a set of the above. Any bytes are accepted. */

@@ -5,19 +5,29 @@
 
 #include "base/rng.h"
 
-static guint hash_token(gconstpointer key)
+static guint hash_name(gconstpointer key)
 {
-    const vocab_token *token = key;
-    uint64_t hash = token->length;
-    for (size_t i = 0; i < token->length; i++)
-        hash = (hash ^ (uint8_t)token->text[i]) * 0x100000001B3U;
+    const vocab_name *name = key;
+    uint64_t hash = name->length;
+    for (size_t i = 0; i < name->length; i++)
+        hash = (hash ^ (uint8_t)name->text[i]) * 0x100000001B3U;
     return (guint)rng_next(&(rng){hash});
 }
 
-static gboolean same_token(gconstpointer left, gconstpointer right)
+static gboolean same_name(gconstpointer left, gconstpointer right)
 {
-    const vocab_token *a = left, *b = right;
+    const vocab_name *a = left, *b = right;
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+static GHashTable *names_new(void)
+{
+    return g_hash_table_new_full(hash_name, same_name, g_free, NULL);
+}
+
+static vocab_finder finder_new(void)
+{
+    return (vocab_finder){.names = names_new(), .lengths = g_array_new(false, false, sizeof(uint32_t))};
 }
 
 static guint hash_merge(gconstpointer key)
@@ -42,9 +52,10 @@ tokenizer *vocab_new(vocab_spelling spelling)
         .notes = g_ptr_array_new_with_free_func(g_free),
         .tokens = g_array_new(false, false, sizeof(vocab_token)),
         .texts = g_string_chunk_new(1 << 16),
-        .plain = g_hash_table_new(hash_token, same_token),
-        .added = g_hash_table_new(hash_token, same_token),
-        .added_lengths = g_array_new(false, false, sizeof(uint32_t)),
+        .frame = {.closing = -1},
+        .plain = names_new(),
+        .added_raw = finder_new(),
+        .added_normalized = finder_new(),
         .merges = g_hash_table_new_full(hash_merge, same_merge, g_free, NULL),
     };
     memset(t->byte_tokens, -1, sizeof t->byte_tokens);
@@ -56,12 +67,36 @@ vocab_token *vocab_at(const tokenizer *t, int64_t id)
     return id >= 0 && id < t->tokens->len ? &g_array_index(t->tokens, vocab_token, id) : NULL;
 }
 
-int32_t vocab_find(const tokenizer *t, GHashTable *set, const char *text, size_t length)
+int32_t vocab_find(const tokenizer *t, const char *text, size_t length)
 {
     if (length > VOCAB_MAX_TOKEN_BYTES)
         return -1;
-    const vocab_token *found = g_hash_table_lookup(set, &(vocab_token){.text = text, .length = (uint32_t)length});
-    return found ? (int32_t)(found - vocab_at(t, 0)) : -1;
+    const vocab_name *found = g_hash_table_lookup(t->plain, &(vocab_name){.text = text, .length = (uint32_t)length});
+    return found ? found->id : -1;
+}
+
+int32_t vocab_find_added(const tokenizer *t, const char *text)
+{
+    size_t length = strlen(text);
+    for (int32_t id = 0; vocab_at(t, id); id++) {
+        const vocab_token *token = vocab_at(t, id);
+        if (vocab_is_added(token) && token->length == length && memcmp(token->text, text, length) == 0)
+            return id;
+    }
+    return -1;
+}
+
+const char *vocab_space(const tokenizer *t)
+{
+    return t->spelling == SPELL_SPACE_MARK || t->normalizer.marks_spaces ? TEXT_SPACE_MARK : " ";
+}
+
+void vocab_note(tokenizer *t, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(t->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
 }
 
 static bool names_a_byte(const vocab_token *token)
@@ -113,48 +148,6 @@ bool vocab_add(tokenizer *t, vocab_token token, GError **error)
     return true;
 }
 
-static bool spans_words(const tokenizer *t, const vocab_token *token)
-{
-    const char *space = t->spelling == SPELL_SPACE_MARK ? VOCAB_SPACE_MARK : " ";
-    size_t width = strlen(space), at = 0;
-    while (token->length - at >= width && memcmp(token->text + at, space, width) == 0)
-        at += width;
-    return memmem(token->text + at, token->length - at, space, width) != NULL;
-}
-
-bool vocab_index(tokenizer *t, GError **error)
-{
-    if (!t->tokens->len)
-        return fail(error, ERROR_INPUT, "the vocabulary is empty");
-    if (MAX(t->bos, t->unknown) >= (int32_t)t->tokens->len)
-        return fail(error, ERROR_INPUT, "special token %d is outside the vocabulary of %u", MAX(t->bos, t->unknown),
-                    t->tokens->len);
-    bool added_length[VOCAB_MAX_TOKEN_BYTES + 1] = {0};
-    /* Backwards, so that the lowest id of equal texts stays. */
-    for (int32_t id = (int32_t)t->tokens->len - 1; id >= 0; id--) {
-        vocab_token *token = vocab_at(t, id);
-        if (token->kind == TOKEN_BYTE) {
-            t->byte_tokens[vocab_byte(token)] = id;
-        } else if (token->kind == TOKEN_PLAIN) {
-            g_hash_table_add(t->plain, token);
-            t->spans_words |= spans_words(t, token);
-        } else if (token->kind != TOKEN_UNUSED && token->length) {
-            g_hash_table_add(t->added, token);
-            t->added_starts[(uint8_t)token->text[0]] = true;
-            added_length[token->length] = true;
-        }
-    }
-    for (uint32_t length = VOCAB_MAX_TOKEN_BYTES; length; length--)
-        if (added_length[length])
-            g_array_append_val(t->added_lengths, length);
-    static const char *const ends[] = {"</s>",       "<|endoftext|>", "<|end_of_text|>",
-                                       "<|im_end|>", "<|eot_id|>",    "<|eom_id|>"};
-    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
-        vocab_end_at(t, vocab_find(t, t->added, ends[i], strlen(ends[i])));
-    vocab_end_at(t, t->bos);
-    return true;
-}
-
 void vocab_end_at(tokenizer *t, int64_t id)
 {
     vocab_token *token = vocab_at(t, id);
@@ -162,9 +155,9 @@ void vocab_end_at(tokenizer *t, int64_t id)
         token->ends_text = true;
 }
 
-bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, GError **error)
+bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space, bool strict, GError **error)
 {
-    guint rank = g_hash_table_size(t->merges);
+    uint32_t rank = t->n_merges++;
     if (rank == VOCAB_MAX_MERGES)
         return fail(error, ERROR_INPUT, "the vocabulary has more than %d merges", VOCAB_MAX_MERGES);
     if (space >= length || length > VOCAB_MAX_TOKEN_BYTES + 1)
@@ -173,13 +166,14 @@ bool vocab_add_merge(tokenizer *t, const char *pair, size_t length, size_t space
     memcpy(joined, pair, space);
     memcpy(joined + space, pair + space + 1, length - space - 1);
     vocab_merge merge = {
-        .left = vocab_find(t, t->plain, joined, space),
-        .right = vocab_find(t, t->plain, joined + space, length - space - 1),
-        .joined = vocab_find(t, t->plain, joined, length - 1),
+        .left = vocab_find(t, joined, space),
+        .right = vocab_find(t, joined + space, length - space - 1),
+        .joined = vocab_find(t, joined, length - 1),
         .score = -(float)rank,
     };
-    /* A merge of added tokens, or into one, never applies: those are cut out of the text first. */
-    if (merge.left >= 0 && merge.right >= 0 && merge.joined >= 0 && !g_hash_table_contains(t->merges, &merge))
+    if (merge.left < 0 || merge.right < 0 || merge.joined < 0)
+        return !strict || fail(error, ERROR_INPUT, "merge %u joins or makes a token that is not in the vocab", rank);
+    if (strict || !g_hash_table_contains(t->merges, &merge))
         g_hash_table_add(t->merges, g_memdup2(&merge, sizeof merge));
     return true;
 }

@@ -70,14 +70,6 @@ START_TEST(stray_bytes_are_not_lost)
     ck_assert_uint_eq(ids->len, t->prefix == PREFIX_NONE ? 3 : 4);
 }
 
-static const char *gguf_with(const char *keys, const char *more)
-{
-    g_autoptr(draft) d = draft_of(NULL, NAMES_GGUF);
-    draft_set(d, keys);
-    draft_set(d, more);
-    return write_gguf(d, "vocabulary", 1);
-}
-
 #define PRE(name) "{'tokenizer.ggml.pre': '" name "'}"
 
 static const struct {
@@ -101,7 +93,8 @@ static const struct {
 START_TEST(each_setting_shows_in_the_ids)
 {
     const char *source = samples[_i].source, *more = samples[_i].more_keys;
-    g_autoptr(tokenizer) t = must_open_tokenizer(more ? gguf_with(source, more) : write_json("tokenizer.json", source));
+    g_autoptr(tokenizer) t =
+        must_open_tokenizer(more ? write_gguf_vocabulary(source, more) : write_json("tokenizer.json", source));
     ck_assert_str_eq(encoded(t, samples[_i].text, true), samples[_i].ids);
 }
 
@@ -126,10 +119,11 @@ static const char *const unknown_json[][2] = {
 
 START_TEST(what_is_unknown_is_refused_by_name)
 {
-    assert_tokenizer_refused(gguf_with(BPE_KEYS, PRE("deepseek-v3")), "pre-tokenizer 'deepseek-v3'");
-    assert_tokenizer_refused(gguf_with(BPE_KEYS, "{'tokenizer.ggml.model': 't5'}"), "tokenizer 't5'");
-    assert_tokenizer_refused(gguf_with(BPE_KEYS, "{'tokenizer.ggml.bos_token_id': 9}"), "outside the vocabulary");
-    assert_refused(gguf_with(BPE_KEYS, "{}"), "no weights");
+    assert_tokenizer_refused(write_gguf_vocabulary(BPE_KEYS, PRE("chameleon")), "pre-tokenizer 'chameleon'");
+    assert_tokenizer_refused(write_gguf_vocabulary(BPE_KEYS, "{'tokenizer.ggml.model': 't5'}"), "tokenizer 't5'");
+    assert_tokenizer_refused(write_gguf_vocabulary(BPE_KEYS, "{'tokenizer.ggml.bos_token_id': 9}"),
+                             "outside the vocabulary");
+    assert_refused(write_gguf_vocabulary(BPE_KEYS, "{}"), "no weights");
     for (size_t i = 0; i < G_N_ELEMENTS(unknown_json); i++)
         assert_tokenizer_refused(write_json("tokenizer.json", unknown_json[i][0]), unknown_json[i][1]);
 }
@@ -140,7 +134,7 @@ static double work_for_one_word(const tokenizer *t, uint32_t length)
     g_autofree int32_t *ids = g_new(int32_t, length);
     rng r = {1};
     for (uint32_t i = 0; i < length; i++)
-        ids[i] = vocab_find(t, t->plain, &"etaoinsh"[rng_below(&r, 8)], 1);
+        ids[i] = vocab_find(t, &"etaoinsh"[rng_below(&r, 8)], 1);
     ck_assert_uint_lt(merger_run(&m, ids, length), length * 3 / 4);
     return (double)m.work;
 }

@@ -17,16 +17,17 @@ const char BPE_KEYS[] =
 const char PIECES_JSON[] =
     "{'added_tokens': [{'id': 1, 'content': '<s>', 'special': true}, {'id': 2, 'content': '</s>', 'special': true}],"
     "'pre_tokenizer': {'type': 'Metaspace', 'replacement': '▁', 'prepend_scheme': 'first', 'split': false},"
-    "'post_processor': {'type': 'TemplateProcessing', 'single': [{'SpecialToken': {'id': '<s>'}}],"
+    "'post_processor': {'type': 'TemplateProcessing', 'single': [{'SpecialToken': {'id': '<s>'}},"
+    "  {'Sequence': {'id': 'A'}}],"
     "  'special_tokens': {'<s>': {'ids': [1]}}},"
-    "'model': {'type': 'BPE', 'unk_token': '<unk>', 'merges': ['a b', '▁ a'],"
+    "'model': {'type': 'BPE', 'unk_token': '<unk>', 'byte_fallback': true, 'merges': ['a b', '▁ a'],"
     "  'vocab': {'<unk>': 0, '<s>': 1, '</s>': 2, '<0x0A>': 3, '▁': 4, 'a': 5, 'b': 6, 'ab': 7, '▁a': 8}}}";
 const char BPE_JSON[] =
     "{'added_tokens': [{'id': 9, 'content': '<x>', 'rstrip': true}, {'id': 10, 'content': '<x>y', 'lstrip': true}],"
     "'normalizer': {'type': 'NFC'}, 'pre_tokenizer': {'type': 'Sequence', 'pretokenizers': ["
     "  {'type': 'Digits', 'individual_digits': true}, {'type': 'ByteLevel', 'add_prefix_space': false}]},"
     "'model': {'type': 'BPE', 'merges': [['1', '1'], ['Ġ', 'a'], ['Ã', '¡']],"
-    "  'vocab': {'Ġ': 0, 'a': 1, '1': 2, '11': 3, 'Ġa': 4, 'Ã': 5, '¡': 6, 'Ã¡': 7}}}";
+    "  'vocab': {'Ġ': 0, 'a': 1, '1': 2, '11': 3, 'Ġa': 4, 'Ã': 5, '¡': 6, 'Ã¡': 7, 'y': 8}}}";
 
 typedef struct {
     char *name;
@@ -386,4 +387,12 @@ void patch_file(const char *path, const char *marker, size_t skip, const void *b
     REQUIRE(at, NULL);
     memcpy(at + strlen(marker) + skip, bytes, size);
     ck_assert(file_write(path, data, length, NULL));
+}
+
+const char *write_gguf_vocabulary(const char *keys, const char *more_keys)
+{
+    g_autoptr(draft) d = draft_of(NULL, NAMES_GGUF);
+    draft_set(d, keys);
+    draft_set(d, more_keys);
+    return write_gguf(d, "vocabulary", 1);
 }

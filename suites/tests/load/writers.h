@@ -31,5 +31,8 @@ const char *write_json(const char *name, const char *text);
 /* Overwrites bytes of a file, `skip` bytes after the end of the first `marker`. */
 void patch_file(const char *path, const char *marker, size_t skip, const void *bytes, size_t size);
 
+/* A GGUF file with these keys and no tensors. */
+const char *write_gguf_vocabulary(const char *keys, const char *more_keys);
+
 /* The keys of a GGUF vocabulary, and a tokenizer.json of each kind. */
 extern const char PIECES_KEYS[], BPE_KEYS[], PIECES_JSON[], BPE_JSON[];
