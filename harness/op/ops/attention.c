@@ -224,7 +224,8 @@ const op_def op_attention = {
         FORM("window=5", "n_tokens=19,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=21:census,uniform"),
         FORM("window=1", "n_tokens=3,n_heads=2,n_kv_heads=2,head_dim=8,n_kv=7:uniform"),
         FORM("window=131", "n_tokens=3,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=301,kv_type=f16:census,rising"),
-        FORM("window=9,page_size=4", "n_tokens=5,n_heads=2,n_kv_heads=1,head_dim=20,n_kv=37,masked=1:uniform"),
+        FORM("window=9,page_size=4,pages_offset=3,k_offset=5,k_stride=23,v_offset=7,v_stride=27",
+             "n_tokens=5,n_heads=2,n_kv_heads=1,head_dim=20,n_kv=37,masked=1:uniform"),
         FORM("soft_cap=50", "n_tokens=5,n_heads=2,n_kv_heads=1,head_dim=32,n_kv=19:peaked,huge"),
         FORM("soft_cap=2.5,additive=1", "n_tokens=9,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=19,masked=1:uniform"),
         FORM("with_sinks=1", "n_tokens=5,n_heads=8,n_kv_heads=2,head_dim=16,n_kv=7:census,far_sinks,negative"),
@@ -232,10 +233,15 @@ const op_def op_attention = {
         FORM("with_sinks=1", "n_tokens=17,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=19,masked=1:uniform"),
         FORM("v_head_dim=128", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=192,n_kv=19:census,uniform"),
         FORM("v_head_dim=23", "n_tokens=3,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=19:uniform"),
-        FORM("v_head_dim=512", "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=576,n_kv=19,kv_type=f16:uniform"),
+        FORM("v_head_dim=512,v_offset=64,v_stride=576",
+             "n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=576,n_kv=19,kv_type=f16:uniform"),
         FORM("v_head_dim=517", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=5:uniform"),
         FORM("v_head_dim=32,k_type=q8_0,v_type=q5_0", "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=64,n_kv=19:uniform"),
-        FORM("k_type=q5_1,v_type=iq4_nl", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=64,n_kv=19:uniform")),
+        FORM("k_type=q5_1,v_type=iq4_nl", "n_tokens=2,n_heads=2,n_kv_heads=1,head_dim=64,n_kv=19:uniform"),
+        FORM("window=9,soft_cap=30,with_sinks=1,v_head_dim=11,sloped=1,sinks_offset=5,slopes_offset=3,q_offset=3,"
+             "q_stride=45,k_offset=5,k_stride=23,v_offset=7,v_stride=27,out_offset=1,out_stride=49,mask_offset=2,"
+             "mask_stride=41",
+             "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=37,masked=1:uniform")),
     .real_sizes =
         SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
                "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
