@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "reference/activation.h"
+
 /* The scale may be worked out on the device, as 1 / sqrt(head_dim). */
 ref_value ref_attention_score(const ref_arith *arith, ref_value dot)
 {
@@ -9,22 +11,12 @@ ref_value ref_attention_score(const ref_arith *arith, ref_value dot)
     return dot;
 }
 
-/* Vulkan and WGSL promise tanh only as sinh / cosh, and kernels also take it as 2 sigmoid(2 x) - 1. So the error of
- * the exponentials reaches it through its slope, and that of a quotient of up to 2 does not shrink with it. */
-static ref_value hyperbolic_tangent(const ref_arith *arith, ref_value x)
-{
-    double size = fabs(x.value), value = tanh(size);
-    double of_exp = (arith->exp_ulp + (arith->exp_ulp_slope + 2) * size) * REF_ULP;
-    double inherited = value - tanh(size - x.bound - of_exp); /* it is steeper toward 0 */
-    return (ref_value){.value = copysign(value, x.value), .bound = inherited + 2 * (arith->divide_ulp + 3) * REF_ULP};
-}
-
-/* The scaled and capped score. The host may have divided the scale by the cap. */
+/* The scaled and capped score. Each step may be made in the type that is declared for the scores. */
 static ref_value capped(const ref_arith *arith, const ref_attention_shape *s, ref_value score)
 {
     ref_value cap = ref_round(s->score, ref_exact(s->soft_cap));
     ref_value scaled = ref_round(s->score, ref_times(arith, score, ref_exact(s->softmax.scale)));
-    ref_value share = hyperbolic_tangent(arith, ref_round(s->score, ref_over(arith, scaled, cap)));
+    ref_value share = ref_tanh(arith, ref_round(s->score, ref_over(arith, scaled, cap)));
     return ref_round(s->score, ref_times(arith, cap, ref_round(s->score, share)));
 }
 

@@ -24,6 +24,12 @@ static double own_error(const ref_arith *arith, const ref_rope_shape *s, size_t 
     return arith->trig_absolute + arith->trig_ulp * REF_ULP + reduced + declared * angle;
 }
 
+/* Relative. Engines work the magnitude out as a factor times 1 + 0.1 log(stretch), and then multiply by it. */
+static double magnitude_error(const ref_arith *arith, const ref_yarn *yarn)
+{
+    return yarn->stretch <= 1 && ref_yarn_magnitude(yarn) == 1 ? 0 : (arith->log_ulp + 5) * REF_ULP;
+}
+
 static ref_value dot2(const ref_arith *arith, ref_value a, ref_value b, ref_value c, ref_value d)
 {
     return ref_plus(arith, ref_times(arith, a, b), ref_times(arith, c, d));
@@ -43,7 +49,7 @@ void ref_rope(const ref_arith *arith, const ref_rope_shape *s, const ref_value *
                 double stored = table ? table[t * s->n_rot + 2 * i + j].bound + fabs(turn[j].value) * REF_ULP : 0;
                 stored += ref_round(s->table, turn[j]).bound;
                 double own = magnitude * own_error(arith, s, i, angle);
-                own += magnitude == 1 ? 0 : 2 * REF_ULP * (fabs(turn[j].value) + own);
+                own += magnitude_error(arith, &s->yarn) * (fabs(turn[j].value) + own);
                 /* The last term is for the doubles that the table, and this reference, were made in. */
                 turn[j].bound = (table ? stored : own) + magnitude * (angle + 1) * 0x1p-46;
             }

@@ -55,6 +55,19 @@ START_TEST(flash_attention_has_nine_cases_in_ten_judged)
     ck_assert_uint_ge(summary_of(document, "pass"), 18);
 }
 
+/* The window is shorter than the batch in the first, so that no key is seen by all tokens. */
+static const char *const sliding_shapes[] = {
+    "n_tokens=9,n_heads=2,n_kv_heads=1,head_dim=8,n_kv=11,window=4,soft_cap=0,with_sinks=1,v_head_dim=5",
+    "n_tokens=2,n_heads=4,n_kv_heads=2,head_dim=8,n_kv=1201,window=1031,soft_cap=30,with_sinks=1,v_head_dim=12",
+};
+
+START_TEST(windows_caps_and_sinks_are_judged)
+{
+    write_kernel("sliding", _i % 2 ? "TOWARD_ZERO" : "TO_NEAREST", "");
+    g_autofree char *arguments = g_strdup_printf("--shape %s", sliding_shapes[_i / 2]);
+    assert_all_pass(arguments);
+}
+
 /* The manifest's variables are those of the built-in kernel, whose f32 is sound under any declaration. */
 static const char *const others[][3] = {
     {"cosine", "sum:bf16", "rows=5,cols=257"},
@@ -134,6 +147,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, sound_f16_sums_are_judged_at_any_length, 0, G_N_ELEMENTS(kernels));
     tcase_add_loop_test(tests, sums_that_truncate_pass, 0, 2 * G_N_ELEMENTS(kernels));
     tcase_add_loop_test(tests, flash_attention_has_nine_cases_in_ten_judged, 0, 2);
+    tcase_add_loop_test(tests, windows_caps_and_sinks_are_judged, 0, 2 * G_N_ELEMENTS(sliding_shapes));
     tcase_add_loop_test(tests, every_op_that_sums_is_judged, 0, G_N_ELEMENTS(others));
     tcase_add_loop_test(tests, a_fault_shows_in_a_long_sum, 0, G_N_ELEMENTS(faults));
     tcase_add_loop_test(tests, scores_keep_their_declared_bits, 0, 2);

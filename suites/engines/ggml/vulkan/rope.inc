@@ -1,4 +1,5 @@
-; RoPE without YaRN. The angle is an f32: the position times a power of the ratio between two frequencies.
+; The angle is an f32: the position times a power of the ratio between two frequencies. With YaRN, the shader has a factor
+; of its own in the magnitude.
 [kernel]
 include = common.inc
 op = rope
@@ -11,8 +12,11 @@ rounds = angle:f32
 [params]
 pc.nrows = n_tokens * n_heads
 pc.n_dims = n_rot
-pc.freq_scale = 1
-pc.attn_factor = 1
+pc.freq_scale = 1.0 / stretch
+pc.ext_factor = stretch > 1.0
+pc.corr_dims[0] = ramp_low
+pc.corr_dims[1] = ramp_high
+pc.attn_factor = magnitude / (1 + 0.1 * log(stretch))
 pc.theta_scale = pow(base, -2.0 / n_rot)
 pc.has_ff = scaled
 pc.ne00 = head_dim
