@@ -109,7 +109,7 @@ static void unfused(graph *g)
 
 const graph_def attention_graphs[] = {
     {"rope", "rope", rope, UNARY, ROPE("")},
-    {"rope", "rope_yarn", rope, ROPE(", magnitude"),
+    {"rope", "rope_yarn", rope, ROPE(", stretch, ramp_low, ramp_high, magnitude"),
      .where = "stretch > 1 && base > 1 && ramp_low >= 0 && ramp_low == floor(ramp_low) && ramp_high == "
               "floor(ramp_high) && ramp_high < n_rot"},
     {"rope", "rope_inplace", rope_inplace, UNARY, ROPE(""), .in_place = {"x", "y"}},
