@@ -15,6 +15,16 @@ typedef struct {
     GArray *entries; /* of ini_entry */
 } ini_section;
 
+static inline ini_section *ini_section_at(const GArray *sections, size_t index)
+{
+    return &g_array_index(sections, ini_section, index);
+}
+
+static inline ini_entry *ini_entry_at(const ini_section *section, size_t index)
+{
+    return &g_array_index(section->entries, ini_entry, index);
+}
+
 /* An array of ini_section. Errors start with `path` and the line. */
 GArray *ini_parse(const char *text, const char *path, GError **error);
 

@@ -83,7 +83,7 @@ static const char *binding_of(const chained *at, const char *item)
 
 static void append_pass(GString *text, const chained *at)
 {
-    const ini_section *head = &g_array_index(at->portable->manifest->sections, ini_section, 0);
+    const ini_section *head = ini_section_at(at->portable->manifest->sections, 0);
     g_autofree char *source = chain_source_name(&at->c->op, at->portable);
     g_string_append_printf(text, "\n[pass %s]\nsource = %s\n", value_at(at, compose_first_output(at->step->part))->name,
                            source);

@@ -87,10 +87,10 @@ static char *merged_manifest(const kernel *k, const GPtrArray *names)
 {
     GString *text = g_string_new(NULL);
     for (size_t s = 0; s < k->manifest->sections->len; s++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        const ini_section *section = ini_section_at(k->manifest->sections, s);
         g_string_append_printf(text, "%s[%s]\n", s ? "\n" : "", section->name);
         for (size_t i = 0; i < section->entries->len; i++) {
-            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(section, i);
             if (ini_is_params(section))
                 append_entry(text, entry, entry->value);
             else if (g_ascii_strcasecmp(entry->key, "include_dirs") != 0)
@@ -108,11 +108,11 @@ static char *flat_manifest(const kernel *k, const GPtrArray *names, bool starter
     GString *text = g_string_new(NULL);
     int next = 1;
     for (size_t s = 0; s < k->manifest->sections->len; s++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        const ini_section *section = ini_section_at(k->manifest->sections, s);
         copy_lines(text, lines, &next, section->line, false);
         g_string_append_printf(text, "%s\n", k->manifest->portable && s == 0 ? "[kernel]" : lines[section->line - 1]);
         for (size_t i = 0; i < section->entries->len; i++) {
-            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(section, i);
             const char *value = ini_is_params(section) ? entry->value : flat_value(k, entry, names, starter);
             copy_lines(text, lines, &next, entry->line, false);
             if (entry->last_line && g_str_equal(value, entry->value))

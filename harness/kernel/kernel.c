@@ -35,13 +35,13 @@ static void hash_manifest(GChecksum *sum, const kernel_manifest *manifest, const
     static const char *const only_names[] = {"name", "source", "prelude", "include_dirs", NULL};
     GSList *settings = NULL;
     for (size_t s = 0, passes = 0; s < manifest->sections->len; s++) {
-        const ini_section *section = &g_array_index(manifest->sections, ini_section, s);
+        const ini_section *section = ini_section_at(manifest->sections, s);
         bool is_pass = g_str_has_prefix(section->name, "pass");
         passes += is_pass;
         if (is_pass && manifest->passes[passes - 1].members) /* its name says which [params NAME] is its own */
             settings = g_slist_prepend(settings, describe_setting(passes, "pass", section->name));
         for (size_t i = 0; i < section->entries->len; i++) {
-            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(section, i);
             if (ini_is_params(section)) {
                 g_autofree char *member = g_strdup_printf("[%s] %s", section->name, entry->key);
                 settings = g_slist_prepend(settings, describe_setting(0, member, entry->value));

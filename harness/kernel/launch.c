@@ -263,16 +263,12 @@ bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **e
     if (!fit_shape(&scope, error) || !slicing_choose(&scope, spans, &slices, error))
         return false;
     guint before = commands->len;
-    if (what->stage != LAUNCH_PREPARING && !prepare_outputs(what, commands, error)) {
+    bool planned = what->stage == LAUNCH_PREPARING || prepare_outputs(what, commands, error);
+    for (uint64_t slice = 0; planned && slice < slices.count; slice++)
+        planned = add_slice(l, what, &slices, slice, commands, error);
+    if (!planned)
         g_array_set_size(commands, before);
-        return false;
-    }
-    for (uint64_t slice = 0; slice < slices.count; slice++)
-        if (!add_slice(l, what, &slices, slice, commands, error)) {
-            g_array_set_size(commands, before);
-            return false;
-        }
-    return true;
+    return planned;
 }
 
 static bool most_scratch(const kernel *k, const dev_info *device, const op_shape *shape, scratch_layout *most,

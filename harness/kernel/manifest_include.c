@@ -18,16 +18,6 @@ typedef struct {
     int n_included;
 } reader;
 
-static ini_section *section_at(const GArray *sections, size_t index)
-{
-    return &g_array_index(sections, ini_section, index);
-}
-
-static ini_entry *entry_at(const ini_section *section, size_t index)
-{
-    return &g_array_index(section->entries, ini_entry, index);
-}
-
 static bool is_key(const ini_entry *entry, const char *key)
 {
     return g_ascii_strcasecmp(entry->key, key) == 0;
@@ -72,10 +62,10 @@ static bool anchor_paths(kernel *k, const kernel_file *file, ini_entry *entry, G
 static void mark_as_included(kernel *k, const kernel_file *file, GArray *sections)
 {
     for (size_t s = 0; s < sections->len; s++) {
-        ini_section *section = section_at(sections, s);
+        ini_section *section = ini_section_at(sections, s);
         section->line = manifest_add_place(k, g_strdup_printf("%s:%d", file->path, section->line));
         for (size_t i = 0; i < section->entries->len; i++) {
-            ini_entry *entry = entry_at(section, i);
+            ini_entry *entry = ini_entry_at(section, i);
             entry->line = manifest_add_place(k, g_strdup_printf("%s:%d", file->path, entry->line));
             entry->last_line = 0;
         }
@@ -100,7 +90,7 @@ static void lay_entries_over(kernel *k, ini_section *base, ini_section *top)
 {
     base->line = top->line;
     for (size_t i = 0; i < top->entries->len; i++) {
-        ini_entry *entry = entry_at(top, i), *earlier = (ini_entry *)ini_find(base, entry->key);
+        ini_entry *entry = ini_entry_at(top, i), *earlier = (ini_entry *)ini_find(base, entry->key);
         ini_entry replaced = earlier ? *earlier : (ini_entry){0};
         if (earlier && entry->appends)
             append_value(k, entry, earlier);
@@ -118,13 +108,13 @@ static void lay_over(kernel *k, GArray *base, GArray *top)
     size_t n_earlier = base->len;
     g_autofree bool *joined = g_new0(bool, n_earlier + 1);
     for (size_t s = 0; s < top->len; s++) {
-        ini_section *section = section_at(top, s);
+        ini_section *section = ini_section_at(top, s);
         size_t same = 0;
-        while (same < n_earlier && (joined[same] || !g_str_equal(section_at(base, same)->name, section->name)))
+        while (same < n_earlier && (joined[same] || !g_str_equal(ini_section_at(base, same)->name, section->name)))
             same++;
         joined[same] = true;
         if (same < n_earlier) {
-            lay_entries_over(k, section_at(base, same), section);
+            lay_entries_over(k, ini_section_at(base, same), section);
         } else {
             ini_section moved = {.name = g_strdup(section->name), .line = section->line};
             moved.entries = g_array_ref(section->entries);
@@ -168,13 +158,13 @@ static bool add_included(reader *r, const open_manifest *m, const ini_entry *ent
 static bool resolve_section(reader *r, const open_manifest *m, ini_section *section, GArray *base, GError **error)
 {
     for (size_t i = 0; i < section->entries->len; i++)
-        if (!anchor_paths(r->kernel, m->file, entry_at(section, i), error))
-            return manifest_blame(r->kernel, entry_at(section, i)->line, error);
+        if (!anchor_paths(r->kernel, m->file, ini_entry_at(section, i), error))
+            return manifest_blame(r->kernel, ini_entry_at(section, i)->line, error);
     const ini_entry *include = g_str_has_prefix(section->name, "pass") ? NULL : ini_find(section, "include");
     if (include && !add_included(r, m, include, base, error))
         return false;
     if (include)
-        g_array_remove_index(section->entries, include - entry_at(section, 0));
+        g_array_remove_index(section->entries, include - ini_entry_at(section, 0));
     return true;
 }
 
@@ -188,7 +178,7 @@ static GArray *read_manifest(reader *r, const open_manifest *m, GError **error)
     if (m->includer)
         mark_as_included(r->kernel, m->file, own);
     for (size_t s = 0; s < own->len; s++)
-        if (has_fixed_keys(section_at(own, s)) && !resolve_section(r, m, section_at(own, s), all, error))
+        if (has_fixed_keys(ini_section_at(own, s)) && !resolve_section(r, m, ini_section_at(own, s), all, error))
             return NULL;
     lay_over(r->kernel, all, own);
     return g_steal_pointer(&all);
@@ -199,12 +189,12 @@ static void append_to_head(kernel *k, const GArray *sections)
 {
     const ini_section *head = NULL;
     for (size_t s = 0; s < sections->len; s++)
-        if (g_str_equal(section_at(sections, s)->name, "kernel"))
-            head = section_at(sections, s);
+        if (g_str_equal(ini_section_at(sections, s)->name, "kernel"))
+            head = ini_section_at(sections, s);
     for (size_t s = 0; head && s < sections->len; s++) {
-        const ini_section *section = section_at(sections, s);
+        const ini_section *section = ini_section_at(sections, s);
         for (size_t i = 0; g_str_has_prefix(section->name, "pass") && i < section->entries->len; i++) {
-            ini_entry *entry = entry_at(section, i);
+            ini_entry *entry = ini_entry_at(section, i);
             const ini_entry *inherited = ini_find(head, entry->key);
             if (entry->appends && inherited)
                 append_value(k, entry, inherited);

@@ -13,16 +13,11 @@ typedef struct open_name {
     const struct open_name *user;
 } open_name;
 
-static ini_entry *entry_at(const ini_section *section, size_t index)
-{
-    return &g_array_index(section->entries, ini_entry, index);
-}
-
 static const ini_entry *find_name(const ini_section *let, const char *word, size_t length)
 {
     for (size_t i = 0; i < let->entries->len; i++)
-        if (strlen(entry_at(let, i)->key) == length && strncmp(entry_at(let, i)->key, word, length) == 0)
-            return entry_at(let, i);
+        if (strlen(ini_entry_at(let, i)->key) == length && strncmp(ini_entry_at(let, i)->key, word, length) == 0)
+            return ini_entry_at(let, i);
     return NULL;
 }
 
@@ -78,12 +73,17 @@ static bool expand_settings(GString *out, const char *text, const ini_section *l
     return true;
 }
 
+static bool names_buffers(const ini_section *section)
+{
+    return g_str_has_prefix(section->name, "scratch") || g_str_has_prefix(section->name, "views");
+}
+
 static bool expand_entry(const ini_section *section, ini_entry *entry, const ini_section *let, GError **error)
 {
-    static const char *const expressions[] = {"where", "when", "params", "args", "groups", "local", NULL};
+    static const char *const expressions[] = {"where", "when", "bindings", "params", "args", "groups", "local", NULL};
     static const char *const settings[] = {"defines", "constants", NULL};
     bool has_fixed_keys = g_str_equal(section->name, "kernel") || g_str_has_prefix(section->name, "pass");
-    bool holds_expressions = section == let || ini_is_params(section) || g_str_equal(section->name, "scratch");
+    bool holds_expressions = section == let || ini_is_params(section) || names_buffers(section);
     g_autofree char *key = g_ascii_strdown(entry->key, -1);
     g_autoptr(GString) out = g_string_new(NULL);
     if (has_fixed_keys && g_strv_contains(settings, key)) {
@@ -105,7 +105,12 @@ static bool expand_entry(const ini_section *section, ini_entry *entry, const ini
 
 static bool check_name(const kernel *k, const char *name, GError **error)
 {
-    bool is_taken = expression_is_valid(k, name) || op_find_operand(k->contract.op, name, NULL) >= 0;
+    bool is_taken = expression_is_valid(k, name) || op_find_operand(k->contract.op, name, NULL) >= 0 ||
+                    g_str_equal(name, "params") || g_str_equal(name, "null");
+    for (size_t s = 0; s < k->manifest->sections->len; s++) {
+        const ini_section *section = ini_section_at(k->manifest->sections, s);
+        is_taken |= names_buffers(section) && ini_find(section, name);
+    }
     return (token_is_identifier(name) && !is_taken) ||
            fail(error, ERROR_INPUT, "'%s' cannot name an expression: it must be a new name", name);
 }
@@ -122,15 +127,15 @@ static bool check_value(kernel *k, const ini_entry *entry, GError **error)
 bool manifest_expand_names(kernel *k, const ini_section *let, GError **error)
 {
     for (size_t i = 0; let && i < let->entries->len; i++) {
-        ini_entry *entry = entry_at(let, i);
+        ini_entry *entry = ini_entry_at(let, i);
         if (!check_name(k, entry->key, error) || !expand_entry(let, entry, let, error) || !check_value(k, entry, error))
             return manifest_blame(k, entry->line, error);
     }
     for (size_t s = 0; let && s < k->manifest->sections->len; s++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        const ini_section *section = ini_section_at(k->manifest->sections, s);
         for (size_t i = 0; section != let && i < section->entries->len; i++)
-            if (!expand_entry(section, entry_at(section, i), let, error))
-                return manifest_blame(k, entry_at(section, i)->line, error);
+            if (!expand_entry(section, ini_entry_at(section, i), let, error))
+                return manifest_blame(k, ini_entry_at(section, i)->line, error);
     }
     if (let)
         g_array_set_size(let->entries, 0); /* the names are no part of a kernel's hash */

@@ -162,9 +162,9 @@ static int line_of_gap(const kernel *k, const ini_entry *entry)
 static bool check_no_gaps(const kernel *k, GError **error)
 {
     for (size_t s = 0; s < k->manifest->sections->len; s++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, s);
+        const ini_section *section = ini_section_at(k->manifest->sections, s);
         for (size_t i = 0; i < section->entries->len; i++) {
-            const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(section, i);
             bool is_prose = g_ascii_strcasecmp(entry->key, "about") == 0;
             if (!is_prose && strstr(entry->value, MANIFEST_GAP))
                 return fail_at(k, line_of_gap(k, entry), error, "'%s' has a gap: replace its " MANIFEST_GAP,
@@ -179,7 +179,7 @@ typedef bool entry_reader(kernel *k, const ini_entry *entry, GError **error);
 static bool read_entries(kernel *k, const ini_section *section, entry_reader *read, GError **error)
 {
     for (size_t i = 0; section && i < section->entries->len; i++) {
-        const ini_entry *entry = &g_array_index(section->entries, ini_entry, i);
+        const ini_entry *entry = ini_entry_at(section, i);
         if (!read(k, entry, error))
             return manifest_blame(k, entry->line, error);
     }
@@ -193,7 +193,7 @@ static bool find_sections(const kernel *k, const ini_section *found[SECTION_KIND
 {
     static const char *const kinds[] = {"kernel", "tune", "let", "scratch", "views", "pass", "params", NULL};
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
+        const ini_section *section = ini_section_at(k->manifest->sections, i);
         g_autofree char *word = g_strndup(section->name, strcspn(section->name, " \t"));
         int kind = text_choose("section", word, kinds, error);
         if (kind < 0)
@@ -315,7 +315,7 @@ bool manifest_read(kernel *k, const portable_language *language, GError **error)
         !read_entries(k, found[VIEWS], read_view, error))
         return false;
     for (size_t i = 0; i < manifest->sections->len; i++) {
-        const ini_section *section = &g_array_index(manifest->sections, ini_section, i);
+        const ini_section *section = ini_section_at(manifest->sections, i);
         if (!g_str_has_prefix(section->name, "pass"))
             continue;
         if (!read_entries(k, section, check_pass_key, error) || !pass_read(k, section, head, error))

@@ -14,7 +14,7 @@ static const char *label_of(const ini_section *section)
 static const ini_section *find_section(const kernel *k, const char *word, const char *label)
 {
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
+        const ini_section *section = ini_section_at(k->manifest->sections, i);
         if (g_str_has_prefix(section->name, word) && g_str_equal(label_of(section), label))
             return section;
     }
@@ -24,7 +24,7 @@ static const ini_section *find_section(const kernel *k, const char *word, const 
 bool members_check_sections(const kernel *k, GError **error)
 {
     for (size_t i = 0; i < k->manifest->sections->len; i++) {
-        const ini_section *section = &g_array_index(k->manifest->sections, ini_section, i);
+        const ini_section *section = ini_section_at(k->manifest->sections, i);
         const char *label = label_of(section);
         if (!ini_is_params(section))
             continue;
@@ -73,7 +73,7 @@ bool members_read(kernel *k, pass *p, const ini_section *section, bool takes_sha
     p->members_line = (own ? own : sections[0])->line;
     for (size_t s = 0; s < G_N_ELEMENTS(sections); s++)
         for (guint i = 0; sections[s] && i < sections[s]->entries->len; i++) {
-            const ini_entry *entry = &g_array_index(sections[s]->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(sections[s], i);
             if (own && sections[s] != own && ini_find(own, entry->key))
                 continue;
             member_setting setting;

@@ -62,7 +62,7 @@ static void take_own_keys(ini_section *head, const portable_language *language)
     for (const portable_language *named = portable_languages; named->language; named++) {
         g_autofree char *prefix = g_strconcat(named->language->word, "-", NULL);
         for (guint i = head->entries->len; i-- > 0;) {
-            const ini_entry *entry = &g_array_index(head->entries, ini_entry, i);
+            const ini_entry *entry = ini_entry_at(head, i);
             if (!g_str_has_prefix(entry->key, prefix))
                 continue;
             if (named == language)
@@ -111,7 +111,7 @@ static void shape_grid(ini_section *head, const portable_language *language)
 
 bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language *language, GError **error)
 {
-    ini_section *head = manifest->sections->len ? &g_array_index(manifest->sections, ini_section, 0) : NULL;
+    ini_section *head = manifest->sections->len ? ini_section_at(manifest->sections, 0) : NULL;
     g_autofree char *own_heading = g_strconcat("portable ", language->language->word, NULL);
     if (!head || (!g_str_equal(head->name, "portable") && !g_str_equal(head->name, own_heading)))
         return language == portable_languages || fail(error, ERROR_UNSUPPORTED, "it is for another language");
@@ -121,7 +121,7 @@ bool portable_adapt_manifest(kernel_manifest *manifest, const portable_language 
     portable_manifest *portable = manifest_keep(manifest, g_new0(portable_manifest, 1));
     portable->language = language;
     for (guint i = 0; i < manifest->sections->len; i++)
-        take_own_keys(&g_array_index(manifest->sections, ini_section, i), language);
+        take_own_keys(ini_section_at(manifest->sections, i), language);
     const ini_entry *specialized = ini_find(head, "specialize");
     portable->macro = specialized ? manifest_keep(manifest, specialize(head, specialized, language)) : NULL;
     portable->params = manifest_keep(manifest, take_param_names(head));

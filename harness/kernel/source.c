@@ -54,7 +54,7 @@ static char *beside(const char *from, const char *name)
             kept[--count] = NULL;
         else if (!g_str_equal(*step, ".") && (**step || step == steps))
             kept[count++] = *step;
-    return g_strjoinv("/", kept);
+    return count ? g_strjoinv("/", kept) : g_strdup(".");
 }
 
 static GBytes *read_embedded(const char *path, GError **error)
@@ -96,10 +96,8 @@ static const char *after_root(const char *path)
 char *source_name(kernel *k, const char *from, const char *path, GError **error)
 {
     const char *rest = after_root(path), *root = g_getenv(KERNEL_ROOT_VARIABLE);
-    if (!rest) {
-        g_autofree char *name = beside(from, path);
-        return g_strdup(*name ? name : ".");
-    }
+    if (!rest)
+        return beside(from, path);
     if (!root || !*root)
         return fail_null(error, ERROR_INPUT, "%s needs a root: give --root DIR, or set " KERNEL_ROOT_VARIABLE, path);
     g_autofree char *real = realpath(root, NULL);

@@ -64,6 +64,17 @@ START_TEST(a_name_stands_for_its_expression)
     assert_exports(k);
 }
 
+START_TEST(a_name_serves_in_views_and_bindings)
+{
+    static const char MANIFEST[] = "[kernel]\nop = gemv_q4_0\nsource = k.comp\ngroups = m\n"
+                                   "bindings = tiled, x, y, zeros(bytes)\n[views]\ntiled = w, tile(height)\n"
+                                   "[let]\nbytes = 4 * m\nheight = 8\n";
+    test_write("k.comp", SOURCE);
+    const kernel_manifest *manifest = fixture_load(MANIFEST)->manifest;
+    ck_assert_str_eq(manifest->views[0]->tile.text, "(8)");
+    ck_assert_str_eq(manifest->passes[0].bindings[3].zeros->text, "((4 * m))");
+}
+
 static const struct {
     const char *old, *replacement, *own, *message;
 } refusals[] = {
@@ -79,6 +90,8 @@ static const struct {
     {"[tune]", "[let]\na = b\nb = a\n[tune]", "", "base.inc:10: the names go round in a circle"},
     {"[tune]", "[let]\ncols = 1\n[tune]", "", "base.inc:10: 'cols' cannot name an expression"},
     {"[tune]", "[let]\neps = 1\nscale = 1\n[tune]", "", "base.inc:11: 'scale' cannot name an expression"},
+    {"[tune]", "[let]\nroom = 1\n[scratch]\nroom = 4\n[tune]", "", "base.inc:10: 'room' cannot name an expression"},
+    {"k.comp", ".", "", "base.inc:3: cannot read .: "},
     {"[tune]", "[let]\na = colz\n[tune]", "", "base.inc:10: unknown variable 'colz'"},
     {"", "",
      "[let]\na = b+b+b+b+b+b+b+b\nb = c+c+c+c+c+c+c+c\nc = d+d+d+d+d+d+d+d\nd = e+e+e+e+e+e+e+e\n"
@@ -218,6 +231,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_manifest_means_the_same_in_parts);
     tcase_add_test(tests, a_pass_adds_to_what_it_inherits);
     tcase_add_test(tests, a_name_stands_for_its_expression);
+    tcase_add_test(tests, a_name_serves_in_views_and_bindings);
     tcase_add_loop_test(tests, an_error_names_the_file_that_holds_it, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, includes_without_end_are_refused);
     tcase_add_test(tests, guards_end_includes);
