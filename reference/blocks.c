@@ -143,7 +143,7 @@ static weight iq4_xs(const uint8_t *block, const double *d, size_t j)
 {
     size_t group = j / 32;
     int low = block[4 + group / 2] >> (group % 2 * 4) & 15, high = block[2 + group / 4] >> (group % 4 * 2) & 3;
-    int q = ref_iq4_levels[nibble(block + 8 + 16 * group, j % 32)];
+    double q = ref_iq4_levels[nibble(block + 8 + 16 * group, j % 32)];
     return (weight){.scale = d[0] * ((low | high << 4) - 32), .q = q};
 }
 

@@ -1,7 +1,7 @@
 """SmolLM2 in every type that llama-quantize makes of assay's formats, beside llama-perplexity.
 
-The files and llama.cpp's figures are made once and kept. Its BLAS back end multiplies a batch by decoded weights in f32,
-so a short text is enough. Without BLAS it rounds activations to 8 bits, which moves a short text's figure by more than 1%.
+The files and llama.cpp's figures are made once and kept. A short text is enough only if llama.cpp has BLAS, as
+results/quantized.md shows.
 """
 
 import json
@@ -46,7 +46,7 @@ def llama_log(gguf: Path) -> str:
 
 
 def formats_in(log: str) -> list[str]:
-    return [name.lower() for name in re.findall(r"- type +(\w+): +\d+ tensors", log)]
+    return sorted({name.lower() for name in re.findall(r"- type +(\w+): +\d+ tensors", log)})
 
 
 class Quantized(unittest.TestCase):
