@@ -104,7 +104,7 @@ class TokenizersByField(unittest.TestCase):
         size = max(token["id"] for token in file["added_tokens"]) + 1
         listed = [added_token("HTTP", size + 1, lstrip=True), added_token("Привет", size, rstrip=True)]
         listed.append(file["added_tokens"][4] | {"single_word": True})
-        named = {"pad_token": "日本", "eos_token": "한국", "extra_special_tokens": ["->", "42"]}
+        named: Json = {"pad_token": "日本", "eos_token": "한국", "extra_special_tokens": ["->", "42"]}
         self.write("tokenizer.json", file)
         self.write("added_tokens.json", {"МИР": size})
         for config in [named, named | {"added_tokens_decoder": {token.pop("id"): token for token in listed}}]:

@@ -14,21 +14,18 @@ Json = dict[str, Any]
 CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 LEAD, SYMBOLS, LINES = r"[^\r\n\p{L}\p{N}]?", r" ?[^\s\p{L}\p{N}]+", r"\s*[\r\n]+|\s+(?!\S)|\s+"
 UPPER, LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+O200K_WORD = f"{LEAD}{UPPER}*{LOWER}+{CONTRACTION}?|{LEAD}{UPPER}+{LOWER}*{CONTRACTION}?"
+DEEPSEEK_WORD = (
+    "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+|"
+    " ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+"
+)
 PATTERNS = {  # by the name that GGUF gives them
     "qwen2": [rf"{CONTRACTION}|{LEAD}\p{{L}}+|\p{{N}}|{SYMBOLS}[\r\n]*|{LINES}"],
     "qwen35": [rf"{CONTRACTION}|{LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{LINES}"],
     "lfm2": [rf"{CONTRACTION}|{LEAD}\p{{L}}+|\p{{N}}{{1,3}}|{SYMBOLS}[\r\n]*|{LINES}"],
     "tekken": [rf"{LEAD}{UPPER}*{LOWER}+|{LEAD}{UPPER}+{LOWER}*|\p{{N}}|{SYMBOLS}[\r\n/]*|{LINES}"],
-    "gpt-4o": [
-        rf"{LEAD}{UPPER}*{LOWER}+{CONTRACTION}?|{LEAD}{UPPER}+{LOWER}*{CONTRACTION}?|"
-        rf"\p{{N}}{{1,3}}|{SYMBOLS}[\r\n/]*|{LINES}"
-    ],
-    "deepseek-v3": [
-        r"\p{N}{1,3}",
-        "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-        "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+|"
-        " ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
-    ],
+    "gpt-4o": [rf"{O200K_WORD}|\p{{N}}{{1,3}}|{SYMBOLS}[\r\n/]*|{LINES}"],
+    "deepseek-v3": [r"\p{N}{1,3}", "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+", DEEPSEEK_WORD],
 }
 SPECIAL = ["<unk>", "<s>", "</s>", "<|im_end|>"]
 ADDED = ["<think>", "\n\n", "\n\n\n", "he q", "ick>", "k>0", "é!"]
@@ -39,7 +36,8 @@ FRAGMENTS = [
     *["0", "42", "31415926", "½", "²", "٣", "Ⅳ", "Ⓐ", "日本語", "かなカナ", "龦", "한국어", "🦙", "👩\u200d🚀", "\x7f"],
     *["...", "!", "->", "{}", "<", ">", "|>", "/", "\\", '"', "$", "^", "`", "~", "€", "。", *SPECIAL, *ADDED],
 ]
-MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+NFC: Json = {"type": "NFC"}
+MARK_SPACES: Json = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 PREPEND_MARK = {"type": "Prepend", "prepend": "▁"}
 
 
@@ -57,7 +55,9 @@ def trained_model(byte_level: bool) -> str:
         texts = [text.replace(" ", "▁").replace("🦙", "").replace("½", "").replace("€", "") for text in texts]
     alphabet = pre_tokenizers.ByteLevel.alphabet() if byte_level else []
     special = SPECIAL if byte_level else SPECIAL + [f"<0x{byte:02X}>" for byte in range(256)]
-    trainer = trainers.BpeTrainer(vocab_size=6000, special_tokens=special, initial_alphabet=alphabet, show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=6000, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+    )
     tokenizer.train_from_iterator(texts, trainer)
     return json.dumps(json.loads(tokenizer.to_str())["model"])
 
@@ -100,7 +100,7 @@ def tokenizer_json(of_bytes: bool, settings: Json, **steps: Json) -> Json:
 
 def byte_family(name: str) -> Json:
     steps = sequence("pretokenizers", *[split({"Regex": pattern}) for pattern in PATTERNS[name]], byte_level())
-    normalizer = {"type": "NFC"} if name.startswith("qwen") else sequence("normalizers")
+    normalizer = NFC if name.startswith("qwen") else sequence("normalizers")
     settings = {"ignore_merges": name in ["tekken", "gpt-4o"]}
     return tokenizer_json(True, settings, normalizer=normalizer, pre_tokenizer=steps)
 
@@ -130,7 +130,7 @@ def random_tokenizer(seed: int) -> Json:
         return split(pattern, behavior, coin()) if coin() else {"type": "Digits", "individual_digits": coin()}
 
     of_bytes = coin()
-    normalizers = [step for step in [{"type": "NFC"}] + [PREPEND_MARK, MARK_SPACES] * (not of_bytes) if coin()]
+    normalizers = [step for step in ([NFC] if of_bytes else [NFC, PREPEND_MARK, MARK_SPACES]) if coin()]
     if of_bytes:
         steps = [any_split(), byte_level(False, coin())] if coin() else [byte_level(coin(), coin())]
     else:

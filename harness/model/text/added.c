@@ -26,10 +26,12 @@ static character character_before(const char *start, const char *at)
     return (character){.code = NO_CHARACTER};
 }
 
-/* Unicode's White_Space. */
-static bool is_space(character c)
+/* Unicode's White_Space, of which llama.cpp takes the ASCII part. */
+static bool is_space(const tokenizer *t, character c)
 {
-    return c.width && (c.code == '\v' || c.code == 0x85 || g_unichar_isspace((gunichar)c.code));
+    if (!c.width || (c.width > 1 && t->matching == MATCH_LLAMA_CPP))
+        return false;
+    return c.code == '\v' || c.code == 0x85 || g_unichar_isspace((gunichar)c.code);
 }
 
 /* Unicode's \w. */
@@ -46,16 +48,16 @@ static bool is_of_word(character c)
            type == G_UNICODE_LETTER_NUMBER || type == G_UNICODE_CONNECT_PUNCTUATION;
 }
 
-static const char *strip_left(const char *start, const char *at)
+static const char *strip_left(const tokenizer *t, const char *start, const char *at)
 {
-    for (character c = character_before(start, at); is_space(c); c = character_before(start, at))
+    for (character c = character_before(start, at); is_space(t, c); c = character_before(start, at))
         at -= c.width;
     return at;
 }
 
-static const char *strip_right(const char *at, const char *end)
+static const char *strip_right(const tokenizer *t, const char *at, const char *end)
 {
-    for (character c = character_at(at, end); is_space(c); c = character_at(at, end))
+    for (character c = character_at(at, end); is_space(t, c); c = character_at(at, end))
         at += c.width;
     return at;
 }
@@ -99,9 +101,9 @@ static void cut(const added_cutter *c, guint first, const char *text, const char
         const vocab_token *token = vocab_at(c->t, name->id);
         const char *after = at + name->length;
         if (is_wanted(c, token, character_before(text, at), character_at(after, end))) {
-            cut(c, last, rest, token->strips_left && rest < at ? strip_left(rest, at) : at);
+            cut(c, last, rest, token->strips_left && rest < at ? strip_left(c->t, rest, at) : at);
             c->on_token(c->context, name->id);
-            rest = token->strips_right ? strip_right(MAX(rest, after), end) : after;
+            rest = token->strips_right ? strip_right(c->t, MAX(rest, after), end) : after;
         }
         at = c->t->matching == MATCH_TOKENIZERS_0 ? after : MAX(rest, at + 1);
     }

@@ -51,7 +51,7 @@ typedef struct {
     int32_t id;
 } vocab_name;
 
-/* Whose way of finding added tokens is followed. They differ only where matches overlap. */
+/* Whose way of finding added tokens is followed. They differ mainly where matches overlap. */
 typedef enum {
     MATCH_TOKENIZERS_0, /* the leftmost wins, and the search goes on from its end even if it is turned down */
     MATCH_TOKENIZERS_1, /* the leftmost wins, and the search goes on from the end of what was taken */

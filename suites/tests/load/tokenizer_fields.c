@@ -147,6 +147,7 @@ static const struct {
     {PIECES_KEYS, "{'tokenizer.ggml.metaspace.prepend_scheme': 'first'}", "</s>a", "1 2 8", "prepend_scheme"},
     {PIECES_KEYS, "{'tokenizer.ggml.normalizer.nfc': true}", "a\xCC\x81", "1 4 0"},
     {PIECES_KEYS, "{'tokenizer.ggml.remove_extra_whitespaces': false, 'general.name': 'Phi3'}", "</s> a", "1 2 8"},
+    {PIECES_KEYS, "{'general.name': 'Phi3'}", "</s>\u00A0", "1 2 4 0"},
     {PIECES_KEYS, "{'tokenizer.ggml.token_type': [2, 3, 1, 6, 1, 1, 1, 1, 1]}", "</s>", "1 2"},
     {BPE_KEYS, "{'tokenizer.ggml.tokens': ['a', 'b', 'ab', 'bbb'], 'tokenizer.ggml.token_type': [1, 1, 4, 4]}", "abbb",
      "0 3"},
