@@ -6,13 +6,16 @@
 #include "base/file.h"
 #include "base/rng.h"
 #include "model/load/gguf_file.h"
+#include "model/session.h"
 #include "writers.h"
 
-static const struct {
+typedef struct {
     const char *file, *opened; /* NULL: the file itself */
     size_t header;             /* the bytes to corrupt; 0: all */
     bool tokenizer_only;
-} targets[] = {
+} target;
+
+static const target targets[] = {
     {"legacy.bin", NULL, 28},
     {"v1.bin", NULL, 41},
     {"v2.bin", NULL, 41},
@@ -27,6 +30,11 @@ static const struct {
     {"folder/tokenizer.json", "folder"},
     {"bpe.json", .tokenizer_only = true},
 };
+
+/* Of suites/models. */
+static const char *const families[] = {"llama-yarn", "qwen3-fp8", "qwen3-moe",   "gemma2",  "gemma3",     "gpt-oss",
+                                       "gpt-oss-mxfp4", "lfm2",   "deepseek-v3", "qwen3.5", "qwen3.5-moe"};
+static const char *const family_files[] = {"config.json", "model.safetensors", "model.gguf"};
 
 static void write_tokenizer_bin(void)
 {
@@ -61,15 +69,13 @@ static void write_targets(void)
     write_json("bpe.json", BPE_JSON);
 }
 
-static void read_last_rows(const model_file *model)
+/* A pass reads every tensor that the model has, in the forms that its family makes of them. */
+static bool runs(const model_file *model, GError **error)
 {
-    g_autoptr(GPtrArray) tensors = tensors_of(model);
-    for (guint i = 0; i < tensors->len; i++) {
-        const model_tensor *tensor = tensors->pdata[i];
-        g_autofree uint8_t *row = g_malloc(ref_bytes(tensor->type, tensor->cols));
-        if (tensor->rows)
-            model_tensor_read(tensor, tensor->rows - 1, 1, row);
-    }
+    g_autoptr(model_plan) plan = model_plan_new(model, NULL, &(model_options){.context = 2, .batch = 1}, error);
+    g_autoptr(model_session) session = plan ? model_session_new(plan, NULL, error) : NULL;
+    const model_request request = {.tokens = (int32_t[]){0}, .n_tokens = 1, .output = MODEL_ARGMAX};
+    return session && model_session_eval(session, &request, NULL, error);
 }
 
 /* Uses all that opens, and checks the error of what does not. */
@@ -78,10 +84,8 @@ static bool opens(const char *path, bool tokenizer_only)
     g_autoptr(GError) error = NULL;
     g_autoptr(model_file) model = tokenizer_only ? NULL : model_file_open(path, &error);
     g_autoptr(tokenizer) t = tokenizer_only ? model_file_open_tokenizer(path, &error) : NULL;
-    if (model) {
-        read_last_rows(model);
+    if (model && runs(model, &error))
         t = model_file_tokenizer(model, NULL, &error);
-    }
     if (!t) {
         REQUIRE(error_is(error, ERROR_INPUT), error);
         REQUIRE(!strchr(error->message, '\n') && g_utf8_validate(error->message, -1, NULL), error);
@@ -126,34 +130,70 @@ static void assert_memory_within(long start, long limit)
 #endif
 }
 
-START_TEST(damage_gives_a_clear_error_or_a_usable_model)
+static void damage(const target *t, size_t usual_rounds)
 {
-    write_targets();
-    const char *file = test_scratch(targets[_i].file), *asked = g_getenv("ASSAY_DAMAGE_ROUNDS");
-    const char *opened = targets[_i].opened ? test_scratch(targets[_i].opened) : file;
-    ck_assert(opens(opened, targets[_i].tokenizer_only));
-    size_t size = 0, rounds = asked ? g_ascii_strtoull(asked, NULL, 10) : 500, refused = 0;
+    const char *file = test_scratch(t->file), *asked = g_getenv("ASSAY_DAMAGE_ROUNDS");
+    const char *opened = t->opened ? test_scratch(t->opened) : file;
+    ck_assert(opens(opened, t->tokenizer_only));
+    size_t size = 0, rounds = asked ? g_ascii_strtoull(asked, NULL, 10) : usual_rounds, refused = 0;
     g_autofree char *whole = file_read(file, &size, NULL);
-    size_t header = targets[_i].header ? targets[_i].header : size;
+    size_t header = t->header ? t->header : size;
     int fd = open(file, O_WRONLY);
     long start = peak_mib();
-    rng r = rng_stream(1, targets[_i].file);
+    rng r = rng_stream(1, t->file);
     for (size_t round = 0; round < rounds; round++) {
         g_autofree char *bytes = g_memdup2(whole, header);
         for (uint64_t n = 1 + rng_below(&r, 3); n; n--)
             corrupt(bytes, header, &r);
         REQUIRE(pwrite(fd, bytes, header, 0) == (ssize_t)header, NULL);
-        refused += !opens(opened, targets[_i].tokenizer_only);
+        refused += !opens(opened, t->tokenizer_only);
     }
     ck_assert_uint_gt(refused, rounds / 4);
     REQUIRE(pwrite(fd, whole, header, 0) == (ssize_t)header, NULL);
     while (size) {
         size -= 1 + rng_below(&r, size / 16 + 1);
         REQUIRE(ftruncate(fd, (off_t)size) == 0, NULL);
-        ck_assert_msg(!opens(opened, targets[_i].tokenizer_only), "%zu bytes of %s were accepted", size, file);
+        ck_assert_msg(!opens(opened, t->tokenizer_only), "%zu bytes of %s were accepted", size, file);
     }
     close(fd);
     assert_memory_within(start, 64);
+}
+
+START_TEST(damage_gives_a_clear_error_or_a_usable_model)
+{
+    write_targets();
+    damage(&targets[_i], 500);
+}
+
+/* Up to the first tensor's data, or 0 for a file without any. */
+static size_t header_bytes(const char *name)
+{
+    g_autoptr(GBytes) file = file_map(test_scratch(name), NULL);
+    const uint8_t *start = g_bytes_get_data(file, NULL);
+    if (g_str_has_suffix(name, ".safetensors"))
+        return 8 + (size_t)ref_load(REF_I32, start, 0);
+    g_auto(gguf_file) g = {0};
+    g_autoptr(GHashTable) table = table_new();
+    if (!gguf_read(&g, file, NULL) || !gguf_add_tensors(&g, table, NULL))
+        return 0;
+    size_t first = SIZE_MAX;
+    g_autoptr(GPtrArray) names = table_names(table);
+    for (size_t i = 0; i < names->len; i++)
+        first = MIN(first, (size_t)(((table_tensor *)g_hash_table_lookup(table, names->pdata[i]))->all.data - start));
+    return first;
+}
+
+START_TEST(so_does_damage_to_each_family)
+{
+    ASSERT_EXIT(test_shell("cp -r %s/%s family", test_source("suites/models"), families[_i]), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(family_files); i++) {
+        g_autofree char *file = g_build_filename("family", family_files[i], NULL);
+        if (!g_file_test(test_scratch(file), G_FILE_TEST_EXISTS))
+            continue;
+        bool is_gguf = g_str_has_suffix(file, ".gguf");
+        damage(&(target){.file = file, .opened = is_gguf ? NULL : "family", .header = header_bytes(file)}, 150);
+        ASSERT_EXIT(test_shell("cp %s/%s/* family", test_source("suites/models"), families[_i]), 0);
+    }
 }
 
 /* A read just past a mapping's end goes unseen, but AddressSanitizer guards the end of a copy. */
@@ -188,6 +228,7 @@ START_TEST(json_stays_within_the_memory_limit)
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, damage_gives_a_clear_error_or_a_usable_model, 0, G_N_ELEMENTS(targets));
+    tcase_add_loop_test(tests, so_does_damage_to_each_family, 0, G_N_ELEMENTS(families));
     tcase_add_test(tests, a_gguf_header_is_read_within_its_bytes);
     tcase_add_loop_test(tests, json_stays_within_the_memory_limit, 0, 5);
 }

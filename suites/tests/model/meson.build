@@ -1,2 +1,3 @@
-programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill', 'families']
+programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill', 'families',
+  'family_faults']
 shared = files('../load/models.c', '../load/writers.c', 'toy.c')
