@@ -32,8 +32,8 @@ static const target targets[] = {
 };
 
 /* Of suites/models. */
-static const char *const families[] = {"llama-yarn", "qwen3-fp8", "qwen3-moe",   "gemma2",  "gemma3",     "gpt-oss",
-                                       "gpt-oss-mxfp4", "lfm2",   "deepseek-v3", "qwen3.5", "qwen3.5-moe"};
+static const char *const families[] = {"llama-yarn",    "qwen3-fp8", "qwen3-moe",   "gemma2",  "gemma3",     "gpt-oss",
+                                       "gpt-oss-mxfp4", "lfm2",      "deepseek-v3", "qwen3.5", "qwen3.5-moe"};
 static const char *const family_files[] = {"config.json", "model.safetensors", "model.gguf"};
 
 static void write_tokenizer_bin(void)

@@ -10,8 +10,9 @@ START_TEST(the_text_part_of_a_larger_model_loads)
     static const char *const prefixes[][2] = {{"model.", "language_model.model."}, {"model.", "model.language_model."}};
     g_autoptr(model_file) alone = must_open(test_source("suites/models/gemma3"));
     g_autoptr(draft) d = draft_of(NULL, NAMES_HF);
-    g_autofree char *outer = g_strdup_printf("{'model_type': 'gemma3', 'vision_config': {'hidden_size': 4}, 'text_config': %s}",
-                                             test_read(test_source("suites/models/gemma3/config.json")));
+    g_autofree char *outer =
+        g_strdup_printf("{'model_type': 'gemma3', 'vision_config': {'hidden_size': 4}, 'text_config': %s}",
+                        test_read(test_source("suites/models/gemma3/config.json")));
     draft_set(d, outer);
     draft_add(d, "vision_tower.vision_model.post_layernorm.bias", &ONE_ROW);
     g_autoptr(GHashTable) table = table_new();
@@ -34,7 +35,8 @@ static const char *write_unknown(bool folder)
 {
     g_autoptr(model_file) source = must_open(folder ? "synth:tiny:f16" : "synth:tiny-moe:q4_0");
     g_autoptr(draft) d = draft_of(source, folder ? NAMES_HF : NAMES_GGUF_STACKED);
-    draft_set(d, folder ? "{'model_type': 'novel'}" : "{'general.architecture': 'novel', 'novel.expert_used_count': 3}");
+    draft_set(d,
+              folder ? "{'model_type': 'novel'}" : "{'general.architecture': 'novel', 'novel.expert_used_count': 3}");
     if (folder)
         return write_folder(d, "model", 1);
     const char *path = write_gguf(d, "model", 1);
@@ -51,9 +53,10 @@ START_TEST(an_unknown_architecture_gives_the_shapes_of_its_matrices)
     ASSERT_CONTAINS(run.err, "the architecture 'novel' is unknown");
     const char *results = test_read("out.json");
     if (_i) {
-        ASSERT_CONTAINS(run.err, "its 16 matrices are taken; left out are its attention, norms and activations, and 5 tensors");
+        ASSERT_CONTAINS(run.err,
+                        "its 16 matrices are taken; left out are its attention, norms and activations, and 5 tensors");
         ASSERT_CONTAINS(results, "gemv:m=192:k=64:type=f16:");
-        ASSERT_CONTAINS(results, "gemm:m=64:k=192:n_tokens=5:type=f16:");
+        ASSERT_CONTAINS(results, "gemm:m=64:k=192:type=f16:n_tokens=5:");
     } else {
         ASSERT_CONTAINS(run.err, "so are the matrices of type iq2_xxs");
         ASSERT_CONTAINS(results, "gemv_q4_0:m=32:k=64:");
@@ -65,7 +68,8 @@ START_TEST(an_unknown_architecture_gives_the_shapes_of_its_matrices)
 START_TEST(bench_times_those_shapes_but_no_token)
 {
     const char *path = write_unknown(true);
-    test_output run = test_shell("assay bench --model %s -d vulkan --op gemv --kernel portable -p 0 -n 1 --time 0.01", path);
+    test_output run =
+        test_shell("assay bench --model %s -d vulkan --op gemv --kernel portable -p 0 -n 1 --time 0.01", path);
     ASSERT_EXIT(run, 0);
     ASSERT_CONTAINS(run.err, "the architecture 'novel' is unknown");
     ASSERT_CONTAINS(run.out, "m=192,k=64,type=f16");

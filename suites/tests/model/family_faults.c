@@ -30,7 +30,8 @@ static bool verify(const char *name, const kernel *replacement, model_verifier *
 }
 
 static const char *const sound[] = {
-    "mistral", "qwen3", "qwen3-fp8", "qwen3-moe", "gemma2", "gemma3", "gpt-oss-mxfp4", "lfm2", "deepseek-v3", "qwen3.5", "qwen3.5-moe",
+    "mistral",       "qwen3", "qwen3-fp8",   "qwen3-moe", "gemma2",      "gemma3",
+    "gpt-oss-mxfp4", "lfm2",  "deepseek-v3", "qwen3.5",   "qwen3.5-moe",
 };
 
 START_TEST(every_node_of_a_sound_model_passes)
@@ -50,7 +51,7 @@ static const struct {
     {"window-one-key-too-long", "mistral", "attention"},
     {"sink-of-the-kv-head", "gpt-oss", "attention"},
     {"soft-cap-before-the-scale", "gemma2", "attention"},
-    {"latent-result-by-the-keys-size", "deepseek-v3", "attention"},
+    {"values-by-the-head-size-of-keys", "deepseek-v3", "attention"},
     {"yarn-table-taken-for-a-rotation", "qwen3", "q_rope"},
     {"geglu-quick-form", "gemma3", "hidden"},
     {"scale-bf16-factor", "gemma2", "embed_scale", -1},
