@@ -74,16 +74,24 @@ static bool layouts_agree(const graph_node *node, const kernel *k)
     return true;
 }
 
-/* Gives the reason of the least demanding built-in kernel, which is the portable one. */
+static int forms_known(const kernel *k)
+{
+    return k ? __builtin_popcountll(op_contract_variables(&k->contract)) : -1;
+}
+
+/* Gives the reason of the least demanding built-in kernel: the portable one that knows the most forms. */
 static const kernel *explain_lack(const model_plan *plan, const graph_node *node, const op_shape *shape, GError **error)
 {
     const GPtrArray *builtins = kernel_builtins(shape->op);
-    g_autoptr(GError) cause = NULL;
-    for (size_t i = 0; i < builtins->len && !cause; i++) {
+    const kernel *nearest = NULL;
+    for (size_t i = 0; i < builtins->len; i++) {
         const kernel *k = builtins->pdata[i];
-        if (!k->features && kernel_runs_on(k, plan->device, NULL))
-            kernel_fits(k, plan->device, shape, 0, &cause);
+        if (!k->features && kernel_runs_on(k, plan->device, NULL) && forms_known(k) > forms_known(nearest))
+            nearest = k;
     }
+    g_autoptr(GError) cause = NULL;
+    if (nearest)
+        kernel_fits(nearest, plan->device, shape, 0, &cause);
     g_autofree char *text = op_shape_text(shape, ',');
     return fail_null(error, ERROR_UNSUPPORTED, "no kernel on %s takes the node '%s', %s at %s%s%s", plan->device->id,
                      node->place.name, shape->op->name, text, cause ? ": " : "", cause ? cause->message : "");

@@ -114,7 +114,7 @@ FAMILIES = {
          "rope_parameters": {**YARN, "mscale": 0.7, "mscale_all_dim": 0.7}},
     ),
     "deepseek-v3-lite": Family(
-        "deepseek_v3", {**LATENT, "q_lora_rank": None, "n_group": 1, "topk_group": 1, "rope_interleave": False}, False
+        "deepseek_v3", {**LATENT, "q_lora_rank": None, "n_group": 1, "topk_group": 1, "rope_interleave": False}, False, "fp8"
     ),
     "qwen3.5": Family("qwen3_5_text", DELTA),
     "qwen3.5-moe": Family("qwen3_5_moe_text", {**DELTA, **EXPERTS, "shared_expert_intermediate_size": 12}),

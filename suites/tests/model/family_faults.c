@@ -14,8 +14,10 @@ static bool verify(const char *name, const kernel *replacement, model_verifier *
     g_autoptr(GPtrArray) replacements = g_ptr_array_new();
     if (replacement)
         g_ptr_array_add(replacements, (void *)replacement);
+    /* The types are those that a quantised file gets on a GPU. */
+    const model_options options = {.cache = MODEL_CACHE_F16, .activations = MODEL_ACTIVATIONS_Q8, .context = 16, .replacements = replacements};
     dev_info device = toy_device(DEV_VULKAN);
-    g_auto(toy_rig) rig = toy_open(model, &device, (model_options){.context = 16, .replacements = replacements});
+    g_auto(toy_rig) rig = toy_open(model, &device, options);
     verifier->launcher = rig.launcher;
     model_session_watch(rig.session, model_verify, verifier);
 
@@ -51,7 +53,7 @@ static const struct {
     {"window-one-key-too-long", "mistral", "attention"},
     {"sink-of-the-kv-head", "gpt-oss", "attention"},
     {"soft-cap-before-the-scale", "gemma2", "attention"},
-    {"values-by-the-head-size-of-keys", "deepseek-v3", "attention"},
+    {"score-by-the-head-size-of-values", "deepseek-v3", "attention"},
     {"yarn-table-taken-for-a-rotation", "qwen3", "q_rope"},
     {"geglu-quick-form", "gemma3", "hidden"},
     {"scale-bf16-factor", "gemma2", "embed_scale", -1},
