@@ -15,7 +15,8 @@ static bool verify(const char *name, const kernel *replacement, model_verifier *
     if (replacement)
         g_ptr_array_add(replacements, (void *)replacement);
     /* The types are those that a quantised file gets on a GPU. */
-    const model_options options = {.cache = MODEL_CACHE_F16, .activations = MODEL_ACTIVATIONS_Q8, .context = 16, .replacements = replacements};
+    const model_options options = {
+        .cache = MODEL_CACHE_F16, .activations = MODEL_ACTIVATIONS_Q8, .context = 16, .replacements = replacements};
     dev_info device = toy_device(DEV_VULKAN);
     g_auto(toy_rig) rig = toy_open(model, &device, options);
     verifier->launcher = rig.launcher;
