@@ -189,9 +189,9 @@ static void fill_launch(op_sweep *s)
 
     const ref_rounding *site = s->contract->site_rounding;
     double of_weights = 2 * op_narrow_unit(site[WEIGHT]), of_sum = op_narrow_unit(site[SUM]), error;
-    bool capped = op_real(shape, SOFT_CAP) != 0, two_keys = fewest_seen > 1 && !capped,
-         additive = op_size(shape, ADDITIVE);
-    if (s->launch > 0) {
+    bool capped = op_real(shape, SOFT_CAP) != 0, additive = op_size(shape, ADDITIVE);
+    bool two_keys = fewest_seen > 1 && !capped; /* a cap would round their scores again */
+    if (l.groups) {
         if (additive)
             thin_by_mask(s->data, &l, s->r);
         error = of_weights + of_sum * count_roundings(op_ceil_div(l.span, l.groups), votes ? l.v_head_dim : 1);
