@@ -241,7 +241,10 @@ const op_def op_attention = {
         FORM("window=9,soft_cap=30,with_sinks=1,v_head_dim=11,sloped=1,sinks_offset=5,slopes_offset=3,q_offset=3,"
              "q_stride=45,k_offset=5,k_stride=23,v_offset=7,v_stride=27,out_offset=1,out_stride=49,mask_offset=2,"
              "mask_stride=41",
-             "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=37,masked=1:uniform")),
+             "n_tokens=9,n_heads=4,n_kv_heads=2,head_dim=10,n_kv=37,masked=1:uniform"),
+        FORM("k_type=q4_k,v_type=q5_k", "n_tokens=1,n_heads=2,n_kv_heads=2,head_dim=256,n_kv=3:uniform"),
+        FORM("k_type=q6_k,v_type=bf16", "n_tokens=1,n_heads=2,n_kv_heads=2,head_dim=256,n_kv=3:uniform"),
+        FORM("k_type=q8_0,v_type=q8_f32", "n_tokens=1,n_heads=2,n_kv_heads=2,head_dim=32,n_kv=3:uniform")),
     .real_sizes =
         SHAPES("n_tokens=1,n_heads=2,n_kv_heads=1,head_dim=16,n_kv=32771:census,peaked",
                "n_tokens=2,n_heads=48,n_kv_heads=2,head_dim=32,n_kv=19:uniform",
