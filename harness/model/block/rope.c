@@ -198,8 +198,8 @@ model_rope *rope_read(model_source *s, size_t head_dim)
 {
     rope_section section = main_section(s);
     double share = settings_number(s, moved_key(&section, "partial_rotary_factor").text, NULL, 1);
-    if (share > 1)
-        source_fail(s, "partial_rotary_factor in config.json is over 1");
+    if (share > 1 || (share < 1 && !s->model->architecture->partial_rope))
+        source_fail(s, "partial_rotary_factor in config.json is %g, which this architecture does not support", share);
     size_t usual_dims = (size_t)((double)head_dim * MIN(share, 1));
     model_rope *rope = add_rope(
         s, (model_rope){

@@ -19,6 +19,7 @@ typedef struct model_architecture {
     const char *gguf_name;  /* general.architecture, or NULL if its files go by another's */
     const char *defaults;   /* of settings that files may leave out, as settings_add_defaults() takes them */
     bool gguf_interleaves;  /* GGUF reorders the rows of Q and K, so that RoPE's pairs are neighbours */
+    bool partial_rope;      /* config.json may say that RoPE turns only a part of each head */
 
     void (*read)(model_source *s);
     void (*forward)(graph *g);

@@ -25,8 +25,6 @@ static void read_with(model_source *s, bool experts, void (*read_window)(model_s
     feed_forward_read_config(s);
     if (experts)
         experts_read_config(s);
-    if (s->is_folder && s->model->ropes[0].dims != s->model->config.head_dim)
-        source_fail(s, "partial_rotary_factor is not supported in this architecture");
     for (model_layer *layer; (layer = trunk_read_next_layer(s));) {
         attention_read(s, layer, 1);
         read_window(s, layer);
