@@ -25,7 +25,7 @@ LLAMA3_ROPE = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "hi
 TINY_MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "Mixtral": ("mixtral", {"num_local_experts": 4, "num_experts_per_tok": 2}),
     "Qwen2": ("qwen2", {"tie_word_embeddings": True}),
-    "Mistral": ("mistral", {"sliding_window": TINY_STEPS, "head_dim": 32}),  # a run ends where the window does
+    "Mistral": ("mistral", {"sliding_window": TINY_STEPS, "head_dim": 32}),  # the converter drops the window
     "Llama 3 RoPE": ("llama", {"rope_parameters": {**LLAMA3_ROPE, "original_max_position_embeddings": 64}}),
     "linear RoPE": ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 4.0}}),
 }
