@@ -195,14 +195,14 @@ START_TEST(a_manifest_from_another_editor_gives_the_same_results)
     json_auto_t *other =
         results_of("mes noyaux \u00e9t\u00e9",
                    "\xEF\xBB\xBF[Kernel]\r\n Name = \"plain\"\r\nOP=rope \r\n  Source = 'rope.comp'\r\n"
-                   "Bindings = x ,table,  y ; three\r\n\tparams\t= \"n_heads, head_dim\"\r\n"
-                   "Groups = cdiv(n_heads*head_dim/2, 64), n_tokens");
+                   "Bindings = x ,table,  y ; three\r\n\tparams\t= \"n_heads, head_dim, half_split\"\r\n"
+                   "Groups = cdiv(n_heads*head_dim/2, 64), n_tokens\r\nHandles = pos,base , scaled");
     ck_assert(json_array_size(plain) > 0 && json_equal(plain, other));
 }
 
 static const char *const mistakes[][3] = {
     {"params", "parms", "k.ini:6: unknown key 'parms': did you mean 'params'?"},
-    {"table", "tabel", "k.ini:5: unknown operand 'tabel': did you mean 'table'?"},
+    {"x, table", "x, tabel", "k.ini:5: unknown operand 'tabel': did you mean 'table'?"},
     {"/ 2", "/ 0", "k.ini:7: division by zero"},
     {"/ 2", "/ (n_heads - n_heads)", "k.ini:7: at n_tokens="},
     {"x, table, y", "y, table, x", "k.ini:5: y is binding 0"},
