@@ -150,6 +150,7 @@ static void damage(const target *t, size_t usual_rounds)
     }
     ck_assert_uint_gt(refused, rounds / 4);
     REQUIRE(pwrite(fd, whole, header, 0) == (ssize_t)header, NULL);
+    size -= g_str_has_suffix(file, ".json") && whole[size - 1] == '\n'; /* which JSON can do without */
     while (size) {
         size -= 1 + rng_below(&r, size / 16 + 1);
         REQUIRE(ftruncate(fd, (off_t)size) == 0, NULL);
