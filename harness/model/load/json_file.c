@@ -63,10 +63,43 @@ json_t *json_file_parse(const char *text, size_t length, GError **error)
     return json_is_object(root) ? json_incref(root) : fail_null(error, ERROR_INPUT, "its JSON is not an object");
 }
 
-json_t *json_file_read(const char *path, GError **error)
+/* Python writes numbers that Jansson refuses: integers past 64 bits, as the usual model_max_length is, Infinity and
+ * NaN. Each gets a spelling of the same length: a real, or for NaN a text, which no setting takes for a number. Returns
+ * the length of the word at `text`. */
+static size_t respell_word(char *text)
+{
+    enum { MOST_DIGITS = 18 };
+    size_t digits = strspn(text, "0123456789"), length = strcspn(text, "\",:[]{} \t\r\n");
+    if (digits == length && digits > MOST_DIGITS)
+        memcpy(text + digits - 2, (char[]){'e', '2'}, 2);
+    else if (strncmp(text, "Infinity", 8) == 0)
+        memcpy(text, (char[]){'1', '.', '0', '0', 'e', '3', '0', '8'}, 8);
+    else if (strncmp(text, "NaN", 3) == 0)
+        memcpy(text, (char[]){'"', '?', '"'}, 3);
+    return length;
+}
+
+static void respell_numbers(char *text)
+{
+    for (bool quoted = false; *text;) {
+        if (!quoted && g_ascii_isalnum(*text)) {
+            text += respell_word(text);
+            continue;
+        }
+        quoted ^= *text == '"';
+        text += quoted && text[0] == '\\' && text[1] ? 2 : 1;
+    }
+}
+
+static json_t *read_as_python_writes(const char *path, GError **error)
 {
     g_autoptr(GBytes) file = file_map(path, error);
-    return file ? json_file_parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), error) : NULL;
+    if (!file)
+        return NULL;
+    size_t length = MIN(g_bytes_get_size(file), MAX_TREE_BYTES + 1); /* which is enough to be refused */
+    g_autoptr(GString) text = g_string_new_len(g_bytes_get_data(file, NULL), (gssize)length);
+    respell_numbers(text->str);
+    return json_file_parse(text->str, text->len, error);
 }
 
 bool folder_has(const char *folder, const char *name)
@@ -80,7 +113,7 @@ json_t *folder_read_json(const char *folder, const char *name, GError **error)
     if (!folder_has(folder, name))
         return fail_null(error, ERROR_INPUT, "%s is missing", name);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    json_t *root = json_file_read(path, error);
+    json_t *root = read_as_python_writes(path, error);
     if (!root)
         g_prefix_error(error, "%s: ", name);
     return root;

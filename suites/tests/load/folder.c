@@ -88,6 +88,16 @@ START_TEST(a_bad_setting_is_named)
     assert_refused(tiny_folder(refusals[_i][0], 1), refusals[_i][1]);
 }
 
+START_TEST(a_number_that_only_python_writes_is_a_bad_setting_and_not_bad_json)
+{
+    static const char *const numbers[][2] = {{"1000000000000000019884624838656", "is 1e+30, and must be"},
+                                             {"Infinity", "is 1e+308"},
+                                             {"NaN", "is not a number"}};
+    const char *folder = tiny_folder("{'head_dim': 777}", 1);
+    ASSERT_EXIT(test_shell("sed -i s/777/%s/ model/config.json", numbers[_i][0]), 0);
+    assert_refused(folder, numbers[_i][1]);
+}
+
 START_TEST(a_bad_or_missing_file_is_named)
 {
     const char *folder = tiny_folder("{}", 2);
@@ -124,6 +134,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, rope_reads_the_same_in_both_spellings, 0, 2);
     tcase_add_loop_test(tests, the_window_follows_the_architecture, 0, G_N_ELEMENTS(windows));
     tcase_add_loop_test(tests, a_bad_setting_is_named, 0, G_N_ELEMENTS(refusals));
+    tcase_add_loop_test(tests, a_number_that_only_python_writes_is_a_bad_setting_and_not_bad_json, 0, 3);
     tcase_add_test(tests, a_bad_or_missing_file_is_named);
     tcase_add_test(tests, bytes_stand_in_only_for_a_model_with_no_vocabulary);
 }

@@ -176,6 +176,9 @@ static const struct {
     {"tokenizer_config.json", "{'added_tokens_decoder': {'2': {'content': '</s>', 'rstrip': true}}}", "</s> a",
      "1 2 5"},
     {"tokenizer_config.json", "{'additional_special_tokens': ['<y>'], 'pad_token': '<x>'}", "<x><y>", "1 9 10"},
+    {"tokenizer_config.json", "{'model_max_length': 1000000000000000019884624838656, 'limits': [-Infinity, NaN]}", "a",
+     "1 8"},
+    {"added_tokens.json", "{'a\\\"NaN': 9}", "a\"NaN", "1 9"},
     {"special_tokens_map.json", "{'unk_token': {'content': '<unk>'}}", "<unk>", "1 0"},
     {"added_tokens.json", "{'<x>': 9}", "<x>", "1 9"},
 };
