@@ -79,6 +79,10 @@ static const model_preset presets[] = {
      LARGE " attention.head_count_kv=8 feed_forward_length=14336 vocab_size=32000 context_length=32768 "
            "attention.sliding_window=4096",
      REF_Q4_0},
+    {"moe-1b-7b",
+     "embedding_length=2048 feed_forward_length=1024 block_count=16 attention.head_count=16 vocab_size=50304 "
+     "context_length=4096 expert_count=64 expert_used_count=8",
+     REF_Q4_0},
     {"mixtral",
      LARGE " attention.head_count_kv=8 feed_forward_length=14336 vocab_size=32000 context_length=32768 "
            "rope.freq_base=1e6 expert_count=8 expert_used_count=2",
