@@ -13,8 +13,11 @@ void ref_moe_gemv(const ref_arith *arith, const ref_moe_gemv_shape *s, const ref
                                  .rows = s->m,
                                  .cols = w->cols,
                                  .rounding = w->rounding};
-            ref_fast_matmul(arith, &expert, 1, x + (s->x_each ? slot : slot / s->n_used) * w->cols, s->sums,
-                            y + slot * s->m);
+            size_t at = (s->x_each ? slot : slot / s->n_used) * w->cols;
+            if (s->d)
+                ref_fast_gemv_q8(arith, &expert, x + at, s->d + at / REF_Q8_BLOCK, y + slot * s->m);
+            else
+                ref_fast_matmul(arith, &expert, 1, x + at, s->sums, y + slot * s->m);
         } else {
             for (size_t i = slot * s->m; i < (slot + 1) * s->m; i++)
                 y[i] = prior ? prior[i] : ref_exact(NAN);

@@ -6,6 +6,7 @@ typedef struct {
     size_t m, n_used, n_tokens, first;
     bool x_each;
     ref_rounding sums;
+    const ref_value *d; /* NULL, or the scales of an x of whole numbers, as for ref_gemv_q8() */
 } ref_moe_gemv_shape;
 
 /* y[t][s] = W[ids[t][s] - first] x[t], or x[t][s] with `x_each`; each expert is m rows of `w`. An id outside `w` keeps

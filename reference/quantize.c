@@ -1,5 +1,7 @@
 #include "reference/quantize.h"
 
+enum { RUN = 16 };
+
 /* A kernel must keep 1 / d finite, so below this it may take a block's largest value to be anything up to it. */
 static const double NEGLIGIBLE = 0x1p-100;
 
@@ -34,24 +36,38 @@ ref_value ref_nearest(ref_value x)
                            fmax(floor(x.value + x.bound + 0.5) - nearest, nearest - ceil(x.value - x.bound - 0.5))};
 }
 
+size_t ref_count_q8_terms(const ref_matrix *w)
+{
+    bool has_minimum = ref_formats[w->type].n_scales == 2;
+    return w->cols / (w->type == REF_Q4_0 ? REF_Q8_BLOCK : RUN) * (1 + has_minimum);
+}
+
+static ref_value dot_whole_numbers(const double *weights, const double *magnitudes, const ref_value *q)
+{
+    ref_value dot = {0};
+    for (size_t i = 0; i < REF_Q8_BLOCK; i++) {
+        dot.value += weights[i] * q[i].value;
+        dot.bound += fabs(weights[i]) * q[i].bound;
+        dot.scale += magnitudes[i] * ref_reach(q[i]);
+    }
+    return dot;
+}
+
 void ref_gemv_q8(const ref_arith *arith, const ref_matrix *w, const ref_value *q, const ref_value *d, ref_value *y)
 {
     const ref_format *format = &ref_formats[w->type];
     const uint8_t *block = w->data;
     for (size_t r = 0; r < w->rows; r++) {
         ref_sum sum = {0};
-        for (size_t b = 0; b < w->cols / REF_Q8_BLOCK; b++, block += format->block_bytes) {
-            double weights[REF_Q8_BLOCK], magnitudes[REF_Q8_BLOCK];
+        for (size_t col = 0; col < w->cols; col += format->block_values, block += format->block_bytes) {
+            double weights[REF_LARGEST_BLOCK], magnitudes[REF_LARGEST_BLOCK];
             format->decode(block, 1, weights, magnitudes);
-            ref_value dot = {0};
-            for (size_t i = 0; i < REF_Q8_BLOCK; i++) {
-                ref_value step = q[b * REF_Q8_BLOCK + i];
-                dot.value += weights[i] * step.value;
-                dot.bound += fabs(weights[i]) * step.bound;
-                dot.scale += magnitudes[i] * ref_reach(step);
+            for (size_t i = 0; i < format->block_values; i += REF_Q8_BLOCK) {
+                ref_value dot = dot_whole_numbers(weights + i, magnitudes + i, q + col + i);
+                ref_add_factored(&sum, dot, dot.scale, d[(col + i) / REF_Q8_BLOCK]);
             }
-            ref_add_factored(&sum, dot, dot.scale, d[b]);
         }
+        sum.terms = ref_count_q8_terms(w);
         y[r] = ref_total(arith, sum);
     }
 }

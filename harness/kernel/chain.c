@@ -7,6 +7,7 @@
 #include "kernel/manifest.h"
 #include "kernel/manifest_read.h"
 #include "op/compose/composition.h"
+#include "op/pick.h"
 #include "op/shape.h"
 
 /* A scratch buffer that stands in for the operands that a step does without. */
@@ -151,19 +152,38 @@ static void append_scratch(GString *text, const op_composition *c, bool needs_st
         }
 }
 
+/* Of a choice between steps, the starter has the one of the op's plain form. */
+static op_shape plain_shape(const op_def *op)
+{
+    op_shape shape = {.op = op};
+    rng r = rng_stream(0, "starter");
+    op_pick_shape(&(op_picker){.contract = &(op_contract){.op = op}, .budget = G_MAXDOUBLE}, &r, &shape);
+    return shape;
+}
+
+static const char *also(const char *where, const char *condition)
+{
+    return where && condition && (where == condition || strstr(where, formula_format("(%s)", condition)))
+               ? where
+               : formula_both(where, condition);
+}
+
 char *chain_manifest(const op_def *op, const kernel_language *language, chain_finder *portable_of, const char *folder,
                      GPtrArray *parts, GError **error)
 {
     const op_composition *c = op->composition;
     g_autoptr(GString) passes = g_string_new(NULL), text = g_string_new(NULL);
     const char *where = NULL;
+    op_shape plain = plain_shape(op);
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
+        if (!compose_step_is_there(step, &plain))
+            continue;
         chained at = {.c = c, .step = step, .portable = portable_of(step->part, language)};
         if (!check_portable(&at, language, error))
             return NULL;
         append_pass(passes, &at);
         const char *own = at.portable->manifest->where.text;
-        where = formula_both(formula_both(where, step->condition), own ? translated(&at, own) : NULL);
+        where = also(also(also(where, step->when), step->condition), own ? translated(&at, own) : NULL);
         if (!g_ptr_array_find(parts, at.portable, NULL))
             g_ptr_array_add(parts, (void *)at.portable);
     }

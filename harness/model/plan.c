@@ -8,6 +8,7 @@
 #include "kernel/launch.h"
 #include "model/choose.h"
 #include "model/forward.h"
+#include "op/compose/compose.h"
 #include "op/shape.h"
 
 /* Kernels index a binding with 32 bits. */
@@ -145,8 +146,8 @@ static ref_rounding narrowest_rounding(const graph *g)
     ref_rounding narrowest = REF_ROUND_NONE;
     for (size_t n = 0; g->plan->device && n < g->nodes->len; n++) {
         const graph_node *node = graph_node_at(g, n);
-        /* The fused ops quantise by definition, so their kernels declare no rounding. */
-        narrowest = MAX(narrowest, node->place.shape.op->fused ? REF_ROUND_Q8 : choose_narrowest(node->place.kernel));
+        narrowest =
+            MAX(narrowest, compose_quantises(&node->place.shape) ? REF_ROUND_Q8 : choose_narrowest(node->place.kernel));
         /* A node that moves may get another kernel further on. */
         op_shape last = graph_shape_at(node, g->plan->summary.context - g->n_tokens);
         const kernel *k = choose_kernel(g->plan, node, &last, NULL);

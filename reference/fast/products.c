@@ -169,8 +169,10 @@ static void multiply_q8_bands(void *context, size_t first, size_t count)
             for (size_t r = 0; r < band.rows; r++)
                 ref_add_factored(&sums[r], dots[r], dots[r].scale, job->d[col / REF_Q8_BLOCK]);
         }
-        for (size_t r = 0; r < band.rows; r++)
+        for (size_t r = 0; r < band.rows; r++) {
+            sums[r].terms = ref_count_q8_terms(&band);
             job->y[row + r] = ref_total(job->arith, sums[r]);
+        }
     }
 }
 

@@ -127,7 +127,7 @@ static int64_t least_common_multiple(int64_t a, int64_t b)
     return multiple;
 }
 
-/* An inherited variable takes only what all its parts take. */
+/* An inherited variable takes only what all its parts take, unless it is the type that chooses between two. */
 static bool narrow_variable(op_composition *c, const compose_step *step, int v, GError **error)
 {
     const op_variable *wanted = &step->part->variables[v];
@@ -142,7 +142,8 @@ static bool narrow_variable(op_composition *c, const compose_step *step, int v, 
     own->on_request |= is_inherited || c->builtin ? wanted->on_request : 0;
     if (!is_inherited)
         return true;
-    own->types &= wanted->types;
+    bool is_chosen_by_type = step->follows_else && strstr(step->when, own->name);
+    own->types = is_chosen_by_type ? own->types | wanted->types : own->types & wanted->types;
     if (own->kind == OP_SIZE && wanted->kind == OP_SIZE) {
         int64_t multiple = least_common_multiple(MAX(own->step, 1), MAX(wanted->step, 1));
         own->step = multiple > 1 ? multiple : 0;
@@ -204,7 +205,7 @@ static bool bind_step(op_composition *c, compose_step *step, GError **error)
         if (!bound || !narrow_variable(c, step, v, error))
             return false;
     }
-    const char *flag = step->condition;
+    const char *flag = compose_guard(step);
     if (flag && formula_is_name(flag) && compose_find_variable(&c->op, flag) == NONE &&
         !add_variable(c, flag, (op_variable){.kind = OP_CHOICE, .high = 1, .plain = "0"}, error))
         return false;
@@ -232,7 +233,7 @@ static bool check_step(const op_composition *c, const compose_step *step, GError
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (!check_formula(c, step->in[o].from, error) || !check_formula(c, step->in[o].to, error))
             return false;
-    return check_formula(c, step->condition, error);
+    return check_formula(c, compose_guard(step), error);
 }
 
 static bool check_operand(const op_composition *c, const compose_value *value, GError **error)

@@ -7,6 +7,10 @@
  * file comes first. */
 GStrv compose_flat_files(const op_def *op);
 
+/* Whether an op, composed or not, rounds values to int8 by definition in this shape. Its kernels then declare no such
+ * rounding. */
+bool compose_quantises(const op_shape *shape);
+
 /* What is known of a call's inputs, beyond their values. */
 typedef struct {
     const op_data *data;          /* for its recipe and its sparse step */

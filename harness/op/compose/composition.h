@@ -101,7 +101,14 @@ static inline bool compose_is_consumed(const op_composition *c, int value)
 int compose_first_input(const op_def *part);
 int compose_first_output(const op_def *part);
 
+/* The formula for whether a step runs, or NULL if it always does. */
+static inline const char *compose_guard(const compose_step *step)
+{
+    return formula_both(step->when, step->condition);
+}
+
 /* A step in one shape of the composed op. It fails if the step does not fit its arguments. */
+bool compose_step_is_there(const compose_step *step, const op_shape *whole);
 bool compose_step_runs(const compose_step *step, const op_shape *whole);
 bool compose_step_shape(const op_composition *c, const compose_step *step, const op_shape *whole, op_shape *shape,
                         GError **error);

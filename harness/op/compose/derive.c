@@ -12,21 +12,44 @@ static const char *need_of(const compose_step *step, int operand)
     int64_t always = 0;
     if (reads && formula_is_constant(reads, &always) && !always)
         return reads;
-    return formula_both(operand == compose_first_input(step->part) ? NULL : step->condition, always ? NULL : reads);
+    return formula_both(operand == compose_first_input(step->part) ? step->when : compose_guard(step),
+                        always ? NULL : reads);
+}
+
+/* When an output or a step that is there takes one of a step's results: a formula, or NULL for always. */
+static const char *need_of_results(const op_composition *c, const compose_step *step)
+{
+    const char *any = "0";
+    for (int r = 0; r < OP_MAX_OPERANDS; r++) {
+        if (step->out[r] == NONE)
+            continue;
+        if (c->values[step->out[r]].operand != NONE)
+            return NULL;
+        for (const compose_step *later = step + 1; later < c->steps + c->n_steps; later++)
+            for (int o = 0; o < OP_MAX_OPERANDS; o++)
+                any = later->in[o].value == step->out[r] ? formula_either(any, later->when) : any;
+    }
+    return any;
+}
+
+/* A step that only feeds one side of an `else` goes with that side. */
+static void derive_presence(op_composition *c)
+{
+    for (compose_step *step = c->steps + c->n_steps; step-- > c->steps;) {
+        const char *need = need_of_results(c, step);
+        step->when = need == step->when ? need : formula_both(need, step->when);
+    }
 }
 
 /* When any step needs what an operand holds at the start: a formula, or NULL for always. */
 static const char *need_of_operand(const op_composition *c, int operand)
 {
-    const char *never = g_intern_string("0"), *any = never;
+    const char *any = "0";
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++)
         for (int o = 0; o < OP_MAX_OPERANDS; o++) {
             const compose_value *value = step->in[o].value == NONE ? NULL : &c->values[step->in[o].value];
-            const char *need = value && value->step == NONE && value->operand == operand ? need_of(step, o) : never;
-            if (!need)
-                return NULL;
-            if (need != never && need != any)
-                any = any == never ? need : formula_format("%s || %s", formula_term(any), formula_term(need));
+            if (value && value->step == NONE && value->operand == operand)
+                any = formula_either(any, need_of(step, o));
         }
     return any;
 }
@@ -107,8 +130,8 @@ static void require(GPtrArray *conditions, const compose_step *step, const char 
     if (is_trivial(condition) || g_ptr_array_find(conditions, condition, NULL))
         return;
     g_auto(GStrv) choices = expr_split(condition, "||"), branches = expr_split(condition, "?");
-    if (step && step->condition)
-        condition = formula_format("(!%s || %s)", formula_term(step->condition), formula_term(condition));
+    if (step && compose_guard(step))
+        condition = formula_format("(%s || %s)", formula_not(compose_guard(step)), formula_term(condition));
     else if (choices[1] || branches[1])
         condition = formula_term(condition);
     if (!g_ptr_array_find(conditions, condition, NULL))
@@ -169,8 +192,8 @@ static const char *sum_of_flops(const op_composition *c)
     const char *sum = "0";
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
         const char *own = formula_term(formula_of(step, step->part->flops, "0"));
-        if (step->condition)
-            own = formula_format("(%s ? %s : 0)", formula_term(step->condition), own);
+        if (compose_guard(step))
+            own = formula_format("(%s ? %s : 0)", formula_term(compose_guard(step)), own);
         sum = formula_format("%s + %s", sum, own);
     }
     return sum;
@@ -198,7 +221,7 @@ static bool step_splits(const compose_step *step, const char *name)
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
         if (formula_mentions(step->in[o].from, name) || formula_mentions(step->in[o].to, name))
             return false;
-    return !formula_mentions(step->condition, name);
+    return !formula_mentions(compose_guard(step), name);
 }
 
 /* Whether every step falls into independent slices along a variable, and every output with them. */
@@ -222,9 +245,12 @@ static bool try_split(op_composition *c, const char *name)
     return true;
 }
 
+/* The two sides of an `else` share the sites that they both have. */
 static bool add_site(op_composition *c, const char *name, int *site, GError **error)
 {
-    *site = (int)g_strv_length((char **)c->op.sites);
+    *site = 0;
+    while (c->op.sites[*site] && c->op.sites[*site] != name)
+        ++*site;
     if (*site == OP_MAX_SITES)
         return fail(error, ERROR_INPUT, "an op may have %d intermediates, with those inside its steps", OP_MAX_SITES);
     c->op.sites[*site] = name;
@@ -250,6 +276,7 @@ static bool add_sites(op_composition *c, compose_step *step, GError **error)
 bool compose_derive(op_composition *c, GError **error)
 {
     op_def *op = &c->op;
+    derive_presence(c);
     for (int o = 0; o < (int)op_count_operands(op); o++)
         derive_operand(c, o);
     uint32_t unpacked = 0;

@@ -38,6 +38,20 @@ const char *formula_both(const char *a, const char *b)
     return formula_format("%s && %s", formula_term(a), formula_term(b));
 }
 
+const char *formula_not(const char *condition)
+{
+    return formula_format("!%s", formula_term(condition));
+}
+
+const char *formula_either(const char *a, const char *b)
+{
+    if (!a || !b || a == formula_not(b) || b == formula_not(a))
+        return NULL;
+    if (a == b || g_str_equal(b, "0"))
+        return a;
+    return g_str_equal(a, "0") ? b : formula_format("%s || %s", formula_term(a), formula_term(b));
+}
+
 bool formula_is_constant(const char *formula, int64_t *value)
 {
     static const op_def nothing = {.name = "", .doc = ""};

@@ -14,6 +14,10 @@ const char *formula_term(const char *formula);
 /* Two conditions as one. NULL is true. */
 const char *formula_both(const char *a, const char *b);
 
+/* The same for either of them. A condition and its formula_not() make NULL. */
+const char *formula_either(const char *a, const char *b);
+const char *formula_not(const char *condition);
+
 bool formula_is_name(const char *text);
 bool formula_is_constant(const char *formula, int64_t *value);
 bool formula_mentions(const char *formula, const char *name);

@@ -45,7 +45,8 @@ static bool draws_alike(op_draw a, op_draw b)
 
 static bool is_transparent(const compose_step *step)
 {
-    return compose_traits_of(step->part)->transparent && !step->in[compose_first_input(step->part)].from;
+    return compose_traits_of(step->part)->transparent && !step->follows_else &&
+           !step->in[compose_first_input(step->part)].from;
 }
 
 /* The operand whose values reach an argument, through the steps that can hand them on, or NONE. */
@@ -91,7 +92,7 @@ static bool is_nearly_exact(const op_composition *c, int index)
     for (int o = 0; step && o < OP_MAX_OPERANDS; o++)
         if (step->in[o].value != NONE && !is_nearly_exact(c, step->in[o].value))
             return false;
-    return !step || compose_traits_of(step->part)->transparent;
+    return !step || (compose_traits_of(step->part)->transparent && !step->follows_else);
 }
 
 /* Lets a step's recipe draw the inputs that are still free. Returns whether it got any. */
@@ -152,7 +153,7 @@ static bool draft_recipe(draft *d, const op_recipe *model)
             continue;
         has_effect |= draw_for_step(d, s, own, true);
         if (own->edge) {
-            d->recipe.needs = formula_both(c->steps[s].condition, formula_of(&c->steps[s], own->needs, NULL));
+            d->recipe.needs = formula_both(compose_guard(&c->steps[s]), formula_of(&c->steps[s], own->needs, NULL));
             d->demand = c->steps[s].part->edges[own->edge];
         }
     }

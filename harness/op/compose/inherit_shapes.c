@@ -46,7 +46,7 @@ static double carry_over(const compose_step *step, const char *listed, bool only
         if (own.given >> v & 1 || !op_is_optional(shape->op, index))
             op_shape_set(shape, index, value);
     }
-    int flag = step->condition && !only_required ? compose_find_variable(shape->op, step->condition) : NONE;
+    int flag = compose_guard(step) && !only_required ? compose_find_variable(shape->op, compose_guard(step)) : NONE;
     if (flag != NONE)
         op_shape_set(shape, flag, 1);
     return op_shape_work(&own);

@@ -92,7 +92,8 @@ static bool read_formula(op_composition *c, const ini_entry *entry, const char *
     return expr_check(*formula, scope, error) || compose_blame(c, entry->line, error);
 }
 
-/* (m=5, k=64) or, if `with_recipes`, (m=5, k=64: uniform, large). */
+/* (m=5, k=64) or, if `with_recipes`, (m=5, k=64: uniform, large). A semicolon ends a form, as in FORM() of
+ * op/ops/notation.h. */
 static const char *read_shape(const op_composition *c, const char *item, bool with_recipes, GError **error)
 {
     if (*item != '(' || !g_str_has_suffix(item, ")"))
@@ -103,11 +104,14 @@ static const char *read_shape(const op_composition *c, const char *item, bool wi
     g_auto(GStrv) halves = g_strsplit(text, ":", 2);
     g_auto(GStrv) recipes = g_strsplit(halves[0] && halves[1] ? halves[1] : "", ",", -1);
     op_shape shape;
-    if (!op_shape_make(&shape, &c->op, error, "%s", halves[0] ? halves[0] : "") ||
+    if (!op_shape_make(&shape, &c->op, error, "%s", halves[0] ? g_strdelimit(halves[0], ";", ',') : "") ||
         (!c->builtin && !compose_check_shape(c, &shape, error)))
         return NULL;
-    if (recipes[0] && !with_recipes)
-        return fail_null(error, ERROR_INPUT, "a shape to time names no recipes");
+    if ((recipes[0] || strchr(text, ';')) && !with_recipes)
+        return fail_null(error, ERROR_INPUT, "a shape to time names no %s", recipes[0] ? "recipes" : "form");
+    const char *semicolon = strchr(text, ';');
+    if (semicolon != strrchr(text, ';'))
+        return fail_null(error, ERROR_INPUT, "a shape has one semicolon, which ends its form");
     for (char **recipe = recipes; *recipe; recipe++)
         if (op_find_recipe(&c->op, *recipe, error) < 0)
             return NULL;
@@ -252,6 +256,10 @@ const op_def *compose_find_part(const op_composition *c, const char *name, GErro
 {
     if (op_is_file(name))
         return load_used(c, name, error);
+    /* The table may not have come to a built-in file yet. */
+    const char *embedded = formula_format("harness/op/ops/%s.ini", name);
+    if (c->builtin && !op_is_built_in(name) && embedded_find(embedded))
+        return load(embedded, true, NULL, error);
     const op_def *part = op_find(name, error);
     if (part && (part->describe || part->path))
         return fail_null(error, ERROR_INPUT,

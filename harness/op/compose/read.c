@@ -90,6 +90,10 @@ static bool read_reals(op_variable *v, const char *text, GError **error)
 
 static bool read_types(op_variable *v, const char *text, GError **error)
 {
+    if (g_str_equal(text, "weights")) {
+        v->types = OP_WEIGHT_TYPES | OP_NEWER_WEIGHT_TYPES;
+        return true;
+    }
     g_auto(GStrv) items = ini_list(text);
     for (char **item = items; *item; item++) {
         int type = text_choose("type", *item, ref_type_names, error);

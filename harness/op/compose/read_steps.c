@@ -1,4 +1,4 @@
-/* The section [steps], whose lines are RESULT, ... = OP(ARGUMENT, ..., NAME = VALUE, ...) if CONDITION. */
+/* The section [steps], whose lines are RESULT, ... = OP(ARGUMENT, ..., NAME = VALUE, ...) if CONDITION else OP(...). */
 #include <string.h>
 
 #include "base/text.h"
@@ -163,6 +163,16 @@ static const char *closing_parenthesis(const char *at)
     return NULL;
 }
 
+/* The condition of the step before an `else` chooses between the two. */
+static bool read_choice(compose_step *first, compose_step *second, GError **error)
+{
+    if (!first->condition || second->condition)
+        return fail(error, ERROR_INPUT, "a choice is written RESULT = OP(ARGUMENTS) if CONDITION else OP(ARGUMENTS)");
+    first->when = g_steal_pointer(&first->condition);
+    second->when = formula_not(first->when);
+    return true;
+}
+
 static bool read_call(op_composition *c, compose_step *step, const char *call, GError **error)
 {
     const char *open = strchr(call, '('), *close = closing_parenthesis(open);
@@ -172,6 +182,11 @@ static bool read_call(op_composition *c, compose_step *step, const char *call, G
     step->condition = *rest ? g_intern_string(g_strchug(rest + strlen("if "))) : NULL;
     if (!read_arguments(c, step, arguments, error) || !add_old_results(c, step, error))
         return false;
+    return !step->follows_else || read_choice(step - 1, step, error);
+}
+
+static bool check_optional(const compose_step *step, GError **error)
+{
     int in = compose_first_input(step->part), out = compose_first_output(step->part);
     bool hands_on = in != NONE && step->in[in].value != NONE && !step->part->operands[in].packed &&
                     next_operand(step->part, out, false) == NONE;
@@ -191,10 +206,10 @@ static bool read_result(op_composition *c, int s, int operand, const char *name,
         value = add_value(c, name, c->steps[s].line, NONE, error);
         if (value == NONE)
             return false;
-    } else if (c->values[value].step != NONE) {
+    } else if (c->values[value].step != NONE && !c->steps[s].follows_else) {
         return fail(error, ERROR_INPUT, "the step on line %d gives %s already", c->steps[c->values[value].step].line,
                     name);
-    } else if (!is_output(c, value)) {
+    } else if (c->values[value].operand != NONE && !is_output(c, value)) {
         return fail(error, ERROR_INPUT, "%s is an input, so no step can give it", name);
     }
     c->values[value].step = s;
@@ -203,17 +218,19 @@ static bool read_result(op_composition *c, int s, int operand, const char *name,
 }
 
 /* The part and the results, which the arguments of any step may then name. */
-static bool begin_step(op_composition *c, const ini_entry *entry, GError **error)
+static bool begin_step(op_composition *c, const ini_entry *entry, const char *call, bool follows_else, GError **error)
 {
-    const char *open = strchr(entry->value, '(');
+    const char *open = strchr(call, '(');
     if (!closing_parenthesis(open))
-        return fail(error, ERROR_INPUT, "a step is written RESULT = OP(ARGUMENTS), not '%s'", entry->value);
+        return fail(error, ERROR_INPUT, "a step is written RESULT = OP(ARGUMENTS), not '%s'", call);
     if (c->n_steps == MAX_STEPS)
         return fail(error, ERROR_INPUT, "an op may have %d steps", MAX_STEPS);
-    g_autofree char *name = g_strstrip(g_strndup(entry->value, open - entry->value));
+    g_autofree char *name = g_strstrip(g_strndup(call, open - call));
     compose_step *step = &c->steps[c->n_steps];
-    *step = (compose_step){
-        .part = compose_find_part(c, name, error), .written = g_intern_string(name), .line = entry->line};
+    *step = (compose_step){.part = compose_find_part(c, name, error),
+                           .written = g_intern_string(name),
+                           .line = entry->line,
+                           .follows_else = follows_else};
     if (!step->part)
         return false;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
@@ -231,6 +248,22 @@ static bool begin_step(op_composition *c, const ini_entry *entry, GError **error
     return true;
 }
 
+/* Begins the one or two steps of a line, and keeps the text of each in `calls`. */
+static bool begin_line(op_composition *c, const ini_entry *entry, const char **calls, GError **error)
+{
+    g_auto(GStrv) sides = expr_split(entry->value, " else ");
+    guint count = g_strv_length(sides);
+    if (count > 2)
+        return fail(error, ERROR_INPUT, "a line may have one 'else'");
+    for (guint side = 0; side < MAX(count, 1); side++) {
+        const char *call = g_intern_string(count ? sides[side] : "");
+        if (!begin_step(c, entry, call, side > 0, error))
+            return false;
+        calls[c->n_steps - 1] = call;
+    }
+    return true;
+}
+
 typedef struct {
     enum { UNSEEN, OPEN, PLACED } state[MAX_STEPS];
     int place[MAX_STEPS], count;
@@ -242,6 +275,8 @@ static bool place_step(const op_composition *c, int s, ordering *order, GError *
     if (order->state[s] == PLACED)
         return true;
     order->state[s] = OPEN;
+    if (c->steps[s].follows_else && !place_step(c, s - 1, order, error))
+        return false;
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const compose_value *taken = c->steps[s].in[o].value == NONE ? NULL : &c->values[c->steps[s].in[o].value];
         if (!taken || taken->step == NONE)
@@ -261,8 +296,9 @@ static bool place_step(const op_composition *c, int s, ordering *order, GError *
 static bool sort_steps(op_composition *c, GError **error)
 {
     ordering order = {0};
+    /* The step before an `else` is placed with the one after it, so that a cycle through either is seen. */
     for (int s = 0; s < c->n_steps; s++)
-        if (!place_step(c, s, &order, error))
+        if ((s + 1 == c->n_steps || !c->steps[s + 1].follows_else) && !place_step(c, s, &order, error))
             return false;
     g_autofree compose_step *written = g_memdup2(c->steps, sizeof c->steps);
     for (int s = 0; s < c->n_steps; s++)
@@ -293,11 +329,15 @@ static bool check_all_used(const op_composition *c, GError **error)
 bool compose_read_steps(op_composition *c, const ini_section *section, GError **error)
 {
     const ini_entry *entries = (const ini_entry *)section->entries->data;
+    const char *calls[MAX_STEPS] = {0};
     for (guint i = 0; i < section->entries->len; i++)
-        if (!begin_step(c, &entries[i], error))
+        if (!begin_line(c, &entries[i], calls, error))
             return compose_blame(c, entries[i].line, error);
     for (int s = 0; s < c->n_steps; s++)
-        if (!read_call(c, &c->steps[s], entries[s].value, error))
-            return compose_blame(c, entries[s].line, error);
+        if (!read_call(c, &c->steps[s], calls[s], error))
+            return compose_blame(c, c->steps[s].line, error);
+    for (int s = 0; s < c->n_steps; s++)
+        if (!check_optional(&c->steps[s], error))
+            return compose_blame(c, c->steps[s].line, error);
     return sort_steps(c, error) && check_all_used(c, error);
 }

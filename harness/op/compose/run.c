@@ -46,6 +46,7 @@ typedef struct {
     op_sparsity sparse;
     bool coarse, takes_result, in_f16;
     const double *row_error; /* that was taken out of the scaling input */
+    uint64_t scaling_rows;
 } running_step;
 
 static uint64_t count_of(op_extent extent)
@@ -102,6 +103,7 @@ static bool give_argument(run *r, running_step *s, int o, GError **error)
         return false;
     if (h.row_error && g_strcmp0(s->traits->scaling_input, operand->name) == 0 && h.extent.rows == extent.rows) {
         s->row_error = h.row_error;
+        s->scaling_rows = extent.rows;
         if (!take_out_row_error(r, &h, error))
             return false;
     }
@@ -168,20 +170,20 @@ static void mark_for_noise(const run *r, const running_step *s, ref_value *value
 
 static bool find_row_error(run *r, const running_step *s, int o, held *h, GError **error)
 {
-    if (s->row_error && g_strcmp0(s->traits->scaled_output, s->step->part->operands[o].name) == 0) {
-        h->row_error = s->row_error;
-        for (uint64_t i = 0; i < count_of(h->extent); i++)
-            s->call.out[o][i].bound +=
-                isinf(h->at[i].bound) ? 0 : ref_reach(h->at[i]) * h->row_error[i / h->extent.cols];
-    } else if (s->traits->row_error) {
-        double *errors = allocate(r, h->extent.rows, sizeof *errors, error);
-        for (uint64_t row = 0; errors && row < h->extent.rows; row++) {
-            double common = s->traits->row_error(&s->call, row);
-            errors[row] = common < LARGEST_ROW_ERROR ? common : 0;
-        }
-        h->row_error = errors;
-        return errors != NULL;
+    bool is_scaled = s->row_error && g_strcmp0(s->traits->scaled_output, s->step->part->operands[o].name) == 0;
+    if (!is_scaled && !s->traits->row_error)
+        return true;
+    double *errors = allocate(r, h->extent.rows, sizeof *errors, error);
+    if (!errors)
+        return false;
+    for (uint64_t row = 0; row < h->extent.rows; row++) {
+        double common =
+            is_scaled ? s->row_error[row / (h->extent.rows / s->scaling_rows)] : s->traits->row_error(&s->call, row);
+        errors[row] = common < LARGEST_ROW_ERROR ? common : 0;
     }
+    for (uint64_t i = 0; is_scaled && i < count_of(h->extent); i++)
+        s->call.out[o][i].bound += isinf(h->at[i].bound) ? 0 : ref_reach(h->at[i]) * errors[i / h->extent.cols];
+    h->row_error = errors;
     return true;
 }
 
@@ -284,7 +286,7 @@ static bool run_step(run *r, int index, GError **error)
     if (!compose_step_shape(r->c, step, r->whole->shape, &s.shape, error))
         return false;
     if (!compose_step_runs(step, r->whole->shape))
-        return skip_step(r, step, error);
+        return !compose_step_is_there(step, r->whole->shape) || skip_step(r, step, error);
     declare(r, index, &s);
     for (int o = 0; o < (int)op_count_operands(part); o++)
         if (!give_argument(r, &s, o, error) || (part->operands[o].role != OP_IN && !give_result(r, &s, o, error)))

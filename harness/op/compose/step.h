@@ -15,7 +15,10 @@ typedef struct {
     const op_def *part;
     const char *written; /* the part's name, or its file */
     int line;
-    const char *condition;                  /* formula; NULL: always. Otherwise the result is the first argument */
+    /* Two formulas, of which NULL always holds. Unless `when` does, the step is not there at all: it is the other side
+     * of an `else`, or only feeds that. Unless `condition` does, its result is its first argument. */
+    const char *when, *condition;
+    bool follows_else;                      /* so another step gives the same results, and the values name this one */
     const char *variable[OP_MAX_VARIABLES]; /* by the part's variable: a formula, or NULL for its plain form */
     compose_argument in[OP_MAX_OPERANDS];   /* these two by the part's operand */
     int out[OP_MAX_OPERANDS];

@@ -1,14 +1,20 @@
 /* A step in one shape of its op, and whether it fits its arguments and results there. */
 #include "op/compose/composition.h"
+#include "op/compose/traits.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
 /* Formulas are compared by their values in this many random shapes. A run checks its own shape again. */
 enum { PROBES = 32 };
 
+bool compose_step_is_there(const compose_step *step, const op_shape *whole)
+{
+    return !step->when || formula_value(step->when, whole) != 0;
+}
+
 bool compose_step_runs(const compose_step *step, const op_shape *whole)
 {
-    return !step->condition || formula_value(step->condition, whole) != 0;
+    return compose_step_is_there(step, whole) && (!step->condition || formula_value(step->condition, whole) != 0);
 }
 
 op_extent compose_value_extent(const compose_value *value, const op_shape *whole)
@@ -113,7 +119,7 @@ static bool make_shape(const op_composition *c, const compose_step *step, const 
 {
     *shape = (op_shape){.op = step->part};
     if (!compose_step_runs(step, whole))
-        return check_skipped(c, step, whole, error);
+        return !compose_step_is_there(step, whole) || check_skipped(c, step, whole, error);
     for (int v = 0; v < OP_MAX_VARIABLES; v++) {
         const char *formula = step->variable[v];
         if (formula && step->part->variables[v].kind == OP_REAL && !formula_is_name(formula))
@@ -147,6 +153,18 @@ bool compose_check_shape(const op_composition *c, const op_shape *whole, GError 
         if (!compose_step_shape(c, &c->steps[s], whole, &shape, error))
             return false;
     return true;
+}
+
+bool compose_quantises(const op_shape *shape)
+{
+    const op_composition *c = shape->op->composition;
+    for (int s = 0; c && s < c->n_steps; s++) {
+        op_shape own;
+        if (compose_step_runs(&c->steps[s], shape) && compose_step_shape(c, &c->steps[s], shape, &own, NULL) &&
+            compose_quantises(&own))
+            return true;
+    }
+    return compose_traits_of(shape->op)->quantises;
 }
 
 bool compose_probe(const op_composition *c, GError **error)

@@ -27,8 +27,10 @@ static const compose_traits table[] = {
     {"soft_cap", .elementwise = true},
     {"scale", .elementwise = true},
     {"rms_norm", .transparent = true, .neutral = SIGNED(1, 1), .row_error = gain_error},
-    {"quantize_q8", .scaling_input = "x", .scaled_output = "d"},
+    {"quantize_q8", .quantises = true, .scaling_input = "x", .scaled_output = "d"},
     {"gemv_q4_0_q8", .scaling_input = "d", .scaled_output = "y"},
+    {"gemv_q8", .scaling_input = "d", .scaled_output = "y"},
+    {"moe_gemv_q8", .scaling_input = "d", .scaled_output = "y"},
 };
 
 const compose_traits *compose_traits_of(const op_def *op)

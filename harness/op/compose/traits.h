@@ -12,9 +12,11 @@ typedef struct {
     bool transparent, exact;
     op_draw neutral;
     bool keeps_sums; /* its result is still a sum of products, with its S, if an input is one */
+    bool quantises;  /* it rounds to int8 */
     /* Optional: the relative error that all values in a row of its result have in common. */
     double (*row_error)(const op_call *call, size_t row);
-    /* Optional: a positive factor on a row of this input multiplies that row of this output, and changes no other. */
+    /* Optional: a positive factor on a row of this input multiplies the rows of this output that come of it, and
+     * changes no other. Each input row has as many of them, in order. */
     const char *scaling_input, *scaled_output;
 } compose_traits;
 

@@ -30,4 +30,19 @@ void op_allow_unscaled_sums(const op_call *call, const ref_value *row_scales);
     {"octaves", .draw = {[W] = OCTAVES(-20, 8), [X] = OCTAVES(-30, 30)}}
 #define OP_MATMUL_TILED TILED(.draw = {[W] = SIGNED(1, 8)}, .finish = op_fill_grid, .step = op_unit_step)
 #define OP_MATMUL_EXTREMES {"extremes", .by_name = true, .draw = {[W] = OCTAVES(0, 0)}, .finish = op_fill_extreme_weights}
+
+/* The same for an op with operands W, Q and D, which takes what quantize_q8 gives. */
+#define OP_Q8_GRID .draw = {[W] = SIGNED(1, 8), [D] = SIGNED(1, 1)}, .finish = op_fill_grid, .step = op_unit_step
+#define OP_Q8_RECIPES                                                                                                  \
+    {"ones", .draw = {[W] = CONSTANT(1), [Q] = CONSTANT(1), [D] = CONSTANT(1)}, .step = op_unit_step, .simple = true}, \
+    {"grid", OP_Q8_GRID},                                                                                              \
+    {"uniform", .draw = {[Q] = INTEGERS(-127, 127)}, .noise = true},                                                   \
+    {"large", .draw = {[W] = UNIFORM(4, 8), [Q] = INTEGERS(100, 127), [D] = UNIFORM(3, 100)}},                         \
+    {"octaves", .draw = {[W] = OCTAVES(-20, 8), [Q] = INTEGERS(-127, 127), [D] = OCTAVES(-30, 30)}},                   \
+    TILED(OP_Q8_GRID)
+
+/* Its optional variable `type`: any format whose weights are whole numbers and scales. */
+#define OP_Q8_WEIGHT_TYPE                                                                                              \
+    {"type", "of the weights", OP_TYPE, .plain = "q4_0",                                                               \
+     .types = (OP_WEIGHT_TYPES | OP_NEWER_WEIGHT_TYPES) & ~(OP_FLOAT_TYPES | 1 << REF_FP8_F32)}
 /* clang-format on */

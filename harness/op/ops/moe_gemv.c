@@ -1,15 +1,17 @@
 #include "reference/moe_gemv.h"
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
+#include "op/types.h"
 
 enum { M, K, N_EXPERTS, N_USED, N_TOKENS, TYPE, X_EACH, FIRST, PARTIAL, DISTINCT };
 enum { W, IDS, X, Y };
+enum { Q = X, D, Q8_Y };
 enum { SUM };
 
-static void moe_gemv(const op_call *call)
+static ref_moe_gemv_shape shape_of(const op_call *call)
 {
     const op_shape *s = call->shape;
-    ref_moe_gemv_shape shape = {
+    return (ref_moe_gemv_shape){
         .m = op_size(s, M),
         .n_used = op_size(s, N_USED),
         .n_tokens = op_size(s, N_TOKENS),
@@ -17,8 +19,20 @@ static void moe_gemv(const op_call *call)
         .x_each = op_size(s, X_EACH),
         .sums = call->site[SUM],
     };
+}
+
+static void moe_gemv(const op_call *call)
+{
+    ref_moe_gemv_shape shape = shape_of(call);
     ref_moe_gemv(call->arith, &shape, &call->packed[W], call->in[IDS], call->in[X], call->in[Y], call->out[Y]);
     op_allow_unscaled_sums(call, NULL);
+}
+
+static void moe_gemv_q8(const op_call *call)
+{
+    ref_moe_gemv_shape shape = shape_of(call);
+    shape.d = call->in[D];
+    ref_moe_gemv(call->arith, &shape, &call->packed[W], call->in[IDS], call->in[Q], call->in[Q8_Y], call->out[Q8_Y]);
 }
 
 /* Moves each id that a token already has to the next expert that it lacks. */
@@ -52,34 +66,32 @@ static void draw_ids(op_data *data, rng *r)
         spread_ids(data, token);
 }
 
+/* clang-format off */
+#define VARIABLES(...)                                                                                                 \
+    [M] = {"m", "rows of an expert", OP_SIZE, .low = 1, .high = 1024},                                                 \
+    [K] = {"k", "columns of an expert", OP_SIZE, .high = 16384, __VA_ARGS__},                                          \
+    [N_EXPERTS] = {"n_experts", "experts in w", OP_SIZE, .low = 1, .high = 64},                                        \
+    [N_USED] = {"n_used", "experts for each token", OP_SIZE, .low = 1, .high = 8},                                     \
+    [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 32},                                                    \
+    [X_EACH] = FLAG("x_each", "1: there is an x for each token and slot"),                                             \
+    [FIRST] = {"first", "the id of the first expert in w", OP_SIZE, .low = 0, .high = 256, .plain = "0"},              \
+    [PARTIAL] = FLAG("partial", "1: an id outside w leaves its row of y as it was"),                                   \
+    [DISTINCT] = FLAG("distinct", "1: no token has an expert twice, as after a top-k")
+#define EXPERTS                                                                                                        \
+    [W] = {"w", "[n_experts][m][k]", OP_IN, .rows = "n_experts * m", .cols = "k", .type = "type", .packed = true},     \
+    [IDS] = {"ids", "each token's experts, which may repeat", OP_IN, .rows = "n_tokens", .cols = "n_used",             \
+             .type = "i32"}
+#define PRODUCTS {"y", "[n_tokens][n_used][m]", OP_IN_OUT, .rows = "n_tokens * n_used", .cols = "m", .reads = "partial"}
+#define X_ROWS "x_each ? n_tokens * n_used : n_tokens"
+#define WHERE "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF && (!distinct || (n_used <= n_experts && !partial))"
+/* clang-format on */
+
 const op_def op_moe_gemv = {
     .name = "moe_gemv",
     .doc = "y[t][s] = W[ids[t][s]] x[t], on experts' weights of any format",
-    .variables =
-        {
-            [M] = {"m", "rows of an expert", OP_SIZE, .low = 1, .high = 1024},
-            [K] = {"k", "columns of an expert", OP_SIZE, .low = 1, .high = 16384},
-            [N_EXPERTS] = {"n_experts", "experts in w", OP_SIZE, .low = 1, .high = 64},
-            [N_USED] = {"n_used", "experts for each token", OP_SIZE, .low = 1, .high = 8},
-            [N_TOKENS] = {"n_tokens", NULL, OP_SIZE, .low = 1, .high = 32},
-            [TYPE] = WEIGHT_TYPE("of the weights"),
-            [X_EACH] = FLAG("x_each", "1: there is an x for each token and slot"),
-            [FIRST] = {"first", "the id of the first expert in w", OP_SIZE, .low = 0, .high = 256, .plain = "0"},
-            [PARTIAL] = FLAG("partial", "1: an id outside w leaves its row of y as it was"),
-            [DISTINCT] = FLAG("distinct", "1: no token has an expert twice, as after a top-k"),
-        },
-    .operands =
-        {
-            [W] = {"w", "[n_experts][m][k]", OP_IN, .rows = "n_experts * m", .cols = "k", .type = "type",
-                   .packed = true},
-            [IDS] = {"ids", "each token's experts, which may repeat", OP_IN, .rows = "n_tokens", .cols = "n_used",
-                     .type = "i32"},
-            [X] = {"x", "the vectors", OP_IN, .rows = "x_each ? n_tokens * n_used : n_tokens", .cols = "k"},
-            [Y] = {"y", "[n_tokens][n_used][m]", OP_IN_OUT, .rows = "n_tokens * n_used", .cols = "m",
-                   .reads = "partial"},
-        },
-    .where =
-        "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF && (!distinct || (n_used <= n_experts && !partial))",
+    .variables = {VARIABLES(.low = 1), [TYPE] = WEIGHT_TYPE("of the weights")},
+    .operands = {EXPERTS, [X] = {"x", "the vectors", OP_IN, .rows = X_ROWS, .cols = "k"}, [Y] = PRODUCTS},
+    .where = WHERE,
     .flops = "2 * m * k * n_used * n_tokens",
     .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
              "n_tokens * (n_used * (4 + m * y_type_bytes) + (x_each ? n_used : 1) * k * x_type_bytes)",
@@ -99,4 +111,35 @@ const op_def op_moe_gemv = {
     .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0"),
     .reference = moe_gemv,
     .sweep = op_sweep_matmul,
+};
+
+const op_def op_moe_gemv_q8 = {
+    .name = "moe_gemv_q8",
+    .doc = "y[t][s] = W[ids[t][s]] (d q)[t], as gemv_q8 for each chosen expert",
+    .variables = {VARIABLES(.low = 32, .step = 32), [TYPE] = OP_Q8_WEIGHT_TYPE},
+    .operands =
+        {
+            EXPERTS,
+            [Q] = {"q", "the vectors' quantised values", OP_IN, .rows = X_ROWS, .cols = "k", .type = "i8"},
+            [D] = {"d", "a scale for each 32 of them", OP_IN, .rows = X_ROWS, .cols = "k / 32"},
+            [Q8_Y] = PRODUCTS,
+        },
+    .where = WHERE,
+    .flops = "2 * m * k * n_used * n_tokens",
+    .bytes = "min(n_experts, n_tokens * n_used) * m * (k / type_block * type_bytes) + "
+             "n_tokens * (n_used * (4 + m * y_type_bytes) + (x_each ? n_used : 1) * (k + k / 32 * d_type_bytes))",
+    .tiles = "n_tokens",
+    .recipes = {OP_Q8_RECIPES},
+    .finish = draw_ids,
+    .fixed = SHAPES("m=1,k=32,n_experts=1,n_used=1,n_tokens=1", "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,x_each=1",
+                    "m=9,k=64,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
+                    "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform"),
+    .real_sizes = SHAPES("m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid",
+                         "m=2,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled"),
+    .largest = SHAPES("m=33,k=1024,n_experts=512,n_used=8,n_tokens=5:grid"),
+    .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1"),
+    .cases = 4,
+    .reference = moe_gemv_q8,
+    .sweep = op_sweep_matmul,
+    .sweep_takes = op_has_narrow_output,
 };

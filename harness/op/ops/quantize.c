@@ -5,7 +5,7 @@
 #include "reference/fast/products.h"
 
 enum { X, Q, D };
-enum { M, K };
+enum { M, K, TYPE };
 enum { W, Y = D + 1 };
 
 static void quantize_q8(const op_call *call)
@@ -13,7 +13,7 @@ static void quantize_q8(const op_call *call)
     ref_quantize_q8(call->arith, op_count_values(call->shape), call->in[X], call->out[Q], call->out[D]);
 }
 
-static void gemv_q4_0_q8(const op_call *call)
+static void gemv_q8(const op_call *call)
 {
     ref_fast_gemv_q8(call->arith, &call->packed[W], call->in[Q], call->in[D], call->out[Y]);
 }
@@ -62,42 +62,51 @@ const op_def op_quantize_q8 = {
     .reference = quantize_q8,
 };
 
-const op_def op_gemv_q4_0_q8 =
-    {
-        .name = "gemv_q4_0_q8",
-        .doc = "y = W (d q), on Q4_0 weights and what quantize_q8 gives; a block's products are summed as integers",
-        .variables =
-            {
-                [M] = {"m", "rows of W", OP_SIZE, .low = 1, .high = 4096},
-                [K] = {"k", "columns of W", OP_SIZE, .low = 32, .high = 16384, .step = 32},
-            },
-        .operands =
-            {
-                [W] = {"w", "as for gemv_q4_0", OP_IN, .rows = "m", .cols = "k", .type = "q4_0", .packed = true,
-                       .cut = OP_BY_ROWS},
-                [Q] = {"q", "the vector's quantised values", OP_IN, .cols = "k", .type = "i8"},
-                [D] = {"d", "a scale for each 32 of them", OP_IN, .cols = "k / 32"},
-                [Y] = {"y", "the product", OP_OUT, .cols = "m", .cut = OP_BY_COLS},
-            },
-        .flops = "2 * m * k",
-        .split = "m",
-        .recipes =
-            {
-                {"ones", .draw = {[W] = CONSTANT(1), [Q] = CONSTANT(1), [D] = CONSTANT(1)}, .step = op_unit_step,
-                 .simple = true},
-                {"grid", .draw = {[W] = SIGNED(1, 8), [D] = SIGNED(1, 1)}, .finish = op_fill_grid,
-                 .step = op_unit_step},
-                {"uniform", .draw = {[Q] = INTEGERS(-127, 127)}, .noise = true},
-                {"large", .draw = {[W] = UNIFORM(4, 8), [Q] = INTEGERS(100, 127), [D] = UNIFORM(3, 100)}},
-                {"octaves", .draw = {[W] = OCTAVES(-20, 8), [Q] = INTEGERS(-127, 127), [D] = OCTAVES(-30, 30)}},
-                TILED(.draw = {[W] = SIGNED(1, 8), [D] = SIGNED(1, 1)}, .finish = op_fill_grid, .step = op_unit_step),
-            },
-        .fixed = SHAPES("m=1,k=32", "m=67,k=96", "m=65,k=4096:grid,uniform", "m=9,k=16384:grid,large"),
-        .real_sizes = SHAPES("m=9,k=28704:grid", "m=262147,k=32:tiled"),
-        .largest = SHAPES("m=4099,k=4128:tiled"),
-        .bench = SHAPES("m=4096,k=4096"),
-        .cases = 12,
-        .reference = gemv_q4_0_q8,
-        .sweep = op_sweep_matmul,
-        .sweep_takes = op_has_narrow_output,
+/* clang-format off */
+#define MATRIX_SIZE                                                                                                    \
+    [M] = {"m", "rows of W", OP_SIZE, .low = 1, .high = 4096},                                                         \
+    [K] = {"k", "columns of W", OP_SIZE, .low = 32, .high = 16384, .step = 32}
+#define OPERANDS(weights, type_of_weights)                                                                             \
+    [W] = {"w", weights, OP_IN, .rows = "m", .cols = "k", .type = (type_of_weights), .packed = true,                   \
+           .cut = OP_BY_ROWS},                                                                                         \
+    [Q] = {"q", "the vector's quantised values", OP_IN, .cols = "k", .type = "i8"},                                    \
+    [D] = {"d", "a scale for each 32 of them", OP_IN, .cols = "k / 32"},                                               \
+    [Y] = {"y", "the product", OP_OUT, .cols = "m", .cut = OP_BY_COLS}
+/* clang-format on */
+
+const op_def op_gemv_q4_0_q8 = {
+    .name = "gemv_q4_0_q8",
+    .doc = "y = W (d q), on Q4_0 weights and what quantize_q8 gives; a block's products are summed as integers",
+    .variables = {MATRIX_SIZE},
+    .operands = {OPERANDS("as for gemv_q4_0", "q4_0")},
+    .flops = "2 * m * k",
+    .split = "m",
+    .recipes = {OP_Q8_RECIPES},
+    .fixed = SHAPES("m=1,k=32", "m=67,k=96", "m=65,k=4096:grid,uniform", "m=9,k=16384:grid,large"),
+    .real_sizes = SHAPES("m=9,k=28704:grid", "m=262147,k=32:tiled"),
+    .largest = SHAPES("m=4099,k=4128:tiled"),
+    .bench = SHAPES("m=4096,k=4096"),
+    .cases = 12,
+    .reference = gemv_q8,
+    .sweep = op_sweep_matmul,
+    .sweep_takes = op_has_narrow_output,
+};
+
+const op_def op_gemv_q8 = {
+    .name = "gemv_q8",
+    .doc = "y = W (d q), on weights of any format that holds whole numbers; runs of products are summed as integers",
+    .variables = {MATRIX_SIZE, [TYPE] = OP_Q8_WEIGHT_TYPE},
+    .operands = {OPERANDS("the weights", "type")},
+    .where = "k % type_block == 0",
+    .flops = "2 * m * k",
+    .split = "m",
+    .recipes = {OP_Q8_RECIPES},
+    .fixed = SHAPES("m=1,k=32", "m=67,k=96", "m=65,k=4096,type=q4_k:grid,uniform", "m=9,k=16384,type=q6_k:grid,large"),
+    .real_sizes = SHAPES("m=9,k=28704:grid", "m=262147,k=32:tiled"),
+    .largest = SHAPES("m=4099,k=4128:tiled"),
+    .bench = SHAPES("m=4096,k=4096,type=q4_k"),
+    .cases = 4,
+    .reference = gemv_q8,
+    .sweep = op_sweep_matmul,
+    .sweep_takes = op_has_narrow_output,
 };

@@ -19,7 +19,7 @@ static num sigmoid(num x)
     return over_logistic(num_of(1), x);
 }
 
-static num gelu_of(num x)
+num gelu_of(num x)
 {
     num cubic = num_multiply(num_of(0.044715), num_multiply(x, num_multiply(x, x)));
     num twice_u = num_multiply(num_of(1.5957691216057308), num_add(x, cubic));

@@ -1,8 +1,8 @@
 #include "formulas.h"
 
 #include "activations.h"
+#include "fused.h"
 #include "pieces.h"
-#include "products.h"
 #include "recurrent.h"
 
 static void moe_combine(const op_data *d, num **out)
@@ -390,7 +390,7 @@ static void moe_route(const op_data *d, num **out)
     }
 }
 
-const formula formulas[FORMULAS] = {
+const formula formulas[] = {
     {"gemv_q4_0", gemv_q4_0},
     {"softmax", softmax, 1e-10},
     {"rope", rope, 1e-10, .cancels = true},
@@ -429,8 +429,14 @@ const formula formulas[FORMULAS] = {
     {"sort", sort, .exact = true},
     {"nan_scan", nan_scan, .exact = true},
     {"quantize_q8", quantize_q8},
-    {"gemv_q4_0_q8", gemv_q4_0_q8},
+    {"gemv_q4_0_q8", gemv_q8},
+    {"gemv_q8", gemv_q8},
+    {"moe_gemv_q8", moe_gemv},
     {"decode_gemv", decode_gemv},
     {"decode_swiglu", decode_swiglu, 1e-10, .cancels = true},
     {"decode_qkv", decode_qkv, 1e-10, .cancels = true},
+    {"decode_projections", decode_projections},
+    {"rope_store", rope_store, 1e-10, .cancels = true},
+    {"norm_add", norm_add, .cancels = true},
 };
+const int FORMULAS = G_N_ELEMENTS(formulas);

@@ -14,5 +14,5 @@ typedef struct {
     bool exact;       /* it does no arithmetic that rounds */
 } formula;
 
-enum { FORMULAS = 42 };
 extern const formula formulas[];
+extern const int FORMULAS;

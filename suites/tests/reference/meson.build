@@ -1,2 +1,2 @@
 programs = ['fast', 'numbers', 'oracle', 'paper']
-shared = files('activations.c', 'formulas.c', 'machine.c', 'pieces.c', 'products.c', 'recurrent.c')
+shared = files('activations.c', 'formulas.c', 'fused.c', 'machine.c', 'pieces.c', 'products.c', 'recurrent.c')
