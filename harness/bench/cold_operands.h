@@ -11,7 +11,7 @@ typedef struct {
     size_t count; /* of copies */
     rotation *rotation;
     /* A kernel that works in place spoils its input, so it has other copies than those that only read it. */
-    void *copies[OP_MAX_OPERANDS][OP_LAYOUT_PLANES + 1][1 + OP_MAX_OPERANDS];
+    void *copies[OP_MAX_OPERANDS][OP_LAYOUT_COUNT][1 + OP_MAX_OPERANDS];
     GPtrArray *owned;                                /* all of those */
     const cold_workload *last_user[SAMPLE_MAX_RUNS]; /* by copy, or NULL */
 } cold_operands;

@@ -85,10 +85,13 @@ static char *obstacle(const expression_scope *scope, int operand)
         return g_strdup(", and prepared weights cannot be cut into slices");
     if (contract->in_place[operand] && !op_contract_is_exactly_in_place(contract, operand))
         return g_strdup_printf(", and %s cannot be cut while it lies over another operand", o->name);
-    if (!is_cut(scope, operand) || o->cut != OP_BY_COLS)
+    if (!is_cut(scope, operand))
         return NULL;
-    if (contract->layout[operand] != OP_LAYOUT_PLAIN)
+    op_layout layout = op_layout_for(contract->layout[operand], op_shape_extent(scope->shape, operand).type);
+    if (layout == OP_LAYOUT_SPLIT || (layout == OP_LAYOUT_PLANES && o->cut == OP_BY_COLS))
         return g_strdup_printf(", and the layout of %s cannot be cut", o->name);
+    if (o->cut != OP_BY_COLS)
+        return NULL;
     if (op_shape_extent(scope->shape, operand).rows > 1 && !(op_contract_variables(contract) >> OP_STRIDE(operand) & 1))
         return g_strdup_printf(", and to run in slices the kernel must take %s_stride", o->name);
     return NULL;

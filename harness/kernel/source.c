@@ -178,6 +178,16 @@ static bool exists(const kernel *k, const char *name)
     return k->builtin ? embedded_find(path) != NULL : g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+/* The path of assay's own include whose name, from kernels/common, is the longest end of `name`; or NULL. */
+static char *find_common(const char *name)
+{
+    g_autofree char *path = g_strconcat("kernels/common/", name, NULL);
+    if (embedded_find(path))
+        return g_steal_pointer(&path);
+    const char *slash = strchr(name, '/');
+    return slash ? find_common(slash + 1) : NULL;
+}
+
 bool source_add(kernel *k, size_t from, const char *name, GError **error)
 {
     g_auto(GStrv) names = candidates(k, from, name);
@@ -188,9 +198,8 @@ bool source_add(kernel *k, size_t from, const char *name, GError **error)
         return true;
     if (k->files->len == SOURCE_MAX_FILES)
         return fail(error, ERROR_INPUT, "too many files are included");
-    g_autofree char *base = g_path_get_basename(names[0]);
-    g_autofree char *common = g_strconcat("kernels/common/", base, NULL);
-    if (!*found && from > 0 && embedded_find(common))
+    g_autofree char *common = *found || from == 0 ? NULL : find_common(names[0]);
+    if (common)
         return add_file(k, k->files, names[0], g_steal_pointer(&common), true, error);
     return source_read(k, *found ? *found : names[0], k->files, error);
 }

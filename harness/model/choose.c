@@ -64,11 +64,17 @@ static const GPtrArray *ranking_of(model_plan *plan, const op_shape *shape)
     return g_hash_table_lookup(plan->rankings, key);
 }
 
+op_layout choose_layout(const kernel *k, const graph_node *node, int operand)
+{
+    const graph_tensor *tensor = node->operands[operand].tensor;
+    return k && tensor ? op_layout_for(k->contract.layout[operand], tensor->weight.type) : OP_LAYOUT_PLAIN;
+}
+
 static bool layouts_agree(const graph_node *node, const kernel *k)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const graph_tensor *tensor = node->operands[o].tensor;
-        if (tensor && tensor->kind == TENSOR_WEIGHT && !(tensor->layouts >> k->contract.layout[o] & 1))
+        if (tensor && tensor->kind == TENSOR_WEIGHT && !(tensor->layouts >> choose_layout(k, node, o) & 1))
             return false;
     }
     return true;
@@ -115,7 +121,7 @@ void choose_narrow_layouts(model_plan *plan, const graph_node *node)
         if (!layouts_agree(node, k))
             continue;
         for (int o = 0; o < OP_MAX_OPERANDS; o++)
-            layouts[o] |= 1U << k->contract.layout[o];
+            layouts[o] |= 1U << choose_layout(k, node, o);
         if (choose_is_replacement(plan, k))
             break;
     }

@@ -6,6 +6,9 @@
 /* The kernel for a node at a shape, or ERROR_UNSUPPORTED. Needs a device. */
 const kernel *choose_kernel(model_plan *plan, const graph_node *node, const op_shape *shape, GError **error);
 
+/* The layout in which a kernel, which may be NULL, needs an operand of the node. */
+op_layout choose_layout(const kernel *k, const graph_node *node, int operand);
+
 /* Leaves the node's weights only the layouts in which it can take them. */
 void choose_narrow_layouts(model_plan *plan, const graph_node *node);
 

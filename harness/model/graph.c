@@ -176,7 +176,7 @@ static void append(graph *g, const graph_node *node)
         if (!tensor || g->survey)
             continue;
         tensor->needed = true;
-        tensor->layouts = 1U << (k ? k->contract.layout[o] : OP_LAYOUT_PLAIN);
+        tensor->layouts = 1U << choose_layout(k, node, o);
     }
     g_array_append_vals(g->nodes, node, 1);
 }

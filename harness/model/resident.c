@@ -12,10 +12,12 @@ bool resident_run(dev_device *device, const dev_command *commands, size_t count,
     return list && dev_list_run(list, NULL, error);
 }
 
-/* A multiple of 16 rows ends on a multiple of 16 bytes, so only the last chunk has a tail to fill. */
+/* A multiple of 16 rows ends on a multiple of 16 bytes, so only the last chunk has a tail to fill. What the layout puts
+ * behind a chunk's rows goes behind all the weight's. */
 static bool upload(const graph_tensor *tensor, GError **error)
 {
     const model_weight *w = &tensor->weight;
+    op_layout layout = __builtin_ctz(tensor->layouts);
     uint64_t rows = weight_rows(w), row_bytes = ref_bytes(w->type, w->cols);
     uint64_t step = round_up(MIN(rows, CHUNK_BYTES / row_bytes + 1), 16);
     g_autofree uint8_t *chunk = memory_new(step, row_bytes, "loading a weight", error);
@@ -23,12 +25,16 @@ static bool upload(const graph_tensor *tensor, GError **error)
         return false;
     for (uint64_t first = 0; first < rows; first += step) {
         op_extent extent = {.type = w->type, .rows = MIN(step, rows - first), .cols = w->cols, .row_bytes = row_bytes};
-        uint64_t used = extent.rows * row_bytes;
-        dev_span to = {.buffer = tensor->buffer, .offset = first * row_bytes, .bytes = round_up(used, 16)};
+        uint64_t used = extent.rows * row_bytes, back = op_layout_trailing_bytes(layout, &extent);
+        uint64_t front = row_bytes - back;
+        dev_span fronts = {
+            .buffer = tensor->buffer, .offset = first * front, .bytes = round_up(extent.rows * front, 16)};
+        dev_span backs = {
+            .buffer = tensor->buffer, .offset = rows * front + first * back, .bytes = round_up(extent.rows * back, 16)};
         weight_read(w, first, extent.rows, chunk);
-        op_layout_apply(__builtin_ctz(tensor->layouts), &extent, chunk);
-        memset(chunk + used, 0, to.bytes - used);
-        if (!dev_write(to, chunk, error))
+        op_layout_apply(layout, &extent, chunk);
+        memset(chunk + used, 0, round_up(used, 16) - used);
+        if (!dev_write(fronts, chunk, error) || (back && !dev_write(backs, chunk + fronts.bytes, error)))
             return false;
     }
     return true;

@@ -69,7 +69,7 @@ static bool set_rounding(op_contract *contract, char *item, GError **error)
 
 static bool set_layout(op_contract *contract, char *item, GError **error)
 {
-    static const char *const layouts[] = {"plain", "planes", NULL};
+    static const char *const layouts[] = {"plain", "planes", "split", NULL};
     int layout = read_pair(item, "layout", layouts, error);
     int operand = layout < 0 ? -1 : op_find_operand(contract->op, item, error);
     if (operand < 0)
@@ -273,6 +273,12 @@ static bool accepts_types(const op_contract *contract, const op_shape *shape, GE
     return true;
 }
 
+static bool is_dense(const op_shape *shape, int operand)
+{
+    op_extent extent = op_shape_extent(shape, operand);
+    return extent.offset_bytes == 0 && extent.stride_bytes == extent.row_bytes;
+}
+
 bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GError **error)
 {
     const op_def *op = contract->op;
@@ -291,6 +297,8 @@ bool op_contract_accepts(const op_contract *contract, const op_shape *shape, GEr
             memcmp(&shape->value[OP_OFFSET(o)], &shape->value[OP_OFFSET(input)], 2 * sizeof(int64_t)) != 0)
             return fail(error, ERROR_UNSUPPORTED, "the kernel works in place, and %s lies apart from %s",
                         op->operands[o].name, op->operands[input].name);
+        if (contract->layout[o] == OP_LAYOUT_SPLIT && !is_dense(shape, o))
+            return fail(error, ERROR_UNSUPPORTED, "%s is split, and so has no offset or stride", op->operands[o].name);
         if (contract->zeroed >> o & 1 && op_shape_reads(shape, o))
             return fail(error, ERROR_UNSUPPORTED, "the kernel needs %s cleared", op->operands[o].name);
     }

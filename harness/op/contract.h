@@ -3,10 +3,14 @@
 
 #include "op/op.h"
 
-/* A rearrangement of a weight operand, made once at load. Each row keeps its size and place. */
+/* A rearrangement of a weight operand, made once at load. The operand keeps its size. */
 typedef enum {
     OP_LAYOUT_PLAIN,
     OP_LAYOUT_PLANES, /* of a block format: a row's blocks without their scales, then all its scales */
+    /* The whole 16-byte vectors of all the operand's blocks, then the rest of each, which is at the end of the block
+     * that has the scales. It takes no offset or stride. */
+    OP_LAYOUT_SPLIT,
+    OP_LAYOUT_COUNT,
 } op_layout;
 
 /* All zeros, with `op` set, is a deterministic f32 kernel that takes every plain shape. */
@@ -66,6 +70,12 @@ ref_rounding op_contract_coarsest(const op_contract *contract, bool of_inputs);
 
 /* "x:f16, sum:truncated", or NULL if it declares none. */
 char *op_contract_roundings(const op_contract *contract);
+
+/* The layout, or OP_LAYOUT_PLAIN if it leaves that type as it is. */
+op_layout op_layout_for(op_layout layout, ref_type type);
+
+/* The bytes of each row that a layout moves to the end of the operand, behind all rows. */
+uint64_t op_layout_trailing_bytes(op_layout layout, const op_extent *extent);
 
 /* Rearranges `rows` dense rows in place, and back. */
 void op_layout_apply(op_layout layout, const op_extent *extent, uint8_t *rows);

@@ -1,1 +1,1 @@
-programs = ['compose', 'formats', 'known_answers', 'quantize', 'shapes']
+programs = ['compose', 'formats', 'known_answers', 'layouts', 'quantize', 'shapes']
