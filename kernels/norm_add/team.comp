@@ -1,0 +1,3 @@
+#version 450
+#define ADDS
+#include "team_norm.glsl"
