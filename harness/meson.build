@@ -1,4 +1,4 @@
 foreach part : ['base', 'op', 'device', 'kernel', 'sanitize', 'result', 'report', 'judge', 'plan', 'check', 'model/load',
-                'model/text', 'model/block', 'model/family', 'model', 'bench', 'mutate', 'cli']
+                'model/text', 'model/block', 'model/fuse', 'model/family', 'model', 'bench', 'mutate', 'cli']
   subdir(part)
 endforeach

@@ -200,7 +200,7 @@ static bool run_watched(const executor_job *job, GError **error)
 {
     const recording *r = job->recording;
     graph_view logits = job->graph->logits;
-    g_autoptr(GPtrArray) states = resident_save_states(job->graph->plan->kept, error);
+    g_autoptr(GPtrArray) states = resident_save_states(job->graph->plan->states, error);
     if (!states || !resident_run(r->device, recording_command(r, 0), r->n_inputs, error) || !run_nodes(job, error))
         return false;
     if (!logits.tensor)
@@ -208,7 +208,7 @@ static bool run_watched(const executor_job *job, GError **error)
     if (!is_deterministic(r))
         return resident_run(r->device, recording_command(r, r->planned->len - 1), 1, error);
     g_autofree uint8_t *alone = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
-    if (!alone || !resident_restore_states(job->graph->plan->kept, states, error) ||
+    if (!alone || !resident_restore_states(job->graph->plan->states, states, error) ||
         !dev_list_run(r->list, NULL, error))
         return false;
     g_autofree uint8_t *listed = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);

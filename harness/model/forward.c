@@ -1,6 +1,7 @@
 #include "model/forward.h"
 
 #include "model/family/architecture.h"
+#include "model/fuse/fuse.h"
 #include "model/schedule.h"
 
 graph *forward_graph(model_plan *plan, size_t n_tokens, model_output output, bool survey, GError **error)
@@ -18,6 +19,9 @@ graph *forward_graph(model_plan *plan, size_t n_tokens, model_output output, boo
     for (size_t i = 0; i < plan->file->n_ropes; i++)
         g->angles[i] = graph_activation(g, n_tokens, plan->file->ropes[i].dims);
     plan->file->architecture->forward(g);
+    if (plan->fuses && !g->error)
+        fuse_graph(g);
+    graph_choose_kernels(g);
     if (g->error) {
         g_propagate_error(error, g->error);
         return NULL;

@@ -67,7 +67,7 @@ graph_view graph_vector(graph *g, const model_tensor *tensor)
 static graph_tensor *kept_by_layer(graph *g, const char *name, graph_tensor wanted)
 {
     g_autofree char *key = g_strdup_printf("%d %s", g->layer, name);
-    graph_tensor *tensor = g_hash_table_lookup(g->plan->states, key);
+    graph_tensor *tensor = g_hash_table_lookup(g->plan->named, key);
     if (tensor)
         return tensor;
     tensor = g_memdup2(&wanted, sizeof wanted);
@@ -75,7 +75,9 @@ static graph_tensor *kept_by_layer(graph *g, const char *name, graph_tensor want
     tensor->needed = true;
     tensor->owner = tensor;
     g_ptr_array_add(g->plan->kept, tensor);
-    g_hash_table_insert(g->plan->states, g_steal_pointer(&key), tensor);
+    if (tensor->kind == TENSOR_STATE)
+        g_ptr_array_add(g->plan->states, tensor);
+    g_hash_table_insert(g->plan->named, g_steal_pointer(&key), tensor);
     g->plan->summary.cache_bytes += tensor->bytes;
     return tensor;
 }
@@ -121,6 +123,14 @@ char *graph_rope_variables(const model_rope *rope)
     return g_string_free(text, false);
 }
 
+const model_rope *graph_rope_of(const graph *g, graph_view angles)
+{
+    size_t index = 0;
+    while (g->angles[index].tensor != angles.tensor)
+        index++;
+    return &g->plan->file->ropes[index];
+}
+
 /* An offset that the device can bind at, or a pitch that does not matter, stays out of the shape, so that a kernel
  * which names neither can take the node. */
 static bool bind(const graph *g, graph_node *node, int operand, graph_view view, GError **error)
@@ -135,6 +145,7 @@ static bool bind(const graph *g, graph_node *node, int operand, graph_view view,
                     text_bytes((double)g->plan->piece_bytes).text);
     uint64_t unit = ref_formats[extent.type].block_bytes;
     uint64_t rest = g->plan->device ? view.offset % g->plan->device->limits.offset_alignment : 0;
+    node->views[operand] = view;
     node->operands[operand].tensor = view.tensor;
     node->operands[operand].offset = view.offset - rest;
     if (rest)
@@ -144,9 +155,10 @@ static bool bind(const graph *g, graph_node *node, int operand, graph_view view,
     return true;
 }
 
-static bool make_node(graph *g, const graph_call *call, const char *text, graph_node *node, GError **error)
+/* All but the kernel. */
+static bool describe(graph *g, const graph_call *call, const char *text, graph_node *node, GError **error)
 {
-    const op_def *op = g->error ? NULL : op_find(call->op, &g->error);
+    const op_def *op = g->error ? NULL : op_find(call->op, error);
     if (!op)
         return false;
     *node = (graph_node){.place = {.index = g->nodes->len, .name = call->name, .layer = g->layer}};
@@ -160,54 +172,61 @@ static bool make_node(graph *g, const graph_call *call, const char *text, graph_
     for (int o = 0; o < (int)op_count_operands(op); o++)
         if (!bind(g, node, o, call->operands[o], error))
             return false;
-    if (shape->given != given && !op_shape_finish(shape, error))
-        return false;
-    if (!g->plan->device)
-        return true;
-    node->place.kernel = choose_kernel(g->plan, node, shape, error);
-    return node->place.kernel != NULL;
+    return shape->given == given || op_shape_finish(shape, error);
 }
 
-static void append(graph *g, const graph_node *node)
+bool graph_make_node(graph *g, const graph_call *call, const char *shape, graph_node *node)
 {
-    const kernel *k = node->place.kernel;
-    for (int o = 0; o < OP_MAX_OPERANDS; o++) {
-        graph_tensor *tensor = node->operands[o].tensor;
-        if (!tensor || g->survey)
-            continue;
-        tensor->needed = true;
-        tensor->layouts = 1U << choose_layout(k, node, o);
-    }
-    g_array_append_vals(g->nodes, node, 1);
+    if (!describe(g, call, shape, node, NULL))
+        return false;
+    if (g->plan->device)
+        node->place.kernel = choose_kernel(g->plan, node, &node->place.shape, NULL);
+    return node->place.kernel || !g->plan->device;
 }
-
-#define FORMAT_TEXT(format)                                                                                            \
-    va_list args;                                                                                                      \
-    va_start(args, format);                                                                                            \
-    g_autofree char *text = g_strdup_vprintf(format, args);                                                            \
-    va_end(args)
 
 void graph_add(graph *g, const graph_call *call, const char *shape, ...)
 {
-    FORMAT_TEXT(shape);
+    GRAPH_FORMAT_TEXT(shape);
     graph_node node;
-    if (make_node(g, call, text, &node, &g->error))
-        append(g, &node);
+    if (describe(g, call, text, &node, &g->error))
+        g_array_append_val(g->nodes, node);
 }
 
 bool graph_try(graph *g, const graph_call *call, const char *shape, ...)
 {
-    FORMAT_TEXT(shape);
+    GRAPH_FORMAT_TEXT(shape);
     graph_node node;
-    if (!make_node(g, call, text, &node, NULL))
+    if (!graph_make_node(g, call, text, &node))
         return false;
-    append(g, &node);
+    g_array_append_val(g->nodes, node);
     return true;
 }
 
 const kernel *graph_offer(graph *g, const graph_call *call, const char *shape, ...)
 {
-    FORMAT_TEXT(shape);
+    GRAPH_FORMAT_TEXT(shape);
     graph_node node;
-    return make_node(g, call, text, &node, NULL) ? node.place.kernel : NULL;
+    return graph_make_node(g, call, text, &node) ? node.place.kernel : NULL;
+}
+
+void graph_fix_layouts(const graph_node *node)
+{
+    for (int o = 0; o < OP_MAX_OPERANDS; o++)
+        if (node->operands[o].tensor)
+            node->operands[o].tensor->layouts = 1U << choose_layout(node->place.kernel, node, o);
+}
+
+void graph_choose_kernels(graph *g)
+{
+    for (size_t n = 0; !g->error && n < g->nodes->len; n++) {
+        graph_node *node = graph_node_at(g, n);
+        if (g->plan->device)
+            node->place.kernel = choose_kernel(g->plan, node, &node->place.shape, &g->error);
+        if (g->survey || g->error)
+            continue;
+        graph_fix_layouts(node);
+        for (int o = 0; o < OP_MAX_OPERANDS; o++)
+            if (node->operands[o].tensor)
+                node->operands[o].tensor->needed = true;
+    }
 }

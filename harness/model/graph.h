@@ -4,12 +4,6 @@
 
 #include "model/planning.h"
 
-typedef struct {
-    graph_tensor *tensor; /* NULL for an absent operand */
-    uint64_t rows, cols;
-    uint64_t offset, pitch; /* in bytes; a pitch of 0 is whatever the op takes as dense */
-} graph_view;
-
 #define GRAPH_ABSENT ((graph_view){0})
 
 static inline uint64_t graph_view_bytes(graph_view view)
@@ -21,6 +15,13 @@ static inline graph_view graph_row(graph_view view, uint64_t index)
 {
     uint64_t pitch = view.pitch ? view.pitch : view.cols * sizeof(float);
     return (graph_view){.tensor = view.tensor, .rows = 1, .cols = view.cols, .offset = view.offset + index * pitch};
+}
+
+/* Whether two views hold the same values, in whatever rows. */
+static inline bool graph_same_values(graph_view a, graph_view b)
+{
+    bool same_rows = a.cols == b.cols || (!a.pitch && !b.pitch);
+    return a.tensor == b.tensor && a.offset == b.offset && a.rows * a.cols == b.rows * b.cols && same_rows;
 }
 
 /* `count` columns from `first` on. */
@@ -63,6 +64,11 @@ static inline graph_node *graph_node_at(const graph *g, size_t index)
 
 op_shape graph_shape_at(const graph_node *node, size_t pos);
 
+static inline bool graph_node_is(const graph_node *node, const char *op)
+{
+    return g_str_equal(node->place.shape.op->name, op);
+}
+
 static inline bool graph_writes(const graph_node *node, int operand)
 {
     return node->operands[operand].tensor && node->place.shape.op->operands[operand].role != OP_IN;
@@ -96,6 +102,9 @@ graph_view graph_copy(graph *g, const char *name, graph_view from, graph_view to
 /* The variables that the ops which turn heads share, from `pos` on, for g_free(). */
 char *graph_rope_variables(const model_rope *rope);
 
+/* The RoPE whose table is one of `angles`. */
+const model_rope *graph_rope_of(const graph *g, graph_view angles);
+
 typedef struct {
     const char *name, *op;
     graph_view operands[OP_MAX_OPERANDS];
@@ -112,3 +121,22 @@ bool graph_try(graph *g, const graph_call *call, const char *shape, ...) G_GNUC_
 
 /* The kernel that graph_try() would choose, or NULL, as always on the oracle. Adds nothing. */
 const kernel *graph_offer(graph *g, const graph_call *call, const char *shape, ...) G_GNUC_PRINTF(3, 4);
+
+/* --- For fusion, and the end of a pass. --- */
+
+/* Declares `text`, made of a function's format and the arguments after it. */
+#define GRAPH_FORMAT_TEXT(format)                                                                                      \
+    va_list args;                                                                                                      \
+    va_start(args, format);                                                                                            \
+    g_autofree char *text = g_strdup_vprintf(format, args);                                                            \
+    va_end(args)
+
+/* Makes the node that graph_try() would add, with its kernel. */
+bool graph_make_node(graph *g, const graph_call *call, const char *shape, graph_node *node);
+
+/* Commits a node's weights to the layouts of its kernel. */
+void graph_fix_layouts(const graph_node *node);
+
+/* Gives each node its kernel, and marks the tensors that are needed. A node that no kernel takes is the graph's error.
+ */
+void graph_choose_kernels(graph *g);

@@ -21,7 +21,8 @@ void model_plan_free(model_plan *plan)
     if (!plan)
         return;
     g_hash_table_unref(plan->weights);
-    g_hash_table_unref(plan->states);
+    g_hash_table_unref(plan->named);
+    g_ptr_array_unref(plan->states);
     g_hash_table_unref(plan->rankings);
     g_ptr_array_unref(plan->kept);
     g_free(plan->device);
@@ -97,12 +98,22 @@ static bool batches_bypass(const GPtrArray *replacements, const graph *decode, c
     return bypassed;
 }
 
-/* Rules out the layouts, and the fusion, that would keep these nodes from their kernels. */
-static void limit_choices(model_plan *plan, const graph *g)
+static bool replaces_an_op_of(const model_plan *plan, const graph *g)
+{
+    for (size_t n = 0; n < g->nodes->len; n++)
+        if (choose_replaces_op(plan, graph_node_at(g, n)->place.shape.op))
+            return true;
+    return false;
+}
+
+/* Rules out the layouts that would keep these nodes from their kernels. A product of one token that may yet be fused
+ * rules out none: it chooses first. */
+static void limit_layouts(model_plan *plan, const graph *g)
 {
     for (size_t n = 0; plan->device && n < g->nodes->len; n++) {
-        choose_narrow_layouts(plan, graph_node_at(g, n));
-        plan->fuses &= !choose_replaces_op(plan, graph_node_at(g, n)->place.shape.op);
+        const graph_node *node = graph_node_at(g, n);
+        if (!plan->fuses || !(graph_node_is(node, "gemv") || graph_node_is(node, "gemv_q4_0")))
+            choose_narrow_layouts(plan, node);
     }
 }
 
@@ -118,10 +129,11 @@ static bool survey(model_plan *plan, GError **error)
         return false;
     if (batches_bypass(plan->options.replacements, decode, prefill))
         plan->summary.batch = 1;
-    plan->fuses = plan->device != NULL;
-    limit_choices(plan, decode);
-    if (plan->summary.batch > 1)
-        limit_choices(plan, prefill);
+    bool batches = plan->summary.batch > 1;
+    plan->fuses = plan->device && !replaces_an_op_of(plan, decode) && !(batches && replaces_an_op_of(plan, prefill));
+    limit_layouts(plan, decode);
+    if (batches)
+        limit_layouts(plan, prefill);
     uint64_t room = MIN(plan->piece_bytes, LARGEST_LOGITS) / decode->logits.tensor->bytes;
     plan->logits_batch = CLAMP(room, 1, plan->summary.batch);
     return true;
@@ -185,7 +197,8 @@ model_plan *model_plan_new(const model_file *file, const dev_info *device, const
                          .options = *options,
                          .piece_bytes = largest_piece(device),
                          .kept = g_ptr_array_new_with_free_func(g_free),
-                         .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .states = g_ptr_array_new(),
+                         .named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .weights = g_hash_table_new(weight_hash, weight_equal),
                          .rankings = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                                            (GDestroyNotify)g_ptr_array_unref)};

@@ -15,7 +15,8 @@ struct model_plan {
     bool fuses;           /* false on the oracle, and where a fused op could bypass a replacement */
 
     GPtrArray *kept;      /* of graph_tensor: the weights, and the layers' caches and states */
-    GHashTable *states;   /* from a layer's number and a name to such a cache or state */
+    GPtrArray *states;    /* the recurrent states among those */
+    GHashTable *named;    /* from a layer's number and a name to a cache or a state */
     GHashTable *weights;  /* from a model_weight to its tensor */
     GHashTable *rankings; /* from the GBytes of a shape to its kernels, the preferred first */
 };
@@ -53,8 +54,16 @@ typedef struct graph_tensor {
 } graph_tensor;
 
 typedef struct {
-    model_place place; /* its shape and kernel at position 0 */
-    uint64_t moves;    /* a bit for each variable to which the position is added */
+    graph_tensor *tensor; /* NULL for an absent operand */
+    uint64_t rows, cols;
+    uint64_t offset, pitch; /* in bytes; a pitch of 0 is whatever the op takes as dense */
+} graph_view;
+
+typedef struct {
+    model_place place;                 /* its shape and kernel at position 0 */
+    uint64_t moves;                    /* a bit for each variable to which the position is added */
+    graph_view views[OP_MAX_OPERANDS]; /* as it was called with them, which fusion goes by */
+    bool dropped;                      /* by fusion, which then closes the gaps */
     struct {
         graph_tensor *tensor;
         uint64_t offset; /* where the binding starts, aligned; the shape's offset has the rest */

@@ -58,7 +58,8 @@ graph_view products_embed(graph *g)
     return y;
 }
 
-/* Q4_0 has an op of its own, unless the user's kernel is for the general one. */
+/* Q4_0 has an op of its own, unless the user's kernel is for the general one, or only that takes the weights' layout.
+ */
 static void multiply_vector(graph *g, const char *name, graph_view w, graph_view x, graph_view y)
 {
     ref_type type = w.tensor->weight.type;
@@ -66,9 +67,7 @@ static void multiply_vector(graph *g, const char *name, graph_view w, graph_view
     bool special = type == REF_Q4_0;
     if (special && g->plan->options.replacements->len && !choose_replaces_op(g->plan, op_find("gemv_q4_0", NULL)))
         special = !choose_is_replacement(g->plan, graph_offer(g, general, "m=%zu,k=%zu,type=q4_0", w.rows, w.cols));
-    if (special)
-        graph_add(g, CALL(name, "gemv_q4_0", w, x, y), "m=%zu,k=%zu", w.rows, w.cols);
-    else
+    if (!special || !graph_try(g, CALL(name, "gemv_q4_0", w, x, y), "m=%zu,k=%zu", w.rows, w.cols))
         graph_add(g, general, "m=%zu,k=%zu,type=%s", w.rows, w.cols, ref_type_names[type]);
 }
 

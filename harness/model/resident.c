@@ -117,13 +117,11 @@ bool resident_write(const graph_tensor *tensor, const void *data, uint64_t bytes
     return true;
 }
 
-bool resident_clear_states(dev_device *device, const GPtrArray *tensors, GError **error)
+bool resident_clear_states(dev_device *device, const GPtrArray *states, GError **error)
 {
     g_autoptr(GArray) clears = g_array_new(false, false, sizeof(dev_command));
-    for (size_t i = 0; i < tensors->len; i++) {
-        const graph_tensor *tensor = tensors->pdata[i];
-        if (tensor->kind != TENSOR_STATE)
-            continue;
+    for (size_t i = 0; i < states->len; i++) {
+        const graph_tensor *tensor = states->pdata[i];
         if (tensor->host) {
             memset(tensor->host, 0, tensor->bytes);
             continue;
@@ -134,13 +132,11 @@ bool resident_clear_states(dev_device *device, const GPtrArray *tensors, GError 
     return !clears->len || resident_run(device, (dev_command *)clears->data, clears->len, error);
 }
 
-GPtrArray *resident_save_states(const GPtrArray *tensors, GError **error)
+GPtrArray *resident_save_states(const GPtrArray *states, GError **error)
 {
     g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < tensors->len; i++) {
-        const graph_tensor *tensor = tensors->pdata[i];
-        if (tensor->kind != TENSOR_STATE)
-            continue;
+    for (size_t i = 0; i < states->len; i++) {
+        const graph_tensor *tensor = states->pdata[i];
         uint8_t *bytes = resident_read(tensor, 0, tensor->bytes, error);
         if (!bytes)
             return NULL;
@@ -149,11 +145,11 @@ GPtrArray *resident_save_states(const GPtrArray *tensors, GError **error)
     return g_steal_pointer(&copy);
 }
 
-bool resident_restore_states(const GPtrArray *tensors, const GPtrArray *copy, GError **error)
+bool resident_restore_states(const GPtrArray *states, const GPtrArray *copy, GError **error)
 {
-    for (size_t i = 0, done = 0; i < tensors->len; i++) {
-        const graph_tensor *tensor = tensors->pdata[i];
-        if (tensor->kind == TENSOR_STATE && !resident_write(tensor, copy->pdata[done++], tensor->bytes, error))
+    for (size_t i = 0; i < states->len; i++) {
+        const graph_tensor *tensor = states->pdata[i];
+        if (!resident_write(tensor, copy->pdata[i], tensor->bytes, error))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ bool resident_write(const graph_tensor *tensor, const void *data, uint64_t bytes
 /* Runs commands once. */
 bool resident_run(dev_device *device, const dev_command *commands, size_t count, GError **error);
 
-/* These concern the recurrent states among `tensors`. A copy is an array of their bytes. */
-bool resident_clear_states(dev_device *device, const GPtrArray *tensors, GError **error);
-GPtrArray *resident_save_states(const GPtrArray *tensors, GError **error);
-bool resident_restore_states(const GPtrArray *tensors, const GPtrArray *copy, GError **error);
+/* For a plan's recurrent states. A copy is an array of their bytes. */
+bool resident_clear_states(dev_device *device, const GPtrArray *states, GError **error);
+GPtrArray *resident_save_states(const GPtrArray *states, GError **error);
+bool resident_restore_states(const GPtrArray *states, const GPtrArray *copy, GError **error);

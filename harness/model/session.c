@@ -25,9 +25,8 @@ struct model_session {
     GPtrArray *spares;     /* as a recording needs them */
     /* Each RoPE's table for every position, which would take a token longer to make than to run. */
     float *angles[MODEL_MAX_ROPES];
-    bool recurs; /* some layer has a state, which holds all tokens before `next_pos` */
-    bool times;  /* only the time matters, so a request may start anywhere */
-    size_t next_pos;
+    bool times;      /* only the time matters, so a request may start anywhere */
+    size_t next_pos; /* the recurrent states hold all tokens before it */
     session_pass passes[PASS_COUNT];
     const graph *latest; /* that has run */
     model_watcher *watcher;
@@ -70,8 +69,6 @@ model_session *model_session_new(model_plan *plan, launcher *l, GError **error)
         if (!s->angles[i])
             return NULL;
     }
-    for (size_t i = 0; i < plan->kept->len; i++)
-        s->recurs |= ((const graph_tensor *)plan->kept->pdata[i])->kind == TENSOR_STATE;
     return g_steal_pointer(&s);
 }
 
@@ -164,13 +161,13 @@ static bool check_request(const model_session *s, const model_request *request, 
 /* A recurrent state cannot go back to an earlier position, but only start again. */
 static bool advance_states(model_session *s, const model_request *batch, GError **error)
 {
-    if (!s->recurs)
+    if (!s->plan->states->len)
         return true;
     if (batch->pos && batch->pos != s->next_pos && !s->times)
         return fail(error, ERROR_INPUT, "the model's recurrent state is at position %zu, and cannot go on at %zu",
                     s->next_pos, batch->pos);
     s->next_pos = batch->pos + batch->n_tokens;
-    return batch->pos || resident_clear_states(s->device, s->plan->kept, error);
+    return batch->pos || resident_clear_states(s->device, s->plan->states, error);
 }
 
 static bool run_batch(model_session *s, model_request batch, void *result, GArray *timings, GError **error)
@@ -243,25 +240,24 @@ GArray *model_session_profile(model_session *session, const model_request *reque
 
 bool model_session_fill(model_session *session, size_t depth, GError **error)
 {
+    const GPtrArray *kept = session->plan->kept;
     ref_type type = session->plan->summary.cache;
     if (!check_room(session, 0, depth, error))
         return false;
     session->times = true;
-    g_autofree uint8_t *values = NULL;
-    for (size_t i = 0, count = 0; depth && i < session->plan->kept->len; i++) {
-        const graph_tensor *cache = session->plan->kept->pdata[i];
-        if (cache->kind != TENSOR_CACHE)
-            continue;
+    uint64_t widest = 0;
+    for (size_t i = 0; i < kept->len; i++)
+        widest = MAX(widest, ((const graph_tensor *)kept->pdata[i])->cols);
+    if (!depth || !widest)
+        return true;
+    g_autofree uint8_t *values = memory_new(round_up(ref_bytes(type, depth * widest), 4), 1, "a layer's cache", error);
+    if (!values)
+        return false;
+    op_draw_fill((op_draw){.kind = OP_DRAW_UNIFORM, .a = -1, .b = 1}, type, depth * widest, &(rng){depth}, values);
+    for (size_t i = 0; i < kept->len; i++) {
+        const graph_tensor *cache = kept->pdata[i];
         uint64_t bytes = round_up(ref_bytes(type, depth * cache->cols), 4);
-        if (count != depth * cache->cols) {
-            count = depth * cache->cols;
-            g_free(values);
-            values = memory_new(bytes, 1, "a layer's cache", error);
-            if (!values)
-                return false;
-            op_draw_fill((op_draw){.kind = OP_DRAW_UNIFORM, .a = -1, .b = 1}, type, count, &(rng){depth}, values);
-        }
-        if (!resident_write(cache, values, bytes, error))
+        if (cache->kind == TENSOR_CACHE && !resident_write(cache, values, bytes, error))
             return false;
     }
     return true;

@@ -2,7 +2,6 @@
 
 #include "model/block/rope.h"
 #include "model/block/steps.h"
-#include "model/fuse.h"
 #include "model/load/settings.h"
 #include "model/products.h"
 
@@ -137,17 +136,12 @@ graph_view attention_heads_of_normed(graph *g, const model_layer *layer, graph_v
 
 graph_view attention_heads(graph *g, const model_layer *layer, graph_view x)
 {
-    graph_view keys = cache(g, "keys"), values = cache(g, "values"), q = fuse_queries(g, layer, x, keys, values);
-    if (q.tensor)
-        return attention_attend(g, layer, q, keys, values);
     return attention_heads_of_normed(g, layer, step_norm(g, "attention_norm", &layer->attention_norm, x));
 }
 
 graph_view attention_add_output(graph *g, const model_layer *layer, graph_view heads, graph_view x)
 {
-    graph_view sum = layer->o_bias.rows ? GRAPH_ABSENT : fuse_add_product(g, "o", &layer->o, heads, x);
-    return sum.tensor ? sum
-                      : step_add(g, "attention_residual", x, step_linear(g, "o", &layer->o, &layer->o_bias, heads));
+    return step_add(g, "attention_residual", x, step_linear(g, "o", &layer->o, &layer->o_bias, heads));
 }
 
 graph_view attention_add(graph *g, const model_layer *layer, graph_view x)

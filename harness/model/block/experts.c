@@ -2,7 +2,6 @@
 
 #include "model/block/feed_forward.h"
 #include "model/block/steps.h"
-#include "model/fuse.h"
 #include "model/load/settings.h"
 #include "model/load/tensor_view.h"
 #include "model/products.h"
@@ -99,10 +98,7 @@ graph_view experts_multiply(graph *g, const char *name, const model_tensor *matr
 
 graph_view experts_add_results(graph *g, graph_view results, experts_choice choice, graph_view x)
 {
-    graph_view mixture = fuse_add_mixture(g, results, choice.weights, x);
-    if (mixture.tensor)
-        return mixture;
-    mixture = graph_activation(g, x.rows, x.cols);
+    graph_view mixture = graph_activation(g, x.rows, x.cols);
     graph_add(g, CALL("mixture", "moe_combine", results, choice.weights, mixture), "hidden=%zu,n_used=%zu,n_tokens=%zu",
               x.cols, choice.ids.cols, x.rows);
     return step_add(g, "ffn_residual", x, mixture);

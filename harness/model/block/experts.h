@@ -23,7 +23,7 @@ experts_choice experts_route(graph *g, const model_layer *layer, graph_view norm
 graph_view experts_multiply(graph *g, const char *name, const model_tensor *matrices, experts_choice choice,
                             graph_view x);
 
-/* x + the weighed sum of each token's `results`. It may overwrite `x`. */
+/* x + the weighed sum of each token's `results`. */
 graph_view experts_add_results(graph *g, graph_view results, experts_choice choice, graph_view x);
 
 /* All of that, for experts with SiLU. */

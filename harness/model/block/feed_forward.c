@@ -1,7 +1,6 @@
 #include "model/block/feed_forward.h"
 
 #include "model/block/steps.h"
-#include "model/fuse.h"
 #include "model/load/settings.h"
 #include "model/products.h"
 
@@ -34,23 +33,15 @@ void feed_forward_read_shared(model_source *s, model_layer *layer, size_t hidden
     layer->ffn.down = source_matrix(s, "mlp.shared_experts.down_proj.weight", "ffn_down_shexp.weight", dim, hidden);
 }
 
-static graph_view hidden(graph *g, const model_ffn *ffn, const char *activation, graph_view normed)
+graph_view feed_forward(graph *g, const model_ffn *ffn, const char *activation, graph_view normed)
 {
     graph_view gate = products_multiply(g, "gate", &ffn->gate, normed);
     graph_view up = products_multiply(g, "up", &ffn->up, normed);
-    return step_combine(g, "hidden", activation, gate, up);
-}
-
-graph_view feed_forward(graph *g, const model_ffn *ffn, const char *activation, graph_view normed)
-{
-    return products_multiply(g, "down", &ffn->down, hidden(g, ffn, activation, normed));
+    return products_multiply(g, "down", &ffn->down, step_combine(g, "hidden", activation, gate, up));
 }
 
 graph_view feed_forward_add(graph *g, const model_layer *layer, graph_view x)
 {
-    graph_view h = fuse_hidden(g, layer, x);
-    if (!h.tensor)
-        h = hidden(g, &layer->ffn, "silu_mul", step_norm(g, "ffn_norm", &layer->ffn_norm, x));
-    graph_view sum = fuse_add_product(g, "down", &layer->ffn.down, h, x);
-    return sum.tensor ? sum : step_add(g, "ffn_residual", x, products_multiply(g, "down", &layer->ffn.down, h));
+    graph_view normed = step_norm(g, "ffn_norm", &layer->ffn_norm, x);
+    return step_add(g, "ffn_residual", x, feed_forward(g, &layer->ffn, "silu_mul", normed));
 }

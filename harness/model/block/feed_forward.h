@@ -18,5 +18,5 @@ void feed_forward_read_shared(model_source *s, model_layer *layer, size_t hidden
 /* The network of a normed `x`. `activation` is an op such as "silu_mul". */
 graph_view feed_forward(graph *g, const model_ffn *ffn, const char *activation, graph_view normed);
 
-/* x + the layer's network of the normed x, with SiLU. It may overwrite `x`. */
+/* x + the layer's network of the normed x, with SiLU. */
 graph_view feed_forward_add(graph *g, const model_layer *layer, graph_view x);

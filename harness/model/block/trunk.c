@@ -1,7 +1,6 @@
 #include "model/block/trunk.h"
 
 #include "model/block/steps.h"
-#include "model/fuse.h"
 #include "model/load/settings.h"
 #include "model/products.h"
 #include "model/text/vocabulary.h"
@@ -70,9 +69,7 @@ const model_layer *trunk_next_layer(graph *g)
 static graph_view logits(graph *g, graph_view x, float cap)
 {
     const model_file *file = g->plan->file;
-    graph_view y = fuse_logits(g, x);
-    if (!y.tensor)
-        y = products_multiply(g, "logits", &file->output, step_norm(g, "output_norm", &file->output_norm, x));
+    graph_view y = products_multiply(g, "logits", &file->output, step_norm(g, "output_norm", &file->output_norm, x));
     if (cap == 0)
         return y;
     graph_view capped = graph_activation(g, y.rows, y.cols);

@@ -1,5 +1,7 @@
 /* Llama, and those that differ from it only in their settings: Mistral has a sliding window, Mixtral also experts, and
  * Qwen2 biases. */
+#include "model/family/llama.h"
+
 #include "model/block/attention.h"
 #include "model/block/experts.h"
 #include "model/block/feed_forward.h"
@@ -8,7 +10,7 @@
 #include "model/load/settings.h"
 #include "model/products.h"
 
-static void forward(graph *g)
+void llama_forward(graph *g)
 {
     graph_view x = products_embed(g);
     for (const model_layer *layer; (layer = trunk_next_layer(g));) {
@@ -95,7 +97,7 @@ const model_architecture architecture_llama = {
     .gguf_name = "llama",
     .gguf_interleaves = true,
     .read = read_llama,
-    .forward = forward,
+    .forward = llama_forward,
     .presets = presets,
 };
 
@@ -103,14 +105,14 @@ const model_architecture architecture_mistral = {
     .name = "mistral",
     .defaults = "sliding_window=4096",
     .read = read_mistral,
-    .forward = forward,
+    .forward = llama_forward,
 };
 
 const model_architecture architecture_mixtral = {
     .name = "mixtral",
     .defaults = "rms_norm_eps=1e-5 rope_theta=1e6 num_local_experts=8 num_experts_per_tok=2",
     .read = read_mixtral,
-    .forward = forward,
+    .forward = llama_forward,
 };
 
 const model_architecture architecture_qwen2 = {
@@ -118,5 +120,5 @@ const model_architecture architecture_qwen2 = {
     .gguf_name = "qwen2",
     .defaults = "sliding_window=4096 max_window_layers=28",
     .read = read_llama,
-    .forward = forward,
+    .forward = llama_forward,
 };

@@ -4,18 +4,8 @@
 #include "model/block/feed_forward.h"
 #include "model/block/trunk.h"
 #include "model/family/architecture.h"
+#include "model/family/llama.h"
 #include "model/load/settings.h"
-#include "model/products.h"
-
-static void forward(graph *g)
-{
-    graph_view x = products_embed(g);
-    for (const model_layer *layer; (layer = trunk_next_layer(g));) {
-        x = attention_add(g, layer, x);
-        x = experts_add_or_dense(g, layer, x);
-    }
-    trunk_finish(g, x, 0);
-}
 
 static void read_qwen3(model_source *s)
 {
@@ -55,7 +45,7 @@ const model_architecture architecture_qwen3 = {
     .gguf_name = "qwen3",
     .defaults = "head_dim=128 sliding_window=4096 max_window_layers=28 max_position_embeddings=32768",
     .read = read_qwen3,
-    .forward = forward,
+    .forward = llama_forward,
     .presets =
         (const model_preset[]){
             {"tiny-qwen3", TINY},
@@ -71,7 +61,7 @@ const model_architecture architecture_qwen3_moe = {
     .gguf_name = "qwen3moe",
     .defaults = "sliding_window=4096 max_position_embeddings=32768",
     .read = read_moe,
-    .forward = forward,
+    .forward = llama_forward,
     .presets =
         (const model_preset[]){
             {"tiny-qwen3-moe", TINY " expert_count=16 expert_used_count=4 expert_feed_forward_length=32"},

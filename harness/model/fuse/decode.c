@@ -1,0 +1,104 @@
+/* One token's products, each with the norm before it and the steps after it. */
+#include "model/fuse/patterns.h"
+#include "model/fuse/rules.h"
+
+static bool is_of_one_token(product p)
+{
+    return p.name && p.x.rows == 1;
+}
+
+/* Whether two products can share a node: they have one input, and both or neither have a bias. */
+static bool go_together(product a, product b)
+{
+    return is_of_one_token(a) && b.name && graph_same_values(a.x, b.x) && !a.bias.tensor == !b.bias.tensor;
+}
+
+typedef struct {
+    product q, k, v;
+    normed_input input;
+} projections;
+
+static bool find_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p)
+{
+    *p = (projections){.q = pattern_product(r, query), .k = pattern_product(r, key), .v = pattern_product(r, value)};
+    if (!go_together(p->q, p->k) || !go_together(p->q, p->v))
+        return false;
+    p->input = pattern_input(r, p->q.x);
+    return p->input.weight.tensor != NULL;
+}
+
+void fuse_decode_qkv(rewrite *r, const graph_node *node)
+{
+    turned_heads h;
+    projections p;
+    if (!pattern_heads(r, node, &h) || h.q_norm.tensor || !find_projections(r, h.query, h.key, h.value, &p) ||
+        p.q.bias.tensor)
+        return;
+    rewrite_try(r,
+                CALL("qkv", "decode_qkv", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, h.table, h.q, h.keys,
+                     h.values, h.factors),
+                "k=%zu,eps=%.9g,wq_type=%s,wk_type=%s,wv_type=%s,%s", p.q.w.cols, p.input.eps, p.q.type, p.k.type,
+                p.v.type, h.variables);
+}
+
+void fuse_decode_projections(rewrite *r, const graph_node *node)
+{
+    if (!graph_node_is(node, "rope_store"))
+        return;
+    graph_view query = node_view(node, "query"), key = node_view(node, "key"), value = node_view(node, "value");
+    projections p;
+    if (!find_projections(r, query, key, value, &p))
+        return;
+    rewrite_try(r,
+                CALL("qkv", "decode_projections", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, query, key, value,
+                     p.q.bias, p.k.bias, p.v.bias),
+                "k=%zu,eps=%.9g,q_rows=%zu,kv_rows=%zu,wq_type=%s,wk_type=%s,wv_type=%s,biased=%d", p.q.w.cols,
+                p.input.eps, p.q.w.rows, p.k.w.rows, p.q.type, p.k.type, p.v.type, p.q.bias.tensor != NULL);
+}
+
+void fuse_decode_swiglu(rewrite *r, const graph_node *node)
+{
+    bool gelu = graph_node_is(node, "gelu_mul");
+    if (!gelu && !graph_node_is(node, "silu_mul"))
+        return;
+    product gate = pattern_product(r, node_view(node, "gate")), up = pattern_product(r, node_view(node, "up"));
+    if (!go_together(gate, up) || gate.bias.tensor)
+        return;
+    normed_input input = pattern_input(r, gate.x);
+    if (input.weight.tensor)
+        rewrite_try(r,
+                    CALL(node->place.name, "decode_swiglu", input.x, input.weight, gate.w, up.w, node_view(node, "y")),
+                    "k=%zu,eps=%.9g,m=%zu,gate_type=%s,up_type=%s,gelu=%d", gate.w.cols, input.eps, gate.w.rows,
+                    gate.type, up.type, gelu);
+}
+
+/* `residual` may be absent. */
+static void try_product(rewrite *r, product p, graph_view residual, graph_view y)
+{
+    if (!is_of_one_token(p))
+        return;
+    normed_input input = pattern_input(r, p.x);
+    rewrite_try_onto(r, residual, CALL(p.name, "decode_gemv", input.x, input.weight, p.w, y, p.bias),
+                     "k=%zu,eps=%.9g,m=%zu,normed=%d,accumulate=%d,type=%s,biased=%d", p.w.cols, input.eps, p.w.rows,
+                     input.weight.tensor != NULL, residual.tensor != NULL, p.type, p.bias.tensor != NULL);
+}
+
+void fuse_decode_residual(rewrite *r, const graph_node *node)
+{
+    residual_sum sum;
+    if (pattern_residual(node, &sum))
+        try_product(r, pattern_product(r, sum.branch), sum.residual, sum.y);
+}
+
+void fuse_decode_biased(rewrite *r, const graph_node *node)
+{
+    if (graph_node_is(node, "add"))
+        try_product(r, pattern_product_of(r, node_view(node, "y")), GRAPH_ABSENT, node_view(node, "y"));
+}
+
+void fuse_decode_product(rewrite *r, const graph_node *node)
+{
+    product p = pattern_product_at(node);
+    if (p.name)
+        try_product(r, p, GRAPH_ABSENT, node_view(node, "y"));
+}
