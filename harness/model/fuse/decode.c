@@ -73,14 +73,22 @@ void fuse_decode_swiglu(rewrite *r, const graph_node *node)
 }
 
 /* `residual` may be absent. */
+static bool try_product_of(rewrite *r, product p, normed_input input, graph_view residual, graph_view y)
+{
+    return rewrite_try_onto(r, residual, CALL(p.name, "decode_gemv", input.x, input.weight, p.w, y, p.bias),
+                            "k=%zu,eps=%.9g,m=%zu,normed=%d,accumulate=%d,type=%s,biased=%d", p.w.cols, input.eps,
+                            p.w.rows, input.weight.tensor != NULL, residual.tensor != NULL, p.type,
+                            p.bias.tensor != NULL);
+}
+
+/* With the norm before it, or else without. */
 static void try_product(rewrite *r, product p, graph_view residual, graph_view y)
 {
     if (!is_of_one_token(p))
         return;
     normed_input input = pattern_input(r, p.x);
-    rewrite_try_onto(r, residual, CALL(p.name, "decode_gemv", input.x, input.weight, p.w, y, p.bias),
-                     "k=%zu,eps=%.9g,m=%zu,normed=%d,accumulate=%d,type=%s,biased=%d", p.w.cols, input.eps, p.w.rows,
-                     input.weight.tensor != NULL, residual.tensor != NULL, p.type, p.bias.tensor != NULL);
+    if (!try_product_of(r, p, input, residual, y) && input.weight.tensor)
+        try_product_of(r, p, pattern_bare_input(p.x), residual, y);
 }
 
 void fuse_decode_residual(rewrite *r, const graph_node *node)

@@ -34,12 +34,17 @@ static normed_input input_of(const graph_node *norm)
         .x = node_view(norm, "x"), .weight = node_view(norm, "weight"), .eps = node_real(norm, "eps")};
 }
 
+normed_input pattern_bare_input(graph_view view)
+{
+    return (normed_input){.x = view, .eps = 1e-5};
+}
+
 normed_input pattern_input(const rewrite *r, graph_view view)
 {
     const graph_node *norm = rewrite_writer(r, view, "rms_norm");
     if (norm && node_view(norm, "weight").cols == view.cols)
         return input_of(norm);
-    return (normed_input){.x = view, .eps = 1e-5};
+    return pattern_bare_input(view);
 }
 
 product pattern_product_at(const graph_node *node)
@@ -81,7 +86,7 @@ static normed_input before_turning(const rewrite *r, const graph_node *rope)
     graph_view turned = node_view(rope, "x");
     const graph_node *norm = rewrite_feeder(r, turned, "rms_norm");
     if (!norm || node_size(norm, "cols") != node_size(rope, "head_dim"))
-        return (normed_input){.x = turned, .eps = 1e-5};
+        return pattern_bare_input(turned);
     normed_input input = input_of(norm);
     input.x.rows = turned.rows;
     input.x.cols = turned.cols;

@@ -16,6 +16,9 @@ typedef struct {
 
 normed_input pattern_input(const rewrite *r, graph_view view);
 
+/* The view itself, with no norm, and the plain form of `eps`. */
+normed_input pattern_bare_input(graph_view view);
+
 /* A product by a dense matrix, for one token or several, and its bias if it has one. */
 typedef struct {
     const char *name; /* NULL: there is none */

@@ -7,7 +7,7 @@ enum { COUNT = G_N_ELEMENTS(TOKENS), VOCAB = 99, LAYERS = 2, PROMPT = 3 };
 enum { LLAMA, HALF_SPLIT, BIASED, PARTIAL_ROPE, PADDED, VARIANTS };
 
 /* How many nodes of a layer are decode ops. */
-static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] = 3, [PARTIAL_ROPE] = 3, [PADDED] = 3};
+static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] = 6, [PARTIAL_ROPE] = 6, [PADDED] = 4};
 
 static const model_file *variant(int which)
 {
@@ -15,15 +15,6 @@ static const model_file *variant(int which)
     c.rope_half_split = which == HALF_SPLIT;
     c.rope_dims = which == PARTIAL_ROPE ? 8 : 16;
     return toy_model(c, which == BIASED);
-}
-
-static dev_info fusing_device(void)
-{
-    g_autoptr(GError) error = NULL;
-    dev_info info = toy_device(DEV_VULKAN);
-    if (!kernel_runs_on(kernel_builtins(op_find("decode_qkv", NULL))->pdata[0], &info, &error))
-        test_skip("%s", error->message);
-    return info;
 }
 
 static size_t fused_nodes(model_plan *plan, size_t n_tokens)
@@ -47,7 +38,7 @@ static void decode(const toy_rig *rig, float *logits)
 
 START_TEST(int8_activations_move_the_logits_a_little)
 {
-    dev_info info = fusing_device();
+    dev_info info = toy_fusing_device();
     const model_file *model = variant(_i);
     g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){REF_Q4_0});
     g_auto(toy_rig) fused = toy_open(model, &info, (model_options){REF_Q4_0, .activations = MODEL_ACTIVATIONS_Q8});
@@ -64,7 +55,7 @@ START_TEST(int8_activations_move_the_logits_a_little)
 
 START_TEST(only_q4_0_weights_under_q8_are_fused)
 {
-    dev_info info = fusing_device();
+    dev_info info = toy_fusing_device();
     const model_options plain[] = {{REF_Q4_0}, {REF_Q8_0, .activations = MODEL_ACTIVATIONS_Q8}};
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
         g_autoptr(model_plan) plan = model_plan_new(variant(LLAMA), &info, &plain[i], NULL);
@@ -74,7 +65,7 @@ START_TEST(only_q4_0_weights_under_q8_are_fused)
 
 START_TEST(a_layer_decodes_behind_five_barriers)
 {
-    dev_info info = fusing_device();
+    dev_info info = toy_fusing_device();
     info.kind = DEV_DISCRETE;
     model_file *file = model_file_open("synth:tinyllama", NULL);
     model_plan *plan = model_plan_new(file, &info, &(model_options){0}, NULL);
@@ -87,7 +78,7 @@ START_TEST(a_layer_decodes_behind_five_barriers)
 
 START_TEST(every_fused_node_verifies)
 {
-    fusing_device();
+    toy_fusing_device();
     test_output run = test_shell("assay run synth:tiny:q4_0 -d vulkan --activations q8 --cache f16 -n 3 --verify "
                                  "--no-check");
     ASSERT_EXIT(run, 0);

@@ -285,3 +285,12 @@ const char *toy_planes_kernel(const char *more)
                                             more, NULL);
     return test_write("planes.ini", manifest);
 }
+
+dev_info toy_fusing_device(void)
+{
+    g_autoptr(GError) error = NULL;
+    dev_info info = toy_device(DEV_VULKAN);
+    if (!kernel_runs_on(kernel_builtins(op_find("decode_qkv", NULL))->pdata[0], &info, &error))
+        test_skip("%s", error->message);
+    return info;
+}

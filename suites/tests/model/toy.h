@@ -25,6 +25,9 @@ double toy_distance(const float *got, const float *want, size_t count);
 
 dev_info toy_device(int api);
 
+/* Vulkan's, or skips the test if that cannot run the fused kernels. */
+dev_info toy_fusing_device(void);
+
 /* A plan with its session. `info` may be NULL, or promise less than the device has. */
 typedef struct {
     dev_device *device;
