@@ -10,15 +10,17 @@ layout(push_constant) uniform Params
 INPUT(0, float, parts);
 OUTPUT(1, float, result);
 
-#define COUNT SPLITS
-#define PART(i, j) parts[(gl_WorkGroupID.x * SPLITS + i) * (head_dim + 2) + j]
+#define COUNT PARTS
+#define PART(head, i, j) parts[(head * PARTS + i) * (head_dim + 2) + j]
+#define WEIGHTS(head, i) vec2(PART(head, i, 0), PART(head, i, 1))
+#define SUM(head, i, d) PART(head, i, 2 + d)
 #include "merge.glsl"
 
 void main()
 {
     uint d = gl_WorkGroupID.y * 64 + gl_LocalInvocationID.x;
     if (d < head_dim) {
-        vec3 merged = merge(d);
+        vec3 merged = merge(gl_WorkGroupID.x, d);
         result[gl_WorkGroupID.x * head_dim + d] = merged.z / merged.y;
     }
 }
