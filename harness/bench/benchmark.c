@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "bench/every_recipe.h"
 #include "bench/measure.h"
+#include "bench/processor.h"
 #include "op/shape.h"
 #include "report/escape.h"
 #include "report/timings.h"
@@ -54,6 +55,10 @@ bool benchmark_start(benchmark *b, const char *command, const bench_options *opt
     b->device = document_device_at(b->document, 0);
     b->request.device = &b->device->info;
     b->tuning = options->subjects ? NULL : tuning_load(&b->device->info);
+    if (b->device->has_kind && b->device->info.kind == DEV_SOFTWARE) {
+        g_autofree char *cpu = processor_name();
+        g_strlcpy(b->device->cpu, cpu, sizeof b->device->cpu);
+    }
     bool has_clock = b->device->info.features & DEV_TIMESTAMPS;
     g_strlcpy(b->device->clock, has_clock ? "device" : "host", sizeof b->device->clock);
     if (!has_clock)

@@ -144,6 +144,8 @@ static void device_fields(codec c, document_device *device)
     }
     if (codec_has(&c, "clock", *device->clock))
         codec_chars(&c, "clock", device->clock);
+    if (codec_has(&c, "cpu", *device->cpu))
+        codec_chars(&c, "cpu", device->cpu);
     ceilings_field(&c, &device->ceilings);
 }
 

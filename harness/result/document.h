@@ -12,6 +12,7 @@ typedef struct {
     dev_info info;
     bool has_kind, has_limits;
     char clock[8]; /* that timed the tests: "device" or "host" */
+    char cpu[128]; /* on which a software device was timed */
     ceilings ceilings;
 } document_device;
 

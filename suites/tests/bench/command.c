@@ -38,8 +38,9 @@ START_TEST(each_api_gives_ceilings_and_figures_that_agree)
 {
     g_autofree char *arguments = g_strdup_printf("bench -d %s " SHAPE, test_api(_i));
     g_autoptr(json_t) document = run(0, arguments, NULL);
-    const json_t *best = json_object_get(json_array_get(json_object_get(document, "devices"), 0), "ceilings");
-    const json_t *result = result_at(document, 0);
+    const json_t *device = json_array_get(json_object_get(document, "devices"), 0);
+    const json_t *best = json_object_get(device, "ceilings"), *result = result_at(document, 0);
+    ck_assert(g_str_equal(json_text(device, "kind"), "software") == json_is_string(json_object_get(device, "cpu")));
     double seconds = json_number(result, "seconds"), bytes = 4 * (256 * 4 * 2 + 4 * 2 + 256 * 2);
     double read = 1e9 * json_number(best, "read_gb_per_s");
     ck_assert_uint_eq(count_results(document), 1);

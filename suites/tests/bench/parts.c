@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "bench/every_recipe.h"
 #include "bench/periodic_case.h"
+#include "bench/processor.h"
 #include "bench/sampler.h"
 #include "bench/search.h"
 #include "bench/sweep.h"
@@ -282,8 +283,21 @@ START_TEST(a_tuning_holds_for_its_driver_its_kernel_and_its_shape_alone)
     }
 }
 
+static const char *const processors[][2] = {
+    {"cpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC \n\nmodel\t\t: 3\n", "AMD EPYC (cpu family 26, model 2)"},
+    {"CPU implementer\t: 0x41\nCPU part\t: 0xd40\n", "unnamed (CPU implementer 0x41, CPU part 0xd40)"},
+    {"", "unnamed"},
+};
+
+START_TEST(a_processor_is_named_with_its_generation)
+{
+    g_autofree char *name = processor_name_in(processors[_i][0]);
+    ck_assert_str_eq(name, processors[_i][1]);
+}
+
 void test_register(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_processor_is_named_with_its_generation, 0, G_N_ELEMENTS(processors));
     tcase_add_test(tests, the_interval_has_the_ranks_of_the_binomial_tables);
     tcase_add_test(tests, the_interval_covers_a_skewed_median_19_times_in_20);
     tcase_add_test(tests, drift_is_told_from_noise);
