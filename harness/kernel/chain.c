@@ -161,11 +161,10 @@ static op_shape plain_shape(const op_def *op)
     return shape;
 }
 
-static const char *also(const char *where, const char *condition)
+static void require(GPtrArray *conditions, const char *condition)
 {
-    return where && condition && (where == condition || strstr(where, formula_format("(%s)", condition)))
-               ? where
-               : formula_both(where, condition);
+    if (condition && !g_ptr_array_find(conditions, formula_term(condition), NULL))
+        g_ptr_array_add(conditions, (char *)formula_term(condition));
 }
 
 char *chain_manifest(const op_def *op, const kernel_language *language, chain_finder *portable_of, const char *folder,
@@ -173,7 +172,7 @@ char *chain_manifest(const op_def *op, const kernel_language *language, chain_fi
 {
     const op_composition *c = op->composition;
     g_autoptr(GString) passes = g_string_new(NULL), text = g_string_new(NULL);
-    const char *where = NULL;
+    g_autoptr(GPtrArray) conditions = g_ptr_array_new();
     op_shape plain = plain_shape(op);
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
         if (!compose_step_is_there(step, &plain))
@@ -183,15 +182,18 @@ char *chain_manifest(const op_def *op, const kernel_language *language, chain_fi
             return NULL;
         append_pass(passes, &at);
         const char *own = at.portable->manifest->where.text;
-        where = also(also(also(where, step->when), step->condition), own ? translated(&at, own) : NULL);
+        require(conditions, step->when);
+        require(conditions, step->condition);
+        require(conditions, own ? translated(&at, own) : NULL);
         if (!g_ptr_array_find(parts, at.portable, NULL))
             g_ptr_array_add(parts, (void *)at.portable);
     }
     g_autofree char *path = op->path ? file_relative(op->path, folder) : g_strdup(op->name);
     g_string_append_printf(text, "; Each step of %s is a pass of its own. Fuse them.\n[kernel]\nname = mine\nop = %s\n",
                            op->name, path);
-    if (where)
-        g_string_append_printf(text, "where = %s\n", where);
+    for (guint i = 0; i < conditions->len; i++)
+        g_string_append_printf(text, "%s%s%s", i ? " && " : "where = ", (char *)conditions->pdata[i],
+                               i + 1 < conditions->len ? "" : "\n");
     append_scratch(text, c, formula_mentions(passes->str, ABSENT));
     return g_strconcat(text->str, passes->str, NULL);
 }

@@ -20,7 +20,8 @@ layout(binding = 9) uniform Position
 #define narrowed(v) (v)
 #elif WIDTH == 4
 #define cached u16vec4
-#define narrowed(v) u16vec4(uvec4(bits_of(KV_TYPE, v.x), bits_of(KV_TYPE, v.y), bits_of(KV_TYPE, v.z), bits_of(KV_TYPE, v.w)))
+#define narrowed(v)                                                                                                    \
+    u16vec4(uvec4(bits_of(KV_TYPE, v.x), bits_of(KV_TYPE, v.y), bits_of(KV_TYPE, v.z), bits_of(KV_TYPE, v.w)))
 #else
 #define cached uint16_t
 #define narrowed(v) uint16_t(bits_of(KV_TYPE, v))

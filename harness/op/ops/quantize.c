@@ -102,7 +102,7 @@ const op_def op_gemv_q8 = {
     .split = "m",
     .recipes = {OP_Q8_RECIPES},
     .fixed = SHAPES("m=1,k=32", "m=67,k=96", "m=65,k=4096,type=q4_k:grid,uniform", "m=9,k=16384,type=q6_k:grid,large"),
-    .real_sizes = SHAPES("m=9,k=28704:grid", "m=262147,k=32:tiled"),
+    .real_sizes = SHAPES("m=9,k=28704:grid", "m=65539,k=32:tiled"),
     .largest = SHAPES("m=4099,k=4128:tiled"),
     .bench = SHAPES("m=4096,k=4096,type=q4_k"),
     .cases = 4,

@@ -47,6 +47,8 @@ static const struct {
     {"gemv", "m=3,k=8192", "x"},
     {"gemv_q4_0", "m=3,k=8192", "x"},
     {"gemv_q4_0_q8", "m=3,k=8192", "q"},
+    {"gemv_q8", "m=3,k=8192,type=q8_0", "q"},
+    {"moe_gemv_q8", "m=3,k=4096,n_experts=2,n_used=1,n_tokens=1", "q"},
     {"gemv_i8", "m=3,k=4096", "x"},
     {"gemm", "m=3,k=4096,n_tokens=2", "x"},
     {"moe_gemv", "m=3,k=4096,n_experts=2,n_used=1,n_tokens=1", "x"},

@@ -51,6 +51,20 @@ static const struct {
     {XWY "y = rms_norm(x, w, cols = 2 * width)\n", 6, "'width'"},
     {XWY "y = add(x[0:4], w)\n", 6, "give its size"},
     {XWY "y = gemv(w, x) if m > 4\n", 6, "cannot be optional"},
+    {XWY "y = add(x, w) else multiply(x, w)\n", 6, "a choice is written"},
+    {XWY "y = add(x, w) if a else multiply(x, w) if b\n", 6, "a choice is written"},
+    {XWY "y = add(x, w) if a else multiply(x, w) if b else negate(x)\n", 6, "one 'else'"},
+    {XWY "y = add(x, w) if a else x\n", 6, "a step is written RESULT = OP(ARGUMENTS), not 'x'"},
+    {XWY "y =\n", 6, "a step is written"},
+    {XWY "y = add(x, w) if a else multipyl(x, w)\n", 6, "did you mean 'multiply'"},
+    {XWY "a = negate(w)\ny = add(x, a) if rows > depth else negate(x)\n", 7, "'depth'"},
+    {XWY "a = add(y, w) if b else negate(x)\ny = negate(a)\n", 7, "cycle: a is needed to compute itself"},
+    {XWY "q, y = quantize_q8(x) if a else negate(w)\n", 6, "negate has no result left for 'y'"},
+    {XWY "y = gemv(w, x) if a else negate(x)\n", 6, "shapes do not match"},
+    {XWY "q, d = quantize_q8(x, rows = 1)\ny = gemv_q8(w, q, d) if type != f32 else gemv(w, x)\n", 7,
+     "gemv_q8 takes no type of"},
+    {XWY "y = add(x, w)\n[op]\nfixed = (rows=1; cols=1; rows=2)\n", 8, "one semicolon"},
+    {XWY "y = add(x, w)\n[op]\nbench = (rows=1; cols=1)\n", 8, "a shape to time names no form"},
     {XWY "y = add x w\n", 6, "a step is written"},
     {XWY "y = mine.ini(x, w)\n", 6, "in a loop"},
     {XWY "y = absent.ini(x, w)\n", 6, "absent.ini"},
@@ -191,6 +205,75 @@ START_TEST(a_file_adds_recipes_and_optional_steps)
     ck_assert_int_ge(op_find_recipe(op, "octaves", NULL), 0);
 }
 
+static ref_value last_output(const op_def *op, const char *shape, const char *recipe)
+{
+    g_autoptr(op_data) data = generate(op, shape, recipe);
+    g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_shader, NULL, NULL, NULL);
+    int y = op_find_operand(op, "y", NULL);
+    return expected->out[y][op_data_count(data, y) - 1];
+}
+
+/* The choice stands after its user, and w feeds only one side of it. */
+START_TEST(a_flag_chooses_between_two_steps)
+{
+    const op_def *op = load(XWY "y = add(z, x)\nz = multiply(x, minus) if times else add(x, x)\nminus = negate(w)\n"
+                                "[recipes]\nsmall = x: constant(3), w: constant(5)\n");
+    ck_assert_double_eq(last_output(op, "rows=1,cols=2,times=1", "small").value, -12);
+    ck_assert_double_eq(last_output(op, "rows=1,cols=2", "small").value, 9);
+    g_autoptr(op_data) without = generate(op, "rows=1,cols=2", "small");
+    ck_assert_ptr_null(without->bytes[1]);
+}
+
+START_TEST(a_type_chooses_between_two_steps)
+{
+    const op_def *op = load("[operands]\nx = in [k]\nw = in\ny = out\n[steps]\nq, d = quantize_q8(x)\n"
+                            "y = gemv_q8(w, q, d, type = type) if type_block > 1 && type != fp8_f32 else gemv(w, x)\n"
+                            "[variables]\nk = size 1..512\n");
+    op_shape shape;
+    ck_assert(op_shape_make(&shape, op, NULL, "k=256,m=1,type=q6_k") && compose_quantises(&shape));
+    ck_assert(op_shape_make(&shape, op, NULL, "k=33,m=1,type=f16") && !compose_quantises(&shape));
+    ck_assert(!op_shape_make(&shape, op, NULL, "k=33,m=1,type=q8_0"));
+    ck_assert_double_eq(last_output(op, "k=33,m=1,type=f16", "ones").value, 33);
+}
+
+static const struct {
+    const char *op, *shape;
+    bool quantises;
+} quantising[] = {
+    {"decode_gemv", "k=256,m=1", true},        {"decode_gemv", "k=256,m=1,type=mxfp4", true},
+    {"decode_gemv", "k=256,m=1,type=fp8_f32"}, {"decode_swiglu", "k=256,m=1,gate_type=f16,up_type=f32"},
+    {"quantize_q8", "rows=1,cols=32", true},   {"norm_add", "rows=1,cols=32"},
+    {"gemv", "k=256,m=1,type=q4_k"},
+};
+
+START_TEST(a_shape_tells_whether_its_op_quantises)
+{
+    op_shape shape;
+    ck_assert(op_shape_make(&shape, op_find(quantising[_i].op, NULL), NULL, "%s", quantising[_i].shape));
+    ck_assert(compose_quantises(&shape) == quantising[_i].quantises);
+}
+
+START_TEST(the_matrices_of_a_fused_op_are_of_one_class)
+{
+    op_shape shape;
+    const op_def *op = op_find("decode_projections", NULL);
+    ck_assert(op_shape_make(&shape, op, NULL, "k=256,q_rows=1,kv_rows=1,wq_type=q4_k,wv_type=q6_k"));
+    ck_assert(!op_shape_make(&shape, op, NULL, "k=256,q_rows=1,kv_rows=1,wq_type=q4_k,wv_type=f16"));
+}
+
+/* Each token's gain scales the products of all its experts, and so adds a share of their values, and not of their S. */
+START_TEST(a_norms_error_is_common_to_the_experts_of_a_token)
+{
+    const op_def *op =
+        load("[operands]\nx = in [n_tokens][k]\ng = in\nw = in\nids = in\ny = out\n[steps]\n"
+             "h = rms_norm(x, g)\nq, d = quantize_q8(h)\ny = moe_gemv_q8(w, ids, q, d, n_tokens = n_tokens)\n"
+             "[recipes]\nlevels = g: signed(1, 1), lattice(x)\n");
+    ref_value y = last_output(op, "n_tokens=2,k=4096,m=3,n_experts=4,n_used=3", "levels");
+    double of_the_sum = 4096 / 32 * 0x1p-23 * y.scale, of_the_gain = 4096 / 2 * 0x1p-23 * fabs(y.value);
+    ck_assert_double_gt(y.bound, of_the_sum + of_the_gain);
+    ck_assert_double_lt(y.bound, 1.5 * (of_the_sum + of_the_gain));
+}
+
 START_TEST(a_steps_edges_and_real_sizes_are_inherited)
 {
     const op_def *op = load(XWY "p = softmax(x, w, masked = 1)\ny = negate(p)\n");
@@ -265,6 +348,11 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, later_steps_go_on_from_the_int8_that_the_kernel_wrote, 0, 3);
     tcase_add_test(tests, a_long_sum_stays_exact_between_other_steps);
     tcase_add_test(tests, a_file_adds_recipes_and_optional_steps);
+    tcase_add_test(tests, a_flag_chooses_between_two_steps);
+    tcase_add_test(tests, a_type_chooses_between_two_steps);
+    tcase_add_loop_test(tests, a_shape_tells_whether_its_op_quantises, 0, G_N_ELEMENTS(quantising));
+    tcase_add_test(tests, the_matrices_of_a_fused_op_are_of_one_class);
+    tcase_add_test(tests, a_norms_error_is_common_to_the_experts_of_a_token);
     tcase_add_test(tests, a_steps_edges_and_real_sizes_are_inherited);
     tcase_add_test(tests, any_op_can_be_a_step);
 }

@@ -120,8 +120,9 @@ START_TEST(products_with_int8_activations_match)
 {
     for (uint64_t seed = 0; seed < 1000; seed++) {
         rng r = rng_stream(seed, "shape");
-        ref_matrix w = {.type = REF_Q4_0, .rows = rng_between(&r, 1, 27)};
-        w.cols = REF_Q8_BLOCK * rng_between(&r, 1, 9);
+        ref_matrix w = {.type = rng_between(&r, REF_Q4_0, REF_MXFP4), .rows = rng_between(&r, 1, 27)};
+        size_t block = ref_formats[w.type].block_values;
+        w.cols = block * rng_between(&r, 1, block == REF_Q8_BLOCK ? 9 : 2);
         compare_gemv_q8(seed, w);
     }
 }

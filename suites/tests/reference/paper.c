@@ -3,6 +3,7 @@
 #include "op/oracle.h"
 #include "op/shape.h"
 #include "reference/elementwise.h"
+#include "reference/quantize.h"
 #include "support.h"
 
 /* Values are in dense order, and a | ends an operand. */
@@ -39,6 +40,10 @@ static const example examples[] = {
      "-1.3862944 -1000 0 | 0.5 0.75 0"},
     {"l2_norm", "rows=2,cols=2,eps=75", "3 -4 0 0", "0.3 -0.4 0 0"},
     {"gated_norm", "rows=1,cols=2,eps=0", "5 -5 | 100 " LN3 " | 2 1", "200 -0.8239592"},
+    {"norm_add", "rows=1,cols=2,eps=0", "5 -5 | 2 3 | 10 20", "12 17"},
+    /* The heads are normed to (1, -1) and (-1, -1), and weighted. At position 0 nothing turns. */
+    {"rope_store", "n_tokens=1,n_heads=1,n_kv_heads=1,head_dim=2,pos=0,head_normed=1,eps=0",
+     "5 -5 | -2 -2 | 7 8 | 1 0 | 9 9 | 9 9 | 2 3 | 4 5", "2 -3 | -4 -5 | 7 8"},
     {"gemm_i8", "m=2,k=1,n_tokens=2", "3 5 | 2 0.5 | 1 10", "6 2.5 60 25"},
     {"softmax", "rows=2,cols=2", "0 " LN3 " 7 7", "0.25 0.75 0.5 0.5"},
     {"softmax", "rows=2,cols=3,masked=1,scale=2", "0 9 " LN2 " 1 2 3 | 0 -inf 0 -inf -inf -inf", "0.2 0 0.8 0 0 0"},
@@ -205,6 +210,18 @@ START_TEST(a_q4_0_block_is_bounded_as_its_factored_form_sees_it)
     ck_assert_double_le(y.bound, 48 * 0x1p-24 * y.scale);
 }
 
+/* d is 2 and the minimum 1; weights 0 and 16 are 2 * 15 + 1 and 2 * 0 + 1, like all the others. The two runs and their
+ * minimums are four terms. */
+START_TEST(a_product_with_int8_counts_runs_and_minimums)
+{
+    uint8_t block[20] = {0x00, 0x40, 0x00, 0x3C, 0x0F};
+    ref_value q[32] = {[0] = {2}, [16] = {-10}}, d = {.value = 0.5}, y;
+    ref_gemv_q8(&ref_arith_opencl, &(ref_matrix){REF_Q4_1, block, 1, 32}, q, &d, &y);
+    ck_assert_double_eq(y.value, 0.5 * (31 * 2 - 10));
+    ck_assert_double_eq(y.scale, 0.5 * (31 * 2 + 10));
+    ck_assert_double_eq_tol(y.bound, (4 + 8) * 0x1p-24 * y.scale, 1e-9);
+}
+
 START_TEST(silu_may_underflow_only_where_its_exponential_overflows)
 {
     ref_value lost = ref_silu_mul(&ref_arith_opencl, ref_exact(-89), ref_exact(1));
@@ -217,5 +234,6 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, the_oracle_gives_what_was_worked_out, 0, G_N_ELEMENTS(examples));
     tcase_add_test(tests, a_q4_0_block_is_bounded_as_its_factored_form_sees_it);
+    tcase_add_test(tests, a_product_with_int8_counts_runs_and_minimums);
     tcase_add_test(tests, silu_may_underflow_only_where_its_exponential_overflows);
 }
