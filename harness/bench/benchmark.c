@@ -116,18 +116,20 @@ static bool take_ceilings(benchmark *b, const test_result *r, GError **error)
     return true;
 }
 
-static void set_roofline(result_timing *t, const op_shape *shape, const ceilings *best)
+static void set_roofline(result_timing *t, const test_subject *s, const op_shape *shape, const ceilings *best)
 {
     t->bytes = (uint64_t)op_shape_bytes(shape);
     t->flops = (uint64_t)op_shape_flops(shape);
     if (t->seconds.value <= 0 || best->read_gb_per_s <= 0)
         return;
+    bool on_matrices = s->kernel && s->kernel->features & DEV_COOPERATIVE_MATRIX && best->matrix_gflop_per_s > 0;
     const double least_seconds[] = {
         [CEILING_READ] = (double)t->bytes / best->read_gb_per_s / 1e9,
-        [CEILING_F32] = (double)t->flops / best->f32_gflop_per_s / 1e9,
+        [CEILING_F32] = on_matrices ? 0 : (double)t->flops / best->f32_gflop_per_s / 1e9,
         [CEILING_DISPATCH] = best->dispatch_seconds,
+        [CEILING_MATRIX] = on_matrices ? (double)t->flops / best->matrix_gflop_per_s / 1e9 : 0,
     };
-    for (ceiling_kind kind = CEILING_READ; kind <= CEILING_DISPATCH; kind++)
+    for (ceiling_kind kind = CEILING_READ; kind < G_N_ELEMENTS(least_seconds); kind++)
         if (least_seconds[kind] > least_seconds[t->roofline])
             t->roofline = kind;
     t->read_share = least_seconds[CEILING_READ] / t->seconds.value;
@@ -144,7 +146,8 @@ static bool take_test(void *context, const finished_test *done, GError **error)
     for (guint i = 0; i < done->results->len; i++) {
         test_result *r = done->results->pdata[i];
         r->shape = op_shape_text(&done->step.c.shape, ',');
-        set_roofline(&r->timing, &done->step.c.shape, &b->device->ceilings);
+        const test_subject *subject = &g_array_index(done->job->subjects, test_subject, i);
+        set_roofline(&r->timing, subject, &done->step.c.shape, &b->device->ceilings);
     }
     return b->take(b, done->job, done->results, error);
 }

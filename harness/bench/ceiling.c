@@ -9,6 +9,7 @@
 
 enum { VECTOR_BYTES = 16, PATTERN_BYTES = 1 << 20, GROUPS_ACROSS = 1024 };
 enum { ROUNDS = 32, FMAS_A_ROUND = 128, CHAINS = 16 };
+enum { PRODUCTS = 4096, SOFTWARE_PRODUCTS = 256, MATRIX_CHAINS = 8 };
 enum { MIB = 1 << 20 };
 
 /* Seconds of sampling for each ceiling. */
@@ -34,6 +35,7 @@ typedef struct ceiling_program {
     const ceiling_meter *meter;
     dev_pipeline *pipeline;
     uint32_t groups, wanted;
+    uint32_t spirv_version; /* the least that it needs, or 0 */
 } program;
 
 static void program_free(void *p)
@@ -69,7 +71,8 @@ static bool plan(const void *context, size_t part, GArray *commands, GError **er
     return true;
 }
 
-static dev_pipeline *compile(dev_device *device, unsigned local, const char *macros, GError **error)
+static dev_pipeline *compile(dev_device *device, unsigned local, const char *macros, uint32_t spirv_version,
+                             GError **error)
 {
     bool opencl = dev_takes(dev_describe(device)->api, DEV_CODE_OPENCL_C);
     g_autofree char *text =
@@ -89,7 +92,7 @@ static dev_pipeline *compile(dev_device *device, unsigned local, const char *mac
     if (opencl) {
         memcpy(source.local, (uint32_t[]){local, 1, 1}, sizeof source.local);
     } else {
-        module = glsl_compile(text, "ceiling.comp", SPIRV_1_0, error);
+        module = glsl_compile(text, "ceiling.comp", spirv_version, error);
         if (!module)
             return NULL;
         source.code = DEV_CODE_SPIRV;
@@ -101,7 +104,7 @@ static dev_pipeline *compile(dev_device *device, unsigned local, const char *mac
 static workload *load(ceiling_meter *m, program p, unsigned local, const char *macros, GError **error)
 {
     p.meter = m;
-    p.pipeline = compile(m->device, local, macros, error);
+    p.pipeline = compile(m->device, local, macros, MAX(p.spirv_version, SPIRV_1_0), error);
     if (!p.pipeline)
         return NULL;
     program *kept = g_memdup2(&p, sizeof p);
@@ -154,6 +157,22 @@ static bool add_arithmetic(ceiling_meter *m, GError **error)
     return m->arithmetic && check_sum(m, m->arithmetic, "arithmetic", error);
 }
 
+static bool add_matrices(ceiling_meter *m, GError **error)
+{
+    const dev_info *info = dev_describe(m->device);
+    if (!(info->features & DEV_COOPERATIVE_MATRIX) || !glsl_knows("GL_KHR_cooperative_matrix", NULL))
+        return true;
+    uint32_t side = info->limits.matrix_size, products = m->software ? SOFTWARE_PRODUCTS : PRODUCTS;
+    uint32_t gpu_groups = info->kind == DEV_DISCRETE ? 8192 : 512;
+    /* Each product of two matrices of ones adds their side to an element. */
+    const program p = {.groups = m->software ? 32 : gpu_groups, .wanted = side * products, .spirv_version = SPIRV_1_3};
+    m->matrix_flops = 2.0 * side * side * side * products * p.groups;
+    g_autofree char *macros =
+        g_strdup_printf("#define PRODUCTS %u\n#define SIDE %u\n#define CHAINS %d", products, side, MATRIX_CHAINS);
+    m->matrices = load(m, p, fitting_local(m, 4 * info->limits.subgroup_size), macros, error);
+    return m->matrices && check_sum(m, m->matrices, "matrix", error);
+}
+
 /* A GPU needs long dispatches to reach its ceiling. On a shared CPU, short ones can find a quiet moment. */
 static void size_data(ceiling_meter *m)
 {
@@ -193,7 +212,7 @@ static bool build(ceiling_meter *m, GError **error)
         if (!add_read(m, (m->software ? software_reads : gpu_reads)[i], pattern, error))
             return false;
     m->flush = workload_on_device(m->device, plan_flush, m, NULL);
-    if (add_arithmetic(m, error))
+    if (add_arithmetic(m, error) && add_matrices(m, error))
         m->empty = load(m, (program){.groups = 1, .wanted = 1}, 1, "", error);
     return m->empty != NULL;
 }
@@ -213,6 +232,7 @@ void ceiling_meter_free(ceiling_meter *m)
     workload_free(m->flush);
     g_ptr_array_unref(m->reads);
     workload_free(m->arithmetic);
+    workload_free(m->matrices);
     workload_free(m->empty);
     dev_buffer_free(m->found);
     ring_free(m->data);
@@ -233,14 +253,16 @@ bool ceiling_meter_measure(ceiling_meter *m, double time, ceilings *best, GError
     double scale = MIN(time / FULL_TIME, 1) * (m->software ? 4 : 1);
     g_autofree rotation *turns = rotation_new(m->parts, (double)m->part_bytes, m->flush);
     const series hot = {.device = dev_describe(m->device)}, cold = {.device = hot.device, .rotation = turns};
-    double read = 0, arithmetic = 0;
+    double read = 0, arithmetic = 0, matrices = INFINITY;
     if (!least_seconds(cold, (workload **)m->reads->pdata, m->reads->len, scale * READ_TIME, &read, error) ||
         !least_seconds(hot, &m->arithmetic, 1, scale * FLOPS_TIME, &arithmetic, error) ||
+        (m->matrices && !least_seconds(hot, &m->matrices, 1, scale * FLOPS_TIME, &matrices, error)) ||
         !least_seconds(hot, &m->empty, 1, scale * DISPATCH_TIME, &best->dispatch_seconds, error))
         return false;
     /* A ceiling is of the work alone, so a GPU's steady cost of a dispatch is taken off. */
     double launch = m->software ? 0 : best->dispatch_seconds;
     best->read_gb_per_s = (double)m->part_bytes / (read - MIN(launch, read / 50)) / 1e9;
     best->f32_gflop_per_s = m->flops / (arithmetic - MIN(launch, arithmetic / 50)) / 1e9;
+    best->matrix_gflop_per_s = m->matrix_flops / (matrices - MIN(launch, matrices / 50)) / 1e9;
     return true;
 }

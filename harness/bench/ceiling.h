@@ -19,7 +19,8 @@ typedef struct {
     GPtrArray *reads; /* of workload, whose copies are the parts of the data */
     const struct ceiling_program *first_read;
     workload *empty;
-    double flops; /* in one dispatch of `arithmetic` */
+    workload *matrices;         /* NULL if the device or the compiler lacks them */
+    double flops, matrix_flops; /* in one dispatch of `arithmetic`, and of `matrices` */
 } ceiling_meter;
 
 ceiling_meter *ceiling_meter_new(dev_device *device, GError **error);

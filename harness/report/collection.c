@@ -35,6 +35,7 @@ static void take_ceilings(ceilings *best, const ceilings *measured)
         best->f32_gflop_per_s = fmax(best->f32_gflop_per_s, measured->f32_gflop_per_s);
     if (measured->dispatch_seconds > 0)
         best->dispatch_seconds = fmin(best->dispatch_seconds, measured->dispatch_seconds);
+    best->matrix_gflop_per_s = fmax(best->matrix_gflop_per_s, measured->matrix_gflop_per_s);
 }
 
 static bool take_document(collection *c, const result_document *d, const char *path, GError **error)

@@ -65,26 +65,35 @@ static plot *draw_points(const collected_device *d, const char *title, point (*p
     return p;
 }
 
+/* The read ceiling up to where it meets one of arithmetic, and then that. */
+static void draw_roof(plot *p, const frame *f, double read, double flops, const char *name)
+{
+    plot_series(p, NULL, CEILING_STYLE);
+    plot_row(p, "%g %g\n%g %g\n%g %g", f->left, f->left * read, flops / read, flops, f->right, flops);
+    plot_say(p, "set label %s at %g,%g right offset 0,0.6 font ',11'",
+             plot_text(p, "%s, %s GFLOP/s", name, timings_figure(flops).text), f->right, flops);
+}
+
 static plot *figure_roofline(const collected_device *device)
 {
     frame f;
     plot *p = draw_points(device, "Roofline", on_roofline, "points", &f);
     double read = device->ceilings.read_gb_per_s;
     double flops = device->ceilings.f32_gflop_per_s, ridge = flops / read;
+    double matrix = device->ceilings.matrix_gflop_per_s, top = fmax(flops, matrix);
     if (plot_is_empty(p))
         return p;
     f = (frame){.left = fmin(f.left, ridge) / 2,
-                .right = fmax(f.right, ridge) * 4,
+                .right = fmax(f.right, top / read) * 4,
                 .low = f.low / 2,
-                .high = fmax(f.high, flops) * 3};
+                .high = fmax(f.high, top) * 3};
     plot_say(p, "set logscale xy\nset format x '%%g'\nset xlabel 'flops for each byte'\nset ylabel 'GFLOP/s, cold'");
     plot_say(p, "set xrange [%g:%g]\nset yrange [%g:%g]", f.left, f.right, fmin(f.low, f.left * read), f.high);
     if (!(ridge > 0))
         return p;
-    plot_series(p, NULL, CEILING_STYLE);
-    plot_row(p, "%g %g\n%g %g\n%g %g", f.left, f.left * read, ridge, flops, f.right, flops);
-    plot_say(p, "set label %s at %g,%g right offset 0,0.6 font ',11'",
-             plot_text(p, "f32 multiply-adds, %s GFLOP/s", timings_figure(flops).text), f.right, flops);
+    draw_roof(p, &f, read, flops, "f32 multiply-adds");
+    if (matrix > 0)
+        draw_roof(p, &f, read, matrix, "f16 matrices");
     double middle = sqrt(f.left * ridge);
     plot_say(p, "set label %s at %g,%g right offset -0.5,0.5 font ',11'",
              plot_text(p, "read, %s GB/s", timings_figure(read).text), middle, middle * read);

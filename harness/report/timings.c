@@ -117,9 +117,13 @@ text_table *timings_profile_table(const result_model *model)
 
 char *timings_ceilings(const ceilings *best)
 {
-    return g_strdup_printf("read %s GB/s; f32 multiply-adds %s GFLOP/s (no matrix units); dependent dispatch %s",
-                           timings_figure(best->read_gb_per_s).text, timings_figure(best->f32_gflop_per_s).text,
-                           text_seconds(best->dispatch_seconds).text);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "read %s GB/s; f32 multiply-adds %s GFLOP/s (no matrix units); dependent dispatch %s",
+                    timings_figure(best->read_gb_per_s).text, timings_figure(best->f32_gflop_per_s).text,
+                    text_seconds(best->dispatch_seconds).text);
+    if (best->matrix_gflop_per_s > 0)
+        g_string_append_printf(text, "; f16 matrices %s GFLOP/s", timings_figure(best->matrix_gflop_per_s).text);
+    return g_string_free(text, false);
 }
 
 /* Scripts count on these places, so new columns go at the end. */

@@ -5,7 +5,7 @@ const char *const status_names[] = {"pass", "wrong",   "imprecise", "crash", "ti
 const char *const gate_names[] = {"none", "integrity", "bound", "exact", "noise", NULL};
 const char *const outcome_names[] = {"",  "known", "flake", "unexpected_pass", "unexpected_skip", "unexpected_status",
                                      NULL};
-const char *const ceiling_names[] = {"read", "f32", "dispatch", NULL};
+const char *const ceiling_names[] = {"read", "f32", "dispatch", "matrix", NULL};
 const char *const change_names[] = {"",        "same",  "faster", "slower", "too noisy", "broken",
                                     "changed", "fixed", "new",    "gone",   NULL};
 const char *const warning_names[] = {"few samples", "noisy", "drift", "above the read ceiling", NULL};

@@ -68,12 +68,13 @@ typedef struct {
 
 /* What a device can do at best. All are 0 if they were not measured. */
 typedef struct {
-    double read_gb_per_s;    /* from memory that no cache holds */
-    double f32_gflop_per_s;  /* of fused multiply-adds on the general units; matrix units can do more */
-    double dispatch_seconds; /* for an empty dispatch that waits for the one before */
+    double read_gb_per_s;      /* from memory that no cache holds */
+    double f32_gflop_per_s;    /* of fused multiply-adds on the general units; matrix units can do more */
+    double dispatch_seconds;   /* for an empty dispatch that waits for the one before */
+    double matrix_gflop_per_s; /* of cooperative matrices with f16 operands and f32 sums; 0 without them */
 } ceilings;
 
-typedef enum { CEILING_READ, CEILING_F32, CEILING_DISPATCH } ceiling_kind;
+typedef enum { CEILING_READ, CEILING_F32, CEILING_DISPATCH, CEILING_MATRIX } ceiling_kind;
 extern const char *const ceiling_names[];
 
 /* From one result to another: in its time, in its status, or in its being there at all. */

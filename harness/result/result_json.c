@@ -41,6 +41,8 @@ void ceilings_field(codec *c, ceilings *best)
     codec_real(&inner, "read_gb_per_s", &best->read_gb_per_s);
     codec_real(&inner, "f32_gflop_per_s", &best->f32_gflop_per_s);
     codec_real(&inner, "dispatch_seconds", &best->dispatch_seconds);
+    if (codec_has(&inner, "matrix_gflop_per_s", best->matrix_gflop_per_s > 0))
+        codec_real(&inner, "matrix_gflop_per_s", &best->matrix_gflop_per_s);
 }
 
 static void element_fields(codec c, result_element *e)

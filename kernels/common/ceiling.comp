@@ -1,7 +1,9 @@
 // The work that measures a device's ceilings (harness/bench/ceiling.c), which sets the version and these macros:
 //   LOCAL   the workgroup's size
 //   LOADS   16-byte loads in each invocation, APART vectors from each other, in 64-bit words if WIDE; or
-//   ROUNDS  of 128 fused multiply-adds in each invocation; or neither, for an empty dispatch
+//   ROUNDS  of 128 fused multiply-adds in each invocation; or
+//   PRODUCTS of cooperative matrices of SIDE in each workgroup, in CHAINS sums for each subgroup; or
+//   none of these, for an empty dispatch
 // An invocation stores only if its result is the wanted one, so nothing can be left out and next to nothing is written.
 #if defined(LOADS) && WIDE
 #extension GL_ARB_gpu_shader_int64 : require
@@ -10,6 +12,15 @@
 #else
 #define vector uvec4
 #define words(v) v
+#endif
+#ifdef PRODUCTS
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#extension GL_EXT_control_flow_attributes : require
+#define matrix(type, use) coopmat<type, gl_ScopeSubgroup, SIDE, SIDE, use>
+#define EACH_CHAIN(c) [[unroll]] for (int c = 0; c < CHAINS; c++)
 #endif
 
 layout(local_size_x = LOCAL) in;
@@ -47,6 +58,18 @@ void main()
     }
     vec4 sum = a + b + c + d;
     result = uint(sum.x + sum.y + sum.z + sum.w);
+#elif defined(PRODUCTS)
+    matrix(float16_t, gl_MatrixUseA) left = matrix(float16_t, gl_MatrixUseA)(float16_t(one));
+    matrix(float16_t, gl_MatrixUseB) right = matrix(float16_t, gl_MatrixUseB)(float16_t(one));
+    matrix(float, gl_MatrixUseAccumulator) sums[CHAINS];
+    // The chains start apart, so that a compiler cannot merge them.
+    EACH_CHAIN(c)
+        sums[c] = matrix(float, gl_MatrixUseAccumulator)(one * c);
+    for (uint i = 0u; i < PRODUCTS / CHAINS / gl_NumSubgroups; i++)
+        EACH_CHAIN(c)
+            sums[c] = coopMatMulAdd(left, right, sums[c]);
+    EACH_CHAIN(c)
+        result += (uint(sums[c][0]) - c) * gl_NumSubgroups;
 #endif
     if (result == wanted)
         found = uint(data[0].x) | 1u;

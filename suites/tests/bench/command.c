@@ -54,6 +54,21 @@ START_TEST(each_api_gives_ceilings_and_figures_that_agree)
     ck_assert_double_eq_tol(json_number(result, "roofline_share") * seconds / floor, 1, 1e-6);
 }
 
+START_TEST(a_kernel_on_matrices_is_held_to_their_ceiling)
+{
+    test_use_recent_lavapipe();
+    g_autoptr(json_t) document =
+        run(0, "bench -d vulkan --op gemm --kernel matrix --shape m=64,k=64,n_tokens=64,type=q4_0", NULL);
+    const json_t *best = json_object_get(json_array_get(json_object_get(document, "devices"), 0), "ceilings");
+    const json_t *result = result_at(document, 0);
+    ck_assert(json_number(best, "matrix_gflop_per_s") > 0);
+    double products = json_number(result, "flops") / json_number(best, "matrix_gflop_per_s") / 1e9;
+    double read = json_number(result, "bytes") / json_number(best, "read_gb_per_s") / 1e9;
+    double floor = fmax(fmax(read, products), json_number(best, "dispatch_seconds"));
+    ck_assert_double_eq_tol(json_number(result, "roofline_share") * json_number(result, "seconds") / floor, 1, 1e-6);
+    ck_assert_str_ne(json_text(result, "roofline"), "f32");
+}
+
 START_TEST(a_wrong_kernel_gets_no_time_and_the_others_do)
 {
     test_output output;
@@ -193,6 +208,7 @@ START_TEST(bad_usage_gets_one_line)
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, each_api_gives_ceilings_and_figures_that_agree, 0, TEST_APIS);
+    tcase_add_test(tests, a_kernel_on_matrices_is_held_to_their_ceiling);
     tcase_add_test(tests, a_wrong_kernel_gets_no_time_and_the_others_do);
     tcase_add_test(tests, narrow_operands_are_judged_and_count_their_own_bytes);
     tcase_add_test(tests, a_crash_is_one_kernels_result);
