@@ -9,11 +9,11 @@ INPUT(1, uvec4, halves);
 OUTPUT(2, vec4, y);
 INPUT(3, vec4, bias);
 
-#include "../gemm/matrix_split.glsl"
+#include "matrix_split.glsl"
 #define MATRICES 1
 WEIGHTS(0, weights0, TYPE, m)
 
-#include "../gemm/matrix_tile.glsl"
+#include "matrix_tile.glsl"
 
 #define FIRST_TOKEN (gl_WorkGroupID.x * TILE_TOKENS)
 #define FIRST_ROW (gl_WorkGroupID.y * TILE_ROWS)

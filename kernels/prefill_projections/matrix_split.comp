@@ -13,13 +13,13 @@ INPUT(7, vec4, bq);
 INPUT(8, vec4, bk);
 INPUT(9, vec4, bv);
 
-#include "../gemm/matrix_split.glsl"
+#include "matrix_split.glsl"
 #define MATRICES 3
 WEIGHTS(0, weights0, Q_TYPE, q_rows)
 WEIGHTS(1, weights1, K_TYPE, kv_rows)
 WEIGHTS(2, weights2, V_TYPE, kv_rows)
 
-#include "../gemm/matrix_tile.glsl"
+#include "matrix_tile.glsl"
 
 const uint Q = 0, K = 1, V = 2;
 #define FIRST_TOKEN (gl_WorkGroupID.x * TILE_TOKENS)

@@ -9,12 +9,12 @@ layout(push_constant) uniform Params
 INPUT(2, uvec4, halves);
 OUTPUT(3, vec4, y);
 
-#include "../gemm/matrix_split.glsl"
+#include "matrix_split.glsl"
 #define MATRICES 2
 WEIGHTS(0, weights0, TYPE, m)
 WEIGHTS(1, weights1, TYPE, m)
 
-#include "../gemm/matrix_tile.glsl"
+#include "matrix_tile.glsl"
 
 #define FIRST_TOKEN (gl_WorkGroupID.x * TILE_TOKENS)
 #define FIRST_ROW (gl_WorkGroupID.y * TILE_ROWS)
