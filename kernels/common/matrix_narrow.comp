@@ -36,10 +36,10 @@ float gain_of(uint token)
         square += squares[s];
     return inversesqrt(square / (8 * vectors) + eps);
 }
-#define VALUES(token, i, gain) (x[2 * (token) * vectors + (i)] * (gain) * norm[i])
+#define VALUES(token, i, gain) (x[2 * (token)*vectors + (i)] * (gain)*norm[i])
 #else
 #define gain_of(token) 1
-#define VALUES(token, i, gain) x[2 * (token) * vectors + (i)]
+#define VALUES(token, i, gain) x[2 * (token)*vectors + (i)]
 #endif
 
 void main()

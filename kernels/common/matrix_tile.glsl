@@ -32,9 +32,9 @@ void finish(uint matrix, uint token, uint row, vec4 products[FACTORS], vec4 prep
 #define OF_MATRIX(matrix, call) ((matrix) == 0 ? weights0_##call : (matrix) == 1 ? weights1_##call : weights2_##call)
 #endif
 
-#define WIDTH (2 * RUNS)                  /* vectors of a row in a step */
-#define COLUMNS (WIDTH / PART_VECTORS)    /* parcels of a row in a span */
-#define PARCELS (TILE_ROWS * COLUMNS)     /* of one matrix in a span */
+#define WIDTH (2 * RUNS)               /* vectors of a row in a step */
+#define COLUMNS (WIDTH / PART_VECTORS) /* parcels of a row in a span */
+#define PARCELS (TILE_ROWS * COLUMNS)  /* of one matrix in a span */
 #define OWN ((PARCELS + THREADS - 1) / THREADS)
 #define PITCH (WIDTH + 1)
 #define STEP_SIZE (FACTORS * TILE_ROWS * PITCH)

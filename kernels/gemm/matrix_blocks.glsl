@@ -10,7 +10,7 @@ struct parcel {
 #define PART_VECTORS 2
 #define WEIGHTS(slot, name, type, rows)
 
-#define weights0_run(span, j, part) (2 * ((span) * RUNS + (j)) + (part))
+#define weights0_run(span, j, part) (2 * ((span)*RUNS + (j)) + (part))
 
 parcel weights0_parcel(uint row, uint index)
 {

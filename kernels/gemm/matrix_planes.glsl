@@ -8,7 +8,7 @@
 #define WEIGHTS(slot, name, type, rows) Q4_0_PLANES(slot, block_at)
 
 #define weights0_parcel(row, index) block_at(row, min(index, blocks - 1))
-#define weights0_run(span, j, part) (2 * ((span) * RUNS + (j)) + (part))
+#define weights0_run(span, j, part) (2 * ((span)*RUNS + (j)) + (part))
 
 uvec4[2] weights0_part(parcel block, uint index, uint part)
 {

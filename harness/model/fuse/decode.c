@@ -7,32 +7,12 @@ static bool is_of_one_token(product p)
     return p.name && p.x.rows == 1;
 }
 
-/* Whether two products can share a node: they have one input, and both or neither have a bias. */
-static bool go_together(product a, product b)
-{
-    return is_of_one_token(a) && b.name && graph_same_values(a.x, b.x) && !a.bias.tensor == !b.bias.tensor;
-}
-
-typedef struct {
-    product q, k, v;
-    normed_input input;
-} projections;
-
-static bool find_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p)
-{
-    *p = (projections){.q = pattern_product(r, query), .k = pattern_product(r, key), .v = pattern_product(r, value)};
-    if (!go_together(p->q, p->k) || !go_together(p->q, p->v))
-        return false;
-    p->input = pattern_input(r, p->q.x);
-    return p->input.weight.tensor != NULL;
-}
-
 void fuse_decode_qkv(rewrite *r, const graph_node *node)
 {
     turned_heads h;
     projections p;
-    if (!pattern_heads(r, node, &h) || h.q_norm.tensor || !find_projections(r, h.query, h.key, h.value, &p) ||
-        p.q.bias.tensor)
+    if (!pattern_heads(r, node, &h) || h.q_norm.tensor || !pattern_projections(r, h.query, h.key, h.value, &p) ||
+        !is_of_one_token(p.q) || p.q.bias.tensor)
         return;
     rewrite_try(r,
                 CALL("qkv", "decode_qkv", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, h.table, h.q, h.keys,
@@ -47,7 +27,7 @@ void fuse_decode_projections(rewrite *r, const graph_node *node)
         return;
     graph_view query = node_view(node, "query"), key = node_view(node, "key"), value = node_view(node, "value");
     projections p;
-    if (!find_projections(r, query, key, value, &p))
+    if (!pattern_projections(r, query, key, value, &p) || !is_of_one_token(p.q))
         return;
     rewrite_try(r,
                 CALL("qkv", "decode_projections", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, query, key, value,
@@ -58,18 +38,11 @@ void fuse_decode_projections(rewrite *r, const graph_node *node)
 
 void fuse_decode_swiglu(rewrite *r, const graph_node *node)
 {
-    bool gelu = graph_node_is(node, "gelu_mul");
-    if (!gelu && !graph_node_is(node, "silu_mul"))
-        return;
-    product gate = pattern_product(r, node_view(node, "gate")), up = pattern_product(r, node_view(node, "up"));
-    if (!go_together(gate, up) || gate.bias.tensor)
-        return;
-    normed_input input = pattern_input(r, gate.x);
-    if (input.weight.tensor)
-        rewrite_try(r,
-                    CALL(node->place.name, "decode_swiglu", input.x, input.weight, gate.w, up.w, node_view(node, "y")),
-                    "k=%zu,eps=%.9g,m=%zu,gate_type=%s,up_type=%s,gelu=%d", gate.w.cols, input.eps, gate.w.rows,
-                    gate.type, up.type, gelu);
+    gated_products p;
+    if (pattern_gated(r, node, &p) && is_of_one_token(p.gate))
+        rewrite_try(r, CALL(node->place.name, "decode_swiglu", p.input.x, p.input.weight, p.gate.w, p.up.w, p.y),
+                    "k=%zu,eps=%.9g,m=%zu,gate_type=%s,up_type=%s,gelu=%d", p.gate.w.cols, p.input.eps, p.gate.w.rows,
+                    p.gate.type, p.up.type, p.gelu);
 }
 
 /* `residual` may be absent. */

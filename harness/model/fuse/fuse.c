@@ -4,15 +4,19 @@
 
 /* A rule that takes more nodes goes before one that would take a part of them. */
 static fuse_rule *const rules[] = {
-    fuse_decode_qkv,         //
-    fuse_rope_store,         //
-    fuse_decode_projections, //
-    fuse_decode_swiglu,      //
-    fuse_decode_residual,    //
-    fuse_norm_residual,      //
-    fuse_mixture_residual,   //
-    fuse_decode_biased,      //
-    fuse_decode_product,     //
+    fuse_decode_qkv,          //
+    fuse_rope_store,          //
+    fuse_decode_projections,  //
+    fuse_decode_swiglu,       //
+    fuse_decode_residual,     //
+    fuse_norm_residual,       //
+    fuse_mixture_residual,    //
+    fuse_decode_biased,       //
+    fuse_decode_product,      //
+    fuse_prefill_projections, //
+    fuse_prefill_swiglu,      //
+    fuse_prefill_residual,    //
+    fuse_prefill_biased,      //
 };
 
 void fuse_graph(graph *g)

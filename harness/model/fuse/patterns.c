@@ -72,6 +72,36 @@ product pattern_product(const rewrite *r, graph_view view)
     return rewrite_feeder(r, view, NULL) ? pattern_product_of(r, view) : (product){0};
 }
 
+/* Whether two products can share a node: they have one input, and both or neither have a bias. */
+static bool go_together(product a, product b)
+{
+    return a.name && b.name && graph_same_values(a.x, b.x) && !a.bias.tensor == !b.bias.tensor;
+}
+
+bool pattern_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p)
+{
+    *p = (projections){.q = pattern_product(r, query), .k = pattern_product(r, key), .v = pattern_product(r, value)};
+    if (!go_together(p->q, p->k) || !go_together(p->q, p->v))
+        return false;
+    p->input = pattern_input(r, p->q.x);
+    return p->input.weight.tensor != NULL;
+}
+
+bool pattern_gated(const rewrite *r, const graph_node *node, gated_products *p)
+{
+    bool gelu = graph_node_is(node, "gelu_mul");
+    if (!gelu && !graph_node_is(node, "silu_mul"))
+        return false;
+    *p = (gated_products){.gate = pattern_product(r, node_view(node, "gate")),
+                          .up = pattern_product(r, node_view(node, "up")),
+                          .y = node_view(node, "y"),
+                          .gelu = gelu};
+    if (!go_together(p->gate, p->up) || p->gate.bias.tensor)
+        return false;
+    p->input = pattern_input(r, p->gate.x);
+    return p->input.weight.tensor != NULL;
+}
+
 bool pattern_residual(const graph_node *node, residual_sum *sum)
 {
     if (!graph_node_is(node, "add"))

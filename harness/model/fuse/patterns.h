@@ -35,6 +35,24 @@ product pattern_product_of(const rewrite *r, graph_view view);
 /* The same, if just one node reads the view. */
 product pattern_product(const rewrite *r, graph_view view);
 
+/* The products for Q, K and V, of one normed input. All have a bias, or none has. */
+typedef struct {
+    product q, k, v;
+    normed_input input;
+} projections;
+
+bool pattern_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p);
+
+/* What leads to a gated activation, which gives `y`: two products of one normed input, with no biases. */
+typedef struct {
+    product gate, up;
+    normed_input input;
+    graph_view y;
+    bool gelu; /* else SiLU */
+} gated_products;
+
+bool pattern_gated(const rewrite *r, const graph_node *node, gated_products *p);
+
 /* A residual sum: `y` is `residual` plus `branch`, which have one size. */
 typedef struct {
     graph_view residual, branch, y;

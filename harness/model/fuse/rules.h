@@ -9,6 +9,9 @@ typedef void fuse_rule(rewrite *r, const graph_node *node);
 fuse_rule fuse_decode_qkv, fuse_decode_projections, fuse_decode_swiglu, fuse_decode_residual, fuse_decode_biased,
     fuse_decode_product;
 
+/* prefill.c: the products of a batch. */
+fuse_rule fuse_prefill_projections, fuse_prefill_swiglu, fuse_prefill_residual, fuse_prefill_biased;
+
 /* heads.c: what lies between the products for Q, K and V and attention. */
 fuse_rule fuse_rope_store;
 
