@@ -269,7 +269,7 @@ START_TEST(a_norms_error_is_common_to_the_experts_of_a_token)
              "h = rms_norm(x, g)\nq, d = quantize_q8(h)\ny = moe_gemv_q8(w, ids, q, d, n_tokens = n_tokens)\n"
              "[recipes]\nlevels = g: signed(1, 1), lattice(x)\n");
     ref_value y = last_output(op, "n_tokens=2,k=4096,m=3,n_experts=4,n_used=3", "levels");
-    double of_the_sum = 4096 / 32 * 0x1p-23 * y.scale, of_the_gain = 4096 / 2 * 0x1p-23 * fabs(y.value);
+    double of_the_sum = 4096.0 / 32 * 0x1p-23 * y.scale, of_the_gain = 4096.0 / 2 * 0x1p-23 * fabs(y.value);
     ck_assert_double_gt(y.bound, of_the_sum + of_the_gain);
     ck_assert_double_lt(y.bound, 1.5 * (of_the_sum + of_the_gain));
 }
