@@ -73,6 +73,17 @@ int text_choose(const char *what, const char *name, const char *const *known, GE
     return -1;
 }
 
+bool text_is_among(const char *word, size_t length, const char *list, char separator)
+{
+    for (const char *at = list; *at;) {
+        const char *end = strchrnul(at, separator);
+        if ((size_t)(end - at) == length && memcmp(at, word, length) == 0)
+            return true;
+        at = *end ? end + 1 : end;
+    }
+    return false;
+}
+
 bool text_integer(const char *what, const char *text, int64_t low, int64_t high, int64_t *value, GError **error)
 {
     gint64 number = 0;

@@ -19,6 +19,9 @@ bool text_unknown(const char *what, const char *name, const char *const *known, 
 /* The index of `name` in the NULL-ended `known`, in any letter case, or -1 and text_unknown()'s error. */
 int text_choose(const char *what, const char *name, const char *const *known, GError **error);
 
+/* Whether the `length` bytes at `word` are an item of `list`, whose items have `separator` between them. */
+bool text_is_among(const char *word, size_t length, const char *list, char separator);
+
 /* A whole decimal number in [low, high]. The error names `what`. */
 bool text_integer(const char *what, const char *text, int64_t low, int64_t high, int64_t *value, GError **error);
 

@@ -1,5 +1,6 @@
 #include "op/sweep.h"
 
+#include "base/memory.h"
 #include "op/data.h"
 #include "op/pick.h"
 #include "op/types.h"
@@ -107,8 +108,8 @@ uint64_t op_few_terms(double unit, double margin)
 
 uint64_t op_sweep_rows(op_sweep *sweep, uint64_t rows, uint64_t cols, uint64_t most)
 {
-    uint64_t groups = op_ceil_div(cols, most);
-    sweep->needed = op_ceil_div(groups, rows);
+    uint64_t groups = ceil_div(cols, most);
+    sweep->needed = ceil_div(groups, rows);
     sweep->useful = rows > 1 && groups > 1 ? sweep->needed + groups : sweep->needed;
     return groups;
 }

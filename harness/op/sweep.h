@@ -49,11 +49,6 @@ static inline uint64_t op_exact_up_to(double unit)
 /* The most equal terms of which one is still `margin` times the error of their sum. */
 uint64_t op_few_terms(double unit, double margin);
 
-static inline uint64_t op_ceil_div(uint64_t a, uint64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 /* For an op whose every row is one sum of at most `most` live terms: column c of a row is alive if c % groups is the
  * row's op_sweep_group(). Returns `groups`, and sets the counts of launches. */
 uint64_t op_sweep_rows(op_sweep *sweep, uint64_t rows, uint64_t cols, uint64_t most);

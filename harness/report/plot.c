@@ -1,9 +1,8 @@
 #include "report/plot.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "base/child.h"
 #include "report/escape.h"
 
 enum { LONGEST_TEXT = 72 };
@@ -122,21 +121,15 @@ static char *run_gnuplot(const plot *p, GError **error)
     if (!program)
         return fail_null(error, ERROR_NO_DEVICE, "gnuplot is not installed");
     g_autofree char *script = g_strdup_printf("%s%sEND\n%s\n", p->script->str, p->data->str, p->command->str);
-    g_autofree char *path = NULL, *svg = NULL, *complaint = NULL;
-    int status = 0, file = g_file_open_tmp("assay-XXXXXX.gp", &path, error);
-    if (file < 0)
+    const child_request request = {.command = "gnuplot --default-settings plot.gp",
+                                   .inputs = {{.name = "plot.gp", .data = script, .size = strlen(script)}}};
+    g_auto(child_result) result = {0};
+    if (!child_run(&request, &result, error))
         return NULL;
-    close(file);
-    char *arguments[] = {program, "--default-settings", path, NULL};
-    bool ran = file_write(path, script, strlen(script), error) &&
-               g_spawn_sync(NULL, arguments, NULL, 0, NULL, NULL, &svg, &complaint, &status, error);
-    unlink(path);
-    if (!ran)
-        return NULL;
-    if (status == 0 && strstr(svg, "</svg>"))
-        return g_steal_pointer(&svg);
-    const char *last_line = strrchr(g_strstrip(complaint), '\n');
-    return fail_null(error, ERROR_INPUT, "gnuplot failed: %s", last_line ? last_line + 1 : complaint);
+    if (result.status == 0 && strstr(result.out, "</svg>"))
+        return g_steal_pointer(&result.out);
+    const char *last_line = strrchr(g_strstrip(result.err), '\n');
+    return fail_null(error, ERROR_INPUT, "gnuplot failed: %s", last_line ? last_line + 1 : result.err);
 }
 
 static void rewrite(char **text, const char *pattern, const char *replacement)

@@ -16,17 +16,12 @@ static const split_matrix *keep(model_source *s, split_matrix matrix)
     return model_keep(s->model, g_memdup2(&matrix, sizeof matrix));
 }
 
-static uint64_t blocks_in(uint64_t count, uint64_t block)
-{
-    return round_up(count, block) / block;
-}
-
 static double fp8_scale(const split_matrix *m, uint64_t row, uint64_t col)
 {
     uint64_t matrix = row / m->matrix_rows;
-    uint64_t band = matrix * blocks_in(m->matrix_rows, m->block_rows) + row % m->matrix_rows / m->block_rows;
+    uint64_t band = matrix * ceil_div(m->matrix_rows, m->block_rows) + row % m->matrix_rows / m->block_rows;
     return ref_load(m->scales.type, m->scales.data,
-                    band * blocks_in(m->values.cols, m->block_cols) + col / m->block_cols);
+                    band * ceil_div(m->values.cols, m->block_cols) + col / m->block_cols);
 }
 
 static void pack_fp8_row(const model_tensor *tensor, uint64_t row, uint8_t *data)
@@ -74,7 +69,7 @@ static void join_fp8(model_source *s, const char *name)
                       .block_rows = fp8_block_extent(s, 0, extents[1]),
                       .block_cols = fp8_block_extent(s, 1, extents[0])};
     table_shape wanted =
-        table_shape_of(extents[2], blocks_in(extents[1], m.block_rows), blocks_in(extents[0], m.block_cols));
+        table_shape_of(extents[2], ceil_div(extents[1], m.block_rows), ceil_div(extents[0], m.block_cols));
     if (!scales || scales->foreign_type || !table_shapes_agree(scales->shape, wanted) ||
         values->all.rows != extents[1] * extents[2]) {
         g_autofree char *shape = table_shape_text(wanted);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "model/load/gguf_file.h"
 #include "model/text/patterns.h"
 #include "model/text/vocabulary.h"
@@ -29,24 +30,12 @@ static const pre_tokenizer pre_tokenizers[] = {
     {"deepseek-v3", {PATTERN_UP_TO_3_DIGITS, PATTERN_HAN_AND_KANA, PATTERN_DEEPSEEK3}},
 };
 
-/* Whether `word` is among `words`, which have spaces between them. */
-static bool is_among(const char *word, size_t length, const char *words)
-{
-    for (const char *at = words; *at; at += strspn(at, " ")) {
-        size_t width = strcspn(at, " ");
-        if (width == length && memcmp(at, word, length) == 0)
-            return true;
-        at += width;
-    }
-    return false;
-}
-
 static const pre_tokenizer *find_pre_tokenizer(const char *name, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(pre_tokenizers); i++) {
         const char *names = pre_tokenizers[i].names;
-        if (is_among(name, strlen(name), names))
+        if (text_is_among(name, strlen(name), names, ' '))
             return &pre_tokenizers[i];
         g_string_append_printf(known, "%s%.*s", i ? ", " : "", (int)strcspn(names, " "), names);
     }
@@ -80,14 +69,15 @@ static bool is_understood(gguf_file *g, const char *key)
     const char *name = key + strlen(SCOPE ".");
     if (g_str_has_suffix(name, "_token_id") || (g_str_has_prefix(name, "add_") && g_str_has_suffix(name, "_token")))
         return true;
-    if (is_among(name, strlen(name),
-                 "remove_extra_whitespaces normalizer.lowercase normalizer.strip_accents dna_auto_tags"))
+    if (text_is_among(name, strlen(name),
+                      "remove_extra_whitespaces normalizer.lowercase normalizer.strip_accents dna_auto_tags", ' '))
         return !gguf_count(g, key, 0);
     if (g_str_equal(name, "precompiled_charsmap"))
         return !gguf_numbers(g, key).count;
-    return is_among(name, strlen(name),
-                    "model pre tokens scores token_type token_type_count merges eos_token_ids add_space_prefix "
-                    "normalizer.nfc metaspace.prepend_scheme suppress_tokens clean_spaces");
+    return text_is_among(name, strlen(name),
+                         "model pre tokens scores token_type token_type_count merges eos_token_ids add_space_prefix "
+                         "normalizer.nfc metaspace.prepend_scheme suppress_tokens clean_spaces",
+                         ' ');
 }
 
 static bool check_keys(gguf_file *g, GError **error)
@@ -114,7 +104,7 @@ static int32_t read_id(gguf_file *g, const char *key, int32_t fallback)
 /* llama.cpp overrides the type of some tokens, by their text. */
 static token_kind kind_by_text(const vocab_token *token)
 {
-    if (is_among(token->text, token->length, "<|start|> <|channel|> <|message|> <|constrain|>"))
+    if (text_is_among(token->text, token->length, "<|start|> <|channel|> <|message|> <|constrain|>", ' '))
         return TOKEN_ADDED;
     return vocab_names_an_end(token->text, token->length) ? TOKEN_CONTROL : token->kind;
 }
@@ -144,7 +134,7 @@ static bool read_tokens(gguf_file *g, tokenizer *t, GError **error)
         token.text = gguf_next_string(&texts, &token.length);
         token.kind = kind_by_text(&token);
         token.in_model = true;
-        token.strips_right = phi3 && !is_among(token.text, token.length, "<unk> <s> <|endoftext|>");
+        token.strips_right = phi3 && !text_is_among(token.text, token.length, "<unk> <s> <|endoftext|>", ' ');
         if (!vocab_add(t, token, error))
             return false;
     }
@@ -177,7 +167,7 @@ static bool read_prefix(gguf_file *g, tokenizer *t, GError **error)
     loader_quote scheme = gguf_name(g, ".metaspace.prepend_scheme", followed);
     if (g_str_equal(scheme.text, followed))
         return true;
-    if (!pieces || !is_among(scheme.text, strlen(scheme.text), "always first never"))
+    if (!pieces || !text_is_among(scheme.text, strlen(scheme.text), "always first never", ' '))
         return fail(error, ERROR_INPUT, SCOPE ".metaspace.prepend_scheme '%s' is not supported", scheme.text);
     vocab_note(t, SCOPE ".metaspace.prepend_scheme is '%s', but add_space_prefix was followed, as in llama.cpp: '%s'",
                scheme.text, followed);

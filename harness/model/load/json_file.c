@@ -7,22 +7,32 @@
 
 enum { MAX_TREE_BYTES = 176 << 20 };
 
+/* Where a scan of JSON stands. */
+typedef struct {
+    bool quoted, escaped;
+} json_scan;
+
+static void step_over(json_scan *scan, char byte)
+{
+    scan->quoted ^= byte == '"' && !scan->escaped;
+    scan->escaped = scan->quoted && byte == '\\' && !scan->escaped;
+}
+
 /* At least what Jansson allocates, with malloc's overhead and its tables just after they have doubled. */
 static uint64_t tree_bytes(const char *text, size_t length)
 {
     static const uint16_t costs[256] = {['{'] = 224, ['['] = 128, ['"'] = 80, [','] = 24, [':'] = 32};
     enum { STRING_BYTE = 4, NUMBER = 32 };
     uint64_t bytes = 0;
-    bool quoted = false, escaped = false;
+    json_scan scan = {0};
     for (size_t i = 0; i < length && bytes <= MAX_TREE_BYTES; i++) {
-        if (quoted || g_ascii_isalnum(text[i]))
+        if (scan.quoted || g_ascii_isalnum(text[i]))
             bytes += STRING_BYTE;
-        if (!quoted && g_ascii_isdigit(text[i]) && (i == 0 || !g_ascii_isdigit(text[i - 1])))
+        if (!scan.quoted && g_ascii_isdigit(text[i]) && (i == 0 || !g_ascii_isdigit(text[i - 1])))
             bytes += NUMBER;
-        if (!quoted)
+        if (!scan.quoted)
             bytes += costs[(uint8_t)text[i]];
-        quoted ^= text[i] == '"' && !escaped;
-        escaped = quoted && text[i] == '\\' && !escaped;
+        step_over(&scan, text[i]);
     }
     return bytes;
 }
@@ -81,14 +91,11 @@ static size_t respell_word(char *text)
 
 static void respell_numbers(char *text)
 {
-    for (bool quoted = false; *text;) {
-        if (!quoted && g_ascii_isalnum(*text)) {
+    for (json_scan scan = {0}; *text;)
+        if (!scan.quoted && g_ascii_isalnum(*text))
             text += respell_word(text);
-            continue;
-        }
-        quoted ^= *text == '"';
-        text += quoted && text[0] == '\\' && text[1] ? 2 : 1;
-    }
+        else
+            step_over(&scan, *text++);
 }
 
 static json_t *read_as_python_writes(const char *path, GError **error)

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* A setting as the file has it, or else under its first name with no value. */
 typedef struct {
     char key[128];
@@ -134,17 +136,11 @@ const char *settings_text(model_source *s, const char *folder, const char *gguf,
     return json_is_string(found.value) ? json_string_value(found.value) : fallback;
 }
 
-static bool is_among(const char *text, const char *choices)
-{
-    g_auto(GStrv) list = g_strsplit(choices, "|", -1);
-    return text && g_strv_contains((const char *const *)list, text);
-}
-
 void settings_require(model_source *s, const char *folder, const char *supported)
 {
     setting found = find(s, folder, NULL);
     const char *text = settings_text(s, folder, NULL, NULL);
-    if (text && !is_among(text, supported))
+    if (text && !text_is_among(text, strlen(text), supported, '|'))
         refuse(s, &found, "is '%s', which is not supported (only %s)", text, supported);
 }
 
@@ -154,12 +150,13 @@ bool settings_layer_is(model_source *s, const char *kind, const char *others, co
     if (!list.value || (!s->is_folder && !json_is_array(list.value)))
         return fallback;
     const json_t *own = json_array_get(list.value, (size_t)s->layer);
-    const char *name = json_string_value(own);
+    const char *name = json_is_string(own) ? json_string_value(own) : "";
+    bool is_kind = text_is_among(name, strlen(name), kind, '|');
     if (!own)
         refuse(s, &list, "has no entry for layer %d", s->layer);
-    else if (s->is_folder && !is_among(name, kind) && !is_among(name, others))
-        refuse(s, &list, "has '%s', which is not supported (only %s|%s)", name ? name : "", kind, others);
-    return s->is_folder ? is_among(name, kind) : truth_of(own);
+    else if (s->is_folder && !is_kind && !text_is_among(name, strlen(name), others, '|'))
+        refuse(s, &list, "has '%s', which is not supported (only %s|%s)", name, kind, others);
+    return s->is_folder ? is_kind : truth_of(own);
 }
 
 void settings_add_defaults(model_source *s, const char *text)

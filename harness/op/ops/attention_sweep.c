@@ -1,4 +1,5 @@
 /* Attention in which a few keys score 0, and all others so much less that their weights are 0. */
+#include "base/memory.h"
 #include "op/ops/attention.h"
 #include "op/ops/rows.h"
 
@@ -144,7 +145,7 @@ static void fill_sinks(op_sweep *s)
 /* The roundings that an output meets: in its divisor, in its own sum, and a few beside. */
 static double count_roundings(uint64_t keys, uint64_t places)
 {
-    return (double)(keys + 1 + op_ceil_div(keys, places) + 1 + 4);
+    return (double)(keys + 1 + ceil_div(keys, places) + 1 + 4);
 }
 
 /* The most keys in a group, if they vote in that many places, for which a lost vote is twice the bound. */
@@ -152,7 +153,7 @@ static uint64_t most_keys(double unit, uint64_t places)
 {
     unit = MAX(unit, REF_ULP); /* a kernel may round its inputs alone */
     uint64_t keys = 1;
-    while (2 * unit * count_roundings(keys + 1, places) * (double)(op_ceil_div(keys + 1, places) + 1) < 1)
+    while (2 * unit * count_roundings(keys + 1, places) * (double)(ceil_div(keys + 1, places) + 1) < 1)
         keys++;
     return keys;
 }
@@ -173,10 +174,9 @@ static void fill_launch(op_sweep *s)
     l.anchor = op_draw_place(s->r, fewest_seen);
     double unit = op_narrow_unit_inside(s->contract);
     uint64_t at_once = l.kv_heads * MIN(l.heads_each, l.head_dim);
-    uint64_t voting = op_ceil_div(l.span, most_keys(unit, l.v_head_dim)),
-             dense = op_ceil_div(l.span, most_keys(unit, 1));
-    s->needed = op_ceil_div(voting, at_once);
-    s->useful = s->needed + op_ceil_div(dense, at_once);
+    uint64_t voting = ceil_div(l.span, most_keys(unit, l.v_head_dim)), dense = ceil_div(l.span, most_keys(unit, 1));
+    s->needed = ceil_div(voting, at_once);
+    s->useful = s->needed + ceil_div(dense, at_once);
 
     bool votes = s->launch <= s->needed;
     if (s->launch > 0) {
@@ -194,7 +194,7 @@ static void fill_launch(op_sweep *s)
     if (l.groups) {
         if (additive)
             thin_by_mask(s->data, &l, s->r);
-        error = of_weights + of_sum * count_roundings(op_ceil_div(l.span, l.groups), votes ? l.v_head_dim : 1);
+        error = of_weights + of_sum * count_roundings(ceil_div(l.span, l.groups), votes ? l.v_head_dim : 1);
         error += of_sum * (double)op_size(shape, WITH_SINKS);
     } else if (s->recipe && g_str_equal(s->recipe->name, "faint")) {
         fill_subnormals(s->data, &l, s->r);

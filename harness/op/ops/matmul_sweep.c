@@ -2,6 +2,7 @@
  * declared type. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "op/blocks.h"
 #include "op/ops/matmul.h"
 #include "op/ops/rows.h"
@@ -106,7 +107,7 @@ static void fill_bits(op_sweep *s, palette *p, int x, uint64_t exact)
         enlarge(p, w->type, MIN(exact / terms, op_exact_up_to(op_narrow_unit(rounding[W]))), s->r);
     terms = CLAMP(exact / p->largest, 1, terms);
     uint64_t most = CLAMP(exact / p->largest / terms, 1, op_exact_up_to(op_narrow_unit(rounding[x])));
-    op_draw draw = SIGNED((double)op_ceil_div(most, 2), (double)most);
+    op_draw draw = SIGNED((double)ceil_div(most, 2), (double)most);
     for (uint64_t row = 0; row < w->rows; row++)
         place_blocks(s, p, row, 0, 1);
     for (uint64_t i = 0; i < s->data->extent[x].rows * terms; i++) {
@@ -163,10 +164,10 @@ static schedule plan_moves(const op_sweep *s, uint64_t terms)
     uint64_t block = ref_formats[w->type].block_values;
     schedule plan = {
         .rows = op_size(&s->data->shape, op_find_variable(s->contract->op, "m", NULL)),
-        .phases = op_ceil_div(block, terms),
+        .phases = ceil_div(block, terms),
         .rounds = {.start = s->start},
     };
-    plan.groups = op_sweep_rows(&plan.rounds, plan.rows, w->cols / block, terms / op_ceil_div(block, plan.phases));
+    plan.groups = op_sweep_rows(&plan.rounds, plan.rows, w->cols / block, terms / ceil_div(block, plan.phases));
     return plan;
 }
 
@@ -174,7 +175,7 @@ static schedule plan_moves(const op_sweep *s, uint64_t terms)
 static void move_terms(op_sweep *s, const palette *p, int x, schedule plan, uint64_t move, double size)
 {
     const op_extent *w = &s->data->extent[W];
-    plan.rounds.launch = op_ceil_div(move, plan.phases);
+    plan.rounds.launch = ceil_div(move, plan.phases);
     for (uint64_t row = 0; row < w->rows; row++)
         place_blocks(s, p, row, op_sweep_group(&plan.rounds, plan.rows, plan.groups, row), plan.groups);
     for (uint64_t i = 0; i < op_data_count(s->data, x); i++)
@@ -210,7 +211,7 @@ static void fill_products(op_sweep *s, int x)
     uint64_t exact = wide_sums ? 1 << 16 : op_exact_up_to(unit);
     bool is_exact = (wide_sums || !quantises(s->contract)) && p.largest <= exact;
     uint64_t terms = is_exact ? exact / p.largest : op_few_terms(unit, 8), any_terms = op_few_terms(unit, 3);
-    uint64_t any_phases = p.format->n_scales || type == REF_I8 ? op_ceil_div(p.format->block_values, any_terms) : 0;
+    uint64_t any_phases = p.format->n_scales || type == REF_I8 ? ceil_div(p.format->block_values, any_terms) : 0;
     schedule plan = plan_moves(s, terms);
     s->needed = any_phases + plan.rounds.needed * plan.phases;
     s->useful = any_phases + plan.rounds.useful * plan.phases;

@@ -1,4 +1,5 @@
 #include "reference/moe_combine.h"
+#include "base/memory.h"
 #include "op/ops/notation.h"
 #include "op/sweep.h"
 
@@ -26,7 +27,7 @@ static void sweep(op_sweep *s)
     for (uint64_t t = 0; t < n_tokens; t++)
         for (uint64_t e = op_sweep_group(s, n_tokens, groups, t); e < n_used; e += groups)
             op_data_set(data, WEIGHT, t * n_used + e, rng_sign(s->r));
-    uint64_t most = exact / (op_ceil_div(n_used, groups) + op_size(&data->shape, ACCUMULATE));
+    uint64_t most = exact / (ceil_div(n_used, groups) + op_size(&data->shape, ACCUMULATE));
     most = MIN(most, op_exact_up_to(op_narrow_unit(s->contract->operand_rounding[Z])));
     op_draw draw = SIGNED(1, (double)most);
     op_data_fill(data, Z, draw, s->r);

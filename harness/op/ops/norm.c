@@ -1,4 +1,5 @@
 #include "reference/norm.h"
+#include "base/memory.h"
 #include "op/ops/edges.h"
 #include "op/ops/norm_rows.h"
 #include "op/sweep.h"
@@ -63,7 +64,7 @@ static uint64_t keep_few(op_sweep *s, double margin)
     for (uint64_t row = 0; row < rows; row++)
         for (uint64_t c = op_sweep_group(s, rows, groups, row); c < cols; c += groups)
             op_data_set(data, X, row * cols + c, 16 * rng_sign(s->r));
-    return op_ceil_div(cols, groups);
+    return ceil_div(cols, groups);
 }
 
 /* A kernel may scale the terms, so their sum is not taken as exact. It may also keep the mean in the sum's type. */

@@ -1,4 +1,5 @@
 #include "reference/softmax.h"
+#include "base/memory.h"
 #include "op/ops/edges.h"
 #include "op/ops/mask.h"
 #include "op/ops/rows.h"
@@ -126,7 +127,7 @@ static void sweep(op_sweep *s)
     for (uint64_t i = 0; i < rows * cols; i++)
         op_data_set(s->data, X, i, dead);
     uint64_t groups = op_sweep_rows(s, rows, cols, op_few_terms(unit, 2));
-    uint64_t terms = s->launch ? op_ceil_div(cols, groups) : 2 + rng_below(s->r, 3);
+    uint64_t terms = s->launch ? ceil_div(cols, groups) : 2 + rng_below(s->r, 3);
     if (s->launch == 0)
         fill_bits(s, unit, terms);
     for (uint64_t row = 0; s->launch && row < rows; row++)
