@@ -129,6 +129,9 @@ static bool choose(dev_device *device, size_t candidate, dev_info *info)
 static bool open_device(dev_device *device, GError **error)
 {
     ocl_device *d = device->native;
+    const dev_info *info = &device->info;
+    d->lets_go_late = g_str_equal(info->driver, "Portable Computing Language") &&
+                      g_ascii_strtoull(info->driver_version, NULL, 10) >= 7;
     cl_int status;
     d->context = DEV_OWN(&device->owner, cl.CreateContext(NULL, 1, &d->id, NULL, NULL, &status), cl.ReleaseContext);
     if (!ocl_check(status, "clCreateContext", error))
@@ -151,15 +154,23 @@ static bool buffer_new(dev_buffer *buffer, GError **error)
 static bool write_span(dev_span to, const void *from, GError **error)
 {
     const ocl_device *d = to.buffer->device->native;
-    return OCL_TRY(error, EnqueueWriteBuffer, d->queue, to.buffer->native, CL_TRUE, to.offset, to.bytes, from, 0, NULL,
-                   NULL);
+    cl_event gate;
+    if (!ocl_queue_hold(d, &gate, error))
+        return false;
+    bool enqueued = OCL_TRY(error, EnqueueWriteBuffer, d->queue, to.buffer->native, !gate, to.offset, to.bytes, from, 0,
+                            NULL, NULL);
+    return ocl_queue_drain(d, gate, enqueued ? error : NULL) && enqueued;
 }
 
 static bool read_span(dev_span from, void *to, GError **error)
 {
     const ocl_device *d = from.buffer->device->native;
-    return OCL_TRY(error, EnqueueReadBuffer, d->queue, from.buffer->native, CL_TRUE, from.offset, from.bytes, to, 0,
-                   NULL, NULL);
+    cl_event gate;
+    if (!ocl_queue_hold(d, &gate, error))
+        return false;
+    bool enqueued = OCL_TRY(error, EnqueueReadBuffer, d->queue, from.buffer->native, !gate, from.offset, from.bytes, to,
+                            0, NULL, NULL);
+    return ocl_queue_drain(d, gate, enqueued ? error : NULL) && enqueued;
 }
 
 const dev_backend dev_opencl = {

@@ -139,6 +139,9 @@ bool ocl_list_run(dev_list *list, bool timed, GError **error)
         end--;
     g_auto(dev_owner) owner = {0};
     cl_event *events = DEV_NEW(&owner, cl_event, list->count);
+    cl_event gate;
+    if (!ocl_queue_hold(d, &gate, error))
+        return false;
     bool enqueued = true;
     for (size_t i = first; enqueued && i < end; i++) {
         bool wanted = (timed && list->time_each) || i == first || i + 1 == end;
@@ -146,8 +149,9 @@ bool ocl_list_run(dev_list *list, bool timed, GError **error)
             enqueued = enqueue(list, i, wanted ? &events[i] : NULL, error);
         DEV_OWN(&owner, events[i], cl.ReleaseEvent);
     }
-    bool finished = OCL_TRY(enqueued ? error : NULL, Finish, d->queue);
-    if (!enqueued || !finished)
+    bool drained = ocl_queue_drain(d, gate, enqueued ? error : NULL);
+    bool finished = OCL_TRY(enqueued && drained ? error : NULL, Finish, d->queue);
+    if (!enqueued || !drained || !finished)
         return false;
     /* clFinish() may succeed after a command has failed. */
     for (size_t i = first; i < end; i++)

@@ -13,7 +13,8 @@
     X(EnqueueWriteBuffer) X(Finish) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventProfilingInfo) X(GetKernelArgInfo) \
     X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
     X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
-    X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents) X(CreateImage)
+    X(ReleaseProgram) X(SetKernelArg) X(WaitForEvents) X(CreateImage) X(CreateUserEvent) X(SetUserEventStatus) \
+    X(EnqueueBarrierWithWaitList) X(EnqueueMarkerWithWaitList)
 /* clang-format on */
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     cl_device_id candidates[DEV_MAX_DEVICES], id;
     cl_context context;
     cl_command_queue queue; /* in order, so every command waits for the one before it */
+    bool lets_go_late;      /* see ocl_queue_hold() */
 } ocl_device;
 
 typedef struct {
@@ -37,6 +39,16 @@ typedef struct {
 /* device.c */
 bool ocl_check(cl_int status, const char *call, GError **error);
 #define OCL_TRY(error, function, ...) ocl_check(cl.function(__VA_ARGS__), "cl" #function, error)
+
+/* queue.c: every command is enqueued between these two. PoCL 7 reports a command as done before its thread has released
+ * the command's buffers, and freeing or using their sub-buffers then races with that thread. It does release them
+ * before it starts a command that already waits. So there the queue is held at a gate until a marker stands behind the
+ * commands, and the host waits for the marker. With other drivers the gate is NULL. A command behind a gate must not
+ * block. */
+bool ocl_queue_hold(const ocl_device *d, cl_event *gate, GError **error);
+
+/* Opens and releases the gate, and waits for the commands behind it. Does nothing without one. */
+bool ocl_queue_drain(const ocl_device *d, cl_event gate, GError **error);
 
 /* pipeline.c */
 bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error);
