@@ -49,6 +49,8 @@ static size_t distance(const char *a, const char *b)
 
 bool text_unknown(const char *what, const char *name, const char *const *known, GError **error)
 {
+    if (!error) /* the search is slow, and many callers only ask whether a word is known */
+        return false;
     const char *nearest = NULL;
     size_t least = (strlen(name) + 1) / 3 + 1;
     for (const char *const *candidate = known; *candidate; candidate++) {

@@ -100,7 +100,7 @@ static GArray *choose_subjects(check *c, char *manifest, GError **error)
         return c->selection.ops ? selection_narrow(options->subjects, options->ops, options->kernels, error) : NULL;
     }
     char *replayed[] = {manifest, NULL};
-    if (!selection_read(&c->selection, options->ops, options->kernels ? options->kernels : replayed, error))
+    if (!selection_read(&c->selection, options->ops, options->kernels ? options->kernels : replayed, c->only, error))
         return NULL;
     return selection_subjects(&c->selection, options->devices, error);
 }

@@ -10,8 +10,30 @@ bool selection_has_op(const kernel_selection *selection, const op_def *op)
     return selection->ops->len == 0 || g_ptr_array_find(selection->ops, op, NULL);
 }
 
-static bool add_named(kernel_selection *selection, const char *spec, GError **error)
+static bool may_run(const kernel_selection *selection, const GArray *cases, const op_def *op)
 {
+    bool has_case = !cases;
+    for (guint i = 0; !has_case && i < cases->len; i++)
+        has_case = g_array_index(cases, op_case, i).shape.op == op;
+    return has_case && selection_has_op(selection, op);
+}
+
+/* False if the spec means no kernel of an op that has a case. */
+static bool add_for_cases(kernel_selection *selection, const char *spec, const GArray *cases)
+{
+    guint before = selection->kernels->len;
+    for (const op_def *const *op = op_all(); *op; op++) {
+        GPtrArray *found = may_run(selection, cases, *op) ? kernel_find(spec, *op, NULL) : NULL;
+        if (found)
+            g_ptr_array_extend_and_steal(selection->kernels, found);
+    }
+    return selection->kernels->len > before;
+}
+
+static bool add_named(kernel_selection *selection, const char *spec, const GArray *cases, GError **error)
+{
+    if (cases && add_for_cases(selection, spec, cases))
+        return true;
     const GPtrArray *ops = selection->ops;
     g_autoptr(GPtrArray) found = kernel_find(spec, ops->len == 1 ? ops->pdata[0] : NULL, error);
     if (!found)
@@ -26,7 +48,7 @@ static bool add_named(kernel_selection *selection, const char *spec, GError **er
            fail(error, ERROR_INPUT, "%s is no kernel of an op that --op names", spec);
 }
 
-bool selection_read(kernel_selection *selection, char **ops, char **kernels, GError **error)
+bool selection_read(kernel_selection *selection, char **ops, char **kernels, const GArray *cases, GError **error)
 {
     *selection = (kernel_selection){
         .ops = op_find_all(ops, error),
@@ -36,10 +58,10 @@ bool selection_read(kernel_selection *selection, char **ops, char **kernels, GEr
     if (!selection->ops)
         return false;
     for (char **spec = kernels; spec && *spec; spec++)
-        if (!add_named(selection, *spec, error))
+        if (!add_named(selection, *spec, cases, error))
             return false;
     for (const op_def *const *op = op_all(); *op; op++) {
-        if (!selection_has_op(selection, *op))
+        if (!may_run(selection, cases, *op))
             continue;
         const GPtrArray *candidates = selection->kernels->len ? selection->kernels : kernel_builtins(*op);
         for (guint i = 0; i < candidates->len; i++)

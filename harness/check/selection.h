@@ -10,8 +10,9 @@ typedef struct {
     GPtrArray *chosen;  /* those, or else the built-in kernels of those ops, or of all; op by op */
 } kernel_selection;
 
-/* Each list is NULL-ended, or NULL. */
-bool selection_read(kernel_selection *selection, char **ops, char **kernels, GError **error);
+/* Each list is NULL-ended, or NULL. If only some `cases` (of op_case) will run, kernels of other ops may be left out,
+ * since they take time to load. */
+bool selection_read(kernel_selection *selection, char **ops, char **kernels, const GArray *cases, GError **error);
 void selection_clear(kernel_selection *selection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(kernel_selection, selection_clear)
 

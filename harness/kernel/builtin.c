@@ -7,25 +7,36 @@
 #include "kernel/manifest.h"
 #include "kernel/portable.h"
 
-static GPtrArray *load_builtins(const op_def *op)
+/* The name of the file without its ending, if it is a manifest in that folder; else NULL. */
+static char *manifest_stem(const embedded_file *file, const char *folder)
 {
-    GPtrArray *kernels = g_ptr_array_new();
+    if (!g_str_has_prefix(file->path, folder) || !g_str_has_suffix(file->path, ".ini"))
+        return NULL;
+    const char *name = file->path + strlen(folder);
+    return strchr(name, '/') ? NULL : g_strndup(name, strlen(name) - strlen(".ini"));
+}
+
+/* Adds the op's kernels that have the name `wanted`, or all of them. A built-in kernel is named after its manifest's
+ * file and its language, so that no other manifest needs to be read. */
+static void load_builtins(const op_def *op, const char *wanted, GPtrArray *kernels)
+{
     g_autofree char *folder = g_strconcat("kernels/", op->name, "/", NULL);
     for (const embedded_file *file = embedded_files; file->path; file++) {
-        if (!g_str_has_prefix(file->path, folder) || !g_str_has_suffix(file->path, ".ini") ||
-            strchr(file->path + strlen(folder), '/'))
-            continue;
-        for (const portable_language *language = portable_languages; language->language; language++) {
+        g_autofree char *stem = manifest_stem(file, folder);
+        for (const portable_language *language = portable_languages; stem && language->language; language++) {
+            g_autofree char *name = g_strconcat(stem, language->suffix, NULL);
+            if (wanted && g_ascii_strcasecmp(name, wanted) != 0)
+                continue;
             g_autoptr(GError) error = NULL;
             kernel *k = kernel_open_as(file->path, true, language, &error);
             if (error_is(error, ERROR_UNSUPPORTED))
                 continue;
-            if (!k || k->contract.op != op)
-                g_error("the built-in kernel %s is broken: %s", file->path, k ? "it is another op's" : error->message);
+            if (!k || k->contract.op != op || !g_str_equal(k->name, name))
+                g_error("the built-in kernel %s is broken: %s", file->path,
+                        k ? "its op must be its folder's name, and its name its file's" : error->message);
             g_ptr_array_add(kernels, k);
         }
     }
-    return kernels;
 }
 
 const GPtrArray *kernel_builtins(const op_def *op)
@@ -35,30 +46,37 @@ const GPtrArray *kernel_builtins(const op_def *op)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!by_op)
         by_op = g_hash_table_new(NULL, NULL);
-    if (!g_hash_table_contains(by_op, op))
-        g_hash_table_insert(by_op, (void *)op, load_builtins(op));
+    if (!g_hash_table_contains(by_op, op)) {
+        GPtrArray *kernels = g_ptr_array_new();
+        load_builtins(op, NULL, kernels);
+        g_hash_table_insert(by_op, (void *)op, kernels);
+    }
     return g_hash_table_lookup(by_op, op);
 }
 
-static bool add_builtins(GPtrArray *found, const char *name, const op_def *only, GError **error)
+static bool refuse_name(const char *name, const op_def *only, GError **error)
 {
+    if (strpbrk(name, "./"))
+        return fail(error, ERROR_INPUT, "%s is not a manifest, whose name ends in .ini ('assay new' writes one)", name);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const op_def *const *op = op_all(); *op; op++) {
         const GPtrArray *builtins = !only || *op == only ? kernel_builtins(*op) : NULL;
         for (size_t i = 0; builtins && i < builtins->len; i++) {
             const kernel *k = builtins->pdata[i];
-            if (g_ascii_strcasecmp(k->name, name) == 0)
-                g_ptr_array_add(found, kernel_copy(k));
             if (!g_ptr_array_find_with_equal_func(names, k->name, g_str_equal, NULL))
                 g_ptr_array_add(names, k->name);
         }
     }
-    if (found->len)
-        return true;
-    if (strpbrk(name, "./"))
-        return fail(error, ERROR_INPUT, "%s is not a manifest, whose name ends in .ini ('assay new' writes one)", name);
     g_ptr_array_add(names, NULL);
     return text_unknown("kernel", name, (const char *const *)names->pdata, error);
+}
+
+static bool add_builtins(GPtrArray *found, const char *name, const op_def *only, GError **error)
+{
+    for (const op_def *const *op = op_all(); *op; op++)
+        if (!only || *op == only)
+            load_builtins(*op, name, found);
+    return found->len || (error && refuse_name(name, only, error));
 }
 
 static bool add_manifest(GPtrArray *found, const char *path, const op_def *only, GError **error)

@@ -233,8 +233,9 @@ char *source_file_text(const kernel_file *file)
         converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
         data = converted;
     }
-    GString *text = g_string_sized_new(size);
-    for (size_t i = 0; data && i < size; i++)
+    size_t plain = data && !memchr(data, '\r', size) ? size : 0;
+    GString *text = g_string_new_len(data, (gssize)plain);
+    for (size_t i = plain; data && i < size; i++)
         if (data[i] != '\r')
             g_string_append_c(text, data[i]);
         else if (i + 1 == size || data[i + 1] != '\n')

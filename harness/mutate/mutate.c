@@ -179,7 +179,7 @@ bool mutate_run(const mutate_options *options, const reporter *out, result_count
         .out = out,
         .targets = g_ptr_array_new_with_free_func((GDestroyNotify)mutate_target_free),
     };
-    if (!selection_read(&run.selection, options->ops, options->kernels, error))
+    if (!selection_read(&run.selection, options->ops, options->kernels, NULL, error))
         return false;
     run.reasons = mutate_reasons_load(options->explained, error);
     run.devices = run.reasons ? choose_devices(options, error) : NULL;
