@@ -89,6 +89,8 @@ struct dev_backend {
     bool (*open)(dev_device *device, GError **error);
 
     bool (*buffer_new)(dev_buffer *buffer, GError **error);
+    /* NULL unless it is faster than `buffer_new` and `write`. `contents` fill the buffer's capacity. */
+    bool (*buffer_new_from)(dev_buffer *buffer, const void *contents, GError **error);
     bool (*write)(dev_span to, const void *from, GError **error); /* spans are not empty */
     bool (*read)(dev_span from, void *to, GError **error);
 

@@ -20,14 +20,31 @@ static bool check_room(const dev_device *device, uint64_t bytes, dev_memory memo
     return true;
 }
 
-dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory, GError **error)
+/* With `contents`, the back end has `buffer_new_from`. */
+static dev_buffer *buffer_new(dev_device *device, const void *contents, uint64_t bytes, dev_memory memory,
+                              GError **error)
 {
     if (!check_room(device, bytes, memory, error))
         return NULL;
     g_autoptr(dev_buffer) buffer = g_new(dev_buffer, 1);
     *buffer = (dev_buffer){.device = device, .bytes = bytes, .capacity = MAX(round_up(bytes, 4), 4), .memory = memory};
     device->allocated += bytes;
-    if (!device->backend->buffer_new(buffer, error))
+    const dev_backend *backend = device->backend;
+    bool made = contents ? backend->buffer_new_from(buffer, contents, error) : backend->buffer_new(buffer, error);
+    return made ? g_steal_pointer(&buffer) : NULL;
+}
+
+dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory, GError **error)
+{
+    return buffer_new(device, NULL, bytes, memory, error);
+}
+
+dev_buffer *dev_buffer_new_from(dev_device *device, const void *contents, uint64_t bytes, GError **error)
+{
+    if (device->backend->buffer_new_from && bytes > 0 && bytes % 4 == 0)
+        return buffer_new(device, contents, bytes, DEV_MEMORY_LOCAL, error);
+    g_autoptr(dev_buffer) buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error);
+    if (!buffer || !dev_write((dev_span){.buffer = buffer, .bytes = bytes}, contents, error))
         return NULL;
     return g_steal_pointer(&buffer);
 }

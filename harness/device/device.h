@@ -61,12 +61,15 @@ const dev_info *dev_describe(const dev_device *device);
 uint64_t dev_allocated(const dev_device *device);
 
 typedef enum {
-    DEV_MEMORY_LOCAL, /* the device's own; reads and writes are staged */
+    DEV_MEMORY_LOCAL, /* the device's own; reads and writes may be staged */
     DEV_MEMORY_HOST,  /* cheap to read and write, for the small ends of a list's copies; never bound */
 } dev_memory;
 
 /* Contents start undefined. A size past the limits, or a lack of memory, is ERROR_UNSUPPORTED. */
 dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory, GError **error);
+
+/* Local memory that starts with these bytes, a multiple of 4. */
+dev_buffer *dev_buffer_new_from(dev_device *device, const void *contents, uint64_t bytes, GError **error);
 void dev_buffer_free(dev_buffer *buffer);
 
 /* Offset and size are multiples of 4. A bound span's offset is a multiple of `offset_alignment`. */

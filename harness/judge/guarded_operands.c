@@ -85,10 +85,12 @@ bool guarded_operands_allocate(guarded_operands *s, GError **error)
     return guarded_scratch_allocate(&s->scratch, s->subject, &s->data->shape, error);
 }
 
+/* `size` is a multiple of WHOLE_VECTOR. */
 static void fill_words(uint8_t *bytes, uint64_t size, uint32_t word)
 {
-    for (uint64_t at = 0; at < size; at += sizeof word)
-        memcpy(bytes + at, &word, sizeof word);
+    const uint32_t vector[WHOLE_VECTOR / sizeof word] = {word, word, word, word};
+    for (uint64_t at = 0; at < size; at += sizeof vector)
+        memcpy(bytes + at, vector, sizeof vector);
 }
 
 void guarded_operands_set(guarded_operands *s, uint32_t poison)

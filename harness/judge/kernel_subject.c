@@ -110,7 +110,9 @@ static bool fill_scratch(const test_subject *s, const launch *what, const guarde
 
 static bool upload_buffer(launcher *l, const guarded_buffer *buffer, dev_span *whole, GError **error)
 {
-    return allocate(l, buffer->size, whole, error) && dev_write(*whole, buffer->bytes, error);
+    dev_buffer *made = dev_buffer_new_from(launcher_device(l), buffer->bytes, buffer->size, error);
+    *whole = (dev_span){.buffer = made, .bytes = buffer->size};
+    return made != NULL;
 }
 
 static dev_span bound_range(dev_span whole, const guarded_buffer *buffer)

@@ -48,7 +48,7 @@ void op_data_shift_row(op_data *data, int operand, uint64_t row, double addend)
 }
 
 /* Each call to the generator is a statement of its own: C leaves the order within an expression open. */
-double op_draw_one(op_draw draw, rng *r)
+__attribute__((always_inline)) static inline double draw_one(op_draw draw, rng *r)
 {
     if (draw.kind == OP_DRAW_CONSTANT)
         return draw.a;
@@ -64,6 +64,11 @@ double op_draw_one(op_draw draw, rng *r)
     if (draw.kind == OP_DRAW_SIGNED)
         return sign * (double)whole;
     return rng_below(r, 16) ? sign * ldexp(1 + unit, (int)whole) : 0;
+}
+
+double op_draw_one(op_draw draw, rng *r)
+{
+    return draw_one(draw, r);
 }
 
 static void store_finite(ref_type type, uint8_t *bytes, uint64_t index, double value)
@@ -91,6 +96,11 @@ static void fill_block(op_draw draw, ref_type type, rng *r, uint8_t *block)
 
 void op_draw_fill(op_draw draw, ref_type type, uint64_t count, rng *r, uint8_t *bytes)
 {
+    if (type == REF_F32) { /* most of what a check draws */
+        for (uint64_t i = 0; i < count; i++)
+            memcpy(bytes + i * sizeof(float), &(float){(float)draw_one(draw, r)}, sizeof(float));
+        return;
+    }
     const ref_format *format = &ref_formats[type];
     for (uint64_t i = 0; i < count / format->block_values; i++)
         if (format->n_scales)

@@ -141,14 +141,20 @@ static bool open_device(dev_device *device, GError **error)
     return ocl_check(status, "clCreateCommandQueue", error);
 }
 
-static bool buffer_new(dev_buffer *buffer, GError **error)
+static bool buffer_new_from(dev_buffer *buffer, const void *contents, GError **error)
 {
     const ocl_device *d = buffer->device->native;
     cl_mem_flags flags = CL_MEM_READ_WRITE | (buffer->memory == DEV_MEMORY_HOST ? CL_MEM_ALLOC_HOST_PTR : 0);
+    flags |= contents ? CL_MEM_COPY_HOST_PTR : 0;
     cl_int status;
-    buffer->native = cl.CreateBuffer(d->context, flags, buffer->capacity, NULL, &status);
+    buffer->native = cl.CreateBuffer(d->context, flags, buffer->capacity, (void *)contents, &status);
     DEV_OWN(&buffer->owner, buffer->native, cl.ReleaseMemObject);
     return ocl_check(status, "clCreateBuffer", error);
+}
+
+static bool buffer_new(dev_buffer *buffer, GError **error)
+{
+    return buffer_new_from(buffer, NULL, error);
 }
 
 static bool write_span(dev_span to, const void *from, GError **error)
@@ -182,6 +188,7 @@ const dev_backend dev_opencl = {
     .choose = choose,
     .open = open_device,
     .buffer_new = buffer_new,
+    .buffer_new_from = buffer_new_from,
     .write = write_span,
     .read = read_span,
     .pipeline_compile = ocl_pipeline_compile,

@@ -14,9 +14,16 @@ static int find_memory_type(const vk_device *d, uint32_t allowed, VkMemoryProper
     return -1;
 }
 
+/* A software device's memory is the host's, so staging would only cost a copy and a switch of threads. Under the
+ * validation layer it is staged all the same, so that the layer sees the commands that a GPU gets. */
+static bool is_mapped(const vk_device *d, dev_memory memory)
+{
+    return memory == DEV_MEMORY_HOST || (d->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && !d->messenger);
+}
+
 static int choose_memory_type(const vk_device *d, uint32_t allowed, dev_memory memory)
 {
-    if (memory == DEV_MEMORY_LOCAL)
+    if (!is_mapped(d, memory))
         return find_memory_type(d, allowed, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     VkMemoryPropertyFlags mappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     int cached = find_memory_type(d, allowed, mappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
@@ -59,7 +66,7 @@ bool vk_buffer_new(dev_buffer *buffer, GError **error)
         return false;
     if (!VK_TRY(d, error, BindBufferMemory, d->device, b->buffer, b->memory, 0))
         return false;
-    return buffer->memory == DEV_MEMORY_LOCAL ||
+    return !is_mapped(d, buffer->memory) ||
            VK_TRY(d, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
 }
 

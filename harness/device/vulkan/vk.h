@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     VkBuffer buffer;
     VkDeviceMemory memory;
-    void *mapped; /* host memory only */
+    void *mapped; /* NULL if reads and writes are staged */
 } vk_buffer;
 
 typedef struct {
