@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-/* The space before a token, where group 1 is the end of a line, and then a group for each kind of token. */
-static const char TOKEN[] =
-    "(?: [ \\t\\f\\r]++ | \\\\\\n | (\\n) )*+"
-    "(?: ( [A-Za-z_\\x80-\\xff] [A-Za-z0-9_\\x80-\\xff]* )"
-    "  | ( 0[xX] (?: [pP][+-] | [A-Za-z0-9.] )*+ | \\.?[0-9] (?: [eE][+-] | [A-Za-z0-9.] )*+ )"
-    "  | ( \" [^\"\\n]* \"? )"
-    "  | ( <<=? | >>=? | [-+*/%&|^<>=!]= | \\+\\+ | -- | && | \\|\\| | \\^\\^ | -> | [#][#] | . ) )";
 static const char TEMPLATES[] = "var array ptr atomic bitcast vec2 vec3 vec4 mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 "
                                 "mat4x2 mat4x3 mat4x4 coopmat";
 
@@ -66,6 +59,8 @@ bool token_is_identifier(const char *text)
 
 bool token_is(const token *t, const char *choices)
 {
+    if (!strchr(choices, *t->text)) /* the usual answer, found fast */
+        return false;
     for (const char *at = choices; *at; at += strspn(at, " ")) {
         size_t length = strcspn(at, " ");
         bool is_prefix = length > 1 && at[length - 1] == '*';
@@ -151,24 +146,82 @@ static void mark_types(GArray *tokens)
     }
 }
 
+/* Sets *ends_line if a line ends in the space, other than with a backslash. */
+static const char *skip_space(const char *at, bool *ends_line)
+{
+    while (true) {
+        *ends_line |= *at == '\n';
+        if (at[0] == '\\' && at[1] == '\n')
+            at += 2;
+        else if (g_ascii_isspace(*at))
+            at++;
+        else
+            return at;
+    }
+}
+
+static bool is_in_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || (unsigned char)c >= 0x80;
+}
+
+static size_t word_length(const char *at)
+{
+    size_t length = 0;
+    while (is_in_word(at[length]))
+        length++;
+    return length;
+}
+
+/* With its suffix, and the sign of its exponent. */
+static size_t number_length(const char *at)
+{
+    char exponent = at[0] == '0' && g_ascii_tolower(at[1]) == 'x' ? 'p' : 'e';
+    size_t length = 1;
+    while (g_ascii_isalnum(at[length]) || at[length] == '.' ||
+           ((at[length] == '+' || at[length] == '-') && g_ascii_tolower(at[length - 1]) == exponent))
+        length++;
+    return length;
+}
+
+static size_t mark_length(const char *at)
+{
+    bool doubled = at[1] == at[0];
+    if (doubled && strchr("<>", at[0]))
+        return at[2] == '=' ? 3 : 2;
+    if ((doubled && strchr("+-&|^#", at[0])) || (at[0] == '-' && at[1] == '>'))
+        return 2;
+    return at[1] == '=' && strchr("-+*/%&|^<>=!", at[0]) ? 2 : 1;
+}
+
+/* The token that starts at that place, with only its kind and its extent. */
+static token measure(const char *text, size_t start)
+{
+    const char *at = text + start;
+    if (g_ascii_isdigit(at[*at == '.']))
+        return (token){.kind = TOKEN_NUMBER, .start = start, .end = start + number_length(at)};
+    if (is_in_word(*at))
+        return (token){.kind = TOKEN_WORD, .start = start, .end = start + word_length(at)};
+    if (*at == '"')
+        return (token){.kind = TOKEN_STRING, .start = start, .end = start + string_length(at)};
+    return (token){.kind = TOKEN_MARK, .start = start, .end = start + mark_length(at)};
+}
+
 GArray *token_read(const char *text, size_t file)
 {
     GArray *tokens = g_array_new(false, false, sizeof(token));
-    g_autoptr(GRegex) regex =
-        g_regex_new(TOKEN, G_REGEX_RAW | G_REGEX_EXTENDED | G_REGEX_DOTALL | G_REGEX_ANCHORED, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        int group = g_match_info_get_match_count(match) - 1, newline = -1, start = 0, end = 0;
-        g_match_info_fetch_pos(match, 1, &newline, NULL);
-        g_match_info_fetch_pos(match, group, &start, &end);
-        g_autofree char *spelling = g_match_info_fetch(match, group);
-        token t = {.kind = group - 1,
-                   .text = g_intern_string(spelling),
-                   .file = file,
-                   .start = start,
-                   .end = end,
-                   .starts_line = newline >= 0 || !tokens->len};
+    g_autoptr(GString) spelling = g_string_new(NULL);
+    bool starts_line = true;
+    for (const char *at = skip_space(text, &starts_line); *at; at = skip_space(at, &starts_line)) {
+        token t = measure(text, (size_t)(at - text));
+        g_string_truncate(spelling, 0);
+        g_string_append_len(spelling, at, (gssize)(t.end - t.start));
+        t.text = g_intern_string(spelling->str);
+        t.file = file;
+        t.starts_line = starts_line;
         g_array_append_val(tokens, t);
+        at = text + t.end;
+        starts_line = false;
     }
     mark_types(tokens);
     return tokens;
