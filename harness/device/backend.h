@@ -93,6 +93,8 @@ struct dev_backend {
     bool (*buffer_new_from)(dev_buffer *buffer, const void *contents, GError **error);
     bool (*write)(dev_span to, const void *from, GError **error); /* spans are not empty */
     bool (*read)(dev_span from, void *to, GError **error);
+    /* NULL unless it is faster than a `read` of each. Spans may be empty, and of any size. */
+    bool (*read_all)(const dev_span *from, void *const *to, size_t count, GError **error);
 
     /* Compiles source text, and fills in the pipeline's interface. NULL if the API tells nothing of a source. */
     bool (*pipeline_compile)(dev_pipeline *pipeline, GError **error);

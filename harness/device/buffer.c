@@ -97,3 +97,19 @@ bool dev_read(dev_span from, void *to, GError **error)
             return false;
     return true;
 }
+
+bool dev_read_all(const dev_span *from, void *const *to, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!dev_check_span(from[i], error))
+            return false;
+        if (from[i].buffer->device != from->buffer->device)
+            return fail(error, ERROR_INPUT, "a buffer belongs to another device");
+    }
+    if (count > 0 && from->buffer->device->backend->read_all)
+        return from->buffer->device->backend->read_all(from, to, count, error);
+    for (size_t i = 0; i < count; i++)
+        if (!dev_read(from[i], to[i], error))
+            return false;
+    return true;
+}

@@ -81,6 +81,9 @@ typedef struct {
 bool dev_write(dev_span to, const void *from, GError **error);
 bool dev_read(dev_span from, void *to, GError **error);
 
+/* Reads from[i] into to[i], all on one device, which it may then wait for only once. */
+bool dev_read_all(const dev_span *from, void *const *to, size_t count, GError **error);
+
 /* Vulkan: SPIR-V. OpenCL: OpenCL C. ES: GLSL ES and SPIR-V. WebGPU: WGSL and SPIR-V. */
 bool dev_takes(dev_api api, dev_code code);
 

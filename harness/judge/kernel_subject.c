@@ -153,10 +153,16 @@ static bool launch_and_read(const placement *p, guarded_buffer *buffers, GError 
         if (!list || !dev_list_run(list, NULL, error))
             return false;
     }
+    dev_span from[OP_MAX_OPERANDS];
+    void *to[OP_MAX_OPERANDS];
+    size_t count = 0;
     for (int o = 0; o < OP_MAX_OPERANDS; o++)
-        if (p->whole[o].buffer && !dev_read(p->whole[o], buffers[o].bytes, error))
-            return false;
-    return true;
+        if (p->whole[o].buffer) {
+            from[count] = p->whole[o];
+            to[count] = buffers[o].bytes;
+            count++;
+        }
+    return dev_read_all(from, to, count, error);
 }
 
 static bool run(const test_subject *s, const op_shape *shape, guarded_buffer *buffers, uint32_t poison, GError **error)

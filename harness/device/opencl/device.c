@@ -160,23 +160,35 @@ static bool buffer_new(dev_buffer *buffer, GError **error)
 static bool write_span(dev_span to, const void *from, GError **error)
 {
     const ocl_device *d = to.buffer->device->native;
-    cl_event gate;
+    g_auto(dev_owner) owner = {0};
+    cl_event gate, event = NULL;
     if (!ocl_queue_hold(d, &gate, error))
         return false;
-    bool enqueued = OCL_TRY(error, EnqueueWriteBuffer, d->queue, to.buffer->native, !gate, to.offset, to.bytes, from, 0,
-                            NULL, NULL);
-    return ocl_queue_drain(d, gate, enqueued ? error : NULL) && enqueued;
+    bool enqueued = OCL_TRY(error, EnqueueWriteBuffer, d->queue, to.buffer->native, CL_FALSE, to.offset, to.bytes, from,
+                            0, NULL, &event);
+    DEV_OWN(&owner, event, cl.ReleaseEvent);
+    return ocl_queue_finish(d, gate, &event, 1, enqueued ? error : NULL) && enqueued;
+}
+
+static bool read_all(const dev_span *from, void *const *to, size_t count, GError **error)
+{
+    const ocl_device *d = from->buffer->device->native;
+    g_auto(dev_owner) owner = {0};
+    cl_event gate, *events = DEV_NEW(&owner, cl_event, count);
+    if (!ocl_queue_hold(d, &gate, error))
+        return false;
+    bool enqueued = true;
+    for (size_t i = 0; enqueued && i < count; i++) {
+        enqueued = !from[i].bytes || OCL_TRY(error, EnqueueReadBuffer, d->queue, from[i].buffer->native, CL_FALSE,
+                                             from[i].offset, from[i].bytes, to[i], 0, NULL, &events[i]);
+        DEV_OWN(&owner, events[i], cl.ReleaseEvent);
+    }
+    return ocl_queue_finish(d, gate, events, count, enqueued ? error : NULL) && enqueued;
 }
 
 static bool read_span(dev_span from, void *to, GError **error)
 {
-    const ocl_device *d = from.buffer->device->native;
-    cl_event gate;
-    if (!ocl_queue_hold(d, &gate, error))
-        return false;
-    bool enqueued = OCL_TRY(error, EnqueueReadBuffer, d->queue, from.buffer->native, !gate, from.offset, from.bytes, to,
-                            0, NULL, NULL);
-    return ocl_queue_drain(d, gate, enqueued ? error : NULL) && enqueued;
+    return read_all(&from, &to, 1, error);
 }
 
 const dev_backend dev_opencl = {
@@ -191,6 +203,7 @@ const dev_backend dev_opencl = {
     .buffer_new_from = buffer_new_from,
     .write = write_span,
     .read = read_span,
+    .read_all = read_all,
     .pipeline_compile = ocl_pipeline_compile,
     .pipeline_finish = ocl_pipeline_finish,
     .list_bind = ocl_list_bind,

@@ -149,13 +149,7 @@ bool ocl_list_run(dev_list *list, bool timed, GError **error)
             enqueued = enqueue(list, i, wanted ? &events[i] : NULL, error);
         DEV_OWN(&owner, events[i], cl.ReleaseEvent);
     }
-    bool drained = ocl_queue_drain(d, gate, enqueued ? error : NULL);
-    bool finished = OCL_TRY(enqueued && drained ? error : NULL, Finish, d->queue);
-    if (!enqueued || !drained || !finished)
+    if (!ocl_queue_finish(d, gate, events, list->count, enqueued ? error : NULL) || !enqueued)
         return false;
-    /* clFinish() may succeed after a command has failed. */
-    for (size_t i = first; i < end; i++)
-        if (events[i] && !OCL_TRY(error, WaitForEvents, 1, &events[i]))
-            return false;
     return !timed || read_ticks(list, events, first, error);
 }

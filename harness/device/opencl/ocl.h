@@ -43,12 +43,11 @@ bool ocl_check(cl_int status, const char *call, GError **error);
 /* queue.c: every command is enqueued between these two. PoCL 7 reports a command as done before its thread has released
  * the command's buffers, and freeing or using their sub-buffers then races with that thread. It does release them
  * before it starts a command that already waits. So there the queue is held at a gate until a marker stands behind the
- * commands, and the host waits for the marker. With other drivers the gate is NULL. A command behind a gate must not
- * block. */
+ * commands, and the host waits for the marker. With other drivers the gate is NULL. No call between them may block. */
 bool ocl_queue_hold(const ocl_device *d, cl_event *gate, GError **error);
 
-/* Opens and releases the gate, and waits for the commands behind it. Does nothing without one. */
-bool ocl_queue_drain(const ocl_device *d, cl_event gate, GError **error);
+/* Opens and releases the gate, and waits for all commands. Fails if that of an event has failed; events may be NULL. */
+bool ocl_queue_finish(const ocl_device *d, cl_event gate, const cl_event *events, size_t count, GError **error);
 
 /* pipeline.c */
 bool ocl_pipeline_compile(dev_pipeline *pipeline, GError **error);

@@ -1,4 +1,4 @@
-/* Waiting until a driver has let go of the buffers of its commands. */
+/* Waiting until commands are done, and the driver has let go of their buffers. */
 #include "device/opencl/ocl.h"
 
 bool ocl_queue_hold(const ocl_device *d, cl_event *gate, GError **error)
@@ -16,15 +16,22 @@ bool ocl_queue_hold(const ocl_device *d, cl_event *gate, GError **error)
     return false;
 }
 
-bool ocl_queue_drain(const ocl_device *d, cl_event gate, GError **error)
+static bool open_gate(const ocl_device *d, cl_event gate, GError **error)
 {
-    if (!gate)
-        return true;
-    g_auto(dev_owner) owner = {0};
-    DEV_OWN(&owner, gate, cl.ReleaseEvent);
-    cl_event marker = NULL;
-    bool marked = OCL_TRY(error, EnqueueMarkerWithWaitList, d->queue, 0, NULL, &marker);
-    DEV_OWN(&owner, marker, cl.ReleaseEvent);
+    bool marked = OCL_TRY(error, EnqueueMarkerWithWaitList, d->queue, 0, NULL, NULL);
     bool opened = OCL_TRY(marked ? error : NULL, SetUserEventStatus, gate, CL_COMPLETE);
-    return marked && opened && OCL_TRY(error, WaitForEvents, 1, &marker);
+    cl.ReleaseEvent(gate);
+    return marked && opened;
+}
+
+bool ocl_queue_finish(const ocl_device *d, cl_event gate, const cl_event *events, size_t count, GError **error)
+{
+    bool opened = !gate || open_gate(d, gate, error);
+    if (!OCL_TRY(opened ? error : NULL, Finish, d->queue) || !opened)
+        return false;
+    /* clFinish() may succeed after a command has failed. */
+    for (size_t i = 0; i < count; i++)
+        if (events[i] && !OCL_TRY(error, WaitForEvents, 1, &events[i]))
+            return false;
+    return true;
 }

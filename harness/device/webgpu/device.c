@@ -4,7 +4,7 @@
 #include "base/library.h"
 #include "device/webgpu/wg.h"
 
-enum { TRANSFER_BYTES = 8 << 20 };
+enum { TRANSFER_BYTES = 8 << 20, MOST_HELD_BYTES = 1 << 20, LEAST_HELD_BYTES = 16 << 10 };
 
 static const struct {
     uint32_t name; /* a WGPUFeatureName or a WGPUNativeFeature */
@@ -169,6 +169,7 @@ bool wg_submit(wg_device *d, WGPUCommandEncoder encoder, GError **error)
     if (!d->first_error) { /* submitting invalid commands is a panic */
         wgpu.QueueSubmit(d->queue, 1, &commands);
         wgpu.DevicePoll(d->device, true, NULL);
+        d->held_bytes = 0;
     }
     wgpu.CommandBufferRelease(commands);
     return wg_check(d, ERROR_DEVICE, error);
@@ -186,11 +187,14 @@ static bool buffer_new(dev_buffer *buffer, GError **error)
     return wg_check(d, ERROR_UNSUPPORTED, error);
 }
 
-/* wgpu holds a copy of all that is written until the next submission. */
+/* wgpu holds a copy of all that is written until the next submission, which small writes leave to a run or a read. */
 static bool write_span(dev_span to, const void *from, GError **error)
 {
     wg_device *d = to.buffer->device->native;
     wgpu.QueueWriteBuffer(d->queue, to.buffer->native, to.offset, from, to.bytes);
+    d->held_bytes += MAX(to.bytes, LEAST_HELD_BYTES);
+    if (d->held_bytes < MOST_HELD_BYTES)
+        return wg_check(d, ERROR_DEVICE, error);
     return wg_submit(d, wgpu.DeviceCreateCommandEncoder(d->device, NULL), error);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     WGPUDevice device;
     WGPUQueue queue;
     WGPUBuffer staging;
+    uint64_t held_bytes; /* written since the last submission */
     GError *first_error; /* the first error since the last wg_check() */
 } wg_device;
 

@@ -72,6 +72,24 @@ START_TEST(bytes_make_the_round_trip)
     rig_close();
 }
 
+START_TEST(a_buffer_starts_filled_and_is_read_in_parts)
+{
+    enum { WORDS = 1001 };
+    g_autoptr(GError) error = NULL;
+    dev_device *device = rig_open(_i);
+    dev_span counting = rig_counting(device, WORDS);
+    dev_span filled = {.buffer = dev_buffer_new_from(device, rig_read(counting), counting.bytes, &error),
+                       .bytes = counting.bytes};
+    REQUIRE(filled.buffer, error);
+    uint32_t tail[WORDS - 5], middle[7];
+    const dev_span from[] = {rig_part(filled, 5, WORDS - 5), rig_part(filled, 0, 0), rig_part(counting, 100, 7)};
+    REQUIRE(dev_read_all(from, (void *[]){tail, NULL, middle}, G_N_ELEMENTS(from), &error), error);
+    assert_ramp(tail, WORDS - 5, 5, 1);
+    assert_ramp(middle, 7, 100, 1);
+    dev_buffer_free(filled.buffer);
+    rig_close();
+}
+
 START_TEST(copies_and_clears_touch_only_their_spans)
 {
     enum { WORDS = 700001, CLEARED = 600000 };
@@ -131,6 +149,7 @@ START_TEST(bad_sizes_and_spans_are_refused)
     ASSERT_REFUSED(dev_write((dev_span){buffer, 0, 6}, words, &error), ERROR_INPUT, "whole 32-bit words");
     ASSERT_REFUSED(dev_read((dev_span){buffer, 4, 64}, words, &error), ERROR_INPUT, "past its buffer");
     ASSERT_REFUSED(dev_read((dev_span){buffer, UINT64_MAX - 3, 8}, words, &error), ERROR_INPUT, "past its buffer");
+    ASSERT_REFUSED(dev_buffer_new_from(device, words, 6, &error), ERROR_INPUT, "whole 32-bit words");
     dev_buffer *more = dev_buffer_new(device, 100, DEV_MEMORY_HOST, NULL);
     ck_assert_uint_eq(dev_allocated(device), 164);
     dev_buffer_free(more);
@@ -145,6 +164,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_device_that_is_gone_does_not_open, 0, TEST_APIS);
     tcase_add_test(tests, validation_without_its_layer_is_an_error);
     tcase_add_loop_test(tests, bytes_make_the_round_trip, 0, TEST_APIS);
+    tcase_add_loop_test(tests, a_buffer_starts_filled_and_is_read_in_parts, 0, TEST_APIS);
     tcase_add_loop_test(tests, copies_and_clears_touch_only_their_spans, 0, TEST_APIS);
     tcase_add_loop_test(tests, two_devices_are_open_at_once, 0, TEST_APIS);
     tcase_add_loop_test(tests, bad_sizes_and_spans_are_refused, 0, TEST_APIS);
