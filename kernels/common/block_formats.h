@@ -10,7 +10,8 @@
 //   bits_at(at), excess128_at(at)    each of 16 bits; each of 16 signed bytes, plus 128
 //   byte_at, i8_at, f16_at, f32_at   one value
 //   ONLY_TYPE                        the block format, if it is known when compiling; or else
-//   plain_run(type, start, at)       16 values of a plain type
+//   plain_run(type, start, at)       16 values of a plain type, and
+//   DECODED                          a bit for each format that may come, if not all do
 
 // A table of 16 bytes is four words.
 #define TABLE_BYTE(c, w0, w1, w2, w3)                                                                                  \
@@ -140,57 +141,61 @@ Run fp8_f32(Address block, uint i)
 }
 
 #ifdef ONLY_TYPE
+#define DECODED (1 << ONLY_TYPE)
 #define IF_TYPE(format)
 #else
 #define IF_TYPE(format) if (type == format)
+#endif
+#ifndef DECODED
+#define DECODED 0x7FFFFFFF
 #endif
 
 // Run i of the row that starts at block `row` of the matrix at `start`.
 Run decode_run(uint type, Address start, size_t row, uint i)
 {
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_0
+#if DECODED >> TYPE_Q4_0 & 1
     IF_TYPE(TYPE_Q4_0) return q4_0(start + (row + i / 2) * 18, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_1
+#if DECODED >> TYPE_Q4_1 & 1
     IF_TYPE(TYPE_Q4_1) return q4_1(start + (row + i / 2) * 20, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q5_0
+#if DECODED >> TYPE_Q5_0 & 1
     IF_TYPE(TYPE_Q5_0) return q5_0(start + (row + i / 2) * 22, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q8_0
+#if DECODED >> TYPE_Q8_0 & 1
     IF_TYPE(TYPE_Q8_0) return q8_0(start + (row + i / 2) * 34, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q8_F32
+#if DECODED >> TYPE_Q8_F32 & 1
     IF_TYPE(TYPE_Q8_F32) return q8_f32(start + (row + i / 2) * 36, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q4_K
+#if DECODED >> TYPE_Q4_K & 1
     IF_TYPE(TYPE_Q4_K) return q4_k(start + (row + i / 16) * 144, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q5_K
+#if DECODED >> TYPE_Q5_K & 1
     IF_TYPE(TYPE_Q5_K) return q5_k(start + (row + i / 16) * 176, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q6_K
+#if DECODED >> TYPE_Q6_K & 1
     IF_TYPE(TYPE_Q6_K) return q6_k(start + (row + i / 16) * 210, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q5_1
+#if DECODED >> TYPE_Q5_1 & 1
     IF_TYPE(TYPE_Q5_1) return q5_1(start + (row + i / 2) * 24, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q2_K
+#if DECODED >> TYPE_Q2_K & 1
     IF_TYPE(TYPE_Q2_K) return q2_k(start + (row + i / 16) * 84, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_Q3_K
+#if DECODED >> TYPE_Q3_K & 1
     IF_TYPE(TYPE_Q3_K) return q3_k(start + (row + i / 16) * 110, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_IQ4_NL
+#if DECODED >> TYPE_IQ4_NL & 1
     IF_TYPE(TYPE_IQ4_NL) return iq4_nl(start + (row + i / 2) * 18, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_IQ4_XS
+#if DECODED >> TYPE_IQ4_XS & 1
     IF_TYPE(TYPE_IQ4_XS) return iq4_xs(start + (row + i / 16) * 136, i % 16);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_MXFP4
+#if DECODED >> TYPE_MXFP4 & 1
     IF_TYPE(TYPE_MXFP4) return mxfp4(start + (row + i / 2) * 17, i % 2);
 #endif
-#if !defined(ONLY_TYPE) || ONLY_TYPE == TYPE_FP8_F32
+#if DECODED >> TYPE_FP8_F32 & 1
     IF_TYPE(TYPE_FP8_F32) return fp8_f32(start + (row + i / 8) * 132, i % 8);
 #endif
 #ifndef ONLY_TYPE
