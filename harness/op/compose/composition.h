@@ -67,6 +67,7 @@ bool compose_blame(const op_composition *c, int line, GError **error);
 bool compose_read_variables(op_composition *c, const ini_section *section, GError **error);
 bool compose_read_operands(op_composition *c, const ini_section *section, GError **error);
 bool compose_read_steps(op_composition *c, const ini_section *section, GError **error);
+bool compose_sort_steps(op_composition *c, GError **error);  /* a part of reading them */
 bool compose_bind(op_composition *c, GError **error);        /* the parts' variables, and the values' sizes */
 bool compose_derive(op_composition *c, GError **error);      /* the rest of the op_def, but for recipes and shapes */
 bool compose_probe(const op_composition *c, GError **error); /* whether the steps fit together */

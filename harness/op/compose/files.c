@@ -3,22 +3,32 @@
 
 #include "op/compose/composition.h"
 
+/* Where the text names a step's part, or NULL. */
+static const char *find_part_name(const char *text, const compose_step *step)
+{
+    for (int line = 1; line < step->line; line++)
+        text = strchr(text, '\n') + 1;
+    g_autoptr(GRegex) word = g_regex_new("\\selse\\s", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int start = 0;
+    if (step->follows_else && g_regex_match(word, text, 0, &match))
+        g_match_info_fetch_pos(match, 0, NULL, &start);
+    return strstr(text + start, step->written);
+}
+
 char *compose_renamed_text(const op_composition *c, const char *(*rename)(const op_def *part, void *context),
                            void *context)
 {
-    g_auto(GStrv) lines = g_strsplit(c->text, "\n", -1);
+    GString *text = g_string_new(c->text);
     for (const compose_step *step = c->steps; step < c->steps + c->n_steps; step++) {
-        char **line = &lines[step->line - 1];
-        while (step->part->path && *line && !strstr(*line, step->written))
-            line++;
-        if (!step->part->path || !*line)
+        const char *name = step->part->path ? find_part_name(text->str, step) : NULL;
+        if (!name)
             continue;
-        g_autofree char *before = *line;
-        const char *at = strstr(before, step->written);
-        *line = g_strdup_printf("%.*s%s%s", (int)(at - before), before, rename(step->part, context),
-                                at + strlen(step->written));
+        gssize at = name - text->str;
+        g_string_erase(text, at, (gssize)strlen(step->written));
+        g_string_insert(text, at, rename(step->part, context));
     }
-    return g_strjoinv("\n", lines);
+    return g_string_free(text, false);
 }
 
 /* Adds an op to the list if it is new. Its file takes its name, as a default name follows from that. */

@@ -236,6 +236,17 @@ START_TEST(a_type_chooses_between_two_steps)
     ck_assert_double_eq(last_output(op, "k=33,m=1,type=f16", "ones").value, 33);
 }
 
+/* The second file's name is a part of the first one's. */
+START_TEST(a_copy_renames_the_files_on_both_sides_of_a_choice)
+{
+    test_write("a-part.ini", XWY "y = add(x, w)\n");
+    test_write("part.ini", "[op]\nname = times\n" XWY "y = multiply(x, w)\n");
+    g_auto(GStrv) files = compose_flat_files(load(XWY "y = a-part.ini(x, w) if plus\n    else part.ini(x, w)\n"));
+    ASSERT_CONTAINS(files[1], "y = a_part.ini(x, w) if plus\n    else times.ini(x, w)\n");
+    g_auto(GStrv) again = compose_flat_files(load(XWY "y = a-part.ini(x, w) if plus else part.ini(x, w)\n"));
+    ASSERT_CONTAINS(again[1], "y = a_part.ini(x, w) if plus else times.ini(x, w)\n");
+}
+
 static const struct {
     const char *op, *shape;
     bool quantises;
@@ -349,6 +360,7 @@ void test_register(TCase *tests)
     tcase_add_test(tests, a_long_sum_stays_exact_between_other_steps);
     tcase_add_test(tests, a_file_adds_recipes_and_optional_steps);
     tcase_add_test(tests, a_flag_chooses_between_two_steps);
+    tcase_add_test(tests, a_copy_renames_the_files_on_both_sides_of_a_choice);
     tcase_add_test(tests, a_type_chooses_between_two_steps);
     tcase_add_loop_test(tests, a_shape_tells_whether_its_op_quantises, 0, G_N_ELEMENTS(quantising));
     tcase_add_test(tests, the_matrices_of_a_fused_op_are_of_one_class);
