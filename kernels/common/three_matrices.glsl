@@ -1,0 +1,40 @@
+/* For products.glsl: the matrices wq, wk and wv, at bindings 2 to 4. The `q_pairs` of wq come first, then the `kv_pairs`
+ * of wk, then those of wv. A kernel defines rows_of(pair), which are in the pair's own matrix. */
+#pragma once
+
+MATRIX(2, wq, Q_TYPE, Q_ROWS, K)
+MATRIX(3, wk, K_TYPE, KV_ROWS, K)
+MATRIX(4, wv, V_TYPE, KV_ROWS, K)
+
+uvec2 rows_of(uint pair);
+
+uint pair_in_matrix(uint pair)
+{
+    return pair - (pair < q_pairs ? 0 : pair < q_pairs + kv_pairs ? q_pairs : q_pairs + kv_pairs);
+}
+
+void fetch(uint pair, uint index, out Held first, out Held second)
+{
+    uvec2 rows = rows_of(pair);
+    if (pair < q_pairs)
+        first = wq(rows.x, index), second = wq(rows.y, index);
+    else if (pair < q_pairs + kv_pairs)
+        first = wk(rows.x, index), second = wk(rows.y, index);
+    else
+        first = wv(rows.x, index), second = wv(rows.y, index);
+}
+
+/* Matrices of one type share their code. */
+vec2 multiply_held(uint pair, uint index, Held first, Held second)
+{
+    if (V_TYPE != Q_TYPE && pair >= q_pairs + kv_pairs)
+        return vec2(wv_dot(first, index), wv_dot(second, index));
+    if (K_TYPE != Q_TYPE && pair - q_pairs < kv_pairs)
+        return vec2(wk_dot(first, index), wk_dot(second, index));
+    return vec2(wq_dot(first, index), wq_dot(second, index));
+}
+
+void main()
+{
+    multiply_pairs();
+}

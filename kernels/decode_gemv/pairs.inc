@@ -1,0 +1,12 @@
+[kernel]
+include = ../common/decode.inc
+op = decode_gemv
+source = pairs.comp
+layout = w:split
+bindings = x, norm, w, y, bias
+params = pairs, eps, m, accumulate, biased
+defines += NORMED=normed, TYPE=type
+
+[let]
+pairs = cdiv(m, 2)
+weight_block = type_block

@@ -1,0 +1,51 @@
+#version 450
+#include "bindings.glsl"
+
+layout(push_constant) uniform Params
+{
+    float eps;
+    uint biased;
+};
+const uint q_pairs = (Q_ROWS + 1) / 2, kv_pairs = (KV_ROWS + 1) / 2;
+const uint row_length = K, pairs = q_pairs + 2 * kv_pairs;
+INPUT(0, vec4, x);
+INPUT(1, vec4, norm);
+OUTPUT(5, float, query);
+OUTPUT(6, float, key);
+OUTPUT(7, float, value);
+INPUT(8, float, bq);
+INPUT(9, float, bk);
+INPUT(10, float, bv);
+
+#include "products.glsl"
+#include "three_matrices.glsl"
+
+/* With an odd count of rows, a matrix's last pair is one row twice. */
+uvec2 rows_of(uint pair)
+{
+    return min(2 * pair_in_matrix(pair) + uvec2(0, 1), (pair < q_pairs ? Q_ROWS : KV_ROWS) - 1);
+}
+
+vec2 prepare(uint pair)
+{
+    uvec2 rows = rows_of(pair);
+    if (biased == 0)
+        return vec2(0);
+    if (pair < q_pairs)
+        return vec2(bq[rows.x], bq[rows.y]);
+    return pair < q_pairs + kv_pairs ? vec2(bk[rows.x], bk[rows.y]) : vec2(bv[rows.x], bv[rows.y]);
+}
+
+void finish(uint pair, vec2 products, vec2 biases)
+{
+    FOR_UNROLLED(uint i = 0; i < 2; i++) {
+        uint row = rows_of(pair)[i];
+        float sum = products[i] + biases[i];
+        if (pair < q_pairs)
+            query[row] = sum;
+        else if (pair < q_pairs + kv_pairs)
+            key[row] = sum;
+        else
+            value[row] = sum;
+    }
+}

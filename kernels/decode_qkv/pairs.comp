@@ -1,0 +1,52 @@
+#version 450
+#extension GL_EXT_shader_16bit_storage : require
+#include "bindings.glsl"
+
+#if KV_TYPE == TYPE_F16
+#define cached float16_t
+#else
+#define cached float
+#endif
+
+layout(binding = 9) uniform Params
+{
+    float eps;
+    uint pos;
+};
+const uint head_pairs = HEAD_DIM / 2, q_pairs = Q_ROWS / 2, kv_pairs = KV_ROWS / 2;
+const uint row_length = K, pairs = q_pairs + 2 * kv_pairs;
+INPUT(0, vec4, x);
+INPUT(1, vec4, norm);
+INPUT(5, vec2, table);
+OUTPUT(6, float, q);
+OUTPUT(7, cached, keys);
+OUTPUT(8, cached, values);
+
+#include "products.glsl"
+#include "three_matrices.glsl"
+
+/* The two rows that RoPE turns together. */
+uvec2 rows_of(uint pair)
+{
+    pair = pair_in_matrix(pair);
+    return HALF_SPLIT != 0 ? 2 * pair - pair % head_pairs + uvec2(0, head_pairs) : 2 * pair + uvec2(0, 1);
+}
+
+vec2 prepare(uint pair)
+{
+    return table[pair % head_pairs];
+}
+
+void finish(uint pair, vec2 products, vec2 turn)
+{
+    vec2 turned = products * turn.x + vec2(-products.y, products.x) * turn.y;
+    FOR_UNROLLED(uint i = 0; i < 2; i++) {
+        uint row = rows_of(pair)[i];
+        if (pair < q_pairs)
+            q[row] = turned[i];
+        else if (pair < q_pairs + kv_pairs)
+            keys[KV_ROWS * pos + row] = cached(turned[i]);
+        else
+            values[KV_ROWS * pos + row] = cached(products[i]);
+    }
+}

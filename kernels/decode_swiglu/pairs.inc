@@ -1,0 +1,12 @@
+[kernel]
+include = ../common/decode.inc
+op = decode_swiglu
+source = pairs.comp
+layout = gate:split, up:split
+bindings = x, norm, gate, up, y
+params = pairs, eps, gelu
+defines += NORMED=1, GATE_TYPE=gate_type, UP_TYPE=up_type
+
+[let]
+pairs = m
+weight_block = gate_type_block

@@ -1,0 +1,14 @@
+[kernel]
+include = ../common/decode.inc
+op = gemv
+source = pairs.comp
+suits = gpu
+layout = w:split
+where = k % 32 == 0
+bindings = w, x, y
+params = pairs, m
+defines += TYPE=type, NORMED=0
+
+[let]
+pairs = cdiv(m, 2)
+weight_block = type_block
