@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "judge/subject_shape.h"
+#include "kernel/manifest.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -155,6 +156,21 @@ static void skip_slow_cases(plan_job *job, guint first)
     }
 }
 
+/* Such a check must stay quick. */
+static bool is_one_of_all_on_software(const case_choice *choice, const test_subject *s)
+{
+    bool is_named = s->is_users || choice->names_kernels || is_among(choice->ops, s->contract->op);
+    return !is_named && s->device.info.kind == DEV_SOFTWARE;
+}
+
+/* How many cases a subject gets, or 0 for all. */
+static size_t count_cases(const case_choice *choice, const test_subject *s)
+{
+    if (choice->count || !s->kernel || !is_one_of_all_on_software(choice, s))
+        return choice->count;
+    return (size_t)s->kernel->manifest->brief_cases;
+}
+
 static void add_real_sizes(const case_choice *choice, check_sizes sizes, plan_job *job)
 {
     const test_subject *s = job_subject(job, 0);
@@ -163,8 +179,7 @@ static void add_real_sizes(const case_choice *choice, check_sizes sizes, plan_jo
         return;
     for (const char *const *text = op->real_sizes; text && *text; text++)
         add_listed(job, *text, NEAREST);
-    bool is_named = s->is_users || choice->names_kernels || is_among(choice->ops, op);
-    if (sizes == SIZES_USUAL && !is_named && s->device.info.kind == DEV_SOFTWARE)
+    if (sizes == SIZES_USUAL && is_one_of_all_on_software(choice, s))
         return;
     for (const char *const *text = op->largest; text && *text; text++)
         add_listed(job, *text, NEAREST);
@@ -197,8 +212,9 @@ void cases_choose(const case_choice *choice, const check_group *group, plan_job 
     add_real_sizes(choice, group->real_sizes, job);
     skip_slow_cases(job, cheap);
     job->random.count = random;
-    if (choice->count && random) {
-        thin_out(job, choice->count / 2, job->steps->len - cheap, choice->strict);
-        job->random.count = choice->count - job->steps->len;
+    size_t count = count_cases(choice, job_subject(job, 0));
+    if (count && random) {
+        thin_out(job, count / 2, job->steps->len - cheap, choice->strict);
+        job->random.count = count - job->steps->len;
     }
 }

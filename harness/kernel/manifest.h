@@ -90,6 +90,7 @@ struct kernel_manifest {
     uint32_t optional; /* a bit for each operand that the plain form lacks, or that is dispensable */
     int64_t subgroup_size;
     int64_t priority;
+    int64_t brief_cases; /* 0 if it has all its cases in every check */
     enum { SUITS_ANY, SUITS_GPU, SUITS_SOFTWARE } suits;
     manifest_item where;                      /* with no text if there is none */
     const struct portable_manifest *portable; /* NULL for a native kernel */

@@ -12,8 +12,9 @@
 #include "kernel/token.h"
 #include "kernel/view.h"
 
-static const char *const own_keys[] = {"name",          "about",   "op",           "requires", "priority",   "suits",
-                                       "subgroup_size", "include", "include_dirs", "prelude",  "preprocess", NULL};
+static const char *const own_keys[] = {"name",       "about",         "op",      "requires",     "priority",
+                                       "suits",      "subgroup_size", "include", "include_dirs", "prelude",
+                                       "preprocess", "brief_cases",   NULL};
 
 static bool read_requires(kernel *k, const char *value, GError **error)
 {
@@ -62,6 +63,8 @@ static bool read_head_entry(kernel *k, const ini_entry *entry, GError **error)
         return read_requires(k, value, error);
     } else if (g_str_equal(key, "priority")) {
         return text_integer(key, value, INT32_MIN, INT32_MAX, &manifest->priority, error);
+    } else if (g_str_equal(key, "brief_cases")) {
+        return text_integer(key, value, 1, INT32_MAX, &manifest->brief_cases, error);
     } else if (g_str_equal(key, "suits")) {
         int kind = text_choose("kind of device", value, (const char *const[]){"gpu", "software", NULL}, error);
         manifest->suits = kind == 0 ? SUITS_GPU : SUITS_SOFTWARE;

@@ -131,7 +131,8 @@ static double distance(const json_t *entry, const op_shape *shape)
 static bool predates_rewrite(const json_t *entry, const kernel *k)
 {
     static const char *const rewritten[] = {"portable", "portable_cl",  "in_place", "in_place_cl",   "planes",
-                                            "tiled",    "tiled_planes", "matrix",   "matrix_blocks", NULL};
+                                            "tiled",    "tiled_planes", "matrix",   "matrix_blocks", "dot8",
+                                            NULL};
     return k->builtin && !json_object_get(entry, "revision") && g_strv_contains(rewritten, k->manifest->name);
 }
 

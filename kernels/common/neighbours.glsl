@@ -1,4 +1,5 @@
-/* For products.glsl and one matrix `w` of m rows: a pair is two neighbours. With an odd m, the last is one row twice. */
+/* For products.glsl and one matrix `w` of m rows: a pair is two neighbours. With an odd m, the last is one row twice.
+ */
 #pragma once
 
 uvec2 rows_of(uint pair)

@@ -56,15 +56,21 @@ piece_bits align_rest(piece_format format, piece_bits bits, uint index, uint col
 }
 
 #define SPLIT_MATRIX(slot, name, type, rows, columns)                                                                  \
-    INPUT(slot, uint, name##_words);                                                                                   \
-    INPUT(slot, uvec4, name##_vectors);                                                                                \
+    layout(binding = slot) readonly buffer name##_as_words                                                             \
+    {                                                                                                                  \
+        uint name##_words[];                                                                                           \
+    };                                                                                                                 \
+    layout(binding = slot) readonly buffer name##_as_vectors                                                           \
+    {                                                                                                                  \
+        uvec4 name##_vectors[];                                                                                        \
+    };                                                                                                                 \
     const piece_format name##_format = OF_TYPE(format, type);                                                          \
     piece_bits name(uint row, uint index)                                                                              \
     {                                                                                                                  \
         const piece_format f = name##_format;                                                                          \
         uint blocks = (columns) / f.values, block = row * blocks + index / (f.values / 32);                            \
         uint start = block * (f.bytes / 16), size = f.bytes % 16;                                                      \
-        uint rest = (rows) * blocks * (f.bytes / 16 * 4) + block * size / 4;                                           \
+        uint rest = blocks * (rows) * (f.bytes / 16 * 4) + block * size / 4;                                           \
         uvec4 at = OF_TYPE(places, type)(index % (f.values / 32));                                                     \
         piece_bits bits = NO_BITS;                                                                                     \
         bits.a = name##_vectors[start + at.x];                                                                         \

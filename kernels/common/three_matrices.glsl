@@ -1,5 +1,5 @@
-/* For products.glsl: the matrices wq, wk and wv, at bindings 2 to 4. The `q_pairs` of wq come first, then the `kv_pairs`
- * of wk, then those of wv. A kernel defines rows_of(pair), which are in the pair's own matrix. */
+/* For products.glsl: the matrices wq, wk and wv, at bindings 2 to 4. The `q_pairs` of wq come first, then the
+ * `kv_pairs` of wk, then those of wv. A kernel defines rows_of(pair), which are in the pair's own matrix. */
 #pragma once
 
 MATRIX(2, wq, Q_TYPE, Q_ROWS, K)

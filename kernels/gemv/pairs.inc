@@ -3,6 +3,7 @@ include = ../common/decode.inc
 op = gemv
 source = pairs.comp
 suits = gpu
+brief_cases = 2
 layout = w:split
 where = k % 32 == 0
 bindings = w, x, y

@@ -2,7 +2,7 @@
  * end in its type's number:
  *
  *   format            a piece_format
- *   places(j)         for piece j of a block: the vectors a, b and c, and the first word of c, among the block's vectors
+ *   places(j)         where piece j lies among its block's vectors: the vectors a, b and c, and the first word
  *   unpack(bits, j)   the piece */
 #pragma once
 
