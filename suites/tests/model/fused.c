@@ -7,7 +7,7 @@ enum { COUNT = G_N_ELEMENTS(TOKENS), VOCAB = 99, LAYERS = 2, PROMPT = 3 };
 enum { LLAMA, HALF_SPLIT, BIASED, PARTIAL_ROPE, PADDED, VARIANTS };
 
 /* How many nodes of a layer are decode ops. */
-static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] = 6, [PARTIAL_ROPE] = 6, [PADDED] = 4};
+static const size_t FUSED_IN_LAYER[] = {[LLAMA] = 4, [HALF_SPLIT] = 4, [BIASED] = 4, [PARTIAL_ROPE] = 6, [PADDED] = 4};
 
 static const model_file *variant(int which)
 {
@@ -22,7 +22,7 @@ static size_t fused_nodes(model_plan *plan, size_t n_tokens)
     g_autoptr(graph) g = forward_graph(plan, n_tokens, MODEL_ALL_LOGITS, false, NULL);
     size_t count = 0;
     for (size_t n = 0; n < g->nodes->len; n++)
-        count += graph_node_at(g, n)->place.shape.op->fused;
+        count += g_str_has_prefix(graph_node_at(g, n)->place.shape.op->name, "decode_");
     return count;
 }
 
@@ -53,10 +53,10 @@ START_TEST(int8_activations_move_the_logits_a_little)
     ck_assert_msg(lost > 1e-4 && lost < 0.03, "the distance is %g", lost);
 }
 
-START_TEST(only_q4_0_weights_under_q8_are_fused)
+START_TEST(on_software_only_quantised_weights_under_q8_are_fused)
 {
     dev_info info = toy_fusing_device();
-    const model_options plain[] = {{REF_Q4_0}, {REF_Q8_0, .activations = MODEL_ACTIVATIONS_Q8}};
+    const model_options plain[] = {{REF_Q4_0}, {.activations = MODEL_ACTIVATIONS_Q8}};
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
         g_autoptr(model_plan) plan = model_plan_new(variant(LLAMA), &info, &plain[i], NULL);
         ck_assert_uint_eq(fused_nodes(plan, 1), 0);
@@ -88,7 +88,7 @@ START_TEST(every_fused_node_verifies)
 void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, int8_activations_move_the_logits_a_little, 0, VARIANTS);
-    tcase_add_test(tests, only_q4_0_weights_under_q8_are_fused);
+    tcase_add_test(tests, on_software_only_quantised_weights_under_q8_are_fused);
     tcase_add_test(tests, a_layer_decodes_behind_five_barriers);
     tcase_add_test(tests, every_fused_node_verifies);
 }

@@ -27,7 +27,7 @@ static const struct {
     {16, 48 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "matrix"},
     {16, 32 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "split"},
     {16, 48 << 10, MODEL_ACTIVATIONS_F32, "tiled_planes", "split"},
-    {0, 48 << 10, MODEL_ACTIVATIONS_Q8, "tiled_planes", "split"},
+    {0, 48 << 10, MODEL_ACTIVATIONS_Q8, "tiled_split", "split"},
 };
 
 START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
