@@ -1,5 +1,7 @@
 #include "model/fuse/rewrite.h"
 
+#include "kernel/manifest.h"
+#include "model/choose.h"
 #include "op/compose/compose.h"
 
 /* While the rules run, nodes keep their places and each activation is written once. An output that takes the memory of
@@ -249,10 +251,17 @@ static bool substitute(rewrite *r, const graph_node *fused, GPtrArray *dropped, 
     return true;
 }
 
+/* On a software driver, a kernel for GPUs is slower than the plain nodes. */
+static bool is_worth_it(const model_plan *plan, const kernel *k)
+{
+    return !k || plan->device->kind != DEV_SOFTWARE || k->manifest->suits != SUITS_GPU ||
+           choose_is_replacement(plan, k);
+}
+
 static bool try_node(rewrite *r, graph_view residual, const graph_call *call, const char *shape)
 {
     graph_node fused;
-    if (!graph_make_node(r->graph, call, shape, &fused))
+    if (!graph_make_node(r->graph, call, shape, &fused) || !is_worth_it(r->graph->plan, fused.place.kernel))
         return false;
     if (compose_quantises(&fused.place.shape) && r->graph->plan->options.activations != MODEL_ACTIVATIONS_Q8)
         return false;
