@@ -85,10 +85,9 @@ static graph_view add_attention(graph *g, const model_layer *layer, graph_view x
 static graph_view add_experts(graph *g, const model_layer *layer, graph_view x)
 {
     graph_view normed = step_norm(g, "ffn_norm", &layer->ffn_norm, x);
-    x = experts_add(g, layer, normed, x);
-    if (!layer->ffn.up.rows)
-        return x;
-    return step_add(g, "shared_residual", x, feed_forward(g, &layer->ffn, "silu_mul", normed));
+    /* First, so that nothing needs x once the chosen experts have added to it. */
+    graph_view shared = layer->ffn.up.rows ? feed_forward(g, &layer->ffn, "silu_mul", normed) : GRAPH_ABSENT;
+    return step_add(g, "shared_residual", experts_add(g, layer, normed, x), shared);
 }
 
 static void forward(graph *g)

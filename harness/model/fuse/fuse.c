@@ -8,6 +8,8 @@ static fuse_rule *const rules[] = {
     fuse_rope_store,          //
     fuse_decode_projections,  //
     fuse_decode_swiglu,       //
+    fuse_experts_hidden,      //
+    fuse_experts_residual,    //
     fuse_decode_residual,     //
     fuse_norm_residual,       //
     fuse_mixture_residual,    //

@@ -1,1 +1,1 @@
-sources += files('decode.c', 'fuse.c', 'heads.c', 'patterns.c', 'prefill.c', 'residual.c', 'rewrite.c')
+sources += files('decode.c', 'experts.c', 'fuse.c', 'heads.c', 'patterns.c', 'prefill.c', 'residual.c', 'rewrite.c')

@@ -152,25 +152,25 @@ static GPtrArray *find_replaced(const rewrite *r, const graph_node *fused)
     return replaced->len ? g_steal_pointer(&replaced) : NULL;
 }
 
-/* Whether a node's results are of no use: they are activations that nothing reads. */
-static bool is_idle(const rewrite *r, const graph_node *node)
+/* Whether a node's results are of no use: they are activations that nothing reads, other than `kept`. */
+static bool is_idle(const rewrite *r, const graph_node *node, const graph_tensor *kept)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const graph_tensor *tensor = node->views[o].tensor;
-        if (graph_writes(node, o) && (tensor->kind != TENSOR_ACTIVATION || count_readers(r, tensor)))
+        if (graph_writes(node, o) && (tensor->kind != TENSOR_ACTIVATION || tensor == kept || count_readers(r, tensor)))
             return false;
     }
     return true;
 }
 
 /* Drops the idle nodes behind one that is gone, and lists them. */
-static void drop_idle_writers(const rewrite *r, const graph_node *gone, GPtrArray *dropped)
+static void drop_idle_writers(const rewrite *r, const graph_node *gone, const graph_tensor *kept, GPtrArray *dropped)
 {
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         const GPtrArray *users = users_of(r, graph_writes(gone, o) ? NULL : gone->views[o].tensor);
         for (size_t i = 0; i < users->len; i++) {
             graph_node *writer = users->pdata[i];
-            if (output_in(writer, gone->views[o].tensor) < 0 || !is_idle(r, writer))
+            if (output_in(writer, gone->views[o].tensor) < 0 || !is_idle(r, writer, kept))
                 continue;
             writer->dropped = true;
             g_ptr_array_add(dropped, writer);
@@ -231,6 +231,9 @@ static bool substitute(rewrite *r, const graph_node *fused, GPtrArray *dropped, 
     *place = *fused;
     place->place.layer = before.place.layer;
     add_uses(r, place);
+    drop_idle_writers(r, &before, residual.tensor, dropped);
+    for (size_t i = 0; i < dropped->len; i++)
+        drop_idle_writers(r, dropped->pdata[i], residual.tensor, dropped);
     bool overwrites = residual.tensor && may_overwrite(r, place, residual);
     bool allowed = (overwrites || !residual.tensor) && is_in_order(r, place);
     if (!allowed) {
@@ -244,9 +247,6 @@ static bool substitute(rewrite *r, const graph_node *fused, GPtrArray *dropped, 
         g_hash_table_insert(r->overwriters, residual.tensor, place);
         g_hash_table_insert(r->residuals, first_output(place).tensor, residual.tensor);
     }
-    drop_idle_writers(r, &before, dropped);
-    for (size_t i = 0; i < dropped->len; i++)
-        drop_idle_writers(r, dropped->pdata[i], dropped);
     graph_fix_layouts(place);
     return true;
 }

@@ -1,3 +1,3 @@
 programs = ['forward', 'plan', 'run', 'kernels', 'failures', 'starters', 'perplexity', 'fused', 'prefill', 'families',
-  'family_faults', 'rewrite']
+  'family_faults', 'rewrite', 'experts']
 shared = files('../load/models.c', '../load/writers.c', 'toy.c')

@@ -1,0 +1,38 @@
+#version 450
+#include "subgroups.glsl"
+
+layout(push_constant) uniform Params
+{
+    uint vectors, biased; /* of four values, in a row */
+    float eps;
+};
+INPUT(0, vec4, x);
+INPUT(1, vec4, norm);
+INPUT(2, vec4, w);
+OUTPUT(3, float, y);
+INPUT(4, float, bias);
+
+shared vec2 parts[SUBGROUPS];
+
+void main()
+{
+    uint row = gl_WorkGroupID.x;
+    float shift = biased != 0 ? bias[row] : 0;
+    vec2 sums = vec2(0); /* of the products, and of the squares */
+    for (uint first = 0; first < vectors; first += LOADS * THREADS)
+        FOR_UNROLLED(uint i = 0; i < LOADS; i++) {
+            uint wanted = first + i * THREADS + THREAD, at = min(wanted, vectors - 1);
+            vec4 values = x[at];
+            vec2 terms = vec2(dot(w[row * vectors + at], values * norm[at]), dot(values, values));
+            sums += wanted < vectors ? terms : vec2(0);
+        }
+    sums = subgroupAdd(sums);
+    if (subgroupElect())
+        parts[gl_SubgroupID] = sums;
+    barrier();
+    if (THREAD != 0)
+        return;
+    FOR_UNROLLED(uint s = 1; s < SUBGROUPS; s++)
+        sums += parts[s];
+    y[row] = sums.x * inversesqrt(sums.y / (4 * vectors) + eps) + shift;
+}
