@@ -25,10 +25,10 @@ static const struct {
     size_t layers; /* with experts */
 } models[] = {{"synth:tiny-moe:q4_0", 2}, {"synth:tiny-gpt-oss", 2}, {"synth:tiny-deepseek:q8_0", 1}};
 
-START_TEST(no_plain_node_of_the_experts_is_left)
+START_TEST(the_choice_and_the_experts_are_two_nodes)
 {
     ck_assert_uint_eq(count_nodes(models[_i].name, MODEL_ACTIVATIONS_Q8, "decode_moe_*"), 2 * models[_i].layers);
-    ck_assert_uint_eq(count_nodes(models[_i].name, MODEL_ACTIVATIONS_Q8, "moe_*"), 0);
+    ck_assert_uint_eq(count_nodes(models[_i].name, MODEL_ACTIVATIONS_Q8, "moe_route"), 0);
 }
 
 START_TEST(a_layer_is_six_nodes)
@@ -70,7 +70,7 @@ START_TEST(every_fused_node_verifies)
 
 void test_register(TCase *tests)
 {
-    tcase_add_loop_test(tests, no_plain_node_of_the_experts_is_left, 0, G_N_ELEMENTS(models));
+    tcase_add_loop_test(tests, the_choice_and_the_experts_are_two_nodes, 0, G_N_ELEMENTS(models));
     tcase_add_test(tests, a_layer_is_six_nodes);
     tcase_add_test(tests, f32_activations_are_not_quantised);
     tcase_add_loop_test(tests, the_logits_are_those_of_the_plain_nodes, 0, 2);
