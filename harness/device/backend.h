@@ -53,7 +53,6 @@ struct dev_pipeline {
 /* The params of a list's commands that keep theirs in a buffer: a block for each params slot. */
 typedef struct {
     dev_buffer *buffer;
-    dev_buffer *staging; /* with `stages_params`: host memory, which each run first copies to `buffer` */
     uint8_t *host_copy;
     uint64_t dirty_from, dirty_to;
     dev_owner owner;
@@ -64,6 +63,7 @@ struct dev_list {
     dev_command *commands; /* a params slot has its span, like any other slot */
     size_t count;
     bool time_each;
+    bool timed;      /* some run was, or will be: until then a back end may spare the timestamps */
     bool stale;      /* must be recorded before it runs */
     bool rebound;    /* since it was last recorded, more has changed than inline params and counts of workgroups */
     uint64_t *ticks; /* the list's start, and then its end or, with `time_each`, the end of each command */
@@ -77,8 +77,7 @@ struct dev_list {
 struct dev_backend {
     size_t device_size, pipeline_size;
     uint64_t transfer_bytes; /* the most that one call of `write` or `read` gets */
-    bool stages_params;
-    const char *no_device; /* the error when no candidate can be chosen */
+    const char *no_device;   /* the error when no candidate can be chosen */
 
     /* Loads the API, and sets `n_candidates` to the number of devices that it offers, in a stable order. */
     bool (*load)(dev_device *device, GError **error);
@@ -107,8 +106,9 @@ struct dev_backend {
     bool (*list_bind)(dev_list *list, GError **error);
     bool (*list_record)(dev_list *list, GError **error);
 
-    /* A timed run fills in `ticks`. */
+    /* A timed run fills in `ticks`. A back end that has the second leaves the waiting, and the ticks, to that. */
     bool (*list_run)(dev_list *list, bool timed, GError **error);
+    bool (*list_wait)(dev_list *list, bool timed, GError **error);
 };
 
 extern const dev_backend dev_vulkan, dev_opencl, dev_gles, dev_webgpu;

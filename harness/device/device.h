@@ -1,5 +1,6 @@
 /* One thin table over every GPU API. Arguments are validated here, once; a back end (backend.h) trusts them.
- * A device and all made from it belong to one thread. Every call returns when its work is done. */
+ * A device and all made from it belong to one thread. Every call but dev_list_start() returns when its work is
+ * done. */
 #pragma once
 
 #include "device/interface.h"
@@ -61,8 +62,9 @@ const dev_info *dev_describe(const dev_device *device);
 uint64_t dev_allocated(const dev_device *device);
 
 typedef enum {
-    DEV_MEMORY_LOCAL, /* the device's own; reads and writes may be staged */
-    DEV_MEMORY_HOST,  /* cheap to read and write, for the small ends of a list's copies; never bound */
+    DEV_MEMORY_LOCAL,  /* the device's own; reads and writes may be staged */
+    DEV_MEMORY_HOST,   /* cheap to read and write, for the small ends of a list's copies; never bound */
+    DEV_MEMORY_UPLOAD, /* the device's own, which the host writes directly where it can: for small inputs of each run */
 } dev_memory;
 
 /* Contents start undefined. A size past the limits, or a lack of memory, is ERROR_UNSUPPORTED. */
@@ -123,6 +125,11 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
 /* Runs the list and waits. `seconds`, unless NULL, gets the time by the device's clock from the start of the first
  * command to the end of the last, which needs DEV_TIMESTAMPS. A lost device is ERROR_DEVICE. */
 bool dev_list_run(dev_list *list, double *seconds, GError **error);
+
+/* An untimed run in two steps, so that the host can work meanwhile where the API allows. A start that succeeds must
+ * be followed by the wait. Between them the list may be updated, for its next run, but not its buffers. */
+bool dev_list_start(dev_list *list, GError **error);
+bool dev_list_wait(dev_list *list, GError **error);
 
 /* After a timed run of a list made with `time_each`: when each command ended, in seconds from the start. */
 const double *dev_list_times(const dev_list *list);

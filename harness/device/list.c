@@ -122,9 +122,8 @@ static bool flush_params(dev_params_buffer *params, GError **error)
 {
     if (!params->dirty_to)
         return true;
-    dev_span dirty = {.buffer = params->staging ? params->staging : params->buffer,
-                      .offset = params->dirty_from,
-                      .bytes = params->dirty_to - params->dirty_from};
+    dev_span dirty = {
+        .buffer = params->buffer, .offset = params->dirty_from, .bytes = params->dirty_to - params->dirty_from};
     if (!dev_write(dirty, params->host_copy + dirty.offset, error))
         return false;
     params->dirty_to = 0;
@@ -137,15 +136,9 @@ static bool reserve_params(dev_params_buffer *params, dev_device *device, uint64
         return true;
     dev_release(&params->owner);
     *params = (dev_params_buffer){0};
-    params->buffer = DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error), dev_buffer_free);
+    params->buffer = DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_UPLOAD, error), dev_buffer_free);
     if (!params->buffer)
         return false;
-    if (device->backend->stages_params) {
-        params->staging =
-            DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_HOST, error), dev_buffer_free);
-        if (!params->staging)
-            return false;
-    }
     params->host_copy = DEV_NEW(&params->owner, uint8_t, bytes);
     return true;
 }
@@ -199,7 +192,7 @@ dev_list *dev_list_new(dev_device *device, const dev_command *commands, size_t c
     if (time_each && !check_timestamps(&device->info, error))
         return NULL;
     g_autoptr(dev_list) list = g_new(dev_list, 1);
-    *list = (dev_list){.device = device, .count = count, .time_each = time_each, .rebound = true};
+    *list = (dev_list){.device = device, .count = count, .time_each = time_each, .timed = time_each, .rebound = true};
     list->commands = DEV_NEW(&list->owner, dev_command, count);
     list->n_ticks = 1 + (time_each ? MAX(count, 1) : 1);
     list->ticks = DEV_NEW(&list->owner, uint64_t, list->n_ticks);
@@ -263,19 +256,40 @@ static double store_times(dev_list *list)
     return list->times[list->n_ticks - 2];
 }
 
+static bool start(dev_list *list, bool timed, GError **error)
+{
+    list->stale |= timed && !list->timed;
+    list->timed |= timed;
+    if (list->stale && !record(list, error))
+        return false;
+    return flush_params(&list->params, error) && list->device->backend->list_run(list, timed, error);
+}
+
+static bool await(dev_list *list, bool timed, GError **error)
+{
+    const dev_backend *backend = list->device->backend;
+    return !backend->list_wait || backend->list_wait(list, timed, error);
+}
+
 bool dev_list_run(dev_list *list, double *seconds, GError **error)
 {
     if (seconds && !check_timestamps(&list->device->info, error))
         return false;
-    if (list->stale && !record(list, error))
-        return false;
-    if (!flush_params(&list->params, error))
-        return false;
-    if (!list->device->backend->list_run(list, seconds != NULL, error))
+    if (!start(list, seconds != NULL, error) || !await(list, seconds != NULL, error))
         return false;
     if (seconds)
         *seconds = store_times(list);
     return true;
+}
+
+bool dev_list_start(dev_list *list, GError **error)
+{
+    return start(list, false, error);
+}
+
+bool dev_list_wait(dev_list *list, GError **error)
+{
+    return await(list, false, error);
 }
 
 const double *dev_list_times(const dev_list *list)

@@ -179,7 +179,8 @@ static bool run_timed(const executor_job *job, GError **error)
         return false;
     const double *ends = dev_list_times(list);
     for (size_t n = 0; n < job->graph->nodes->len; n++) {
-        double start = ends[r->nodes[n].first - 1], end = ends[r->nodes[n].first + r->nodes[n].count - 1];
+        size_t first = r->nodes[n].first, after = first + r->nodes[n].count;
+        double start = first ? ends[first - 1] : 0, end = after ? ends[after - 1] : 0;
         model_timing timing = {.place = place_now(job, n), .start = start, .seconds = MAX(end - start, 0)};
         g_array_append_val(job->timings, timing);
     }
@@ -201,7 +202,7 @@ static bool run_watched(const executor_job *job, GError **error)
     const recording *r = job->recording;
     graph_view logits = job->graph->logits;
     g_autoptr(GPtrArray) states = resident_save_states(job->graph->plan->states, error);
-    if (!states || !resident_run(r->device, recording_command(r, 0), r->n_inputs, error) || !run_nodes(job, error))
+    if (!states || !run_nodes(job, error))
         return false;
     if (!logits.tensor)
         return true;
@@ -224,7 +225,7 @@ static bool run_recording(const executor_job *job, GError **error)
 {
     if (job->timings)
         return run_timed(job, error);
-    return job->watcher ? run_watched(job, error) : dev_list_run(job->recording->list, NULL, error);
+    return job->watcher ? run_watched(job, error) : recording_run(job->recording, error);
 }
 
 bool executor_run(const executor_job *job, GError **error)

@@ -16,9 +16,11 @@ graph *forward_graph(model_plan *plan, size_t n_tokens, model_output output, boo
                  .layer = -1,
                  .survey = survey};
     g->tokens = graph_activation(g, 1, n_tokens);
+    g->tokens.tensor->given = true;
     for (size_t i = 0; i < plan->file->n_ropes; i++) {
         g->angles[i] = graph_activation(g, n_tokens, plan->file->ropes[i].dims);
-        g->angles[i].tensor->needed = true; /* the host writes it, even if no layer has this RoPE */
+        g->angles[i].tensor->given = true;
+        g->angles[i].tensor->needed = true; /* even if no layer has this RoPE */
     }
     plan->file->architecture->forward(g);
     if (plan->fuses && !g->error)

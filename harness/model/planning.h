@@ -40,6 +40,7 @@ typedef struct graph_tensor {
     enum { TENSOR_ACTIVATION, TENSOR_WEIGHT, TENSOR_CACHE, TENSOR_STATE } kind;
     uint64_t bytes; /* a multiple of 16, since kernels read whole words */
     bool needed;    /* some node uses it */
+    bool given;     /* the host writes it before each pass */
 
     struct graph_tensor *owner; /* whose memory it uses: its own, or an earlier activation's */
     dev_buffer *buffer;         /* an owner's memory on a device, */

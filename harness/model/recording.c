@@ -68,39 +68,10 @@ static dev_span span_of(graph_view view)
     return (dev_span){.buffer = view.tensor->owner->buffer, .bytes = graph_view_bytes(view)};
 }
 
-/* The inputs are the tokens, then the angles of each RoPE. */
-static graph_view input_at(const graph *g, size_t index)
-{
-    return index ? g->angles[index - 1] : g->tokens;
-}
-
-static uint64_t bytes_before_input(const graph *g, size_t index)
-{
-    uint64_t bytes = 0;
-    while (index--)
-        bytes += graph_view_bytes(input_at(g, index));
-    return bytes;
-}
-
-static dev_span inbox_span(const recording *r, size_t index)
-{
-    return (dev_span){.buffer = r->inbox,
-                      .offset = bytes_before_input(r->graph, index),
-                      .bytes = graph_view_bytes(input_at(r->graph, index))};
-}
-
-static void plan_copy(recording *r, dev_span from, dev_span to, bool independent)
-{
-    dev_command copy = {.action = DEV_COPY, .independent = independent, .spans = {from, to}};
-    g_array_append_val(r->planned, copy);
-}
-
 static bool plan_all(recording *r, GError **error)
 {
     const graph *g = r->graph;
     g_array_set_size(r->planned, 0);
-    for (size_t i = 0; i < r->n_inputs; i++)
-        plan_copy(r, inbox_span(r, i), span_of(input_at(g, i)), i > 0);
     for (size_t n = 0; n < g->nodes->len; n++) {
         op_shape shape = graph_shape_at(graph_node_at(g, n), r->pos);
         r->nodes[n].first = r->planned->len;
@@ -108,8 +79,11 @@ static bool plan_all(recording *r, GError **error)
             return false;
         r->nodes[n].count = r->planned->len - r->nodes[n].first;
     }
-    if (r->outbox)
-        plan_copy(r, span_of(g->result), (dev_span){.buffer = r->outbox, .bytes = graph_view_bytes(g->result)}, false);
+    if (r->outbox) {
+        dev_span outbox = {.buffer = r->outbox, .bytes = graph_view_bytes(g->result)};
+        dev_command copy = {.action = DEV_COPY, .spans = {span_of(g->result), outbox}};
+        g_array_append_val(r->planned, copy);
+    }
     return true;
 }
 
@@ -140,11 +114,11 @@ static bool record(recording *r, GError **error)
 {
     const graph *g = r->graph;
     g_clear_pointer(&r->list, dev_list_free);
+    r->outdated = true;
     if (!choose_kernels(r, error) || !plan_all(r, error))
         return false;
     g_autoptr(GArray) list = g_array_sized_new(false, false, sizeof(dev_command), r->planned->len);
     g_array_set_size(r->places, r->planned->len);
-    g_array_append_vals(list, r->planned->data, r->n_inputs);
     for (size_t first = 0, end = 0; first < g->nodes->len; first = end) {
         while (end < g->nodes->len && graph_node_at(g, end)->wave == graph_node_at(g, first)->wave)
             end++;
@@ -153,7 +127,8 @@ static bool record(recording *r, GError **error)
     if (r->outbox)
         list_command(r, r->planned->len - 1, false, list);
     r->list = dev_list_new(r->device, (dev_command *)list->data, list->len, false, error);
-    return r->list != NULL;
+    r->outdated = !r->list;
+    return !r->outdated;
 }
 
 /* Makes a node that moves follow the first one with its shape and kernel, or else lead. */
@@ -180,7 +155,6 @@ recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, s
                      .spares = spares,
                      .graph = g,
                      .pos = pos,
-                     .n_inputs = 1 + g->plan->file->n_ropes,
                      .scratch = g_array_new(false, true, sizeof(dev_span)),
                      .nodes = g_new0(recorded_node, g->nodes->len),
                      .leaders = g_array_new(false, false, sizeof(size_t)),
@@ -191,9 +165,6 @@ recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, s
     for (size_t n = 0; n < g->nodes->len; n++)
         if (graph_node_at(g, n)->moves)
             find_leader(r, n);
-    r->inbox = dev_buffer_new(r->device, bytes_before_input(g, r->n_inputs), DEV_MEMORY_HOST, error);
-    if (!r->inbox)
-        return NULL;
     if (g->result.tensor) {
         r->outbox = dev_buffer_new(r->device, graph_view_bytes(g->result), DEV_MEMORY_HOST, error);
         if (!r->outbox)
@@ -207,7 +178,6 @@ void recording_free(recording *r)
     if (!r)
         return;
     dev_list_free(r->list);
-    dev_buffer_free(r->inbox);
     dev_buffer_free(r->outbox);
     GArray *arrays[] = {r->scratch, r->leaders, r->planned, r->places, r->fresh};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -261,17 +231,31 @@ static bool move(recording *r, size_t leader, bool doubled)
     return true;
 }
 
+static void move_all(recording *r, size_t pos)
+{
+    bool moved = pos != r->pos, doubled = g_bit_storage(pos) != g_bit_storage(r->pos);
+    r->pos = pos;
+    for (size_t l = 0; moved && !r->outdated && l < r->leaders->len; l++)
+        r->outdated = !move(r, g_array_index(r->leaders, size_t, l), doubled);
+}
+
 bool recording_load(recording *r, const model_request *request, const float *const *angles, GError **error)
 {
-    size_t before = r->pos;
-    r->pos = request->pos;
-    bool current = r->list != NULL;
-    for (size_t l = 0; current && r->pos != before && l < r->leaders->len; l++)
-        current = move(r, g_array_index(r->leaders, size_t, l), g_bit_storage(before) != g_bit_storage(r->pos));
-    if (!current && !record(r, error))
+    const graph *g = r->graph;
+    move_all(r, request->pos);
+    if (r->outdated && !record(r, error))
         return false;
-    for (size_t i = 1; i < r->n_inputs; i++)
-        if (!dev_write(inbox_span(r, i), angles[i - 1], error))
+    for (size_t i = 0; i < g->plan->file->n_ropes; i++)
+        if (!dev_write(span_of(g->angles[i]), angles[i], error))
             return false;
-    return dev_write(inbox_span(r, 0), request->tokens, error);
+    return dev_write(span_of(g->tokens), request->tokens, error);
+}
+
+bool recording_run(recording *r, GError **error)
+{
+    if (!dev_list_start(r->list, error))
+        return false;
+    if (r->graph->n_tokens == 1 && r->pos + 1 < r->graph->plan->summary.context)
+        move_all(r, r->pos + 1);
+    return dev_list_wait(r->list, error);
 }

@@ -1,5 +1,5 @@
-/* A graph as one list of a device's commands, recorded once and run at any position. The list starts with the copies
- * that bring the tokens and angles in, and ends with the one that takes the result out. */
+/* A graph as one list of a device's commands, recorded once and run at any position. The list ends with the copy
+ * that takes the result out. */
 #pragma once
 
 #include "kernel/launch.h"
@@ -18,12 +18,12 @@ typedef struct {
     const GPtrArray *spares; /* of dev_buffer, by operand: for absent ones that a kernel binds */
     const graph *graph;
     size_t pos;
-    size_t n_inputs;            /* the copies in */
-    GArray *scratch;            /* of dev_span, by slot */
-    dev_buffer *inbox, *outbox; /* host memory */
+    bool outdated;      /* the list could not be brought to `pos`, and must be recorded anew */
+    GArray *scratch;    /* of dev_span, by slot */
+    dev_buffer *outbox; /* host memory */
     recorded_node *nodes;
     GArray *leaders; /* of size_t: the first node of each distinct shape that depends on the position */
-    GArray *planned; /* of dev_command: the copies in, each node's commands in turn, the copy out */
+    GArray *planned; /* of dev_command: each node's commands in turn, the copy out */
     GArray *places;  /* where each of those stands in the list */
     GArray *fresh;   /* of dev_command: a leader's, at a new position */
     dev_list *list;
@@ -34,8 +34,11 @@ recording *recording_new(launcher *l, const GPtrArray *spares, const graph *g, s
 void recording_free(recording *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording, recording_free)
 
-/* Brings the commands to the request's position, and puts its inputs where they fetch them. */
+/* Brings the commands to the request's position, and writes its inputs. */
 bool recording_load(recording *r, const model_request *request, const float *const *angles, GError **error);
+
+/* Runs the list. While the device decodes a token, the host brings the commands to the next position. */
+bool recording_run(recording *r, GError **error);
 
 static inline dev_command *recording_command(const recording *r, size_t index)
 {

@@ -42,7 +42,7 @@ static bool upload(const graph_tensor *tensor, GError **error)
 
 static bool load_on_device(dev_device *device, graph_tensor *tensor, GError **error)
 {
-    tensor->buffer = dev_buffer_new(device, tensor->bytes, DEV_MEMORY_LOCAL, error);
+    tensor->buffer = dev_buffer_new(device, tensor->bytes, tensor->given ? DEV_MEMORY_UPLOAD : DEV_MEMORY_LOCAL, error);
     if (!tensor->buffer)
         return false;
     const dev_command clear = {.action = DEV_CLEAR, .spans = {resident_span(tensor, 0)}};

@@ -32,14 +32,15 @@ static bool interchangeable(const graph_tensor *a, const graph_tensor *b)
     return a->bytes == b->bytes && a->cols == b->cols && a->pitch == b->pitch;
 }
 
-/* A buffer is free a whole wave after its last use, so that reuse adds no hazard. */
+/* A buffer is free a whole wave after its last use, so that reuse adds no hazard. What the host gives is never free,
+ * so that a pass can run again. */
 static void find_owner(graph *g, graph_tensor *tensor, size_t wave)
 {
     if (!tensor || tensor->owner)
         return;
     for (size_t slot = 0; slot < g->slots->len; slot++) {
         graph_tensor *owner = g->slots->pdata[slot];
-        if (owner->last_wave < wave && interchangeable(owner, tensor)) {
+        if (owner->last_wave < wave && !owner->given && interchangeable(owner, tensor)) {
             owner->last_wave = tensor->last_wave;
             tensor->owner = owner;
             return;

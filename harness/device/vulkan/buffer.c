@@ -23,11 +23,16 @@ static bool is_mapped(const vk_device *d, dev_memory memory)
 
 static int choose_memory_type(const vk_device *d, uint32_t allowed, dev_memory memory)
 {
-    if (!is_mapped(d, memory))
-        return find_memory_type(d, allowed, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     VkMemoryPropertyFlags mappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    int cached = find_memory_type(d, allowed, mappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
-    return cached >= 0 ? cached : find_memory_type(d, allowed, mappable);
+    VkMemoryPropertyFlags least = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, better = 0;
+    if (is_mapped(d, memory)) {
+        least = mappable;
+        better = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+    } else if (memory == DEV_MEMORY_UPLOAD) {
+        better = mappable;
+    }
+    int best = find_memory_type(d, allowed, least | better);
+    return best >= 0 ? best : find_memory_type(d, allowed, least);
 }
 
 static void destroy_buffer(const dev_buffer *buffer)
@@ -52,7 +57,7 @@ bool vk_buffer_new(dev_buffer *buffer, GError **error)
     VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                .size = buffer->capacity,
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                                        (buffer->memory == DEV_MEMORY_LOCAL ? bound : 0)};
+                                        (buffer->memory == DEV_MEMORY_HOST ? 0 : bound)};
     if (!VK_TRY(d, error, CreateBuffer, d->device, &info, NULL, &b->buffer))
         return false;
     VkMemoryRequirements needs;
@@ -66,8 +71,11 @@ bool vk_buffer_new(dev_buffer *buffer, GError **error)
         return false;
     if (!VK_TRY(d, error, BindBufferMemory, d->device, b->buffer, b->memory, 0))
         return false;
-    return !is_mapped(d, buffer->memory) ||
-           VK_TRY(d, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
+    bool takes_writes = buffer->memory == DEV_MEMORY_UPLOAD &&
+                        d->memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    if (!takes_writes && !is_mapped(d, buffer->memory))
+        return true;
+    return VK_TRY(d, error, MapMemory, d->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped);
 }
 
 /* The device's staging buffer, with room for so many bytes, or NULL. */
@@ -92,7 +100,7 @@ static bool copy_now(vk_device *d, VkBuffer from, VkBuffer to, VkBufferCopy regi
     d->vk.CmdCopyBuffer(d->transfer, from, to, 1, &region);
     if (!vk_commands_end(d, d->transfer, error))
         return false;
-    return vk_commands_run(d, d->transfer, error);
+    return vk_commands_submit(d, d->transfer, d->fence, error) && vk_commands_wait(d, d->fence, error);
 }
 
 bool vk_write(dev_span to, const void *from, GError **error)
@@ -113,7 +121,8 @@ bool vk_write(dev_span to, const void *from, GError **error)
 bool vk_read(dev_span from, void *to, GError **error)
 {
     const vk_buffer *b = from.buffer->native;
-    if (b->mapped) {
+    /* A GPU's own memory is very slow to read through a mapping. */
+    if (is_mapped(from.buffer->device->native, from.buffer->memory)) {
         memcpy(to, (const char *)b->mapped + from.offset, from.bytes);
         return true;
     }

@@ -35,20 +35,25 @@ static bool create_device(dev_device *device, GError **error)
 static bool open_device(dev_device *device, GError **error)
 {
     vk_device *d = device->native;
-    VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = d->family};
     if (!create_device(device, error))
         return false;
     d->vk.GetDeviceQueue(d->device, d->family, 0, &d->queue);
-    if (!VK_TRY(d, error, CreateFence, d->device, &fence, NULL, &d->fence))
+    if (!vk_fence_new(d, &d->fence, error))
         return false;
     if (!VK_TRY(d, error, CreateCommandPool, d->device, &pool, NULL, &d->pool))
         return false;
     if (!vk_commands_new(d, &d->transfer, error))
         return false;
     return vk_cache_open(device, error);
+}
+
+bool vk_fence_new(vk_device *d, VkFence *fence, GError **error)
+{
+    VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    return VK_TRY(d, error, CreateFence, d->device, &info, NULL, fence);
 }
 
 bool vk_commands_new(vk_device *d, VkCommandBuffer *commands, GError **error)
@@ -70,7 +75,7 @@ static VkAccessFlags writes_of(VkPipelineStageFlags stages)
            (stages & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_WRITE_BIT : 0);
 }
 
-/* Only params are read as uniforms, and only a transfer writes them: no other barrier flushes the constant cache. */
+/* Only params are read as uniforms, and no shader writes them: its barrier need not flush the constant cache. */
 static VkAccessFlags reads_of(VkPipelineStageFlags stages, bool after_transfer)
 {
     VkAccessFlags shader = VK_ACCESS_SHADER_READ_BIT | (after_transfer ? VK_ACCESS_UNIFORM_READ_BIT : 0);
@@ -94,27 +99,24 @@ bool vk_commands_end(vk_device *d, VkCommandBuffer commands, GError **error)
     return VK_TRY(d, error, EndCommandBuffer, commands);
 }
 
-static VkResult wait_for_fence(const vk_device *d)
+bool vk_commands_submit(vk_device *d, VkCommandBuffer commands, VkFence fence, GError **error)
+{
+    VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    VkResult result = d->vk.QueueSubmit(d->queue, 1, &info, fence);
+    return result == VK_SUCCESS || vk_check(d, result, "vkQueueSubmit", error);
+}
+
+bool vk_commands_wait(vk_device *d, VkFence fence, GError **error)
 {
     VkResult result = VK_NOT_READY;
     if (d->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) /* whose threads need the core */
         for (int64_t end = g_get_monotonic_time() + SPIN_MICROSECONDS;
              result == VK_NOT_READY && g_get_monotonic_time() < end;)
-            result = d->vk.GetFenceStatus(d->device, d->fence);
+            result = d->vk.GetFenceStatus(d->device, fence);
     while (result == VK_NOT_READY || result == VK_TIMEOUT)
-        result = d->vk.WaitForFences(d->device, 1, &d->fence, VK_TRUE, UINT64_MAX);
-    return result;
-}
-
-bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error)
-{
-    VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
-    /* Work that was submitted must end before this returns, whatever the validation layer says of it. */
-    VkResult result = d->vk.QueueSubmit(d->queue, 1, &info, d->fence);
+        result = d->vk.WaitForFences(d->device, 1, &fence, VK_TRUE, UINT64_MAX);
     if (result == VK_SUCCESS)
-        result = wait_for_fence(d);
-    if (result == VK_SUCCESS)
-        result = d->vk.ResetFences(d->device, 1, &d->fence);
+        result = d->vk.ResetFences(d->device, 1, &fence);
     return vk_check(d, result, "vkQueueSubmit", error);
 }
 
@@ -122,7 +124,6 @@ const dev_backend dev_vulkan = {
     .device_size = sizeof(vk_device),
     .pipeline_size = sizeof(vk_pipeline),
     .transfer_bytes = VULKAN_TRANSFER_BYTES,
-    .stages_params = true,
     .no_device = "no vulkan driver offers a device that can compute",
     .load = vk_load,
     .choose = vk_choose,
@@ -134,4 +135,5 @@ const dev_backend dev_vulkan = {
     .list_bind = vk_list_bind,
     .list_record = vk_list_record,
     .list_run = vk_list_run,
+    .list_wait = vk_list_wait,
 };

@@ -6,7 +6,8 @@ typedef struct {
     VkCommandBuffer commands;
     VkDescriptorPool descriptors;
     VkDescriptorSet *sets; /* by command */
-    VkQueryPool queries;
+    VkQueryPool queries;   /* once the list is timed: a pair of timestamps costs a run microseconds */
+    VkFence fence;
     const vk_pipeline *bound; /* while it is being recorded */
 } vk_list;
 
@@ -17,9 +18,10 @@ static void destroy_list(const vk_list *l)
         d->vk.FreeCommandBuffers(d->device, d->pool, 1, &l->commands);
     d->vk.DestroyDescriptorPool(d->device, l->descriptors, NULL);
     d->vk.DestroyQueryPool(d->device, l->queries, NULL);
+    d->vk.DestroyFence(d->device, l->fence, NULL);
 }
 
-/* The pools have room for any commands that updates may bring. */
+/* The pool has room for any commands that updates may bring. */
 static bool create_list(dev_list *list, GError **error)
 {
     vk_device *d = list->device->native;
@@ -30,17 +32,19 @@ static bool create_list(dev_list *list, GError **error)
                                               .maxSets = sets,
                                               .poolSizeCount = G_N_ELEMENTS(sizes),
                                               .pPoolSizes = sizes};
-    VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                     .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                     .queryCount = list->n_ticks};
     vk_list *l = DEV_NEW(&list->owner, vk_list, 1);
     *l = (vk_list){.d = d, .sets = DEV_NEW(&list->owner, VkDescriptorSet, sets)};
     list->native = DEV_OWN(&list->owner, l, destroy_list);
-    if (!vk_commands_new(d, &l->commands, error))
+    if (!vk_commands_new(d, &l->commands, error) || !vk_fence_new(d, &l->fence, error))
         return false;
-    if (!VK_TRY(d, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors))
-        return false;
-    return !list->device->timestamp_bits || VK_TRY(d, error, CreateQueryPool, d->device, &queries, NULL, &l->queries);
+    return VK_TRY(d, error, CreateDescriptorPool, d->device, &descriptors, NULL, &l->descriptors);
+}
+
+static bool create_queries(vk_list *l, uint32_t count, GError **error)
+{
+    VkQueryPoolCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = count};
+    return VK_TRY(l->d, error, CreateQueryPool, l->d->device, &info, NULL, &l->queries);
 }
 
 static bool write_set(const vk_list *l, const dev_command *command, VkDescriptorSet *set, GError **error)
@@ -127,23 +131,11 @@ static void record_timestamp(const vk_list *l, uint32_t index)
         l->d->vk.CmdWriteTimestamp(l->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, l->queries, index);
 }
 
-static void record_head(const vk_list *l, const dev_list *list)
-{
-    const dev_params_buffer *params = &list->params;
-    if (l->queries)
-        l->d->vk.CmdResetQueryPool(l->commands, l->queries, 0, list->n_ticks);
-    if (params->buffer) {
-        VkBufferCopy all = {.size = params->buffer->bytes};
-        l->d->vk.CmdCopyBuffer(l->commands, vk_handle(params->staging), vk_handle(params->buffer), 1, &all);
-        vk_barrier(l->d, l->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
-    }
-    record_timestamp(l, 0);
-}
-
 /* Barriers form a chain, so each names only the stages of the two groups that it parts. */
 static void record_commands(vk_list *l, const dev_list *list)
 {
     VkPipelineStageFlags running = stages_of_group(list, 0);
+    record_timestamp(l, 0);
     for (size_t i = 0; i < list->count; i++) {
         const dev_command *command = &list->commands[i];
         if (i > 0 && !command->independent) {
@@ -162,18 +154,27 @@ static void record_commands(vk_list *l, const dev_list *list)
 bool vk_list_record(dev_list *list, GError **error)
 {
     vk_list *l = list->native;
+    if (list->timed && !l->queries && !create_queries(l, list->n_ticks, error))
+        return false;
     if (!vk_commands_begin(l->d, l->commands, error))
         return false;
     l->bound = NULL;
-    record_head(l, list);
+    if (l->queries)
+        l->d->vk.CmdResetQueryPool(l->commands, l->queries, 0, list->n_ticks);
     record_commands(l, list);
     return vk_commands_end(l->d, l->commands, error);
 }
 
-bool vk_list_run(dev_list *list, bool timed, GError **error)
+bool vk_list_run(dev_list *list, bool timed G_GNUC_UNUSED, GError **error)
 {
     const vk_list *l = list->native;
-    if (!vk_commands_run(l->d, l->commands, error))
+    return vk_commands_submit(l->d, l->commands, l->fence, error);
+}
+
+bool vk_list_wait(dev_list *list, bool timed, GError **error)
+{
+    const vk_list *l = list->native;
+    if (!vk_commands_wait(l->d, l->fence, error))
         return false;
     if (!timed)
         return true;

@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     VkBuffer buffer;
     VkDeviceMemory memory;
-    void *mapped; /* NULL if reads and writes are staged */
+    void *mapped; /* NULL if writes are staged */
 } vk_buffer;
 
 typedef struct {
@@ -95,7 +95,7 @@ typedef struct {
 
     VkDevice device;
     VkQueue queue;
-    VkFence fence;
+    VkFence fence; /* of `transfer` */
     VkCommandPool pool;
     VkCommandBuffer transfer;
     dev_buffer staging;
@@ -129,7 +129,11 @@ bool vk_commands_begin(vk_device *d, VkCommandBuffer commands, GError **error);
 
 /* Ends with a barrier after which the host and all later submissions see what was written. */
 bool vk_commands_end(vk_device *d, VkCommandBuffer commands, GError **error);
-bool vk_commands_run(vk_device *d, VkCommandBuffer commands, GError **error);
+
+/* A submission that succeeds must be waited for. That also reports what the validation layer said of it. */
+bool vk_commands_submit(vk_device *d, VkCommandBuffer commands, VkFence fence, GError **error);
+bool vk_commands_wait(vk_device *d, VkFence fence, GError **error);
+bool vk_fence_new(vk_device *d, VkFence *fence, GError **error);
 void vk_barrier(const vk_device *d, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after);
 
 /* buffer.c */
@@ -156,3 +160,4 @@ static inline VkDescriptorType vk_descriptor_type(dev_slot slot)
 bool vk_list_bind(dev_list *list, GError **error);
 bool vk_list_record(dev_list *list, GError **error);
 bool vk_list_run(dev_list *list, bool timed, GError **error);
+bool vk_list_wait(dev_list *list, bool timed, GError **error);

@@ -61,7 +61,7 @@ START_TEST(bytes_make_the_round_trip)
     dev_device *device = rig_open(_i);
     const uint32_t *ramp = rig_read(rig_counting(device, WORDS));
     assert_ramp(ramp, WORDS, 0, 1);
-    for (dev_memory memory = DEV_MEMORY_LOCAL; memory <= DEV_MEMORY_HOST; memory++) {
+    for (dev_memory memory = DEV_MEMORY_LOCAL; memory <= DEV_MEMORY_UPLOAD; memory++) {
         dev_span span = rig_buffer(device, WORDS, memory);
         REQUIRE(dev_write(rig_part(span, 0, 5), ramp + 100, &error), error);
         REQUIRE(dev_write(rig_part(span, 3, WORDS - 3), ramp, &error), error);

@@ -98,6 +98,26 @@ START_TEST(any_part_of_a_command_is_updated)
     rig_close();
 }
 
+START_TEST(an_update_while_a_list_runs_is_for_its_next_run)
+{
+    g_autoptr(GError) error = NULL;
+    dev_device *device = rig_open(_i);
+    dev_span x = rig_counting(device, N), y = rig_buffer(device, N, DEV_MEMORY_LOCAL);
+    for (int way = 0; way < 3; way++) {
+        dev_pipeline *mix = rig_pipeline(device, rig_mix(device, ways_to_pass[way]));
+        dev_command command = rig_mix_command(mix, x, y, 2);
+        dev_list *list = rig_list(device, &command, 1, false);
+        for (uint32_t scale = 2; scale < 5; scale++) {
+            REQUIRE(dev_list_start(list, &error), error);
+            command = rig_mix_command(mix, x, y, scale + 1);
+            REQUIRE(dev_list_update(list, 0, &command, &error), error);
+            REQUIRE(dev_list_wait(list, &error), error);
+            assert_mixed(y, 0, scale);
+        }
+    }
+    rig_close();
+}
+
 /* Each workgroup, of one invocation, iterates params[0] times, and then stores how often it did. */
 static dev_command spin(dev_device *device, dev_span counts, uint32_t iterations)
 {
@@ -242,6 +262,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_long_chain_of_dependent_commands_replays, 0, TEST_APIS);
     tcase_add_loop_test(tests, one_buffer_is_bound_at_several_offsets, 0, TEST_APIS);
     tcase_add_loop_test(tests, any_part_of_a_command_is_updated, 0, TEST_APIS);
+    tcase_add_loop_test(tests, an_update_while_a_list_runs_is_for_its_next_run, 0, TEST_APIS);
     tcase_add_loop_test(tests, the_loop_limit_is_the_drivers, 0, TEST_APIS);
     tcase_add_loop_test(tests, timestamps_bracket_the_work, 0, TEST_APIS);
     tcase_add_loop_test(tests, thousands_of_commands_are_each_timed, 0, TEST_APIS);
