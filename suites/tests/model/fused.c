@@ -63,6 +63,21 @@ START_TEST(on_software_only_quantised_weights_under_q8_are_fused)
     }
 }
 
+START_TEST(on_a_gpu_floats_are_fused_and_lose_nothing)
+{
+    dev_info info = toy_fusing_device();
+    info.kind = DEV_DISCRETE;
+    const model_file *model = variant(BIASED);
+    g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){0});
+    g_auto(toy_rig) fused = toy_open(model, &info, (model_options){0});
+    ck_assert_uint_eq(fused_nodes(fused.plan, 1), LAYERS * FUSED_IN_LAYER[BIASED] + 1);
+
+    float want[COUNT * VOCAB], got[COUNT * VOCAB];
+    decode(&oracle, want);
+    decode(&fused, got);
+    ck_assert_double_lt(toy_distance(got, want, G_N_ELEMENTS(want)), 1e-5);
+}
+
 START_TEST(a_layer_decodes_behind_five_barriers)
 {
     dev_info info = toy_fusing_device();
@@ -89,6 +104,7 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, int8_activations_move_the_logits_a_little, 0, VARIANTS);
     tcase_add_test(tests, on_software_only_quantised_weights_under_q8_are_fused);
+    tcase_add_test(tests, on_a_gpu_floats_are_fused_and_lose_nothing);
     tcase_add_test(tests, a_layer_decodes_behind_five_barriers);
     tcase_add_test(tests, every_fused_node_verifies);
 }
