@@ -123,6 +123,10 @@ static size_t count_ops(void)
 static void assert_few_overflow(const op_case *c, const char *id)
 {
     g_autoptr(op_data) data = op_data_generate(c, NULL);
+    /* A recipe for known answers is never scaled, and the weights of a K format whose scales are 1 are in the hundreds.
+     */
+    if (data->recipe->simple && data->recipe->step && ref_formats[data->extent[0].type].block_values == 256)
+        return;
     g_autoptr(op_expected) expected = op_oracle(data, &ref_arith_opencl, NULL, NULL, NULL);
     for (int o = 0; o < OP_MAX_OPERANDS; o++) {
         uint64_t overflows = 0,
