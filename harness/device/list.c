@@ -1,9 +1,9 @@
-/* Lists of commands: their validation, the buffer of params, and when to record. */
+/* Lists of commands: their validation, and when to record. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "device/backend.h"
+#include "device/params_buffer.h"
 
 static bool check_own_span(const dev_device *device, dev_span span, GError **error)
 {
@@ -95,83 +95,12 @@ bool dev_is_empty(const dev_command *command)
     return !command->groups[0] || !command->groups[1] || !command->groups[2];
 }
 
-static bool has_params_at(const dev_command *command, size_t slot)
-{
-    const dev_pipeline *pipeline = command->pipeline;
-    return pipeline && slot < pipeline->program.n_slots && dev_holds_params(pipeline->program.slots[slot]);
-}
-
-void dev_fill_params_block(const dev_command *command, size_t slot, uint8_t *block)
-{
-    dev_params_part part = command->pipeline->program.parts[slot];
-    if (!part.is_own)
-        part = (dev_params_part){.bytes = DEV_PARAMS_BYTES};
-    memcpy(block, command->params + part.offset, part.bytes);
-    memset(block + part.bytes, 0, DEV_PARAMS_BYTES - part.bytes);
-}
-
-static void store_params(dev_params_buffer *params, const dev_command *command, size_t slot)
-{
-    uint64_t offset = command->spans[slot].offset;
-    dev_fill_params_block(command, slot, params->host_copy + offset);
-    params->dirty_from = params->dirty_to ? MIN(params->dirty_from, offset) : offset;
-    params->dirty_to = MAX(params->dirty_to, offset + DEV_PARAMS_BYTES);
-}
-
-static bool flush_params(dev_params_buffer *params, GError **error)
-{
-    if (!params->dirty_to)
-        return true;
-    dev_span dirty = {
-        .buffer = params->buffer, .offset = params->dirty_from, .bytes = params->dirty_to - params->dirty_from};
-    if (!dev_write(dirty, params->host_copy + dirty.offset, error))
-        return false;
-    params->dirty_to = 0;
-    return true;
-}
-
-static bool reserve_params(dev_params_buffer *params, dev_device *device, uint64_t bytes, GError **error)
-{
-    if (!bytes || (params->host_copy && params->buffer->bytes >= bytes))
-        return true;
-    dev_release(&params->owner);
-    *params = (dev_params_buffer){0};
-    params->buffer = DEV_OWN(&params->owner, dev_buffer_new(device, bytes, DEV_MEMORY_UPLOAD, error), dev_buffer_free);
-    if (!params->buffer)
-        return false;
-    params->host_copy = DEV_NEW(&params->owner, uint8_t, bytes);
-    return true;
-}
-
-/* A block is bound whole, padded with zeros, so that a shader may declare more than it is given. No API asks more
- * alignment of a uniform buffer than a block's size. */
-static bool place_params(dev_list *list, GError **error)
-{
-    uint64_t stride = MAX(DEV_PARAMS_BYTES, list->device->info.limits.offset_alignment), bytes = 0;
-    for (size_t i = 0; i < list->count; i++)
-        for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
-            bytes += has_params_at(&list->commands[i], slot) ? stride : 0;
-    if (!reserve_params(&list->params, list->device, bytes, error))
-        return false;
-    uint64_t offset = 0;
-    for (dev_command *command = list->commands; command < list->commands + list->count; command++)
-        for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++) {
-            if (!has_params_at(command, slot))
-                continue;
-            command->spans[slot] =
-                (dev_span){.buffer = list->params.buffer, .offset = offset, .bytes = DEV_PARAMS_BYTES};
-            store_params(&list->params, command, slot);
-            offset += stride;
-        }
-    return true;
-}
-
 static bool record(dev_list *list, GError **error)
 {
     const dev_backend *backend = list->device->backend;
     if (list->rebound) {
         dev_release(&list->bindings_owner);
-        if (!place_params(list, error))
+        if (!dev_place_params(list, error))
             return false;
         if (backend->list_bind && !backend->list_bind(list, error))
             return false;
@@ -232,7 +161,7 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
     if (!accept_command(list->device, command, &next, error))
         return false;
     for (size_t slot = 0; slot < DEV_MAX_BINDINGS; slot++)
-        if (has_params_at(&next, slot))
+        if (dev_has_params_at(&next, slot))
             next.spans[slot] = old->spans[slot];
     bool new_params = memcmp(old->params, next.params, sizeof next.params) != 0;
     bool new_inline = next.pipeline && memcmp(old->params, next.params, dev_inline_params(next.pipeline)->bytes) != 0;
@@ -240,8 +169,8 @@ bool dev_list_update(dev_list *list, size_t index, const dev_command *command, G
     list->stale |= list->rebound || new_inline || old->independent != next.independent ||
                    memcmp(old->groups, next.groups, sizeof next.groups) != 0;
     for (size_t slot = 0; new_params && !list->rebound && slot < DEV_MAX_BINDINGS; slot++)
-        if (has_params_at(&next, slot))
-            store_params(&list->params, &next, slot);
+        if (dev_has_params_at(&next, slot))
+            dev_store_params(&list->params, &next, slot);
     *old = next;
     return true;
 }
@@ -258,11 +187,13 @@ static double store_times(dev_list *list)
 
 static bool start(dev_list *list, bool timed, GError **error)
 {
-    list->stale |= timed && !list->timed;
+    if (!list->rebound && dev_params_have_parted(list))
+        list->rebound = true;
+    list->stale |= list->rebound || (timed && !list->timed);
     list->timed |= timed;
     if (list->stale && !record(list, error))
         return false;
-    return flush_params(&list->params, error) && list->device->backend->list_run(list, timed, error);
+    return dev_flush_params(&list->params, error) && list->device->backend->list_run(list, timed, error);
 }
 
 static bool await(dev_list *list, bool timed, GError **error)

@@ -98,6 +98,26 @@ START_TEST(any_part_of_a_command_is_updated)
     rig_close();
 }
 
+START_TEST(commands_with_equal_params_are_updated_together_or_apart)
+{
+    g_autoptr(GError) error = NULL;
+    dev_device *device = rig_open(_i);
+    dev_span x = rig_counting(device, N);
+    dev_span y[] = {rig_buffer(device, N, DEV_MEMORY_LOCAL), rig_buffer(device, N, DEV_MEMORY_LOCAL)};
+    dev_pipeline *mix = rig_pipeline(device, rig_mix(device, DEV_SLOT_PARAMS_UNIFORM));
+    dev_command commands[] = {rig_mix_command(mix, x, y[0], 2), rig_mix_command(mix, x, y[1], 2)};
+    dev_list *list = rig_list(device, commands, 2, false);
+    const uint32_t scales[][2] = {{2, 2}, {3, 3}, {4, 3}, {5, 5}, {5, 6}};
+    for (size_t run = 0; run < G_N_ELEMENTS(scales); run++) {
+        commands[0] = rig_mix_command(mix, x, y[0], scales[run][0]);
+        REQUIRE(dev_list_update(list, 0, commands, &error), error);
+        update_and_run(list, 1, rig_mix_command(mix, x, y[1], scales[run][1]));
+        assert_mixed(y[0], 0, scales[run][0]);
+        assert_mixed(y[1], 0, scales[run][1]);
+    }
+    rig_close();
+}
+
 START_TEST(an_update_while_a_list_runs_is_for_its_next_run)
 {
     g_autoptr(GError) error = NULL;
@@ -262,6 +282,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_long_chain_of_dependent_commands_replays, 0, TEST_APIS);
     tcase_add_loop_test(tests, one_buffer_is_bound_at_several_offsets, 0, TEST_APIS);
     tcase_add_loop_test(tests, any_part_of_a_command_is_updated, 0, TEST_APIS);
+    tcase_add_loop_test(tests, commands_with_equal_params_are_updated_together_or_apart, 0, TEST_APIS);
     tcase_add_loop_test(tests, an_update_while_a_list_runs_is_for_its_next_run, 0, TEST_APIS);
     tcase_add_loop_test(tests, the_loop_limit_is_the_drivers, 0, TEST_APIS);
     tcase_add_loop_test(tests, timestamps_bracket_the_work, 0, TEST_APIS);
