@@ -13,6 +13,13 @@
  * can be several rows end to end, whose products add up. */
 #pragma once
 
+#ifdef CHOSEN_STEPS /* by dense.inc */
+#undef STEPS
+#undef SUBGROUPS
+#define STEPS CHOSEN_STEPS
+#define SUBGROUPS CHOSEN_SUBGROUPS
+#endif
+
 #include "pieces.glsl"
 #include "staged_x.glsl"
 

@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_gemv
 source = pairs.comp
 layout = w:split
@@ -10,3 +10,4 @@ defines += NORMED=normed, TYPE=type
 [let]
 pairs = cdiv(m, 2)
 weight_block = type_block
+weight_bytes = type_bytes

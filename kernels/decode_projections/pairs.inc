@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_projections
 source = pairs.comp
 layout = wq:split, wk:split, wv:split
@@ -10,3 +10,4 @@ defines += NORMED=1, Q_TYPE=wq_type, K_TYPE=wk_type, V_TYPE=wv_type, Q_ROWS=q_ro
 [let]
 pairs = cdiv(q_rows, 2) + 2 * cdiv(kv_rows, 2)
 weight_block = wq_type_block
+weight_bytes = wq_type_bytes

@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_qkv
 source = pairs.comp
 requires += storage_16bit
@@ -13,3 +13,4 @@ defines += NORMED=1, Q_TYPE=wq_type, K_TYPE=wk_type, V_TYPE=wv_type, Q_ROWS=n_he
 [let]
 pairs = (n_heads + 2 * n_kv_heads) * head_dim / 2
 weight_block = wq_type_block
+weight_bytes = wq_type_bytes

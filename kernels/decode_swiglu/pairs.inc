@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_swiglu
 source = pairs.comp
 layout = gate:split, up:split
@@ -10,3 +10,4 @@ defines += NORMED=1, GATE_TYPE=gate_type, UP_TYPE=up_type
 [let]
 pairs = m
 weight_block = gate_type_block
+weight_bytes = gate_type_bytes

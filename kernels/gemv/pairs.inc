@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = gemv
 source = pairs.comp
 suits = gpu
@@ -13,3 +13,4 @@ defines += TYPE=type, NORMED=0
 [let]
 pairs = cdiv(m, 2)
 weight_block = type_block
+weight_bytes = type_bytes
