@@ -22,8 +22,10 @@ float16 factors_at(uint at)
 float4 row_sums(float16 sums, uint4 rows, uint x_at)
 {
     float4 totals = sums.s048c + sums.s159d + sums.s26ae + sums.s37bf;
+#ifndef ONLY_TYPE // a block format has whole runs
     for (uint c = p.k - p.k % RUN + lane() % LANES; c < p.k; c += LANES)
         for (uint r = 0; r < 4; r++)
             totals[r] += plain_at(rows[r] + c) * x[x_at + c];
+#endif
     return totals;
 }
