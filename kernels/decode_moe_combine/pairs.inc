@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_moe_combine
 source = pairs.comp
 layout = w:split
@@ -10,8 +10,7 @@ defines += N_USED=n_used, TYPE=type, NORMED=0
 [let]
 pairs = cdiv(m, 2)
 weight_block = type_block
-
+weight_bytes = type_bytes
 ; Rows are long and few, so each subgroup needs many loads in flight.
-[tune]
-GROUPS = 132, 32, 64, 264
-STEPS = 4, 1, 2, 8
+usual_groups = 132
+usual_steps = type == q4_0 ? 8 : 4

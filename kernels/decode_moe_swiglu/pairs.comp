@@ -1,5 +1,5 @@
 #version 450
-#include "subgroups.glsl"
+#include "bindings.glsl"
 
 layout(push_constant) uniform Params
 {

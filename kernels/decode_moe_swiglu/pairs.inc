@@ -1,5 +1,5 @@
 [kernel]
-include = ../common/decode.inc
+include = ../common/dense.inc
 op = decode_moe_swiglu
 source = pairs.comp
 layout = gate:split, up:split
@@ -9,7 +9,13 @@ params = m, n_experts, n_used, n_groups, n_groups_used, sigmoid, renormalize, bi
     alpha
 defines += GATE_TYPE=gate_type, UP_TYPE=up_type, NORMED=1, STEERED=steered, GROUPED=n_groups > 1,
     HELD=cdiv(n_experts, subgroup_size)
-groups = min(cdiv(m, 4), max(GROUPS / n_used, 1)), n_used
+groups = min(cdiv(m, 4), max((GROUPS ? GROUPS : usual_groups) / n_used, 1)), n_used
 
 [let]
+pairs = m * n_used
 weight_block = gate_type_block
+weight_bytes = gate_type_bytes
+; With so few pairs, three quarters of a device take two each, which is faster than uneven shares for all of it.
+few_pairs = whole_numbers && pairs <= 2 * 396 * 8
+usual_groups = few_pairs ? 396 : whole_numbers ? 264 : 132
+usual_subgroups = few_pairs ? 8 : 16
