@@ -40,13 +40,13 @@ void place(uint row, uint col)
 void place(uint row, uint col)
 {
     uvec2 own = sorted[row * p.cols + col];
-    uint rank = 0u;
+    uint rank = col % TILE, own_start = col - rank;
     for (uint start = 0u; start < p.cols; start += TILE) {
-        uint low = start, high = min(start + TILE, p.cols);
+        // Its own tile is counted. In another, a tie goes by where the tile starts.
+        uint low = start, high = start == own_start ? start : min(start + TILE, p.cols);
         while (low < high) {
             uint middle = (low + high) / 2u;
-            uvec2 other = sorted[row * p.cols + middle];
-            if (precedes(other.x, other.y, own))
+            if (precedes(sorted[row * p.cols + middle].x, start, own))
                 low = middle + 1u;
             else
                 high = middle;
