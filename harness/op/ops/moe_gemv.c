@@ -82,6 +82,8 @@ static void draw_ids(op_data *data, rng *r)
     [IDS] = {"ids", "each token's experts, which may repeat", OP_IN, .rows = "n_tokens", .cols = "n_used",             \
              .type = "i32"}
 #define PRODUCTS {"y", "[n_tokens][n_used][m]", OP_IN_OUT, .rows = "n_tokens * n_used", .cols = "m", .reads = "partial"}
+/* Groups of tokens that fill several tiles, or a part of one, or none. The oldest kernels lack one of these forms. */
+#define GROUPS(shape) FORM("first=0,distinct=0", shape)
 #define X_ROWS "x_each ? n_tokens * n_used : n_tokens"
 #define WHERE "k % type_block == 0 && first + n_experts <= 0x7FFFFFFF && (!distinct || (n_used <= n_experts && !partial))"
 /* clang-format on */
@@ -99,11 +101,16 @@ const op_def op_moe_gemv = {
     .tiles = "n_tokens",
     .recipes = {OP_MATMUL_RECIPES, OP_MATMUL_TILED, OP_MATMUL_EXTREMES},
     .finish = draw_ids,
-    .fixed = SHAPES("m=1,k=1,n_experts=1,n_used=1,n_tokens=1", "m=35,k=67,n_experts=4,n_used=2,n_tokens=5",
-                    "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,type=q4_0,x_each=1",
-                    "m=9,k=33,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
-                    "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform",
-                    FORM("type=mxfp4", "m=9,k=96,n_experts=5,n_used=2,n_tokens=3:grid,extremes")),
+    .fixed =
+        SHAPES("m=1,k=1,n_experts=1,n_used=1,n_tokens=1", "m=35,k=67,n_experts=4,n_used=2,n_tokens=5",
+               "m=9,k=96,n_experts=64,n_used=8,n_tokens=3,type=q4_0,x_each=1",
+               "m=9,k=33,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
+               "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform",
+               FORM("type=mxfp4", "m=9,k=96,n_experts=5,n_used=2,n_tokens=3:grid,extremes"),
+               GROUPS("m=132,k=544,n_experts=3,n_used=2,n_tokens=131,distinct=1,type=q4_0:grid,uniform"),
+               GROUPS("m=67,k=96,n_experts=40,n_used=4,n_tokens=37,x_each=1,type=q8_0:grid,uniform"),
+               GROUPS("m=9,k=264,n_experts=5,n_used=3,n_tokens=129,x_each=1,first=7,partial=1,type=f16:grid,uniform"),
+               GROUPS("m=17,k=512,n_experts=4,n_used=2,n_tokens=67,first=4,partial=1,type=q6_k:grid")),
     .real_sizes = SHAPES(
         "m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid", "m=3,k=32,n_experts=515,n_used=10,n_tokens=67:grid",
         "m=2,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled", "m=65539,k=8,n_experts=2,n_used=1,n_tokens=2:grid"),
