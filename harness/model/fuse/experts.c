@@ -1,8 +1,9 @@
-/* One token's way through its experts, as two nodes. The router's product is a third, by the rules of decode.c. */
+/* One token's way through its experts, as two nodes. The router's product is a third, by the rules of decode.c. A
+ * batch has one node for gate, up and the activation. */
 #include "model/fuse/patterns.h"
 #include "model/fuse/rules.h"
 
-/* One token's product by its chosen experts, and their biases if they have any. */
+/* The tokens' products by their chosen experts, and their biases if they have any. */
 typedef struct {
     const graph_node *node; /* the moe_gemv, or NULL */
     graph_view w, ids, x, bias;
@@ -14,7 +15,7 @@ static chosen_product find_product(const rewrite *r, graph_view view)
 {
     const graph_node *shift = rewrite_feeder(r, view, "moe_bias");
     const graph_node *node = rewrite_feeder(r, shift ? node_view(shift, "x") : view, "moe_gemv");
-    if (!node || node_size(node, "n_tokens") != 1 || node_size(node, "partial"))
+    if (!node || node_size(node, "partial"))
         return (chosen_product){0};
     chosen_product p = {.node = node,
                         .w = node_view(node, "w"),
@@ -28,11 +29,21 @@ static chosen_product find_product(const rewrite *r, graph_view view)
 
 static bool go_together(chosen_product a, chosen_product b)
 {
-    return a.node && b.node && a.x.rows == 1 && graph_same_values(a.x, b.x) && graph_same_values(a.ids, b.ids) &&
-           !a.bias.tensor == !b.bias.tensor;
+    return a.node && b.node && a.x.rows == a.ids.rows && graph_same_values(a.x, b.x) &&
+           graph_same_values(a.ids, b.ids) && !a.bias.tensor == !b.bias.tensor;
 }
 
-/* These two give variables of decode_moe_swiglu, for g_free(). */
+/* The two products whose activation a node is. */
+static bool find_factors(const rewrite *r, const graph_node *node, chosen_product *gate, chosen_product *up)
+{
+    if (!graph_node_is(node, "silu_mul") && !graph_node_is(node, "clamped_swiglu"))
+        return false;
+    *gate = find_product(r, node_view(node, "gate"));
+    *up = find_product(r, node_view(node, "up"));
+    return go_together(*gate, *up);
+}
+
+/* These two give variables of the fused ops, for g_free(). */
 static char *routing_of(const graph_node *route)
 {
     return g_strdup_printf("n_experts=%ld,n_used=%ld,sigmoid=%ld,steered=%ld,renormalize=%ld,sum_eps=%.9g,scale=%.9g,"
@@ -51,10 +62,8 @@ static char *activation_of(const graph_node *node)
 
 void fuse_experts_hidden(rewrite *r, const graph_node *node)
 {
-    if (!graph_node_is(node, "silu_mul") && !graph_node_is(node, "clamped_swiglu"))
-        return;
-    chosen_product gate = find_product(r, node_view(node, "gate")), up = find_product(r, node_view(node, "up"));
-    if (!go_together(gate, up))
+    chosen_product gate, up;
+    if (!find_factors(r, node, &gate, &up) || gate.ids.rows != 1)
         return;
     const graph_node *route = rewrite_writer(r, gate.ids, "moe_route");
     normed_input input = pattern_input(r, gate.x);
@@ -76,11 +85,24 @@ void fuse_experts_residual(rewrite *r, const graph_node *node)
     if (!mixture)
         return;
     chosen_product down = find_product(r, node_view(mixture, "z"));
-    if (!down.node || down.x.rows != down.ids.cols)
+    if (!down.node || down.ids.rows != 1 || down.x.rows != down.ids.cols)
         return;
     rewrite_try_onto(r, sum.residual,
                      CALL(node->place.name, "decode_moe_combine", down.x, down.w, down.ids,
                           node_view(mixture, "weight"), sum.y, down.bias),
                      "k=%zu,m=%zu,n_experts=%ld,n_used=%zu,accumulate=1,type=%s,biased=%d", down.w.cols, sum.y.cols,
                      node_size(down.node, "n_experts"), down.ids.cols, down.type, down.bias.tensor != NULL);
+}
+
+void fuse_grouped_swiglu(rewrite *r, const graph_node *node)
+{
+    chosen_product gate, up;
+    if (!find_factors(r, node, &gate, &up) || gate.ids.rows == 1 || !g_str_equal(gate.type, up.type))
+        return;
+    g_autofree char *activation = activation_of(node);
+    graph_view y = node_view(node, "y");
+    rewrite_try(r, CALL(node->place.name, "grouped_swiglu", gate.w, up.w, gate.ids, gate.x, y, gate.bias, up.bias),
+                "m=%zu,k=%zu,n_experts=%ld,n_used=%zu,n_tokens=%zu,type=%s,biased=%d,%s", y.cols, gate.w.cols,
+                node_size(gate.node, "n_experts"), gate.ids.cols, gate.ids.rows, gate.type, gate.bias.tensor != NULL,
+                activation);
 }

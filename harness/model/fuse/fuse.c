@@ -10,6 +10,7 @@ static fuse_rule *const rules[] = {
     fuse_decode_swiglu,       //
     fuse_experts_hidden,      //
     fuse_experts_residual,    //
+    fuse_grouped_swiglu,      //
     fuse_decode_residual,     //
     fuse_norm_residual,       //
     fuse_mixture_residual,    //

@@ -12,8 +12,8 @@ fuse_rule fuse_decode_qkv, fuse_decode_projections, fuse_decode_swiglu, fuse_dec
 /* prefill.c: the products of a batch. */
 fuse_rule fuse_prefill_projections, fuse_prefill_swiglu, fuse_prefill_residual, fuse_prefill_biased;
 
-/* experts.c: one token's way through its experts. */
-fuse_rule fuse_experts_hidden, fuse_experts_residual;
+/* experts.c: one token's way through its experts, and a batch's. */
+fuse_rule fuse_experts_hidden, fuse_experts_residual, fuse_grouped_swiglu;
 
 /* heads.c: what lies between the products for Q, K and V and attention. */
 fuse_rule fuse_rope_store;

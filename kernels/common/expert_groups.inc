@@ -1,0 +1,46 @@
+; What the kernels on expert_tile.glsl share: a pass that groups a prompt's choices by expert, and one that narrows x.
+; Each gives `factors`, `first_id`, and `x_sharers`, the choices that share a row of x.
+[kernel]
+requires = subgroups, f16, cooperative_matrix
+suits = gpu
+priority = 30
+handles = q5_1, q2_k, q3_k, iq4_nl, iq4_xs, mxfp4, fp8_f32
+where = type != f32 && k % 8 == 0 && n_tokens > 4
+defines = SIDE=matrix_size, LANES=subgroup_size, TYPE=type, PLAIN=type_block == 1, FACTORS=factors, TOKENS=own_tokens,
+    DEPTH=depth, SLICES=1
+
+; Sizes count matrices. With 0, the shape decides how many of them a tile's tokens fill at most.
+[tune]
+ROWS = 2, 4
+GROUP_TOKENS = 0, 2, 3, 4, 5, 6, 8
+SUBGROUPS = 4, 8, 2
+
+[let]
+choices = n_tokens * n_used
+own_tokens = GROUP_TOKENS ? GROUP_TOKENS : choices <= 40 * n_experts ? 4 : 6
+depth = type_block == 1 ? 2 : 4
+tile_rows = SUBGROUPS * ROWS * matrix_size / factors
+tile_tokens = own_tokens * matrix_size
+most_tiles = choices / tile_tokens + n_experts
+span = 2 * depth * matrix_size
+padded_k = cdiv(k, span) * span
+x_rows = choices / x_sharers
+
+[scratch]
+token_tiles = 16 * most_tiles
+grouped = 4 * choices
+halves = 2 * x_rows * padded_k
+
+[pass group]
+source = expert_groups.comp
+bindings = ids, token_tiles, grouped
+defines = LANES=subgroup_size
+params = choices, first_id, tile_tokens, most_tiles
+groups = n_experts
+
+[pass narrow]
+source = expert_narrow.comp
+bindings = x, halves
+defines = SIDE=matrix_size, LANES=subgroup_size
+params = k / 8, padded_k / 8, x_rows
+groups = cdiv(padded_k / 8, SUBGROUPS * subgroup_size), min(x_rows, 32768)
