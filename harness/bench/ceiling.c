@@ -9,7 +9,7 @@
 
 enum { VECTOR_BYTES = 16, PATTERN_BYTES = 1 << 20, GROUPS_ACROSS = 1024 };
 enum { ROUNDS = 32, FMAS_A_ROUND = 128, CHAINS = 16 };
-enum { PRODUCTS = 4096, SOFTWARE_PRODUCTS = 256, MATRIX_CHAINS = 8 };
+enum { PRODUCTS = 16384, SOFTWARE_PRODUCTS = 256, MATRIX_CHAINS = 8 };
 enum { MIB = 1 << 20 };
 
 /* Seconds of sampling for each ceiling. */
@@ -163,7 +163,7 @@ static bool add_matrices(ceiling_meter *m, GError **error)
     if (!(info->features & DEV_COOPERATIVE_MATRIX) || !glsl_knows("GL_KHR_cooperative_matrix", NULL))
         return true;
     uint32_t side = info->limits.matrix_size, products = m->software ? SOFTWARE_PRODUCTS : PRODUCTS;
-    uint32_t gpu_groups = info->kind == DEV_DISCRETE ? 8192 : 512;
+    uint32_t gpu_groups = info->kind == DEV_DISCRETE ? 4096 : 128;
     /* Each product of two matrices of ones adds their side to an element. */
     const program p = {.groups = m->software ? 32 : gpu_groups, .wanted = side * products, .spirv_version = SPIRV_1_3};
     m->matrix_flops = 2.0 * side * side * side * products * p.groups;

@@ -21,6 +21,8 @@
 #extension GL_EXT_control_flow_attributes : require
 #define matrix(type, use) coopmat<type, gl_ScopeSubgroup, SIDE, SIDE, use>
 #define EACH_CHAIN(c) [[unroll]] for (int c = 0; c < CHAINS; c++)
+shared uint ones[SIDE * SIDE / 2];
+shared float zeros[SIDE * SIDE * CHAINS];
 #endif
 
 layout(local_size_x = LOCAL) in;
@@ -59,17 +61,28 @@ void main()
     vec4 sum = a + b + c + d;
     result = uint(sum.x + sum.y + sum.z + sum.w);
 #elif defined(PRODUCTS)
-    matrix(float16_t, gl_MatrixUseA) left = matrix(float16_t, gl_MatrixUseA)(float16_t(one));
-    matrix(float16_t, gl_MatrixUseB) right = matrix(float16_t, gl_MatrixUseB)(float16_t(one));
+    // Operands and sums come from memory and every sum is used, so a compiler can neither merge nor drop a part of
+    // them.
+    for (uint i = lane; i < SIDE * SIDE / 2; i += LOCAL)
+        ones[i] = packHalf2x16(vec2(one));
+    for (uint i = lane; i < SIDE * SIDE * CHAINS; i += LOCAL)
+        zeros[i] = one - 1.0;
+    barrier();
+    matrix(float16_t, gl_MatrixUseA) left;
+    matrix(float16_t, gl_MatrixUseB) right;
     matrix(float, gl_MatrixUseAccumulator) sums[CHAINS];
-    // The chains start apart, so that a compiler cannot merge them.
+    coopMatLoad(left, ones, 0, SIDE / 2, gl_CooperativeMatrixLayoutRowMajor);
+    coopMatLoad(right, ones, 0, SIDE / 2, gl_CooperativeMatrixLayoutColumnMajor);
     EACH_CHAIN(c)
-        sums[c] = matrix(float, gl_MatrixUseAccumulator)(one * c);
+        coopMatLoad(sums[c], zeros, c * SIDE * SIDE, SIDE, gl_CooperativeMatrixLayoutRowMajor);
     for (uint i = 0u; i < PRODUCTS / CHAINS / gl_NumSubgroups; i++)
         EACH_CHAIN(c)
             sums[c] = coopMatMulAdd(left, right, sums[c]);
+    float total = 0.0;
     EACH_CHAIN(c)
-        result += (uint(sums[c][0]) - c) * gl_NumSubgroups;
+        for (int i = 0; i < sums[c].length(); i++)
+            total += sums[c][i];
+    result = uint(total) / sums[0].length() * gl_NumSubgroups;
 #endif
     if (result == wanted)
         found = uint(data[0].x) | 1u;
