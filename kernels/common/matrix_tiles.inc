@@ -13,7 +13,7 @@ defines += PLAIN=plain, FACTORS=factors, ROWS=own_rows, TOKENS=own_tokens, DEPTH
 TILE = 0, 442222, 424241, 424141, 422142, 422124, 222118, 212118
 
 [let]
-tile = TILE ? TILE : shared_bytes < 49152 ? 424141 : n_tokens <= matrix_size ? 212118 :
+tile = TILE ? TILE : shared_bytes < 3072 * matrix_size ? 424141 : n_tokens <= matrix_size ? 212118 :
     n_tokens <= 2 * matrix_size ? 222118 : n_tokens <= 4 * matrix_size ? 222124 : 442222
 own_rows = tile / 100000
 own_tokens = tile / 10000 % 10

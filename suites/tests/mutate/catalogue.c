@@ -20,6 +20,20 @@ START_TEST(the_whole_catalogue_is_caught)
 }
 END_TEST
 
+START_TEST(the_faults_of_matrix_kernels_are_caught)
+{
+    test_use_recent_lavapipe();
+    const char *path = test_source("suites/faults/matrices.txt");
+    ASSERT_EXIT(test_shell("assay mutate --device vulkan --no-rules --faults %s --json out.json", path), 0);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) faults = mutate_catalogue_load(path, &error);
+    g_autoptr(json_t) document = faults ? document_read_json(test_scratch("out.json"), &error) : NULL;
+    REQUIRE(document, error);
+    const json_t *score = json_array_get(json_object_get(document, "scores"), 0);
+    ck_assert_int_eq(json_integer_value(json_object_get(score, "caught")), faults->len);
+}
+END_TEST
+
 #define HEAD "[a]\nclass: b\nstory: c\nkernel: softmax/portable\n"
 
 static const struct {
@@ -50,5 +64,6 @@ END_TEST
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, the_whole_catalogue_is_caught);
+    tcase_add_test(tests, the_faults_of_matrix_kernels_are_caught);
     tcase_add_loop_test(tests, a_bad_catalogue_is_refused, 0, G_N_ELEMENTS(bad));
 }
