@@ -17,6 +17,7 @@
     X(compile_options_set_target_spirv)                                                                                \
     X(compile_options_set_suppress_warnings)                                                                           \
     X(compile_options_set_generate_debug_info)                                                                         \
+    X(compile_options_set_optimization_level)                                                                          \
     X(compile_into_spv)                                                                                                \
     X(result_get_compilation_status)                                                                                   \
     X(result_get_error_message)                                                                                        \
@@ -78,6 +79,12 @@ static unsigned vulkan_minor(uint32_t version)
     return (version > SPIRV_1_0) + (version >= SPIRV_1_4) + (version >= SPIRV_1_6);
 }
 
+/* The sanitizer's messages need the lines as they stand. */
+static bool is_to_be_optimised(const char *text, bool with_lines)
+{
+    return !with_lines && strstr(text, "\n#pragma assay_optimize");
+}
+
 static GBytes *compile_in_library(const char *text, const char *name, uint32_t version, bool with_lines, GError **error)
 {
     shaderc_compile_options_t options = shaderc.compile_options_initialize();
@@ -85,6 +92,8 @@ static GBytes *compile_in_library(const char *text, const char *name, uint32_t v
                                            shaderc_env_version_vulkan_1_0 | vulkan_minor(version) << 12);
     shaderc.compile_options_set_target_spirv(options, (shaderc_spirv_version)version);
     shaderc.compile_options_set_suppress_warnings(options);
+    if (is_to_be_optimised(text, with_lines))
+        shaderc.compile_options_set_optimization_level(options, shaderc_optimization_level_performance);
     if (with_lines)
         shaderc.compile_options_set_generate_debug_info(options);
     shaderc_compilation_result_t result =
@@ -104,8 +113,9 @@ static GBytes *compile_in_library(const char *text, const char *name, uint32_t v
 static GBytes *compile_in_program(const char *text, const char *name, uint32_t version, bool with_lines, GError **error)
 {
     g_autofree char *command =
-        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u%s %s -o output",
-                        vulkan_minor(version), version >> 8 & 0xFF, with_lines ? " -g" : "", name);
+        g_strdup_printf("glslc -w -fshader-stage=compute --target-env=vulkan1.%u --target-spv=spv1.%u%s%s %s -o output",
+                        vulkan_minor(version), version >> 8 & 0xFF, with_lines ? " -g" : "",
+                        is_to_be_optimised(text, with_lines) ? " -O" : "", name);
     const child_request request = {.command = command, .inputs = {{name, text, strlen(text)}}, .output = "output"};
     g_auto(child_result) result = {0};
     if (!child_run(&request, &result, error)) {

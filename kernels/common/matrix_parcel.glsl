@@ -9,6 +9,10 @@
  *   name_run(span, j, part)           tells which of the row's runs of 16 weights is run j of that step */
 #pragma once
 
+/* Unless the SPIR-V comes inlined and unrolled, NVIDIA's compiler keeps the sums in memory, at a seventh of the speed.
+ */
+#pragma assay_optimize
+
 #include "matrix_x.glsl"
 
 #define RUNS (SLICES * DEPTH * SIDE / 16) /* in a step */

@@ -10,11 +10,12 @@ defines += PLAIN=plain, FACTORS=factors, ROWS=own_rows, TOKENS=own_tokens, DEPTH
 
 ; A tile's digits are ROWS, TOKENS, DEPTH, DOWN, ACROSS and SLICES of matrix_tile.glsl. With 0 the shape decides.
 [tune]
-TILE = 0, 442222, 424241, 424141, 422142, 422124, 222118, 212118
+TILE = 0, 442222, 424141, 424142, 424181, 824181, 442221, 222124, 222118, 212118
 
 [let]
 tile = TILE ? TILE : shared_bytes < 3072 * matrix_size ? 424141 : n_tokens <= matrix_size ? 212118 :
-    n_tokens <= 2 * matrix_size ? 222118 : n_tokens <= 4 * matrix_size ? 222124 : 442222
+    n_tokens <= 2 * matrix_size ? 222118 : n_tokens <= 4 * matrix_size ? 222124 :
+    all_rows * cdiv(n_tokens, 128) <= 8448 ? 424142 : plain ? 424141 : 442222
 own_rows = tile / 100000
 own_tokens = tile / 10000 % 10
 own_depth = tile / 1000 % 10
