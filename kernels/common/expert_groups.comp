@@ -1,7 +1,5 @@
 #version 450
 /* A workgroup lists one expert's group. There are no atomics, so the order is the same in every run. */
-#undef SUBGROUPS
-#define SUBGROUPS 16
 #include "expert_groups.glsl"
 #include "subgroups.glsl"
 

@@ -7,19 +7,21 @@ priority = 30
 handles = q5_1, q2_k, q3_k, iq4_nl, iq4_xs, mxfp4, fp8_f32
 where = type != f32 && k % 8 == 0 && n_tokens > 4
 defines = SIDE=matrix_size, LANES=subgroup_size, TYPE=type, PLAIN=type_block == 1, FACTORS=factors, TOKENS=own_tokens,
-    DEPTH=depth, SLICES=1
+    DEPTH=depth, SLICES=1, SUBGROUPS=subgroups
 
-; Sizes count matrices. With 0, the shape decides how many of them a tile's tokens fill at most.
+; A tile has up to GROUP_TOKENS matrices of tokens, and SHARERS subgroups with ROWS matrices of rows each. With 0, the
+; shape and the device decide.
 [tune]
-ROWS = 2, 4
 GROUP_TOKENS = 0, 2, 3, 4, 5, 6, 8
-SUBGROUPS = 4, 8, 2
+SHARERS = 0, 4, 8
+ROWS = 2, 4
 
 [let]
 choices = n_tokens * n_used
-own_tokens = GROUP_TOKENS ? GROUP_TOKENS : choices <= 40 * n_experts ? 4 : 6
+own_tokens = GROUP_TOKENS ? GROUP_TOKENS : choices <= 36 * n_experts ? 3 : 5
+subgroups = SHARERS ? SHARERS : shared_bytes < 3072 * matrix_size ? 4 : 8
 depth = type_block == 1 ? 2 : 4
-tile_rows = SUBGROUPS * ROWS * matrix_size / factors
+tile_rows = subgroups * ROWS * matrix_size / factors
 tile_tokens = own_tokens * matrix_size
 most_tiles = choices / tile_tokens + n_experts
 span = 2 * depth * matrix_size
@@ -34,13 +36,13 @@ halves = 2 * x_rows * padded_k
 [pass group]
 source = expert_groups.comp
 bindings = ids, token_tiles, grouped
-defines = LANES=subgroup_size
+defines = LANES=subgroup_size, SUBGROUPS=16
 params = choices, first_id, tile_tokens, most_tiles
 groups = n_experts
 
 [pass narrow]
 source = expert_narrow.comp
 bindings = x, halves
-defines = SIDE=matrix_size, LANES=subgroup_size
+defines = SIDE=matrix_size, LANES=subgroup_size, SUBGROUPS=4
 params = k / 8, padded_k / 8, x_rows
-groups = cdiv(padded_k / 8, SUBGROUPS * subgroup_size), min(x_rows, 32768)
+groups = cdiv(padded_k / 8, 4 * subgroup_size), min(x_rows, 32768)

@@ -1,5 +1,6 @@
 #version 450
-/* Writes x as f16s, row after row, so that a tile can gather any rows. They are padded with zeros. */
+/* Writes x as f16s, row after row, so that a tile can gather any rows. They are padded with zeros, and each is a
+ * slot. */
 layout(push_constant) uniform Params
 {
     uint vectors, padded_vectors, slots;

@@ -55,9 +55,6 @@ uvec4 x_vectors[X_VECTORS];
 uint x_starts[X_VECTORS];
 sum_matrix sums[TOKENS][ROWS];
 
-/* Whether matrix t of the tile's tokens holds any. */
-#define IS_LIVE(t) ((t) == 0 || (t)*SIDE < tile.count)
-
 /* Rows and tokens past the last repeat it, and are not stored. */
 void fetch_weights(uint span)
 {
@@ -97,6 +94,7 @@ void fill(uint span, uint part)
     }
 }
 
+/* Matrices that hold no token are multiplied too: branches around them cost more than they save. */
 void multiply()
 {
     right_matrix weights[DEPTH][ROWS];
@@ -104,13 +102,12 @@ void multiply()
         FOR_FIXED(uint r = 0; r < ROWS; r++)
             coopMatLoad(weights[d][r], patches, OWN_PATCH + r * SIDE * PITCH + d * SIDE_HALVES, PITCH, BY_COLUMNS);
     FOR_FIXED(uint t = 0; t < TOKENS; t++)
-        if (IS_LIVE(t))
-            FOR_FIXED(uint d = 0; d < DEPTH; d++) {
-                left_matrix tokens;
-                coopMatLoad(tokens, x_tile, t * SIDE * PITCH + d * SIDE_HALVES, PITCH, BY_ROWS);
-                FOR_FIXED(uint r = 0; r < ROWS; r++)
-                    sums[t][r] = coopMatMulAdd(tokens, weights[d][r], sums[t][r]);
-            }
+        FOR_FIXED(uint d = 0; d < DEPTH; d++) {
+            left_matrix tokens;
+            coopMatLoad(tokens, x_tile, t * SIDE * PITCH + d * SIDE_HALVES, PITCH, BY_ROWS);
+            FOR_FIXED(uint r = 0; r < ROWS; r++)
+                sums[t][r] = coopMatMulAdd(tokens, weights[d][r], sums[t][r]);
+        }
 }
 
 /* The next step's operands are on their way while this one's are multiplied. */
