@@ -3,6 +3,7 @@
 [kernel]
 include = matrix.inc
 priority = 21
+brief_cases = 2
 handles = q5_1, q2_k, q3_k, iq4_nl, iq4_xs, mxfp4, fp8_f32
 where = k % 8 == 0
 defines += PLAIN=plain, FACTORS=factors, ROWS=own_rows, TOKENS=own_tokens, DEPTH=own_depth, DOWN=down, ACROSS=across,

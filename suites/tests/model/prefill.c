@@ -1,4 +1,6 @@
 /* Which kernels a batch gets on a GPU, and that they give the oracle's logits. */
+#include <string.h>
+
 #include "toy.h"
 
 enum { PROMPT = 21, VOCAB = 99 };
@@ -19,15 +21,21 @@ static void need_matrices(const dev_info *info)
         test_skip("%s", error->message);
 }
 
+#define FUSED "prefill_projections/matrix_split prefill_gemm/matrix_split prefill_swiglu/matrix_split"
+
 static const struct {
+    const char *model;
     uint32_t matrix_size, shared_bytes;
     model_activations activations;
-    const char *gemm, *attention;
+    size_t in_a_layer;    /* nodes with products */
+    const char *products; /* their kernels */
+    const char *attention;
 } CHOICES[] = {
-    {16, 48 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "matrix"},
-    {16, 32 << 10, MODEL_ACTIVATIONS_Q8, "matrix", "split"},
-    {16, 48 << 10, MODEL_ACTIVATIONS_F32, "tiled_planes", "split"},
-    {0, 48 << 10, MODEL_ACTIVATIONS_Q8, "tiled_split", "split"},
+    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "matrix"},
+    {"synth:llama2-7b:q4_k", 16, 32 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "split"},
+    {"synth:llama2-7b:f16", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "matrix"},
+    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_F32, 7, "gemm/tiled_planes", "split"},
+    {"synth:llama2-7b", 0, 48 << 10, MODEL_ACTIVATIONS_Q8, 7, "gemm/tiled_split", "split"},
 };
 
 START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
@@ -39,20 +47,25 @@ START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
     info.limits.shared_bytes = CHOICES[_i].shared_bytes;
     if (CHOICES[_i].matrix_size)
         need_matrices(&info);
-    model_file *file = model_file_open("synth:llama2-7b", NULL);
-    model_plan *plan = model_plan_new(file, &info, &(model_options){.activations = CHOICES[_i].activations}, NULL);
+    model_file *file = model_file_open(CHOICES[_i].model, NULL);
+    const model_options options = {.cache = MODEL_CACHE_F16, .activations = CHOICES[_i].activations};
+    model_plan *plan = model_plan_new(file, &info, &options, NULL);
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(model_use));
     ck_assert(model_plan_uses(plan, &(model_request){NULL, MODEL_BATCH, 0, MODEL_NOTHING}, uses, NULL));
     size_t products = 0;
     for (const model_use *use = (model_use *)uses->data; use < (model_use *)uses->data + uses->len; use++) {
         const char *op = use->shape.op->name;
-        products += g_str_equal(op, "gemm") ? use->n_nodes : 0;
-        if (!g_str_equal(op, "embed"))
-            ck_assert_str_eq(use->kernel->name, g_str_equal(op, "gemm")        ? CHOICES[_i].gemm
-                                                : g_str_equal(op, "attention") ? CHOICES[_i].attention
-                                                                               : "wide");
+        g_autofree char *name = g_strjoin("/", op, use->kernel->name, NULL);
+        if (g_str_equal(op, "gemm") || g_str_has_prefix(op, "prefill_")) {
+            ck_assert_msg(strstr(CHOICES[_i].products, name), "a product runs on %s", name);
+            products += use->n_nodes;
+        } else if (g_str_equal(op, "attention")) {
+            ck_assert_str_eq(use->kernel->name, CHOICES[_i].attention);
+        } else if (!g_str_equal(op, "embed")) {
+            ck_assert_str_ne(use->kernel->name, "portable");
+        }
     }
-    ck_assert_uint_eq(products, 7 * file->config.n_layers);
+    ck_assert_uint_eq(products, CHOICES[_i].in_a_layer * file->config.n_layers);
     model_plan_free(plan);
     model_file_close(file);
 }
