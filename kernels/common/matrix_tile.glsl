@@ -11,6 +11,8 @@
  * functions declared below, and calls multiply_tile(). */
 #pragma once
 
+#include "matrix_lanes.glsl"
+
 #ifndef FACTORS
 #define FACTORS 1
 #endif
@@ -92,17 +94,11 @@ void fetch_tokens(uint matrix, uint first_slot, uint span, uint part, uint d, ui
 {
     uint own = (SLICE_ID * DEPTH + d) * SIDE_HALVES;
     uint vector = 2 * OF_MATRIX(matrix, run(min(span, last_span()), own / 2, part)) + own % 2;
-#if FRAGMENTS
-    uvec4 words = halves[halves_at(first_slot + ACROSS_ID * TOKENS * SIDE, vector) + LANE + t * LANES];
-    FOR_UNROLLED(uint i = 0; i < 4; i++) {
-        f16vec2 pair = unpackFloat2x16(words[i]);
-        tokens[d][t][2 * i] = pair.x;
-        tokens[d][t][2 * i + 1] = pair.y;
-    }
-#else
-    uint at = halves_at(first_slot + ACROSS_ID * TOKENS * SIDE, vector) + t * SIDE * SIDE_HALVES;
-    coopMatLoad(tokens[d][t], halves, at, SIDE_HALVES, BY_ROWS);
-#endif
+    uint at = halves_at(first_slot + ACROSS_ID * TOKENS * SIDE, vector);
+    if (IS_BY_LANES(tokens[d][t]))
+        tokens[d][t] = from_lane_vector(halves[at + LANE + t * LANES]);
+    else
+        coopMatLoad(tokens[d][t], halves, at + t * SIDE * SIDE_HALVES, SIDE_HALVES, BY_ROWS);
 }
 
 void fill(uint matrix, uint span, uint part)

@@ -1,23 +1,35 @@
 ; A tile that suits the shape, for weights in the layout `split`. A kernel gives `all_rows`, those of all its matrices,
-; `factors`, and `plain`, which is 1 for f16 and bf16.
+; `factors`, and `main_type`, the format of most of them.
 [kernel]
 include = matrix.inc
 priority = 21
 brief_cases = 2
 handles = q5_1, q2_k, q3_k, iq4_nl, iq4_xs, mxfp4, fp8_f32
-where = k % 8 == 0
+where = k % 8 == 0 && main_type != f32
 defines += PLAIN=plain, FACTORS=factors, ROWS=own_rows, TOKENS=own_tokens, DEPTH=own_depth, DOWN=down, ACROSS=across,
-    SLICES=slices, SUBGROUPS=down * across * slices
+    SLICES=slices, SUBGROUPS=down * across * slices, BY_LANES=by_lanes
 
-; A tile's digits are ROWS, TOKENS, DEPTH, DOWN, ACROSS and SLICES of matrix_tile.glsl. With 0 the shape decides.
+; A tile's digits are ROWS, TOKENS, DEPTH, DOWN, ACROSS and SLICES of matrix_tile.glsl. A 1 before them is BY_LANES of
+; matrix_lanes.glsl. With 0 the shape decides.
 [tune]
-TILE = 0, 442222, 424141, 424142, 424181, 824181, 442221, 222124, 222118, 212118
+TILE = 0, 424141, 1424141, 424142, 424181, 1424181, 442141, 1442141, 222124, 222118, 212118
 
 [let]
-tile = TILE ? TILE : shared_bytes < 3072 * matrix_size ? 424141 : n_tokens <= matrix_size ? 212118 :
-    n_tokens <= 2 * matrix_size ? 222118 : n_tokens <= 4 * matrix_size ? 222124 :
-    all_rows * cdiv(n_tokens, 128) <= 8448 ? 424142 : plain ? 424141 : 442222
-own_rows = tile / 100000
+plain = main_type == f16 || main_type == bf16
+cheap_to_unpack = plain || main_type == q4_0 || main_type == q5_0 || main_type == q8_0
+
+; The workgroups that a tile of 64 rows and 128 tokens would make. The limits suit a GPU of 132 multiprocessors.
+batches = cdiv(n_tokens, 128)
+workgroups = cdiv(all_rows, 64) * batches
+for_few_tokens = n_tokens <= matrix_size ? 212118 : n_tokens <= 2 * matrix_size ? 222118 : 222124
+; Twice the tokens halve the unpacking.
+for_dear_formats = batches % 2 || workgroups <= 192 ? 424141 : workgroups <= 264 ? 424181 : 442141
+for_many_tokens = workgroups <= 132 ? 424142 : !cheap_to_unpack ? for_dear_formats : all_rows < 4096 ? 424141 : 1424141
+tile = TILE ? TILE : shared_bytes < 3072 * matrix_size ? 424141 :
+    n_tokens <= 4 * matrix_size ? for_few_tokens : for_many_tokens
+
+by_lanes = tile >= 1000000 && 8 * subgroup_size == matrix_size * matrix_size
+own_rows = tile / 100000 % 10
 own_tokens = tile / 10000 % 10
 own_depth = tile / 1000 % 10
 down = tile / 100 % 10
@@ -26,3 +38,12 @@ slices = tile % 10
 tile_rows = down * own_rows * matrix_size / factors
 tile_tokens = across * own_tokens * matrix_size
 step = slices * own_depth * matrix_size
+
+; A span has at least four matrices along k.
+[pass arrange]
+when = by_lanes
+source = matrix_arrange.comp
+bindings = halves
+defines = SIDE=matrix_size, LANES=subgroup_size, SUBGROUPS=4, BY_LANES=1
+params = slots / matrix_size
+groups = slots / matrix_size, padded_k / matrix_size / 4
