@@ -1,7 +1,9 @@
-; decode.inc with settings that follow the shape and the type wherever a tunable is 0. They were measured on an H100.
+; decode.inc with settings that follow the shape and the type wherever a tunable is 0. They were measured on an H100 and
+; an H200, which have 132 multiprocessors. A manifest also gives matrix_type and weight_bytes in [let].
 [kernel]
 include = decode.inc
-defines += CHOSEN_SUBGROUPS=SUBGROUPS ? SUBGROUPS : usual_subgroups, CHOSEN_STEPS=STEPS ? STEPS : usual_steps
+defines += CHOSEN_SUBGROUPS=SUBGROUPS ? SUBGROUPS : usual_subgroups, CHOSEN_STEPS=STEPS ? STEPS : usual_steps,
+    AHEAD=ahead, UNROLLED=ahead && int8 && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
 groups = min(cdiv(pairs, 4), GROUPS ? GROUPS : usual_groups)
 
 [tune]
@@ -9,11 +11,15 @@ GROUPS = 0, 32, 64, 132, 264, 396, 528
 SUBGROUPS = 0, 8, 16, 32
 STEPS = 0, 1, 2, 4, 8
 
+; With 32 subgroups on a multiprocessor, a lane has 64 registers. With 16 it has 128, and so can hold more steps.
 [let]
-; A small piece is one vector and a scale, so two steps of them fit the registers of a full device.
-small_pieces = weight_block == 32 && weight_bytes <= 20
-; A long x is costly to bring in, and its matrix has too few rows for a full device.
-long_rows = k > 8192 && pairs <= 2112
-usual_groups = small_pieces || (whole_numbers && !long_rows) ? 264 : 132
-usual_subgroups = 16
-usual_steps = !whole_numbers ? (k <= 2048 && pairs <= 2112 ? 8 : 4) : small_pieces || long_rows ? 2 : 1
+ahead = 1
+int8 = whole_numbers
+few_rows = pairs <= 16 * 132
+light = int8 && matrix_type == q4_0
+; Weights of a byte or more, which take little work for their size.
+wide = weight_bytes > weight_block && weight_block != 128
+halves = weight_bytes == 2
+usual_groups = (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
+usual_subgroups = light ? (k <= 8192 ? 16 : 32) : few_rows || wide ? 16 : 32
+usual_steps = halves && few_rows ? 4 : light || few_rows || wide || !whole_numbers ? 2 : 1

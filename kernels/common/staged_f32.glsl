@@ -5,10 +5,12 @@
 const uint SPAN_VECTORS = UNIT == 8 ? 2 : 4, SPANS = TILE_BLOCKS * 8 / SPAN_VECTORS;
 shared vec4 staged[SPAN_VECTORS][(SPANS + 7) / 8 * 8 + 8 / SPAN_VECTORS];
 
-void keep_quarter(uint b, mat2x4 values)
+void keep_quarter(bool is_in_tile, uint b, mat2x4 values)
 {
+    if (!is_in_tile)
+        return;
     FOR_UNROLLED(uint i = 0; i < 2; i++)
-        staged[LANE % SPAN_VECTORS][bank_order((8 * b + 4 * i + LANE % 4) / SPAN_VECTORS)] = values[i];
+        staged[LANE % SPAN_VECTORS][UNIT == 8 ? 4 * b + 2 * i + LANE % 4 / 2 : bank_order(2 * b + i)] = values[i];
 }
 
 /* One chain of fused multiply-adds, where dot() would need an addition more. */
@@ -20,18 +22,18 @@ float add_products(float sum, vec4 weights, vec4 values)
 #if UNIT == 8
 float dot_eight(mat2x4 weights, uint index)
 {
-    uint span = bank_order(index - 4 * tile_start);
+    uint span = index - 4 * tile_start;
     return add_products(add_products(0, weights[0], staged[0][span]), weights[1], staged[1][span]);
 }
 #else
 float dot_piece(piece_format format, piece p, uint index)
 {
-    uvec2 runs = piece_runs(format, index - tile_start);
+    uvec2 places = places_of(format, index);
     float total = 0;
     FOR_UNROLLED(uint r = 0; r < 2; r++) {
         float products = 0, sum = 0;
         FOR_UNROLLED(uint i = 0; i < 4; i++) {
-            vec4 values = staged[i][bank_order(runs[r])];
+            vec4 values = staged[i][places[r]];
             products = add_products(products, piece_levels(format, p, r, i), values);
             sum = add_products(sum, vec4(1), values);
         }

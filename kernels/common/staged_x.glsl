@@ -3,6 +3,7 @@
  * products: it would not change any int8. */
 #pragma once
 
+#include "formats/piece.glsl"
 #include "subgroups.glsl"
 
 #ifndef X_AT
@@ -25,6 +26,13 @@ uint tile_start = 0; /* in blocks */
 uint bank_order(uint run)
 {
     return run ^ (run >> 3 & 1) * 7;
+}
+
+/* The places of a piece's runs. A lane's place in a step is always the same, which saves working it out again. */
+uvec2 places_of(piece_format format, uint index)
+{
+    uint own = LANES < 8 ? index % 8 : LANE, first = bank_order(piece_runs(format, own).x);
+    return uvec2(first, first ^ format.apart) + 2 * (index - own - tile_start);
 }
 
 #if INT8
@@ -52,6 +60,15 @@ void load_quarters(uint first)
     }
 }
 
+/* What depends on this waits for load_quarters(). */
+uint zero_once_loaded()
+{
+    float sum = 0;
+    FOR_UNROLLED(uint r = 0; r < ROUNDS; r++)
+        sum += abs(quarters[r][0].x * factors[r][0].x) + abs(quarters[r][1].x * factors[r][1].x);
+    return uint(sum < 0);
+}
+
 /* After load_quarters(0). */
 void stage_tile()
 {
@@ -61,10 +78,10 @@ void stage_tile()
             load_quarters(first);
         FOR_UNROLLED(uint r = 0; r < ROUNDS; r++) {
             uint b = (first + r * THREADS + THREAD) / 4;
-            if (b < min(TILE_BLOCKS, X_BLOCKS - tile_start)) {
-                square += dot(quarters[r][0], quarters[r][0]) + dot(quarters[r][1], quarters[r][1]);
-                keep_quarter(b, matrixCompMult(quarters[r], factors[r]));
-            }
+            bool is_in_tile = b < min(TILE_BLOCKS, X_BLOCKS - tile_start);
+            float own = dot(quarters[r][0], quarters[r][0]) + dot(quarters[r][1], quarters[r][1]);
+            square += is_in_tile ? own : 0;
+            keep_quarter(is_in_tile, b, matrixCompMult(quarters[r], factors[r]));
         }
     }
 #if NORMED
@@ -72,8 +89,10 @@ void stage_tile()
     if (subgroupElect())
         squares[gl_SubgroupID] = square;
     barrier();
-    FOR_UNROLLED(uint s = 0; s < SUBGROUPS; s++)
-        sum_of_squares += squares[s];
+    square = 0;
+    FOR_UNROLLED(uint s = 0; s < SUBGROUPS; s += LANES)
+        square += s + LANE < SUBGROUPS ? squares[s + LANE] : 0;
+    sum_of_squares += subgroupAdd(square);
 #else
     barrier();
 #endif

@@ -1,6 +1,9 @@
-/* For products.glsl: the matrices wq, wk and wv, at bindings 2 to 4. The `q_pairs` of wq come first, then the
- * `kv_pairs` of wk, then those of wv. A kernel defines rows_of(pair), which are in the pair's own matrix. */
+/* products.glsl for the matrices wq, wk and wv, at bindings 2 to 4. The `q_pairs` of wq come first, then the `kv_pairs`
+ * of wk, then those of wv. A kernel defines rows_of(pair), which are in the pair's own matrix. */
 #pragma once
+
+#define OWN_LOAD_BATCH
+#include "products.glsl"
 
 MATRIX(2, wq, Q_TYPE, Q_ROWS, K)
 MATRIX(3, wk, K_TYPE, KV_ROWS, K)
@@ -13,12 +16,24 @@ uint pair_in_matrix(uint pair)
     return pair - (pair < q_pairs ? 0 : pair < q_pairs + kv_pairs ? q_pairs : q_pairs + kv_pairs);
 }
 
+uint fetched_matrix; /* a constant wherever fetch() is inlined */
+
+void load_batch(uint pair, uint first)
+{
+    if (pair < q_pairs)
+        fetched_matrix = 0, fetch_batch(pair, first);
+    else if (pair < q_pairs + kv_pairs)
+        fetched_matrix = 1, fetch_batch(pair, first);
+    else if (pair < pairs)
+        fetched_matrix = 2, fetch_batch(pair, first);
+}
+
 void fetch(uint pair, uint index, out Held first, out Held second)
 {
     uvec2 rows = rows_of(pair);
-    if (pair < q_pairs)
+    if (fetched_matrix == 0)
         first = wq(rows.x, index), second = wq(rows.y, index);
-    else if (pair < q_pairs + kv_pairs)
+    else if (fetched_matrix == 1)
         first = wk(rows.x, index), second = wk(rows.y, index);
     else
         first = wv(rows.x, index), second = wv(rows.y, index);

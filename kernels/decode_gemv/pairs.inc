@@ -9,5 +9,6 @@ defines += NORMED=normed, TYPE=type
 
 [let]
 pairs = cdiv(m, 2)
+matrix_type = type
 weight_block = type_block
 weight_bytes = type_bytes

@@ -9,8 +9,11 @@ defines += N_USED=n_used, TYPE=type, NORMED=0
 
 [let]
 pairs = cdiv(m, 2)
+matrix_type = type
 weight_block = type_block
 weight_bytes = type_bytes
 ; Rows are long and few, so each subgroup needs many loads in flight.
+ahead = 0
 usual_groups = 132
+usual_subgroups = 16
 usual_steps = type == q4_0 ? 8 : 4

@@ -13,9 +13,12 @@ groups = min(cdiv(m, 4), max((GROUPS ? GROUPS : usual_groups) / n_used, 1)), n_u
 
 [let]
 pairs = m * n_used
+matrix_type = gate_type
 weight_block = gate_type_block
 weight_bytes = gate_type_bytes
 ; With so few pairs, three quarters of a device take two each, which is faster than uneven shares for all of it.
 few_pairs = whole_numbers && pairs <= 2 * 396 * 8
 usual_groups = few_pairs ? 396 : whole_numbers ? 264 : 132
 usual_subgroups = few_pairs ? 8 : 16
+ahead = 0
+usual_steps = !whole_numbers ? (k <= 2048 && pairs <= 2112 ? 8 : 4) : weight_block == 32 && weight_bytes <= 20 ? 2 : 1

@@ -17,7 +17,6 @@ INPUT(8, float, bq);
 INPUT(9, float, bk);
 INPUT(10, float, bv);
 
-#include "products.glsl"
 #include "three_matrices.glsl"
 
 /* With an odd count of rows, a matrix's last pair is one row twice. */

@@ -9,5 +9,6 @@ defines += NORMED=1, Q_TYPE=wq_type, K_TYPE=wk_type, V_TYPE=wv_type, Q_ROWS=q_ro
 
 [let]
 pairs = cdiv(q_rows, 2) + 2 * cdiv(kv_rows, 2)
+matrix_type = wq_type
 weight_block = wq_type_block
 weight_bytes = wq_type_bytes

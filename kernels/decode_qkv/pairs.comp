@@ -22,7 +22,6 @@ OUTPUT(6, float, q);
 OUTPUT(7, cached, keys);
 OUTPUT(8, cached, values);
 
-#include "products.glsl"
 #include "three_matrices.glsl"
 
 /* The two rows that RoPE turns together. */

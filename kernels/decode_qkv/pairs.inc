@@ -12,5 +12,6 @@ defines += NORMED=1, Q_TYPE=wq_type, K_TYPE=wk_type, V_TYPE=wv_type, Q_ROWS=n_he
 
 [let]
 pairs = (n_heads + 2 * n_kv_heads) * head_dim / 2
+matrix_type = wq_type
 weight_block = wq_type_block
 weight_bytes = wq_type_bytes

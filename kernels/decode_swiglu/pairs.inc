@@ -9,5 +9,6 @@ defines += NORMED=1, GATE_TYPE=gate_type, UP_TYPE=up_type
 
 [let]
 pairs = m
+matrix_type = gate_type
 weight_block = gate_type_block
 weight_bytes = gate_type_bytes

@@ -12,5 +12,6 @@ defines += TYPE=type, NORMED=0
 
 [let]
 pairs = cdiv(m, 2)
+matrix_type = type
 weight_block = type_block
 weight_bytes = type_bytes

@@ -1,4 +1,4 @@
-/* MXFP4: a vector of E2M1 floats. The rest is the exponent of the scale. A level is twice the float, plus 16. */
+/* MXFP4: a vector of E2M1 floats. The rest is the exponent of the scale. A level is twice the float, plus 15. */
 #pragma once
 
 #include "piece.glsl"
@@ -15,10 +15,10 @@ piece OF_TYPE(unpack, TYPE_MXFP4)(piece_bits bits, uint j)
 {
     uvec4 again = bits.a & (bits.a >> 2 & 0x11111111u) * 3;
     uvec4 sizes = (bits.a & 0x77777777u) + again + (again & again << 1);
-    uvec4 negative = (bits.a >> 3 & 0x11111111u) * 15;
-    uvec4 added[2] = nibbles_of(sizes & ~negative), taken[2] = nibbles_of(sizes & negative);
+    uvec4 low_plus = ~bits.a >> 3 & 0x01010101u, high_plus = ~bits.a >> 7 & 0x01010101u;
+    uvec4 turned = ~(sizes ^ (low_plus * 0x0F + high_plus * 0xF0)); /* 15 - size where the sign is minus */
+    uvec4 levels[2] = {(turned & 0x0F0F0F0Fu) + low_plus * 15, (turned >> 4 & 0x0F0F0F0Fu) + high_plus * 15};
     uint exponent = bits.rest.x & 255;
-    float halved = uintBitsToFloat(exponent < 2 ? 0x200000u << exponent : (exponent - 1) << 23);
-    return piece(uvec4[2](0x10101010u + added[0] - taken[0], 0x10101010u + added[1] - taken[1]), vec2(halved), vec2(16),
-                 vec2(0));
+    float halved = uintBitsToFloat(max(exponent, 1) - 1 << 23); /* 0 if it is subnormal */
+    return piece(levels, vec2(halved), vec2(15), vec2(0));
 }
