@@ -2,7 +2,8 @@
 ; an H200, which have 132 multiprocessors. A manifest also gives matrix_type and weight_bytes in [let].
 [kernel]
 include = decode.inc
-defines += CHOSEN_SUBGROUPS=SUBGROUPS ? SUBGROUPS : usual_subgroups, CHOSEN_STEPS=STEPS ? STEPS : usual_steps,
+defines += CHOSEN_SUBGROUPS=SUBGROUPS ? SUBGROUPS : min(usual_subgroups, 1024 / subgroup_size),
+    CHOSEN_STEPS=STEPS ? STEPS : usual_steps,
     AHEAD=ahead, UNROLLED=ahead && int8 && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
 groups = min(cdiv(pairs, 4), GROUPS ? GROUPS : usual_groups)
 
