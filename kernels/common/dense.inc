@@ -4,7 +4,7 @@
 include = decode.inc
 defines += CHOSEN_SUBGROUPS=SUBGROUPS ? SUBGROUPS : min(usual_subgroups, 1024 / subgroup_size),
     CHOSEN_STEPS=STEPS ? STEPS : usual_steps,
-    AHEAD=ahead, UNROLLED=ahead && int8 && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
+    AHEAD=ahead, UNROLLED=ahead && whole_numbers && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
 groups = min(cdiv(pairs, 4), GROUPS ? GROUPS : usual_groups)
 
 [tune]
@@ -18,9 +18,9 @@ ahead = 1
 int8 = whole_numbers
 few_rows = pairs <= 16 * 132
 light = int8 && matrix_type == q4_0
-; Weights of a byte or more, which take little work for their size.
-wide = weight_bytes > weight_block && weight_block != 128
+; Weights of a byte or more take little work for their size. Large blocks times floats need more than 64 registers.
+half_full = (weight_bytes > weight_block && weight_block != 128) || (weight_block == 256 && !int8)
 halves = weight_bytes == 2
 usual_groups = (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
-usual_subgroups = light ? (k <= 8192 ? 16 : 32) : few_rows || wide ? 16 : 32
-usual_steps = halves && few_rows ? 4 : light || few_rows || wide || !whole_numbers ? 2 : 1
+usual_subgroups = light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
+usual_steps = halves && few_rows ? 4 : light || few_rows || half_full || !whole_numbers ? 2 : 1
