@@ -20,5 +20,7 @@ weight_bytes = gate_type_bytes
 few_pairs = whole_numbers && pairs <= 2 * 396 * 8
 usual_groups = few_pairs ? 396 : whole_numbers ? 264 : 132
 usual_subgroups = few_pairs ? 8 : 16
-ahead = 0
-usual_steps = !whole_numbers ? (k <= 2048 && pairs <= 2112 ? 8 : 4) : weight_block == 32 && weight_bytes <= 20 ? 2 : 1
+; MXFP4 takes about as long to unpack as to load, so the two must overlap.
+ahead = gate_type == mxfp4
+small_pieces = weight_block == 32 && weight_bytes <= 20
+usual_steps = ahead ? 1 : !whole_numbers ? (k <= 2048 && pairs <= 2112 ? 8 : 4) : small_pieces ? 2 : 1
