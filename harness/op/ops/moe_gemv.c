@@ -142,7 +142,7 @@ const op_def op_moe_gemv_q8 = {
                     "m=9,k=64,n_experts=3,n_used=4,n_tokens=9,first=5,partial=1:grid,uniform",
                     "m=17,k=14336,n_experts=3,n_used=2,n_tokens=2,type=q4_k:grid,uniform"),
     .real_sizes = SHAPES("m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid",
-                         "m=1,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled"),
+                         "m=1,k=32,n_experts=3,n_used=1,n_tokens=65539:tiled"),
     .largest = SHAPES("m=33,k=1024,n_experts=512,n_used=8,n_tokens=5:grid"),
     .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1"),
     .cases = 4,

@@ -78,14 +78,33 @@ START_TEST(on_a_gpu_floats_are_fused_and_lose_nothing)
     ck_assert_double_lt(toy_distance(got, want, G_N_ELEMENTS(want)), 1e-5);
 }
 
-START_TEST(a_layer_decodes_behind_five_barriers)
+static const struct {
+    const char *model, *ops;
+} layers[] = {
+    {"synth:llama3-8b:q4_k", "decode_qkv attention decode_gemv decode_swiglu decode_gemv"},
+    {"synth:tinyllama:f16", "decode_qkv attention decode_gemv decode_swiglu decode_gemv"},
+    {"synth:qwen3-8b", "decode_projections rope_store attention decode_gemv decode_swiglu decode_gemv"},
+    {"synth:gemma3-4b",
+     "decode_projections rope_store attention decode_gemv norm_add decode_swiglu decode_gemv norm_add"},
+    {"synth:qwen3-30b-a3b",
+     "decode_projections rope_store attention decode_gemv decode_gemv decode_moe_swiglu decode_moe_combine"},
+    {"synth:gpt-oss-20b",
+     "decode_projections rope_store attention decode_gemv decode_gemv decode_moe_swiglu decode_moe_combine"},
+};
+
+START_TEST(a_layer_of_each_family_decodes_in_few_nodes)
 {
     dev_info info = toy_fusing_device();
     info.kind = DEV_DISCRETE;
-    model_file *file = model_file_open("synth:tinyllama", NULL);
-    model_plan *plan = model_plan_new(file, &info, &(model_options){0}, NULL);
+    info.limits.binding_bytes = info.limits.buffer_bytes = UINT32_MAX;
+    model_file *file = model_file_open(layers[_i].model, NULL);
+    model_plan *plan = model_plan_new(file, &info, &(model_options){.context = 64}, NULL);
     graph *g = forward_graph(plan, 1, MODEL_LOGITS, false, NULL);
-    ck_assert_uint_eq(g->nodes->len, 1 + 5 * file->config.n_layers + 1);
+    g_autoptr(GString) ops = g_string_new(NULL);
+    for (size_t n = 0; n < g->nodes->len; n++)
+        if (graph_node_at(g, n)->place.layer == 1)
+            g_string_append_printf(ops, "%s%s", ops->len ? " " : "", graph_node_at(g, n)->place.shape.op->name);
+    ck_assert_str_eq(ops->str, layers[_i].ops);
     graph_free(g);
     model_plan_free(plan);
     model_file_close(file);
@@ -105,6 +124,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, int8_activations_move_the_logits_a_little, 0, VARIANTS);
     tcase_add_test(tests, on_software_only_quantised_weights_under_q8_are_fused);
     tcase_add_test(tests, on_a_gpu_floats_are_fused_and_lose_nothing);
-    tcase_add_test(tests, a_layer_decodes_behind_five_barriers);
+    tcase_add_loop_test(tests, a_layer_of_each_family_decodes_in_few_nodes, 0, G_N_ELEMENTS(layers));
     tcase_add_test(tests, every_fused_node_verifies);
 }
