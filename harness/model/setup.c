@@ -153,6 +153,7 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
         .past_context = m->options.past_context,
         .batch = m->options.batch,
         .checked_argmax = m->checked_argmax,
+        .dumped = m->options.dump != NULL,
         .replacements = m->replacements,
         .tuned = m->tuning ? ask_tuning : NULL,
         .tuned_context = m->tuning,

@@ -24,6 +24,7 @@ typedef struct {
     bool past_context;   /* lets `context` pass the model's own, as timing at a depth may */
     size_t batch;        /* the most tokens in one pass; default MODEL_BATCH */
     bool checked_argmax; /* MODEL_ARGMAX gives -1 if a logit is not finite */
+    bool dumped;         /* each node's outputs are saved under its name */
     /* Optional kernels, which must outlive the plan. Each replaces the built-in ones in every node that it can take. */
     const GPtrArray *replacements;
     /* Optional: a stored tuning's kernel to go before the built-in one `like`, or NULL. It must outlive the plan, and

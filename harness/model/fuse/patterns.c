@@ -80,11 +80,22 @@ static bool go_together(product a, product b)
 
 bool pattern_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p)
 {
-    *p = (projections){.q = pattern_product(r, query), .k = pattern_product(r, key), .v = pattern_product(r, value)};
+    *p = (projections){.q = pattern_product(r, query),
+                       .k = pattern_product(r, key),
+                       .v = pattern_product(r, value),
+                       .query = query,
+                       .key = key,
+                       .value = value};
     if (!go_together(p->q, p->k) || !go_together(p->q, p->v))
         return false;
     p->input = pattern_input(r, p->q.x);
     return p->input.weight.tensor != NULL;
+}
+
+bool pattern_stored_projections(const rewrite *r, const graph_node *node, projections *p)
+{
+    return graph_node_is(node, "rope_store") &&
+           pattern_projections(r, node_view(node, "query"), node_view(node, "key"), node_view(node, "value"), p);
 }
 
 bool pattern_gated(const rewrite *r, const graph_node *node, gated_products *p)

@@ -39,9 +39,13 @@ product pattern_product(const rewrite *r, graph_view view);
 typedef struct {
     product q, k, v;
     normed_input input;
+    graph_view query, key, value; /* what they give */
 } projections;
 
 bool pattern_projections(const rewrite *r, graph_view query, graph_view key, graph_view value, projections *p);
+
+/* The same for those that a node takes, if it is a rope_store. */
+bool pattern_stored_projections(const rewrite *r, const graph_node *node, projections *p);
 
 /* What leads to a gated activation, which gives `y`: two products of one normed input, with no biases. */
 typedef struct {

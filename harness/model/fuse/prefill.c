@@ -9,17 +9,14 @@ static bool is_of_batch(product p)
 
 void fuse_prefill_projections(rewrite *r, const graph_node *node)
 {
-    if (!graph_node_is(node, "rope_store"))
-        return;
-    graph_view query = node_view(node, "query"), key = node_view(node, "key"), value = node_view(node, "value");
     projections p;
-    if (!pattern_projections(r, query, key, value, &p) || !is_of_batch(p.q))
+    if (!pattern_stored_projections(r, node, &p) || !is_of_batch(p.q))
         return;
     rewrite_try(r,
-                CALL("qkv", "prefill_projections", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, query, key, value,
-                     p.q.bias, p.k.bias, p.v.bias),
+                CALL("qkv", "prefill_projections", p.input.x, p.input.weight, p.q.w, p.k.w, p.v.w, p.query, p.key,
+                     p.value, p.q.bias, p.k.bias, p.v.bias),
                 "k=%zu,eps=%.9g,q_rows=%zu,kv_rows=%zu,n_tokens=%zu,wq_type=%s,wk_type=%s,wv_type=%s,biased=%d",
-                p.q.w.cols, p.input.eps, p.q.w.rows, p.k.w.rows, query.rows, p.q.type, p.k.type, p.v.type,
+                p.q.w.cols, p.input.eps, p.q.w.rows, p.k.w.rows, p.query.rows, p.q.type, p.k.type, p.v.type,
                 p.q.bias.tensor != NULL);
 }
 
