@@ -24,7 +24,9 @@ START_TEST(the_faults_of_matrix_kernels_are_caught)
 {
     test_use_recent_lavapipe();
     const char *path = test_source("suites/faults/matrices.txt");
-    ASSERT_EXIT(test_shell("assay mutate --device vulkan --no-rules --faults %s --json out.json", path), 0);
+    /* Lavapipe takes many seconds to compile one of these kernels, and more on a busy machine. */
+    ASSERT_EXIT(test_shell("assay mutate --device vulkan --no-rules --timeout 180 --faults %s --json out.json", path),
+                0);
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) faults = mutate_catalogue_load(path, &error);
     g_autoptr(json_t) document = faults ? document_read_json(test_scratch("out.json"), &error) : NULL;
