@@ -46,5 +46,6 @@ assay = executable('assay', cli_sources, dependencies: cli_dep, install: true)
 
 subdir('harness/api')
 subdir('adapters/ggml')
+subdir('python')
 subdir('docs')
 subdir('suites')
