@@ -11,6 +11,10 @@ support = static_library('test-support', 'support.c', dependencies: [core_dep, c
   c_args: ['-DTEST_ROOT="@0@"'.format(meson.project_source_root()), '-DTEST_ASSAY="@0@"'.format(assay.full_path())])
 test_dep = declare_dependency(link_with: support, include_directories: '.', dependencies: [core_dep, check, mpfr])
 
+# It is among the longest, so it starts first.
+test('python', find_program('../python/run'), args: meson.project_build_root(), suite: 'python', depends: python_package,
+  timeout: 900, priority: 1)
+
 # Each folder lists its programs in `programs`, the files that they share in `shared`, further
 # dependencies in `needs`, and the programs that they run in `built_first`.
 foreach area : ['base', 'reference', 'op', 'device', 'kernel', 'check', 'load', 'model', 'bench', 'mutate', 'report',

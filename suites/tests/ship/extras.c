@@ -34,6 +34,7 @@ START_TEST(only_what_is_missing_is_installed_and_lavapipe_only_for_the_tests)
     const char *for_tests = install("--tests");
     ASSERT_CONTAINS(for_tests, "assay/lavapipe --override-channels --channel conda-forge mesa-lavapipe");
     ASSERT_CONTAINS(for_tests, "assay/ggml --override-channels --channel conda-forge llama.cpp");
+    ASSERT_CONTAINS(for_tests, "pytorch");
     ck_assert_ptr_null(strstr(for_tests, "shaderc"));
 
     ASSERT_EXIT(test_shell("rm data/assay/extras/conda-meta/shaderc*"), 0);
