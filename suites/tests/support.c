@@ -130,6 +130,11 @@ void test_use_recent_lavapipe(void)
     g_setenv("LP_NATIVE_VECTOR_WIDTH", "256", true);
 }
 
+bool test_has_time(void)
+{
+    return g_getenv("ASSAY_SLOW_TESTS") != NULL;
+}
+
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
                         struct FTW *place G_GNUC_UNUSED)
 {

@@ -58,3 +58,6 @@ const char *test_extras(const char *path);
  * which has cooperative matrices, the test's only Vulkan driver. */
 void test_require_recent_shaderc(void);
 void test_use_recent_lavapipe(void);
+
+/* Whether $ASSAY_SLOW_TESTS is set. Without it, a few tests that mostly wait for compilers take a sample. */
+bool test_has_time(void);

@@ -105,8 +105,11 @@ static void assert_native_starter_passes(const op_def *op, size_t row)
 
 START_TEST(every_op_has_a_native_starter_that_passes)
 {
+    /* PoCL and Oclgrind take seconds for each, and both languages come from one source. */
+    bool takes_all = test_has_time() || starters[_i].api != DEV_OPENCL;
+    size_t count = 0;
     for (const op_def *const *op = op_all(); *op; op++)
-        if (!(*op)->fused)
+        if (!(*op)->fused && (takes_all || count++ % 4 == 0))
             assert_native_starter_passes(*op, _i);
 }
 

@@ -124,7 +124,7 @@ START_TEST(with_an_old_glsl_compiler_it_refuses_a_few_more)
     assert_skips(&drivers[_i], "^(skips|shaderc)$");
 }
 
-START_TEST(the_cooperative_matrix_kernels_pass_the_full_suite)
+START_TEST(the_cooperative_matrix_kernels_pass)
 {
     test_require_recent_shaderc();
     test_use_recent_lavapipe();
@@ -136,8 +136,10 @@ START_TEST(the_cooperative_matrix_kernels_pass_the_full_suite)
             g_autofree char *features = json_dumps(json_object_get(kernel, "requires"), 0);
             if (!strstr(features, "cooperative_matrix"))
                 continue;
-            ASSERT_EXIT(test_shell("assay check --device vulkan --op %s --kernel %s", text_of(op, "name"),
-                                   text_of(kernel, "name")),
+            /* All but `matrix` are compiled anew for most shapes, which takes Lavapipe seconds each time. */
+            bool runs_whole = test_has_time() || g_str_equal(text_of(kernel, "name"), "matrix");
+            ASSERT_EXIT(test_shell("assay check --device vulkan --op %s --kernel %s %s", text_of(op, "name"),
+                                   text_of(kernel, "name"), runs_whole ? "" : "--cases 8"),
                         0);
             count++;
         }
@@ -148,5 +150,5 @@ void test_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_driver_refuses_the_listed_kernels_alone, 0, G_N_ELEMENTS(drivers));
     tcase_add_loop_test(tests, with_an_old_glsl_compiler_it_refuses_a_few_more, 0, GLSL_DRIVERS);
-    tcase_add_test(tests, the_cooperative_matrix_kernels_pass_the_full_suite);
+    tcase_add_test(tests, the_cooperative_matrix_kernels_pass);
 }
