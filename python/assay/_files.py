@@ -18,11 +18,22 @@ class _RunReached(BaseException):
 
 
 _loading: list[Path] = []
+_cut_short: set[Path] = set()
+
+
+def is_loading() -> bool:
+    return bool(_loading)
 
 
 def stop_if_loading() -> None:
     if _loading:
+        _cut_short.update(_loading)
         raise _RunReached
+
+
+def how_far_loaded(file: Path) -> str:
+    """The end of a sentence that says what a file lacks."""
+    return " before its first call of check or bench" if file in _cut_short else ""
 
 
 def _place_in_packages(file: Path) -> tuple[Path, str]:
@@ -86,8 +97,8 @@ def find_kernels(spec: str) -> list[Kernel]:
     if name in members:
         raise UsageError(f'{spec} is no kernel: put @assay.kernel("OP") before it')
     if not kernels:
-        raise UsageError(f"{path} has no function with @assay.kernel before it")
+        raise UsageError(f"{path} has no @assay.kernel{how_far_loaded(file)}")
     if name:
         nearest = difflib.get_close_matches(name, kernels, n=1) or kernels
-        raise UsageError(f"{path} has no kernel '{name}'; it has {', '.join(nearest)}")
+        raise UsageError(f"{path} has no kernel '{name}'{how_far_loaded(file)}; it has {', '.join(nearest)}")
     return list(kernels.values())

@@ -13,13 +13,15 @@ from typing import Any
 import cloudpickle
 
 from ._errors import UsageError
-from ._files import load_file
+from ._files import how_far_loaded, load_file
 from ._kernel import Kernel
 
 
 def _import_kernel(module: str, file: Path, name: str, expected_hash: str) -> Kernel:
     found = getattr(load_file(file, module), name, None)
-    if not isinstance(found, Kernel) or found.hash != expected_hash:
+    if not isinstance(found, Kernel):
+        raise UsageError(f"{file} has no kernel '{name}'{how_far_loaded(file)}")
+    if found.hash != expected_hash:
         raise UsageError(f"{file} has changed since it was imported")
     return found
 

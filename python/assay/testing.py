@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ._files import is_loading
 from ._kernel import Kernel
 from ._results import Result, Results
 from ._run import Option, check
@@ -66,6 +67,8 @@ def case_tests(kernel: Kernel, **options: Option) -> Callable[..., None]:
     Give it a name that pytest collects: `test_softmax = case_tests(softmax, suite="smoke")`. Only the selected cases
     run. A last test fails if too few cases were judged for a pass to mean anything.
     """
+    if is_loading():  # a worker imports the tests' file for its kernels alone
+        return lambda: None
     run = _Run(kernel, options)
 
     @pytest.mark.parametrize("case", [*run.cases, _ENOUGH])

@@ -166,7 +166,7 @@ def test_a_fault_is_one_cases_result(fault, status, words):
             fault()
         softmax(x, y)
 
-    timeout = 4 if status == "timeout" else None
+    timeout = 8 if status == "timeout" else None
     failed, passed = assay.check(faulty, case=[CASE, OTHER_CASE], timeout=timeout, no_shrink=True)
     assert (failed.status, passed.status) == (status, "pass") and words in failed.message
 

@@ -7,6 +7,8 @@ import pytest
 TESTS = """
     from assay.testing import case_tests
 
+    case_tests(assay.kernel("softmax")(right_softmax), cases=1)  # an earlier kernel must not hide a later one
+
     @assay.kernel("softmax")
     def softmax(x, y, cols):
         open(f"ran-{cols}", "w").close()
