@@ -16,7 +16,7 @@ foreach file : python_files
 endforeach
 python_package = [
   shared_module('assay-python', python_native, dependencies: cli_dep, gnu_symbol_visibility: 'hidden',
-    kwargs: python_install),
+    build_by_default: not meson.is_subproject(), kwargs: python_install),
   custom_target('the program in the Python package', input: assay, output: 'assay',
     command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: not meson.is_subproject(), kwargs: python_install),
 ]

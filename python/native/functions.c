@@ -1,7 +1,5 @@
 #include "functions.h"
 
-#include "subject.h"
-
 static void function_clear(void *function)
 {
     op_contract_clear(&((python_function *)function)->contract);

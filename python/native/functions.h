@@ -2,16 +2,7 @@
  * description. */
 #pragma once
 
-#include "interpreter.h"
-#include "parameters.h"
-
-typedef struct {
-    op_contract contract;
-    function_parameters parameters;
-    const char *name, *hash;
-    const char *spec; /* FILE.py:NAME, or NULL if no file has it under a name */
-    interpreter *python;
-} python_function;
+#include "subject.h"
 
 typedef struct {
     json_t *description; /* which owns the texts */

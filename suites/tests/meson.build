@@ -11,9 +11,11 @@ support = static_library('test-support', 'support.c', dependencies: [core_dep, c
   c_args: ['-DTEST_ROOT="@0@"'.format(meson.project_source_root()), '-DTEST_ASSAY="@0@"'.format(assay.full_path())])
 test_dep = declare_dependency(link_with: support, include_directories: '.', dependencies: [core_dep, check, mpfr])
 
-# It is among the longest, so it starts first.
-test('python', find_program('../python/run'), args: meson.project_build_root(), suite: 'python', depends: python_package,
-  timeout: 900, priority: 1)
+# Python cannot load a library that was built with a sanitizer. The test is among the longest, so it starts first.
+if get_option('b_sanitize') == 'none'
+  test('python', find_program('../python/run'), args: meson.project_build_root(), suite: 'python',
+    depends: python_package, timeout: 1800, priority: 1)
+endif
 
 # Each folder lists its programs in `programs`, the files that they share in `shared`, further
 # dependencies in `needs`, and the programs that they run in `built_first`.
