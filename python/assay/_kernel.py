@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import linecache
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -25,7 +26,8 @@ def _manifest_text(value: Declaration | bool) -> str:
 
 def _read_parameters(function: Callable[..., object]) -> dict[str, bool]:
     """Tells of each parameter whether it has a default value."""
-    parameters = inspect.signature(function).parameters.values()
+    declaration = getattr(function, "forward", function)  # a torch module's own call takes any arguments
+    parameters = inspect.signature(declaration).parameters.values()
     for parameter in parameters:
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise UsageError(f"a kernel is given its arguments by name, so it cannot have the parameter {parameter}")
@@ -89,6 +91,8 @@ def kernel(
     """
     if not isinstance(op, str):
         raise UsageError('assay.kernel takes the name of an op, as in @assay.kernel("softmax")')
+    if name is not None and not re.fullmatch(r"[\w.+-]+", name):
+        raise UsageError(f"a kernel's name has letters, digits and any of _ . + -, so it cannot be {name!r}")
     if arrays not in (None, "numpy", "torch"):
         raise UsageError(f'arrays is "numpy" or "torch", not {arrays!r}')
     if arrays == "numpy" and device != "cpu":

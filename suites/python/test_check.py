@@ -231,6 +231,7 @@ def declared(function=softmax.function, op="softmax", **declarations):
         (declared(lambda x, **rest: None), r"cannot have the parameter \*\*rest"),
         (declared(rounds="x:f12"), "unknown rounding 'f12'"),
         (declared(where="colz > 1"), "colz"),
+        (declared(name="a,b"), "so it cannot be 'a,b'"),
         (declared(arrays="jax"), 'arrays is "numpy" or "torch"'),
         (declared(arrays="numpy", device="cuda"), "cannot be on cuda"),
         (declared(lambda x, y, lock=LOCK: None), "cannot be copied to a worker"),

@@ -52,9 +52,14 @@ def test_a_scripts_triton_kernel_reaches_the_worker_and_its_fault_shows(python, 
     assert run.stdout == "[None, '1 of 5 elements of y were never written']\n", run.stderr
 
 
-def test_numpy_and_torch_are_timed_side_by_side():
+def test_a_numpy_function_and_a_torch_module_are_timed_side_by_side():
     on_numpy = assay.kernel("add", name="numpy")(lambda a, b, y: np.add(a, b, out=y))
-    on_torch = assay.kernel("add", name="torch", arrays="torch")(lambda a, b, y: torch.add(a, b, out=y))
+
+    class Add(torch.nn.Module):
+        def forward(self, a, b, y):
+            torch.add(a, b, out=y)
+
+    on_torch = assay.kernel("add", arrays="torch")(Add())
     first, second = assay.bench(on_numpy, on_torch, shape="rows=512,cols=1024", time=0.02)
     assert first.seconds > 0 and second.fields["versus"] == "numpy"
 
