@@ -54,7 +54,7 @@ def test_a_file_in_a_package_has_its_relative_imports(command, write):
 
 
 def test_the_ten_lines_run_as_a_script_and_as_a_kernel(command, python, root):
-    script = root / "docs/examples/python/softmax.py"
+    script = root / "python/examples/softmax.py"
     assert sum(map(bool, script.read_text().splitlines())) <= 10
     assert python(script).stdout.endswith(" passed, 0 failed, 0 skipped\n")
     run = command("check", "--kernel", f"{script}:softmax", "--cases", "3")

@@ -38,7 +38,7 @@ def test_the_package_and_the_command_work_alone(root, source):
     run(Path(sys.base_prefix, "bin/python3"), "-m", "venv", "fresh")
     # Unoptimised, it compiles in half the time.
     run("fresh/bin/pip", "install", "--config-settings=setup-args=-Doptimization=0", requirement)
-    shutil.copy(clone / "docs/examples/python/softmax.py", "mine.py")
+    shutil.copy(clone / "python/examples/softmax.py", "mine.py")
     shutil.rmtree(clone)
 
     assert run("fresh/bin/python", "mine.py").endswith(" passed, 0 failed, 0 skipped\n")
