@@ -153,6 +153,7 @@ const op_def op_moe_route =
             FORM("sum_eps=1e-20", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
             FORM("n_groups=8,n_groups_used=4", "n_tokens=33,n_experts=256,n_used=8,sigmoid=1,biased=1,scale=2.5"),
             FORM("n_groups=5,n_groups_used=2", "n_tokens=67,n_experts=15,n_used=4:ties,uniform,close"),
+            FORM("n_groups=4,n_groups_used=2", "n_tokens=67,n_experts=16,n_used=6:wide"),
             FORM("scale=2.5", "n_tokens=9,n_experts=8,n_used=2,renormalize=0:uniform")),
         .real_sizes =
             SHAPES("n_tokens=5,n_experts=512,n_used=10:uniform,ties", "n_tokens=259,n_experts=259,n_used=1:diagonal",
