@@ -4,6 +4,7 @@
 #include "check/check_plan.h"
 #include "check/compile_plan.h"
 #include "check/gaps.h"
+#include "device/restriction.h"
 #include "judge/kernel_subject.h"
 #include "kernel/manifest.h"
 #include "op/shape.h"
@@ -82,7 +83,8 @@ typedef struct {
 
 static void name_program(const finished_test *done, test_result *r)
 {
-    const kernel *k = job_subject(done->job, 0)->kernel;
+    const test_subject *s = job_subject(done->job, 0);
+    const kernel *k = s->kernel;
     const char *name = k->manifest->passes[done->step.pass].name;
     if (k->manifest->n_passes > 1)
         r->pass = *name ? g_strdup(name) : g_strdup_printf("%u", done->step.pass + 1);
@@ -91,7 +93,8 @@ static void name_program(const finished_test *done, test_result *r)
         return;
     g_autofree char *spec = kernel_shell_words(k);
     g_free(r->replay);
-    r->replay = g_strdup_printf("assay compile --device %s --kernel %s --case %s", r->device, spec, r->case_id);
+    r->replay = g_strdup_printf("assay compile --device %s%s --kernel %s --case %s", r->device,
+                                dev_restriction_flag(&s->device.info), spec, r->case_id);
 }
 
 static bool take(void *context, const finished_test *done, GError **error G_GNUC_UNUSED)

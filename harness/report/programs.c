@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/text_table.h"
+#include "report/verdicts.h"
 
 /* The programs that share a row. */
 typedef struct {
@@ -90,17 +91,6 @@ static void print_device(GString *out, const dev_info *device, const GPtrArray *
     g_string_append_c(out, '\n');
 }
 
-static void print_failure(GString *out, const test_result *r)
-{
-    g_autofree char *status = g_ascii_strup(status_names[r->status], -1);
-    g_string_append_printf(out, "%s  %s, kernel %s%s%s on %s\n", status, r->case_id, r->kernel,
-                           r->pass ? ", pass " : "", r->pass ? r->pass : "", r->device);
-    g_string_append_printf(out, "  cause     %s\n", r->message);
-    for (char **frame = r->backtrace; frame && *frame; frame++)
-        g_string_append_printf(out, "  %-10s%s\n", frame == r->backtrace ? "backtrace" : "", *frame);
-    g_string_append_printf(out, "  replay    %s\n\n", r->replay);
-}
-
 char *programs_summarize(const result_document *d, result_counts counts, bool each_program)
 {
     GString *out = g_string_new(NULL);
@@ -108,11 +98,12 @@ char *programs_summarize(const result_document *d, result_counts counts, bool ea
         print_device(out, &document_device_at(d, i)->info, d->results, each_program);
     for (guint i = 0; i < d->results->len; i++) {
         const test_result *r = d->results->pdata[i];
-        if (status_failed(r->status))
-            print_failure(out, r);
+        if (!status_failed(r->status))
+            continue;
+        g_autofree char *account = verdicts_describe(r);
+        g_string_append_printf(out, "%s\n", account);
     }
-    for (char **gap = d->gaps; gap && *gap; gap++)
-        g_string_append_printf(out, "NOT SHOWN  %s\n%s", *gap, gap[1] ? "" : "\n");
+    verdicts_list_gaps(out, d);
     g_string_append_printf(out, "%zu compiled, %zu failed, %zu skipped\n", counts.pass, counts.fail, counts.skip);
     return g_string_free(out, false);
 }

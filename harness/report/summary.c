@@ -92,8 +92,7 @@ char *summary_of_check(const result_document *d, result_stream results, bool ver
         put_warnings(text, rows->pdata[i]);
     for (guint i = 0; i < rows->len; i++)
         put_failures(text, rows->pdata[i]);
-    for (char **gap = d->gaps; gap && *gap; gap++)
-        g_string_append_printf(text, "NOT SHOWN  %s\n%s", *gap, gap[1] ? "" : "\n");
+    verdicts_list_gaps(text, d);
     g_string_append_printf(text, "%zu passed, %zu failed, %zu skipped", counts->pass, counts->fail, counts->skip);
     if (counts->known)
         g_string_append_printf(text, ", %zu known to fail", counts->known);

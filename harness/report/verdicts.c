@@ -79,7 +79,14 @@ char *verdicts_describe(const test_result *r)
 {
     g_autofree char *headline = g_strdelimit(g_ascii_strup(verdicts_headline(r), -1), "_", ' ');
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s  %s, kernel %s on %s\n", headline, r->case_id, r->kernel, r->device);
+    g_string_printf(text, "%s  %s, kernel %s%s%s on %s\n", headline, r->case_id, r->kernel, r->pass ? ", pass " : "",
+                    r->pass ? r->pass : "", r->device);
     verdicts_explain(text, r, add_line);
     return g_string_free(text, false);
+}
+
+void verdicts_list_gaps(GString *out, const result_document *d)
+{
+    for (char **gap = d->gaps; gap && *gap; gap++)
+        g_string_append_printf(out, "NOT SHOWN  %s\n%s", *gap, gap[1] ? "" : "\n");
 }

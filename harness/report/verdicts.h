@@ -1,4 +1,4 @@
-/* One result of a check as text for people. */
+/* The results of a check, one at a time, as text for people. */
 #pragma once
 
 #include "result/document.h"
@@ -17,3 +17,6 @@ char *verdicts_describe(const test_result *r);
 
 /* Its status in a word, or what a baseline makes of that. */
 const char *verdicts_headline(const test_result *r);
+
+/* Appends a line for each thing that the run was asked to show, and did not. */
+void verdicts_list_gaps(GString *out, const result_document *d);

@@ -127,10 +127,12 @@ START_TEST(a_compilers_crash_is_one_result)
         test_skip("only Lavapipe 26.2.3 is known to crash on matrices at 512 bits");
     g_setenv("LP_NATIVE_VECTOR_WIDTH", "512", true);
     g_autoptr(json_t) document =
-        compile_json(1, "-d vulkan --op attention --kernel matrix --kernel portable --cases 1 -j1");
+        compile_json(1, "-d vulkan --op attention --kernel matrix --kernel portable --cases 1 -j1 --limits f64=no");
     ck_assert_uint_eq(summary_of(document, "fail"), 1);
     ck_assert_str_eq(json_text(result_at(document, 1), "status"), "pass");
-    test_output again = test_shell("%s", json_text(result_with(document, "status", "crash"), "replay"));
+    const char *replay = json_text(result_with(document, "status", "crash"), "replay");
+    ASSERT_CONTAINS(replay, " --limits f64=no ");
+    test_output again = test_shell("%s", replay);
     ASSERT_EXIT(again, 1);
     ASSERT_CONTAINS(again.out, "died of signal");
 }
