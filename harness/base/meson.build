@@ -1,2 +1,2 @@
 sources += files('arithmetic.c', 'child.c', 'codec.c', 'crash.c', 'error.c', 'expr.c', 'file.c', 'ini.c', 'library.c', 'memory.c', 'option.c',
-  'symbols.c', 'text.c')
+  'regex.c', 'symbols.c', 'text.c')

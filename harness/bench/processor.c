@@ -1,7 +1,8 @@
 #include "bench/processor.h"
 
-#include <glib.h>
 #include <stdbool.h>
+
+#include "base/regex.h"
 
 static const char *const NUMBERS[] = {"cpu family", "model", "CPU implementer", "CPU part"};
 
@@ -9,9 +10,8 @@ static const char *const NUMBERS[] = {"cpu family", "model", "CPU implementer", 
 static char *value_of(const char *cpuinfo, const char *key)
 {
     g_autofree char *pattern = g_strdup_printf("^%s[ \t]*: *(.+)$", key);
-    g_autoptr(GRegex) line = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(line, cpuinfo, 0, &match) ? g_strchomp(g_match_info_fetch(match, 1)) : NULL;
+    g_auto(GStrv) line = regex_find(pattern, cpuinfo);
+    return line ? g_strdup(g_strchomp(line[1])) : NULL;
 }
 
 char *processor_name_in(const char *cpuinfo)

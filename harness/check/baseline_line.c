@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 /* Of several names for one expectation, the first is written. */
@@ -57,11 +58,15 @@ static char *unquoted(const char *field)
 
 char *baseline_line_parse(const char *line, expectation *kind, GError **error)
 {
-    const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_CASELESS;
+    static GRegex *no_test, *fields; /* a baseline may have many thousands of lines */
+    if (g_once_init_enter(&fields)) {
+        const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_CASELESS;
+        no_test = g_regex_new(NO_TEST, flags, 0, NULL);
+        g_once_init_leave(&fields, g_regex_new(FIELDS, flags, 0, NULL));
+    }
     *kind = EXPECT_NOTHING;
-    if (g_regex_match_simple(NO_TEST, line, flags, 0))
+    if (g_regex_match(no_test, line, 0, NULL))
         return g_strdup(line);
-    g_autoptr(GRegex) fields = g_regex_new(FIELDS, flags, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(fields, line, 0, &match))
         return fail_null(error, ERROR_INPUT, "'%s' is not `test,status`", line);
@@ -94,8 +99,7 @@ static bool is_name_of(const char *name, const document_device *device)
 /* The text that a plain pattern, such as ^vulkan:llvmpipe.*, stands for. */
 static char *without_syntax(const char *pattern)
 {
-    g_autoptr(GRegex) syntax = g_regex_new("^\\^|\\.\\*$|\\\\(?=\\W)", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(syntax, pattern, -1, 0, "", 0, NULL);
+    return regex_replace("^\\^|\\.\\*$|\\\\(?=\\W)", pattern, "");
 }
 
 /* A device's name may hold slashes, so the longest start that fits is taken. */

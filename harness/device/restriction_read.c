@@ -9,7 +9,7 @@
 
 #define MOBILE "groups=65535,shared_bytes=32K,push_bytes=256,f64=no,cooperative_matrix=no,float_atomics=no"
 
-/* The first has the required limits of Vulkan 1.1, and the others what Mesa's Turnip and PanVK report. */
+/* The first has the required limits of Vulkan 1.1, and the others are typical of Mesa's Turnip and PanVK. */
 const struct limit_profile limit_profiles[] = {
     {"minimum", "local_total=128,local_x=128,local_y=128,local_z=64,groups=65535,shared_bytes=16K,push_bytes=128,"
                 "bindings=4,binding_bytes=128M,buffer_bytes=1G,offset_alignment=256,spirv_version=1.3,"

@@ -75,7 +75,7 @@ static bool report_bad_node(model_verifier *v, const model_step *step, GError **
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s is %s: %s[%" PRIu64 "][%" PRIu64 "] is %.9g, not %.9g within %.3g; %s", where,
                     status_names[v->verdict.status], step->place.shape.op->operands[e->operand].name, e->index / cols,
-                    e->index % cols, e->got, e->expected, e->bound, v->verdict.message);
+                    e->index % cols, e->got, e->expected, e->bound, verdict_message(&v->verdict));
     if (*v->verdict.pattern)
         g_string_append_printf(text, " (%s)", v->verdict.pattern);
     const test_subject subject = subject_on_launcher(step->place.kernel, v->launcher);

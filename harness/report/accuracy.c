@@ -143,11 +143,6 @@ static const char *first_skip_reason(const GPtrArray *results)
     return "";
 }
 
-static const char *count_cell(text_table *t, size_t count)
-{
-    return count ? text_cell(t, "%zu", count) : NULL;
-}
-
 static const char *warnings_cell(text_table *t, const GPtrArray *results)
 {
     uint32_t edges = 0;
@@ -165,8 +160,8 @@ static void add_kernel(text_table *t, const collection *c, const char *device, c
     const test_result *first = results->pdata[0];
     tally sum = collection_tally(results);
     size_t failed = sum.counts.fail + sum.counts.known;
-    text_table_add(t, device, first->kernel, g_hash_table_lookup(c->runs, first), count_cell(t, sum.counts.pass),
-                   count_cell(t, failed), count_cell(t, sum.counts.skip), errors_bound_used(&sum.errors).text,
+    text_table_add(t, device, first->kernel, g_hash_table_lookup(c->runs, first), text_count_cell(t, sum.counts.pass),
+                   text_count_cell(t, failed), text_count_cell(t, sum.counts.skip), errors_bound_used(&sum.errors).text,
                    errors_usual_ulp(&sum.errors).text, errors_max_ulp(&sum.errors).text, first->rounds, first->waives,
                    warnings_cell(t, results), first_skip_reason(results));
     text_table_style(t, FAILED, failed ? "fail" : NULL);

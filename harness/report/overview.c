@@ -61,11 +61,6 @@ void section_verdict(page *p, const collection *c)
     g_string_append_printf(p->html, "</p>\n%s</header>\n", doubts->str);
 }
 
-static const char *count_cell(text_table *t, size_t count)
-{
-    return count ? text_cell(t, "%zu", count) : NULL;
-}
-
 static void put_devices(page *p, const collection *c)
 {
     enum { FAILED = 4 };
@@ -78,9 +73,9 @@ static void put_devices(page *p, const collection *c)
         result_counts times = collection_tally(d->timed).counts;
         size_t failed = checks.counts.fail + times.fail;
         text_table_add(t, d->described->api, info->name, text_cell(t, "%s, %s", info->driver, info->driver_version),
-                       count_cell(t, checks.counts.pass), count_cell(t, failed + checks.counts.known),
-                       count_cell(t, checks.counts.skip + times.skip), errors_bound_used(&checks.errors).text,
-                       count_cell(t, times.pass));
+                       text_count_cell(t, checks.counts.pass), text_count_cell(t, failed + checks.counts.known),
+                       text_count_cell(t, checks.counts.skip + times.skip), errors_bound_used(&checks.errors).text,
+                       text_count_cell(t, times.pass));
         if (failed + checks.counts.known)
             text_table_style(t, FAILED, failed ? "fail" : "known");
     }

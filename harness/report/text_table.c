@@ -61,6 +61,11 @@ const char *text_cell(text_table *t, const char *format, ...)
     return text;
 }
 
+const char *text_count_cell(text_table *t, size_t count)
+{
+    return count ? text_cell(t, "%zu", count) : NULL;
+}
+
 void text_table_style(text_table *t, size_t column, const char *style)
 {
     ((table_row *)t->rows->pdata[t->rows->len - 1])->styles[column] = style;

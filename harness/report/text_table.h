@@ -22,6 +22,9 @@ void text_table_add_row(text_table *t, const char *const *cells);
 /* Formats a text for a cell. The table keeps it. */
 const char *text_cell(text_table *t, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A count of 0 leaves the cell empty. */
+const char *text_count_cell(text_table *t, size_t count);
+
 /* Gives a cell of the last row an HTML class, which must be a constant. One of the class "command" is set as one. */
 void text_table_style(text_table *t, size_t column, const char *style);
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/child.h"
+#include "base/regex.h"
 #include "device/backend.h"
 #include "kernel/program.h"
 #include "sanitize/lone_dispatch.h"
@@ -45,24 +46,16 @@ static char *command_for(const char *tool, GError **error)
     return g_strdup_printf("%s %s --tool %s %s " LONE_DISPATCH_ARGUMENT, first, FLAGS, tool, second);
 }
 
-/* The groups of the first match, from 0; or NULL. */
-static GStrv find(const char *pattern, const char *text)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) found = NULL;
-    return g_regex_match(regex, text, 0, &found) ? g_match_info_fetch_all(found) : NULL;
-}
-
 /* The first line of the source that a part of a report names. PTX has none. */
 static char *place_in(const char *report, const host_dispatch *d)
 {
-    g_auto(GStrv) line = find(LANGUAGE_SOURCE_NAME ":(\\d+)", report);
+    g_auto(GStrv) line = regex_find(LANGUAGE_SOURCE_NAME ":(\\d+)", report);
     return line ? program_place(&d->request, g_ascii_strtoull(line[1], NULL, 10)) : g_strdup(request_path(&d->request));
 }
 
 static bool check_log(const char *log, const host_dispatch *d, GError **error)
 {
-    g_auto(GStrv) race = find(RACE, log), fault = find(FAULT, log);
+    g_auto(GStrv) race = regex_find(RACE, log), fault = regex_find(FAULT, log);
     if (race) {
         g_autofree char *first = place_in(race[2], d), *second = place_in(race[4], d);
         *race[1] = g_ascii_tolower(*race[1]);
@@ -83,7 +76,8 @@ static bool check_ending(const child_result *result, GError **error)
         return true;
     if (WIFSIGNALED(result->status) && WTERMSIG(result->status) == SIGALRM)
         return fail(error, ERROR_UNSUPPORTED, TOOL " takes too long");
-    g_auto(GStrv) own = find("^=+ (?!COMPUTE-SANITIZER)(\\S.*)", result->out), other = find("(\\S.*)", result->err);
+    g_auto(GStrv) own = regex_find("^=+ (?!COMPUTE-SANITIZER)(\\S.*)", result->out),
+                  other = regex_find("(\\S.*)", result->err);
     return fail(error, ERROR_UNSUPPORTED, TOOL " fails: %s", other ? other[1] : own ? own[1] : "it gives no reason");
 }
 

@@ -1,30 +1,23 @@
 #include "cuda_streams.h"
 
 #include "base/library.h"
-
-/* The few calls that are needed, so that the package builds with no toolkit. Each returns 0 if all went well. */
-typedef void *cuda_context, *cuda_stream, *cuda_event;
-enum { EVENT_DISABLE_TIMING = 2 };
+#include "device/cuda/api.h"
 
 #define FUNCTIONS(F) F(CtxGetCurrent) F(CtxSetCurrent) F(CtxSynchronize) F(EventCreate) F(EventRecord) F(LaunchHostFunc)
+#define POINTER(name) __typeof__(cu##name) *(name);
 
 static struct {
-    int (*CtxGetCurrent)(cuda_context *context);
-    int (*CtxSetCurrent)(cuda_context context);
-    int (*CtxSynchronize)(void);
-    int (*EventCreate)(cuda_event *event, unsigned flags);
-    int (*EventRecord)(cuda_event event, cuda_stream stream);
-    int (*LaunchHostFunc)(cuda_stream stream, void (*function)(void *), void *data);
+    FUNCTIONS(POINTER)
 } cu;
 
 static struct {
-    int (*CtxWaitEvent)(cuda_context context, cuda_event event);
+    POINTER(CtxWaitEvent)
 } newer_cu;
 
 /* A worker has one device. The driver's thread shares all that follows `lock`. */
 static struct {
-    cuda_context context;
-    cuda_event opened;
+    CUcontext context;
+    CUevent opened;
     bool holds_all;
     GMutex lock;
     GCond opening;
@@ -39,7 +32,8 @@ static bool find_context(GError **error)
     if (!driver || !library_load(driver, "cu", LIBRARY_NAMES(FUNCTIONS), &cu, error))
         return false;
     library_load(driver, "cu", (const char *const[]){"CtxWaitEvent", NULL}, &newer_cu, NULL);
-    if (cu.EventCreate(&gate.opened, EVENT_DISABLE_TIMING) != 0 || cu.CtxGetCurrent(&gate.context) != 0)
+    if (cu.EventCreate(&gate.opened, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS ||
+        cu.CtxGetCurrent(&gate.context) != CUDA_SUCCESS)
         return fail(error, ERROR_DEVICE, "torch has left this thread no CUDA context");
     return true;
 }
@@ -69,8 +63,9 @@ bool cuda_streams_hold(double seconds, GError **error)
     if (!gate.context && !find_context(error))
         return false;
     set_gate(false, seconds);
-    gate.holds_all = newer_cu.CtxWaitEvent && cu.LaunchHostFunc(NULL, keep_closed, NULL) == 0 &&
-                     cu.EventRecord(gate.opened, NULL) == 0 && newer_cu.CtxWaitEvent(gate.context, gate.opened) == 0;
+    gate.holds_all = newer_cu.CtxWaitEvent && cu.LaunchHostFunc(NULL, keep_closed, NULL) == CUDA_SUCCESS &&
+                     cu.EventRecord(gate.opened, NULL) == CUDA_SUCCESS &&
+                     newer_cu.CtxWaitEvent(gate.context, gate.opened) == CUDA_SUCCESS;
     if (!gate.holds_all)
         set_gate(true, 0);
     return true;
@@ -79,7 +74,7 @@ bool cuda_streams_hold(double seconds, GError **error)
 bool cuda_streams_drain(workload_time *start)
 {
     set_gate(true, 0);
-    if (cu.CtxSetCurrent(gate.context) != 0 || cu.CtxSynchronize() != 0)
+    if (cu.CtxSetCurrent(gate.context) != CUDA_SUCCESS || cu.CtxSynchronize() != CUDA_SUCCESS)
         return false;
     g_mutex_lock(&gate.lock);
     if (gate.holds_all)

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/regex.h"
 #include "device/cuda/cu.h"
 
 #define SOURCE_NAME "assay-unit"
@@ -130,20 +131,14 @@ void cuda_binary_clear(cuda_binary *binary)
     g_clear_pointer(&binary->memory, g_variant_unref);
 }
 
-static char *replace(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
-}
-
 /* A log without its figures, its warnings, and what it says of the probe. Each message ends with an empty line. */
 static char *errors_of(const char *log)
 {
-    g_autofree char *errors = replace(log,
-                                      "^ptxas +(info|\\.).*\\n|^(\\S+\\(\\d+\\): warning|Remark:|" PROBE_NAME
-                                      "\\(|.*Error in parsing name expression|\\d+ [a-z ]+ detected).*\\n(.+\\n)*\\n?",
-                                      "");
-    return g_strstrip(replace(errors, "^__nv_name_map\\(\\d+\\)", "the entry point"));
+    g_autofree char *errors =
+        regex_replace("^ptxas +(info|\\.).*\\n|^(\\S+\\(\\d+\\): warning|Remark:|" PROBE_NAME
+                      "\\(|.*Error in parsing name expression|\\d+ [a-z ]+ detected).*\\n(.+\\n)*\\n?",
+                      log, "");
+    return g_strstrip(regex_replace("^__nv_name_map\\(\\d+\\)", errors, "the entry point"));
 }
 
 static bool refuse(const cuda_device *d, const dev_program *program, nvrtcResult status, const char *log,
