@@ -5,13 +5,19 @@
 #include "base/text.h"
 #include "device/backend.h"
 
+bool dev_check_buffer(const dev_info *info, uint64_t bytes, GError **error)
+{
+    return bytes <= info->limits.buffer_bytes ||
+           fail(error, ERROR_UNSUPPORTED, "a buffer of %s is past the limit of %s, which is %s", text_bytes(bytes).text,
+                info->id, text_bytes(info->limits.buffer_bytes).text);
+}
+
 /* Several drivers allocate lazily, and would fail only at the first use, or be killed there. */
 static bool check_room(const dev_device *device, uint64_t bytes, dev_memory memory, GError **error)
 {
     const dev_info *info = &device->info;
-    if (bytes > info->limits.buffer_bytes)
-        return fail(error, ERROR_UNSUPPORTED, "a buffer of %s is past the limit of %s, which is %s",
-                    text_bytes(bytes).text, info->id, text_bytes(info->limits.buffer_bytes).text);
+    if (!dev_check_buffer(info, bytes, error))
+        return false;
     bool is_hosts = info->kind != DEV_DISCRETE || memory == DEV_MEMORY_HOST;
     if (is_hosts && !memory_suffices(bytes, "a buffer", error))
         return false;

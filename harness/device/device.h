@@ -85,6 +85,9 @@ typedef enum {
     DEV_MEMORY_UPLOAD, /* the device's own, which the host writes directly where it can: for small inputs of each run */
 } dev_memory;
 
+/* Fails with ERROR_UNSUPPORTED unless one buffer of the device may be so large. */
+bool dev_check_buffer(const dev_info *info, uint64_t bytes, GError **error);
+
 /* Contents start undefined. A size past the limits, or a lack of memory, is ERROR_UNSUPPORTED. */
 dev_buffer *dev_buffer_new(dev_device *device, uint64_t bytes, dev_memory memory, GError **error);
 

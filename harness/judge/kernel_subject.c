@@ -18,8 +18,17 @@ G_STATIC_ASSERT((int)MAX_SCRATCH <= (int)MOST_SCRATCH_BUFFERS);
 
 static bool fits(const test_subject *s, const op_shape *shape, GError **error)
 {
-    return shape ? kernel_fits(s->kernel, &s->device.info, shape, GUARD_BYTES, error)
-                 : kernel_runs_on(s->kernel, &s->device.info, error);
+    if (!shape)
+        return kernel_runs_on(s->kernel, &s->device.info, error);
+    if (!kernel_fits(s->kernel, &s->device.info, shape, GUARD_BYTES, error))
+        return false;
+    /* Slices get round the limit of a binding, but an operand is still one buffer. */
+    for (int o = 0; o < (int)op_count_operands(shape->op); o++) {
+        op_extent extent = op_shape_extent(shape, o);
+        if (!dev_check_buffer(&s->device.info, op_extent_end(&extent), error))
+            return false;
+    }
+    return true;
 }
 
 static char *replay(const test_subject *s, const char *case_id, bool strict)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "judge/guarded_operands.h"
 #include "judge/judge.h"
 #include "op/generate.h"
@@ -61,7 +60,7 @@ static bool judge_repeats(const tiled_trial *t, test_verdict *verdict, GError **
         judge_outputs(t->part, expected, got.of, t->recipe, contract, &v);
         if (status_failed(v.status)) {
             verdict_conclude(verdict, v.status, v.gate, "in the %zu slices from %" PRIu64 " on, %s", t->period,
-                             repeat * t->period, v.message);
+                             repeat * t->period, verdict_message(&v));
             return true;
         }
         if (repeat == 0 || v.bound_used > verdict->bound_used)
@@ -88,7 +87,7 @@ static bool run_tiled(tiled_trial t, const op_shape *shape, uint32_t poison, tes
         return true;
     /* The figures are those of a repeat that passed. */
     test_verdict bare = {.gates = verdict->gates};
-    verdict_conclude(&bare, verdict->status, verdict->gate, "%s", verdict->message);
+    verdict_conclude(&bare, verdict->status, verdict->gate, "%s", verdict_message(verdict));
     *verdict = bare;
     if (t.subject->type->excuse) {
         guarded_operands_set(&s, poison);
@@ -100,9 +99,6 @@ static bool run_tiled(tiled_trial t, const op_shape *shape, uint32_t poison, tes
 bool tiled_trial_run(const test_subject *subject, const op_case *c, uint32_t poison, test_verdict *verdict,
                      GError **error)
 {
-    if (!op_contract_accepts(subject->contract, &c->shape, error) ||
-        !memory_suffices(tiled_trial_footprint(&c->shape), "this case", error))
-        return false;
     op_case one = *c;
     tiled_trial t = {.subject = subject, .recipe = &c->shape.op->recipes[c->recipe]};
     t.period = op_tiled_period(c, &one.shape);

@@ -272,6 +272,10 @@ bool trial_run_case(const test_subject *subject, const op_case *c, const trial_o
 {
     *verdict = (test_verdict){0};
     GError *cause = NULL;
+    /* Before the data is made, which may take most of the host's memory. */
+    if (!op_contract_accepts(subject->contract, &c->shape, &cause) || !subject_fits(subject, &c->shape, &cause) ||
+        !memory_suffices(trial_case_footprint(c), "this case", &cause))
+        return conclude_from(cause, verdict, error);
     if (tiled_trial_applies(c)) {
         if (!tiled_trial_run(subject, c, TRIAL_POISON[0], verdict, &cause))
             return conclude_from(cause, verdict, error);
@@ -279,8 +283,7 @@ bool trial_run_case(const test_subject *subject, const op_case *c, const trial_o
             return true;
         return explain_tiled_failure(subject, c, options, verdict, error);
     }
-    g_autoptr(op_data) data =
-        memory_suffices(trial_footprint(&c->shape), "this case", &cause) ? op_data_generate(c, &cause) : NULL;
+    g_autoptr(op_data) data = op_data_generate(c, &cause);
     if (!data)
         return conclude_from(cause, verdict, error);
     return trial_run(subject, data, op_case_gates(c), options, verdict, error);

@@ -135,8 +135,17 @@ START_TEST(millions_of_workgroups_are_a_skip_on_software)
     ASSERT_CONTAINS(output.out, "2 passed, 0 failed, 1 skipped");
 }
 
+/* No host has room for these operands, so any attempt to make them would give another reason. */
+START_TEST(an_operand_past_the_devices_buffers_is_skipped_before_it_is_made)
+{
+    test_output output = test_shell("assay check -d vulkan --kernel portable --limits buffer_bytes=1G -v"
+                                    " --case negate:rows=4000000:cols=65536:tiled:1");
+    ASSERT_CONTAINS(output.out, "GiB is past the limit of vulkan:0");
+}
+
 void test_register(TCase *tests)
 {
+    tcase_add_test(tests, an_operand_past_the_devices_buffers_is_skipped_before_it_is_made);
     tcase_add_test(tests, every_op_has_a_size_past_65535);
     tcase_add_test(tests, the_driver_suite_passes_2_to_the_31_for_every_op);
     tcase_add_test(tests, millions_of_workgroups_are_a_skip_on_software);
