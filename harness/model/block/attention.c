@@ -2,6 +2,7 @@
 
 #include "model/block/rope.h"
 #include "model/block/steps.h"
+#include "model/block/trunk.h"
 #include "model/load/settings.h"
 #include "model/products.h"
 
@@ -141,6 +142,8 @@ graph_view attention_heads(graph *g, const model_layer *layer, graph_view x)
 
 graph_view attention_add_output(graph *g, const model_layer *layer, graph_view heads, graph_view x)
 {
+    heads = trunk_drop_unused_tokens(g, heads);
+    x = trunk_drop_unused_tokens(g, x);
     return step_add(g, "attention_residual", x, step_linear(g, "o", &layer->o, &layer->o_bias, heads));
 }
 

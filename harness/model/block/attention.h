@@ -27,7 +27,7 @@ graph_view attention_heads(graph *g, const model_layer *layer, graph_view x);
 /* The same for an `x` that is normed already. */
 graph_view attention_heads_of_normed(graph *g, const model_layer *layer, graph_view normed);
 
-/* x + the output matrix times `heads`. */
+/* x + the output matrix times `heads`, for the tokens that trunk_drop_unused_tokens() leaves. */
 graph_view attention_add_output(graph *g, const model_layer *layer, graph_view heads, graph_view x);
 
 /* The whole of a usual layer's attention, with its residual. */

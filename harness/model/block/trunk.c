@@ -66,6 +66,17 @@ const model_layer *trunk_next_layer(graph *g)
     return NULL;
 }
 
+graph_view trunk_drop_unused_tokens(graph *g, graph_view x)
+{
+    bool is_last_layer = (size_t)g->layer + 1 == graph_config(g)->n_layers;
+    bool wants_all = g->output == MODEL_ALL_LOGITS || g->plan->options.dumped;
+    if (!g->plan->fuses || !is_last_layer || wants_all || x.rows == 1)
+        return x;
+    /* With a copy, the nodes that follow are just those of decoding. */
+    graph_view row = x.pitch ? graph_padded_activation(g, 1, x.cols) : graph_activation(g, 1, x.cols);
+    return graph_copy(g, "last_token", graph_row(x, x.rows - 1), row);
+}
+
 static graph_view logits(graph *g, graph_view x, float cap)
 {
     const model_file *file = g->plan->file;

@@ -13,5 +13,9 @@ model_layer *trunk_read_next_layer(model_source *s);
 /* The same for the forward pass. */
 const model_layer *trunk_next_layer(graph *g);
 
+/* For what comes after a layer's attention. In the last layer no token depends on another from there on, so this gives
+ * the last row of `x` alone, unless the others are wanted. */
+graph_view trunk_drop_unused_tokens(graph *g, graph_view x);
+
 /* Ends the pass with what its request wants of the last layer's result. `logit_cap` is a soft cap, or 0. */
 void trunk_finish(graph *g, graph_view x, float logit_cap);

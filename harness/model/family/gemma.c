@@ -34,7 +34,9 @@ static void forward(graph *g)
     graph_view x = embed(g);
     for (const model_layer *layer; (layer = trunk_next_layer(g));) {
         const gemma_norms *norms = layer->own;
-        graph_view y = step_linear(g, "o", &layer->o, &layer->o_bias, attention_heads(g, layer, x));
+        graph_view heads = trunk_drop_unused_tokens(g, attention_heads(g, layer, x));
+        x = trunk_drop_unused_tokens(g, x);
+        graph_view y = step_linear(g, "o", &layer->o, &layer->o_bias, heads);
         x = step_add(g, "attention_residual", x, step_norm(g, "attention_post_norm", &norms->after_attention, y));
         y = feed_forward(g, &layer->ffn, "gelu_mul", step_norm(g, "ffn_norm", &layer->ffn_norm, x));
         x = step_add(g, "ffn_residual", x, step_norm(g, "ffn_post_norm", &norms->after_ffn, y));

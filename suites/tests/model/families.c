@@ -30,17 +30,19 @@ static char *path_of(size_t index, const char *file)
     return g_build_filename(test_source("suites/models"), models[index].name, file, NULL);
 }
 
-static void run_tokens(const toy_rig *rig, size_t pos, size_t count, float *logits)
+static void run_tokens(const toy_rig *rig, size_t pos, size_t count, model_output output, float *logits)
 {
     int32_t tokens[POSITIONS];
     for (size_t i = 0; i < POSITIONS; i++)
         tokens[i] = (int32_t)((7 * i * i + 5 * i + 1) % VOCAB);
     g_autoptr(GError) error = NULL;
-    const model_request request = {.tokens = tokens + pos, .n_tokens = count, .pos = pos, .output = MODEL_ALL_LOGITS};
-    REQUIRE(model_session_eval(rig->session, &request, logits + pos * VOCAB, &error), error);
+    const model_request request = {.tokens = tokens + pos, .n_tokens = count, .pos = pos, .output = output};
+    size_t first = output == MODEL_ALL_LOGITS ? pos : pos + count - 1;
+    REQUIRE(model_session_eval(rig->session, &request, logits + first * VOCAB, &error), error);
 }
 
-/* A prompt in several batches, and single tokens after it. A text before it must leave no trace in any state. */
+/* A prompt in several batches, then again for its last logits alone, and single tokens after it. An earlier text must
+ * leave no trace in any state. */
 static double distance_of(size_t index, const char *path, const dev_info *device, ref_type quantize)
 {
     g_autoptr(model_file) model = must_open(path);
@@ -51,10 +53,11 @@ static double distance_of(size_t index, const char *path, const dev_info *device
                                    .batch = BATCH};
     g_auto(toy_rig) rig = toy_open(model, device, options);
     float got[POSITIONS * VOCAB];
-    run_tokens(&rig, 0, BATCH, got);
-    run_tokens(&rig, 0, PROMPT, got);
+    run_tokens(&rig, 0, BATCH, MODEL_ALL_LOGITS, got);
+    run_tokens(&rig, 0, PROMPT, MODEL_ALL_LOGITS, got);
+    run_tokens(&rig, 0, PROMPT, MODEL_LOGITS, got);
     for (size_t pos = PROMPT; pos < POSITIONS; pos++)
-        run_tokens(&rig, pos, 1, got);
+        run_tokens(&rig, pos, 1, MODEL_ALL_LOGITS, got);
 
     size_t size = 0;
     g_autofree char *npy_path = path_of(index, "logits.npy"), *npy = file_read(npy_path, &size, NULL);

@@ -27,15 +27,15 @@ static const struct {
     const char *model;
     uint32_t matrix_size, shared_bytes;
     model_activations activations;
-    size_t in_a_layer;    /* nodes with products */
-    const char *products; /* their kernels */
+    size_t in_a_layer, for_qkv; /* nodes with products */
+    const char *products;       /* their kernels */
     const char *attention;
 } CHOICES[] = {
-    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "matrix"},
-    {"synth:llama2-7b:q4_k", 16, 32 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "split"},
-    {"synth:llama2-7b:f16", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, FUSED, "matrix"},
-    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_F32, 7, "gemm/tiled_planes", "split"},
-    {"synth:llama2-7b", 0, 48 << 10, MODEL_ACTIVATIONS_Q8, 7, "gemm/tiled_split", "split"},
+    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, 1, FUSED, "matrix"},
+    {"synth:llama2-7b:q4_k", 16, 32 << 10, MODEL_ACTIVATIONS_Q8, 4, 1, FUSED, "split"},
+    {"synth:llama2-7b:f16", 16, 48 << 10, MODEL_ACTIVATIONS_Q8, 4, 1, FUSED, "matrix"},
+    {"synth:llama2-7b", 16, 48 << 10, MODEL_ACTIVATIONS_F32, 7, 3, "gemm/tiled_planes", "split"},
+    {"synth:llama2-7b", 0, 48 << 10, MODEL_ACTIVATIONS_Q8, 7, 3, "gemm/tiled_split", "split"},
 };
 
 START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
@@ -63,11 +63,12 @@ START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
             products += use->n_nodes;
         } else if (g_str_equal(op, "attention")) {
             ck_assert_str_eq(use->kernel->name, CHOICES[_i].attention);
-        } else if (!g_str_equal(op, "embed")) {
+        } else if (!g_str_equal(op, "embed") && !g_str_equal(use->name, "last_token")) {
             ck_assert_str_ne(use->kernel->name, "portable");
         }
     }
-    ck_assert_uint_eq(products, CHOICES[_i].in_a_layer * file->config.n_layers);
+    /* In the last layer, only Q, K and V take the whole batch. */
+    ck_assert_uint_eq(products, CHOICES[_i].in_a_layer * (file->config.n_layers - 1) + CHOICES[_i].for_qkv);
     model_plan_free(plan);
     model_file_close(file);
 }
