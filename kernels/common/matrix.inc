@@ -9,7 +9,9 @@ defines = SIDE=matrix_size, LANES=subgroup_size
 token_tiles = cdiv(n_tokens, tile_tokens)
 slots = token_tiles * tile_tokens
 padded_k = cdiv(k, 2 * step) * 2 * step
-normalises = 0
+by_lanes = 0
+; A span has a multiple of four matrices along k.
+narrowers = max_subgroups < 4 ? 1 : 4
 ; The workgroup's memory holds two steps of weights, and in the end the sums.
 threads = down * across * slices * subgroup_size
 staged = min(across, cdiv(32, down * slices * own_rows))
@@ -22,6 +24,6 @@ halves = 2 * slots * padded_k
 [pass narrow]
 source = matrix_narrow.comp
 bindings = x, halves
-defines = SIDE=matrix_size, LANES=subgroup_size, NORMED=normalises, OWN_SUBGROUPS=min(8, max_subgroups)
-params = k / 8, padded_k / 8, n_tokens, slots, 0.0
-groups = normalises ? 1 : cdiv(padded_k / 8, 8 * subgroup_size), min(n_tokens, 32768)
+defines = SIDE=matrix_size, LANES=subgroup_size, OWN_SUBGROUPS=narrowers, BY_LANES=by_lanes
+params = k / 8, n_tokens, slots
+groups = padded_k / matrix_size / narrowers, slots / matrix_size

@@ -1,53 +1,45 @@
 #version 450
-/* Writes x, perhaps after an RMS norm, as the f16 copy that a product reads. Its rows are padded with zeros. Spare
- * slots stay as they are, since only their own sums see them. */
+/* Writes x, perhaps after an RMS norm, as the f16 copy that a product reads. Its rows and slots are padded with zeros.
+ * A workgroup takes SIDE tokens, and of their columns a matrix for each subgroup. */
 #undef SUBGROUPS
 #define SUBGROUPS OWN_SUBGROUPS
-#include "matrices.glsl"
+#include "matrix_lanes.glsl"
 
 layout(push_constant) uniform Params
 {
-    uint vectors, padded_vectors, n_tokens, slots;
-    float eps;
+    uint vectors, n_tokens, slots;
 };
 INPUT(0, vec4, x);
 OUTPUT(1, uvec4, halves);
 
 #include "matrix_x.glsl"
 
-#if NORMED
+#ifdef NORMED
 INPUT(2, vec4, norm);
-shared float squares[SUBGROUPS];
-
-float gain_of(uint token)
-{
-    float square = 0;
-    for (uint i = THREAD; i < vectors; i += THREADS) {
-        vec4 first = x[2 * (token * vectors + i)], second = x[2 * (token * vectors + i) + 1];
-        square += dot(first, first) + dot(second, second);
-    }
-    square = subgroupAdd(square);
-    barrier();
-    if (subgroupElect())
-        squares[gl_SubgroupID] = square;
-    barrier();
-    square = 0;
-    FOR_UNROLLED(uint s = 0; s < SUBGROUPS; s++)
-        square += squares[s];
-    return inversesqrt(square / (8 * vectors) + eps);
-}
-#define VALUES(token, i, gain) (x[2 * (token)*vectors + (i)] * (gain)*norm[i])
+INPUT(3, float, gains);
+#define VALUES(token, i) (x[2 * (token)*vectors + (i)] * gains[token] * norm[i])
 #else
-#define gain_of(token) 1
-#define VALUES(token, i, gain) x[2 * (token)*vectors + (i)]
+#define VALUES(token, i) x[2 * (token)*vectors + (i)]
 #endif
+
+const uint WIDTH = SUBGROUPS * SIDE_HALVES, PITCH = WIDTH + 1;
+shared uvec4 staged[SIDE * PITCH];
 
 void main()
 {
-    for (uint token = gl_WorkGroupID.y; token < n_tokens; token += gl_NumWorkGroups.y) {
-        float gain = gain_of(token);
-        for (uint i = gl_WorkGroupID.x * THREADS + THREAD; i < padded_vectors; i += gl_NumWorkGroups.x * THREADS)
-            halves[halves_at(token, i)] =
-                i < vectors ? to_vector(VALUES(token, 2 * i, gain), VALUES(token, 2 * i + 1, gain)) : uvec4(0);
+    uint first_token = gl_WorkGroupID.y * SIDE, first_vector = gl_WorkGroupID.x * WIDTH;
+    for (uint n = THREAD; n < SIDE * WIDTH; n += THREADS) {
+        uint token = first_token + n / WIDTH, i = first_vector + n % WIDTH;
+        staged[n / WIDTH * PITCH + n % WIDTH] =
+            token < n_tokens && i < vectors ? to_vector(VALUES(token, 2 * i), VALUES(token, 2 * i + 1)) : uvec4(0);
     }
+    barrier();
+
+    uint own = gl_SubgroupID * SIDE_HALVES, at = halves_at(first_token, first_vector + own);
+    left_matrix matrix;
+    coopMatLoad(matrix, staged, own, PITCH, BY_ROWS);
+    if (IS_BY_LANES(matrix))
+        halves[at + LANE] = to_lane_vector(matrix);
+    else
+        coopMatStore(matrix, halves, at, SIDE_HALVES, BY_ROWS);
 }

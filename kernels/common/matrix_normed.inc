@@ -1,7 +1,7 @@
-; The first pass of a kernel whose x goes through an RMS norm.
-[let]
-normalises = 1
+; matrix_tiles.inc for a kernel whose x goes through an RMS norm.
+[kernel]
+include = matrix_gains.inc, matrix_tiles.inc
 
 [pass narrow]
-bindings = x, halves, norm
-params = k / 8, padded_k / 8, n_tokens, slots, eps
+bindings = x, halves, norm, gains
+defines += NORMED

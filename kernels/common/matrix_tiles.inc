@@ -40,12 +40,3 @@ slices = tile % 10
 tile_rows = down * own_rows * matrix_size / factors
 tile_tokens = across * own_tokens * matrix_size
 step = slices * own_depth * matrix_size
-
-; A span has at least four matrices along k.
-[pass arrange]
-when = by_lanes
-source = matrix_arrange.comp
-bindings = halves
-defines = SIDE=matrix_size, LANES=subgroup_size, SUBGROUPS=4, BY_LANES=1
-params = slots / matrix_size
-groups = slots / matrix_size, padded_k / matrix_size / 4
