@@ -1,6 +1,7 @@
 #include "report/overview.h"
 
 #include "report/files.h"
+#include "report/kernel_rows.h"
 #include "report/text_table.h"
 #include "report/verdicts.h"
 
@@ -124,17 +125,29 @@ static void put_matrix(page *p, const collection *c, bool failed_only)
         g_string_truncate(p->html, start);
 }
 
+/* One for each function, of each kernel and run. */
+static void add_findings(text_table *t, const collection *c, const collected_device *d)
+{
+    g_auto(grouping) runs = grouping_new();
+    for (guint i = 0; i < d->checked->len; i++)
+        if (verdicts_is_finding(d->checked->pdata[i]))
+            grouping_add(&runs, collection_kernel_key(c, d->checked->pdata[i]), d->checked->pdata[i]);
+    for (guint i = 0; i < runs.groups->len; i++) {
+        const group *run = runs.groups->pdata[i];
+        g_autoptr(GPtrArray) rows = kernel_rows_of(result_stream_of(run->items), &(result_counts){0});
+        const GPtrArray *findings = ((const kernel_row *)rows->pdata[0])->findings;
+        for (guint f = 0; f < findings->len; f++) {
+            const test_result *r = findings->pdata[f];
+            text_table_add(t, d->label, g_hash_table_lookup(c->runs, r), r->message);
+        }
+    }
+}
+
 static void put_findings(page *p, const collection *c)
 {
     g_autoptr(text_table) t = text_table_new("device", "run", "finding");
-    for (size_t i = 0; i < c->devices->len; i++) {
-        const collected_device *d = c->devices->pdata[i];
-        for (guint n = 0; n < d->checked->len; n++) {
-            const test_result *r = d->checked->pdata[n];
-            if (verdicts_is_finding(r))
-                text_table_add(t, d->label, g_hash_table_lookup(c->runs, r), r->message);
-        }
-    }
+    for (size_t i = 0; i < c->devices->len; i++)
+        add_findings(t, c, collection_device(c, i));
     page_fold fold = page_fold_begin(p, "What the probes found", false);
     text_table_html(p->html, t);
     page_fold_end(p, fold);

@@ -54,10 +54,13 @@ START_TEST(a_baseline_that_lists_a_note_as_failing_still_holds)
 
 START_TEST(each_function_gets_one_line)
 {
-    test_output run = test_shell("assay check -d vulkan --case probe:function=exp:n=20:probe:1 --case " NOTED_CASE
-                                 " --case probe:function=exp:n=30:probe:1 --case probe:function=log:n=9:probe:1"
-                                 " | grep -o '[a-z]* errs\\|conformance'");
+    test_output run =
+        test_shell("assay check -d vulkan --json p.json --case probe:function=exp:n=20:probe:1 --case " NOTED_CASE
+                   " --case probe:function=exp:n=30:probe:1 --case probe:function=log:n=9:probe:1"
+                   " | grep -o '[a-z]* errs\\|conformance'");
     ck_assert_str_eq(run.out, "exp errs\nconformance\nlog errs\n");
+    test_output page = test_shell("assay report p.json >/dev/null && grep -o '[a-z]* errs\\|conformance' report.html");
+    ck_assert_str_eq(page.out, run.out);
 }
 
 START_TEST(the_driver_suite_has_each_test_once)
