@@ -111,9 +111,10 @@ const op_def op_moe_gemv = {
                GROUPS("m=67,k=96,n_experts=40,n_used=4,n_tokens=37,x_each=1,type=q8_0:grid,uniform"),
                GROUPS("m=9,k=264,n_experts=5,n_used=3,n_tokens=129,x_each=1,first=7,partial=1,type=f16:grid,uniform"),
                GROUPS("m=17,k=512,n_experts=4,n_used=2,n_tokens=67,first=4,partial=1,type=q6_k:grid")),
-    .real_sizes = SHAPES(
-        "m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid", "m=3,k=32,n_experts=515,n_used=10,n_tokens=67:grid",
-        "m=2,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled", "m=65539,k=8,n_experts=2,n_used=1,n_tokens=2:grid"),
+    .real_sizes =
+        SHAPES("m=5,k=28704,n_experts=3,n_used=2,n_tokens=2:grid", "m=3,k=32,n_experts=515,n_used=10,n_tokens=67:grid",
+               "m=2,k=32,n_experts=3,n_used=2,n_tokens=32771:tiled", "m=65539,k=8,n_experts=2,n_used=1,n_tokens=2:grid",
+               GROUPS("m=9,k=512,n_experts=3,n_used=2,n_tokens=7,type=q5_k:grid")),
     .largest = SHAPES("m=33,k=1024,n_experts=512,n_used=8,n_tokens=5,type=q4_0:grid"),
     .bench = SHAPES("m=1408,k=2048,n_experts=64,n_used=8,n_tokens=1,type=q4_0"),
     .reference = moe_gemv,
