@@ -74,7 +74,11 @@ START_TEST(the_crash_of_lavapipe_at_512_bits_needs_no_assay)
     ck_assert_str_eq(json_text(crash, "phase"), "compiling");
     ASSERT_CONTAINS(test_read(test_scratch("r/README.txt")), "  lower_cmat_muladd");
     assert_fails_with("it crashed while compiling");
-    ASSERT_EXIT(test_shell("cd r && " BARE "LP_NATIVE_VECTOR_WIDTH=256 ./replay --runs 2"), 0);
+
+    /* The modules were made for subgroups of 16, so on narrower ones their values mean nothing. */
+    test_output narrower = test_shell("cd r && " BARE "LP_NATIVE_VECTOR_WIDTH=256 ./replay");
+    ASSERT_CONTAINS(narrower.out, "pass1.spv\nsubgroups are 8 wide here, and were 16");
+    ck_assert_ptr_null(strstr(narrower.out, "it crashed while compiling"));
 }
 
 START_TEST(a_models_first_wrong_node_needs_no_assay)
