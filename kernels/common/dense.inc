@@ -4,7 +4,7 @@
 include = decode.inc
 defines += CHOSEN_SUBGROUPS=min(SUBGROUPS ? SUBGROUPS : min(usual_subgroups, 1024 / subgroup_size), max_subgroups),
     CHOSEN_STEPS=min(STEPS ? STEPS : usual_steps, max((shared_bytes - 1024) / (step_blocks * block_bytes), 1)),
-    AHEAD=ahead, UNROLLED=ahead && whole_numbers && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
+    AHEAD=ahead, UNROLLED=unrolled
 shared = 1024 + min(x_length / 32, step_blocks) * block_bytes
 groups = min(cdiv(pairs, 4), GROUPS ? GROUPS : usual_groups)
 
@@ -16,6 +16,7 @@ STEPS = 0, 1, 2, 4, 8
 ; With 32 subgroups on a multiprocessor, a lane has 64 registers. With 16 it has 128, and so can hold more steps.
 [let]
 ahead = 1
+unrolled = ahead && whole_numbers && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
 int8 = whole_numbers
 few_rows = pairs <= 16 * 132
 light = int8 && matrix_type == q4_0

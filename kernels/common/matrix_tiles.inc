@@ -24,9 +24,8 @@ workgroups = cdiv(all_rows, 64) * batches
 for_few_tokens = n_tokens <= matrix_size ? 212118 : n_tokens <= 2 * matrix_size ? 222118 : 222124
 ; Twice the tokens halve the unpacking, but slow a gated product.
 for_dear_formats = batches % 2 || workgroups <= 192 || factors > 1 ? 424141 : workgroups <= 264 ? 424181 : 442141
-; The pass that arranges x pays sooner where the weights take more loads.
-worth_arranging = all_rows >= 4096 && (workgroups > 264 || plain || main_type == q8_0)
-for_many_tokens = workgroups <= 132 ? 424142 : !cheap_to_unpack ? for_dear_formats : worth_arranging ? 1424141 : 424141
+for_cheap_formats = batches % 2 || workgroups <= 192 || workgroups > 264 || factors > 1 ? 1424141 : 1424181
+for_many_tokens = workgroups <= 132 ? 424142 : cheap_to_unpack ? for_cheap_formats : for_dear_formats
 tile = TILE ? TILE : shared_bytes < 3072 * matrix_size || max_subgroups < 8 ? 424141 :
     n_tokens <= 4 * matrix_size ? for_few_tokens : for_many_tokens
 
