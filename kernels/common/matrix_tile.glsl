@@ -58,24 +58,17 @@ parcel held[FACTORS * OWN], coming[FACTORS * OWN];
 left_matrix tokens[DEPTH][TOKENS];
 sum_matrix sums[TOKENS][ROWS];
 
-/* Of a thread's parcel n. A thread that lacks one gets another's: a branch around its load would make it wait. */
-uint place_of(uint n)
-{
-    uint place = n % OWN * THREADS + THREAD;
-    return PARCELS % THREADS == 0 ? place : place % PARCELS;
-}
-
-/* Eight neighbours take rows that lie in different banks. */
+/* Of a thread's parcel n. Eight neighbours take rows that lie in different banks. */
 uint row_of(uint n)
 {
     const uint APART = min(WIDTH, 8), TOGETHER = 8 / APART;
-    uint row = place_of(n) / COLUMNS;
+    uint row = (n % OWN * THREADS + THREAD) / COLUMNS;
     return row / 8 * 8 + row % TOGETHER * APART + row % 8 / TOGETHER;
 }
 
 uint column_of(uint n)
 {
-    return place_of(n) % COLUMNS;
+    return (n % OWN * THREADS + THREAD) % COLUMNS;
 }
 
 bool has_parcel(uint n)
@@ -90,10 +83,11 @@ uint last_span()
 
 void fetch_weights(uint matrix, uint span)
 {
-    FOR_FIXED(uint n = 0; n < FACTORS * OWN; n++) {
-        uint row = row_at(matrix, row_of(n)), index = min(span, last_span()) * COLUMNS + column_of(n);
-        coming[n] = OF_MATRIX(matrix + n / OWN, parcel(row, index));
-    }
+    FOR_FIXED(uint n = 0; n < FACTORS * OWN; n++)
+        if (has_parcel(n)) {
+            uint row = row_at(matrix, row_of(n)), index = min(span, last_span()) * COLUMNS + column_of(n);
+            coming[n] = OF_MATRIX(matrix + n / OWN, parcel(row, index));
+        }
 }
 
 void fetch_tokens(uint matrix, uint first_slot, uint span, uint part, uint d, uint t)
