@@ -11,19 +11,23 @@
 #define IS_BY_LANES(matrix) false
 #endif
 
+/* Any order of a vector's words is right. This is the order of the registers that NVIDIA's matrix units read, so there
+ * a loaded vector is used where it lies. */
+#define IN_REGISTER_ORDER(words) words.xzyw
+
 uvec4 to_lane_vector(left_matrix matrix)
 {
     uvec4 words;
     FOR_UNROLLED(uint i = 0; i < 4; i++)
         words[i] = packFloat2x16(f16vec2(matrix[2 * i], matrix[2 * i + 1]));
-    return words;
+    return IN_REGISTER_ORDER(words);
 }
 
 left_matrix from_lane_vector(uvec4 words)
 {
     left_matrix matrix;
     FOR_UNROLLED(uint i = 0; i < 4; i++) {
-        f16vec2 pair = unpackFloat2x16(words[i]);
+        f16vec2 pair = unpackFloat2x16(IN_REGISTER_ORDER(words)[i]);
         matrix[2 * i] = pair.x;
         matrix[2 * i + 1] = pair.y;
     }

@@ -12,22 +12,19 @@ defines += PLAIN=plain, FACTORS=factors, ROWS=own_rows, TOKENS=own_tokens, DEPTH
 ; A tile's digits are ROWS, TOKENS, DEPTH, DOWN, ACROSS and SLICES of matrix_tile.glsl. A 1 before them is BY_LANES of
 ; matrix_lanes.glsl. With 0 the shape decides.
 [tune]
-TILE = 0, 424141, 1424141, 424142, 1424142, 424181, 1424181, 442141, 1442141, 222124, 222118, 212118
+TILE = 0, 424141, 1424141, 424142, 1424142, 424181, 1424181, 428181, 442141, 1442141, 222124, 222118, 212118
 
 [let]
 plain = main_type == f16 || main_type == bf16
-many_bits = plain || main_type == q8_0
-cheap_to_unpack = main_type == q4_0 || main_type == q5_0
+cheap_to_unpack = plain || main_type == q8_0 || main_type == q4_0 || main_type == q5_0
 
 ; The workgroups that a tile of 64 rows and 128 tokens would make. The limits suit a GPU of 132 multiprocessors.
 batches = cdiv(n_tokens, 128)
 workgroups = cdiv(all_rows, 64) * batches
 for_few_tokens = n_tokens <= matrix_size ? 212118 : n_tokens <= 2 * matrix_size ? 222118 : 222124
-; Twice the tokens halve the unpacking, but slow a gated product. Storing x by lanes slows a format that is dear to unpack.
-for_dear_formats = batches % 2 || workgroups <= 192 || factors > 1 ? 424141 : workgroups <= 264 ? 424181 : 442141
-for_few_bits = batches % 2 == 0 && workgroups > 192 && factors == 1 ? 1424181 : workgroups > 264 ? 1424141 : 424141
-for_many_tokens = workgroups <= 132 ? (plain ? 1424142 : 424142) :
-    many_bits ? 1424141 : cheap_to_unpack ? for_few_bits : for_dear_formats
+; Twice the tokens halve the unpacking. That pays only where it is dear, and not in a gated product.
+takes_two_batches = !cheap_to_unpack && batches % 2 == 0 && workgroups > 192 && factors == 1
+for_many_tokens = workgroups <= 132 ? (cheap_to_unpack ? 1424142 : 424142) : takes_two_batches ? 428181 : 1424141
 tile = TILE ? TILE : shared_bytes < 3072 * matrix_size || max_subgroups < 8 ? 424141 :
     n_tokens <= 4 * matrix_size ? for_few_tokens : for_many_tokens
 

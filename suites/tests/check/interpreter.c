@@ -109,7 +109,8 @@ START_TEST(they_are_clean_with_subgroups_of_128)
 /* Small shapes choose only a few of them. */
 START_TEST(each_tile_of_a_product_is_clean_on_a_card)
 {
-    static const int tiles[] = {1424141, 424141, 424142, 424181, 1424181, 442141, 1442141, 222124, 222118, 212118};
+    static const int tiles[] = {1424141, 424141, 424142,  1424142, 424181, 1424181,
+                                428181,  442141, 1442141, 222124,  222118, 212118};
     test_require_recent_shaderc();
     g_autoptr(launcher) l = paper_launcher(32, 16);
     for (size_t i = 0; i < (test_has_time() ? G_N_ELEMENTS(tiles) : 1); i++) {
