@@ -161,7 +161,16 @@ static bool must_wait_for_memory(const run *r, double bytes)
     double taken = 0;
     for (size_t worker = 0; worker < pool_size(r->pool); worker++)
         taken += pool_is_idle(r->pool, worker) ? 0 : r->assigned[worker].bytes;
-    return taken > 0 && taken + bytes > r->memory * MEMORY_SHARE;
+    return bytes > 0 && taken > 0 && taken + bytes > r->memory * MEMORY_SHARE;
+}
+
+/* A case that fits none of its subjects is skipped before its data is made. */
+static double bytes_needed(const finished_test *test)
+{
+    for (guint i = 0; i < test->job->subjects->len; i++)
+        if (subject_fits(job_subject(test->job, i), &test->step.c.shape, NULL))
+            return trial_case_footprint(&test->step.c);
+    return 0;
 }
 
 static bool hand_out(run *r, size_t worker, GError **error)
@@ -171,7 +180,7 @@ static bool hand_out(run *r, size_t worker, GError **error)
         return false;
     if (!a->test.results)
         return true;
-    double bytes = trial_case_footprint(&a->test.step.c);
+    double bytes = bytes_needed(&a->test);
     if (must_wait_for_memory(r, bytes))
         return true;
     a->bytes = bytes;
