@@ -9,5 +9,5 @@
 /* The most that a kernel could be told on a device: none, unless it names such a macro. */
 uint32_t habits_hoped_for(const kernel *k, const dev_info *device);
 
-/* Runs kernels/common/habits.comp. A probe that fails has shown nothing. */
-uint32_t habits_probe(dev_device *device);
+/* Runs kernels/common/habits.comp. A probe that fails has shown nothing, and `habits` is then 0. */
+bool habits_probe(dev_device *device, uint32_t *habits, GError **error);

@@ -109,8 +109,11 @@ void launcher_forget(launcher *l, const kernel *k)
 uint32_t launcher_habits(launcher *l, const kernel *k)
 {
     uint32_t hoped_for = habits_hoped_for(k, dev_describe(l->device));
-    if (hoped_for && !l->has_probed)
-        launcher_assume_habits(l, habits_probe(l->device));
+    if (hoped_for && !l->has_probed) {
+        uint32_t habits = 0;
+        habits_probe(l->device, &habits, NULL);
+        launcher_assume_habits(l, habits);
+    }
     return hoped_for & l->habits;
 }
 

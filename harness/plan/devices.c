@@ -244,7 +244,8 @@ device_set *devices_choose_one(const char *choice, GError **error)
 static json_t *probe_habits(void *info, const json_t *task G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(dev_device) device = dev_open(info, error);
-    return device ? json_integer(habits_probe(device)) : NULL;
+    uint32_t habits = 0;
+    return device && habits_probe(device, &habits, error) ? json_integer(habits) : NULL;
 }
 
 bool devices_probe_habits(const dev_info *device, uint32_t *habits, GError **error)

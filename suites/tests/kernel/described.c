@@ -204,7 +204,9 @@ START_TEST(the_probe_finds_lavapipes_habits)
     g_autoptr(dev_device) device = open_vulkan();
     if (!strstr(dev_describe(device)->name, "llvmpipe"))
         test_skip("the habits of %s are not known", dev_describe(device)->name);
-    ck_assert_uint_eq(habits_probe(device), DEV_ALL_HABITS);
+    uint32_t habits = 0;
+    ck_assert(habits_probe(device, &habits, NULL));
+    ck_assert_uint_eq(habits, DEV_ALL_HABITS);
 }
 
 void test_register(TCase *tests)
