@@ -46,3 +46,11 @@ void op_blocks_make_extreme(const op_extent *extent, int top, uint8_t *rows)
             map_exponents(exponents[row % G_N_ELEMENTS(exponents)], rows + at);
     }
 }
+
+void op_blocks_plant_nans(const op_extent *extent, uint8_t *rows, rng *r)
+{
+    const size_t size = ref_formats[REF_FP8_F32].block_bytes;
+    for (uint64_t at = 0; extent->type == REF_FP8_F32 && at < extent->rows * extent->row_bytes; at++)
+        if (at % size >= sizeof(float) && rng_below(r, 4) == 0)
+            rows[at] |= 0x7F;
+}

@@ -24,6 +24,11 @@ static void fill_extremes(op_data *data, rng *r G_GNUC_UNUSED)
     op_blocks_make_extreme(&data->extent[TABLE], 124, data->bytes[TABLE]);
 }
 
+static void plant_nans(op_data *data, rng *r)
+{
+    op_blocks_plant_nans(&data->extent[TABLE], data->bytes[TABLE], r);
+}
+
 const op_def op_embed = {
     .name = "embed",
     .doc = "y[t] = the table's row for tokens[t], decoded",
@@ -55,7 +60,9 @@ const op_def op_embed = {
             {"octaves", .draw = {[TABLE] = OCTAVES(-24, 20)}},
             TILED(),
             {"extremes", .by_name = true, .draw = {[TABLE] = OCTAVES(0, 0)}, .finish = fill_extremes},
+            {"nan", .by_name = true, .finish = plant_nans, .edge = OP_EDGE_NAN},
         },
+    .edges = {[OP_EDGE_NAN] = {"a weight of fp8_f32 that is a code for NaN gives a NaN"}},
     .finish = draw_tokens,
     .fixed = SHAPES("n_tokens=1,dim=1,vocab=1", "n_tokens=5,dim=67,vocab=9", "n_tokens=9,dim=4096,vocab=5:uniform",
                     "n_tokens=67,dim=2,vocab=65537:uniform", "n_tokens=17,dim=33,vocab=7,first=70000,partial=1:uniform",
@@ -63,7 +70,7 @@ const op_def op_embed = {
                     "n_tokens=5,dim=96,vocab=9,type=q8_0:uniform", "n_tokens=5,dim=768,vocab=9,type=q4_k:uniform",
                     "n_tokens=5,dim=768,vocab=9,type=q6_k:uniform",
                     FORM("type=mxfp4", "n_tokens=65,dim=96,vocab=9:extremes"),
-                    FORM("type=fp8_f32", "n_tokens=65,dim=256,vocab=9:extremes")),
+                    FORM("type=fp8_f32", "n_tokens=65,dim=256,vocab=9:extremes,nan")),
     .real_sizes = SHAPES("n_tokens=67,dim=2,vocab=262147:uniform", "n_tokens=2,dim=28676,vocab=3:uniform",
                          "n_tokens=65539,dim=2,vocab=9:tiled"),
     .largest = SHAPES("n_tokens=4099,dim=4100,vocab=9:tiled", "n_tokens=17,dim=4128,vocab=4099,type=q4_0:uniform"),
