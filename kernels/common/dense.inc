@@ -16,7 +16,8 @@ STEPS = 0, 1, 2, 4, 8
 ; With 32 subgroups on a multiprocessor, a lane has 64 registers. With 16 it has 128, and so can hold more steps.
 [let]
 ahead = 1
-unrolled = ahead && whole_numbers && subgroup_size >= 16 && k <= (light ? 12288 : 4096)
+; Unrolled, a long row makes so much code that fetching it takes longer than the loop would.
+unrolled = ahead && whole_numbers && subgroup_size >= 16 && x_length <= (light ? 12288 : 4096)
 int8 = whole_numbers
 few_rows = pairs <= 16 * 132
 light = int8 && matrix_type == q4_0

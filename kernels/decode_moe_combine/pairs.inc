@@ -16,8 +16,6 @@ weight_bytes = type_bytes
 ; Rows are long and few, so each subgroup needs many loads in flight.
 ; MXFP4 takes about as long to unpack as to load, so the two must overlap.
 ahead = type == mxfp4
-; Unrolled, such rows make so much code that fetching it takes longer than the loop would.
-unrolled = 0
 usual_groups = 132
 usual_subgroups = 16
 usual_steps = ahead ? 2 : type == q4_0 ? 8 : 4
