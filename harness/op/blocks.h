@@ -16,5 +16,6 @@ void op_blocks_spread(ref_type type, op_spread spread, uint8_t *blocks, uint64_t
  * least up to 2^`top`, or E4M3 values that are subnormal or of the highest exponent. */
 void op_blocks_make_extreme(const op_extent *extent, int top, uint8_t *rows);
 
-/* Turns a quarter of the values of dense E4M3 rows into NaN, of either sign. No other block format has a code for it. */
+/* Turns a quarter of the values of dense E4M3 rows into NaN, of either sign. No other block format has a code for it.
+ */
 void op_blocks_plant_nans(const op_extent *extent, uint8_t *rows, rng *r);

@@ -58,6 +58,22 @@ START_TEST(a_format_that_the_op_lacks_is_refused)
     ASSERT_CONTAINS(error->message, "softmax has no operand of mxfp4");
 }
 
+static bool lists_type(const op_def *op, ref_type type)
+{
+    g_autofree char *form = g_strdup_printf("type=%s;", ref_type_names[type]);
+    for (const char *const *shape = op->fixed; *shape; shape++)
+        if (g_str_has_prefix(*shape, form))
+            return true;
+    return false;
+}
+
+/* A kernel that merely handles a format gets no random case in it. */
+START_TEST(each_newer_format_has_a_listed_case)
+{
+    for (const char *const *name = (const char *[]){"gemv", "gemm", "moe_gemv", "embed", NULL}; *name; name++)
+        ck_assert_msg(lists_type(op_find(*name, NULL), (ref_type)_i), "%s lists no %s", *name, ref_type_names[_i]);
+}
+
 /* The largest weight of each row, with a check that all are finite, and whole if the recipe is. */
 static void find_largest(const char *id, bool whole, double *largest)
 {
@@ -100,6 +116,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_kernel_gets_a_newer_format_only_if_it_names_it, 0, G_N_ELEMENTS(requests));
     tcase_add_test(tests, a_handled_format_changes_no_random_case);
     tcase_add_test(tests, a_format_that_the_op_lacks_is_refused);
+    tcase_add_loop_test(tests, each_newer_format_has_a_listed_case, REF_Q5_1, REF_TYPE_COUNT);
     tcase_add_loop_test(tests, every_recipe_gives_finite_weights_and_the_exact_ones_whole, REF_Q5_1, REF_TYPE_COUNT);
     tcase_add_test(tests, extremes_reach_both_ends_of_mxfp4);
 }
