@@ -1,6 +1,8 @@
 #include "reference/moe_route.h"
-#include "op/ops/edges.h"
-#include "op/ops/rows.h"
+
+#include <string.h>
+
+#include "op/ops/ranking.h"
 
 enum { N_TOKENS, N_EXPERTS, N_USED, SIGMOID, BIASED, RENORMALIZE, SUM_FLOOR, SUM_EPS, N_GROUPS, N_GROUPS_USED, SCALE };
 enum { SCORES, BIAS, IDS, WEIGHT };
@@ -54,6 +56,13 @@ static void spoil_tokens(op_data *data, rng *r)
             if (kind == 0 || rng_below(r, 2))
                 op_data_set(data, SCORES, i, NAN);
     }
+}
+
+/* The last token's scores are the NaN whose bits are all set. Made an integer key, it lies at one end of the range. */
+static void set_all_bits(op_data *data, rng *r G_GNUC_UNUSED)
+{
+    const op_extent *scores = &data->extent[SCORES];
+    memset(data->bytes[SCORES] + (scores->rows - 1) * scores->row_bytes, 0xFF, scores->row_bytes);
 }
 
 /* Every other token's scores lie so low that each sigmoid is 0 in f32. */
@@ -134,6 +143,8 @@ const op_def op_moe_route =
                 DIAGONAL(200),
                 TILED(.draw = {[SCORES] = UNIFORM(-4, 4)}),
                 {"fading", .finish = fade_tokens, .by_name = true},
+                {"zeros", .draw = {[SCORES] = INTEGERS(-2, 0)}, .finish = op_sign_zeros, .by_name = true},
+                {"all_bits", .draw = {[SCORES] = UNIFORM(-4, 4)}, .finish = set_all_bits, .by_name = true},
             },
         .edges =
             {
@@ -151,6 +162,7 @@ const op_def op_moe_route =
             FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
             FORM("sum_floor=6.103515625e-5", "n_tokens=67,n_experts=32,n_used=2,biased=1:wide,steered"),
             FORM("sum_eps=1e-20", "n_tokens=67,n_experts=32,n_used=4,sigmoid=1:fading,underflow"),
+            FORM("sum_eps=1e-20", "n_tokens=9,n_experts=32,n_used=4:zeros,all_bits"),
             FORM("n_groups=8,n_groups_used=4", "n_tokens=33,n_experts=256,n_used=8,sigmoid=1,biased=1,scale=2.5"),
             FORM("n_groups=5,n_groups_used=2", "n_tokens=67,n_experts=15,n_used=4:ties,uniform,close"),
             FORM("n_groups=4,n_groups_used=2", "n_tokens=67,n_experts=16,n_used=6:wide"),
