@@ -93,17 +93,26 @@ const plan_action action_sanitize_uncut = {
 /* Only a listed step can have an action of its own. The tests and their order stay as they are. */
 static void list_random_cases(plan_job *job)
 {
-    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(plan_step));
+    if (job->random.count > MOST_DRAWN)
+        return;
+    g_autoptr(GArray) steps = g_array_copy(job->steps);
     plan_step step;
-    while (steps->len < job->random.count && job_step(job, steps->len, &step, NULL))
+    while (steps->len < job_count(job) && job_step(job, steps->len, &step, NULL))
         g_array_append_val(steps, step);
-    if (steps->len < job->random.count)
+    if (steps->len < job_count(job))
         return;
     job_share_steps(job, steps);
     job->random.count = 0;
 }
 
-/* A step for each shape that can run: the one with the op's usual values, or else the last. */
+static int by_work(const void *a, const void *b)
+{
+    double first = op_shape_work(&(*(plan_step *const *)a)->c.shape);
+    double second = op_shape_work(&(*(plan_step *const *)b)->c.shape);
+    return (first > second) - (first < second);
+}
+
+/* A step for each shape that can run, the cheapest first: the one with the op's usual values, or else the last. */
 static GPtrArray *steps_by_shape(const plan_job *job)
 {
     GPtrArray *steps = g_ptr_array_new();
@@ -119,14 +128,8 @@ static GPtrArray *steps_by_shape(const plan_job *job)
             g_ptr_array_add(steps, step);
         }
     }
+    g_ptr_array_sort(steps, by_work);
     return steps;
-}
-
-static int by_work(const void *a, const void *b)
-{
-    double first = op_shape_work(&(*(plan_step *const *)a)->c.shape);
-    double second = op_shape_work(&(*(plan_step *const *)b)->c.shape);
-    return (first > second) - (first < second);
 }
 
 /* A length that fills whole tiles takes a loop to its very end. Few tiles are larger than this. */
@@ -136,20 +139,9 @@ static uint64_t roundness(const plan_step *step)
     return MIN(length & -length, LARGEST_TILE);
 }
 
-double sanitized_seconds(double timeout)
+static void choose_by_size(const plan_job *job, const plan_action *action)
 {
-    return timeout > 0 ? MIN(timeout / 2, MOST_SECONDS) : MOST_SECONDS;
-}
-
-void sanitized_choose(plan_job *job, const plan_action *action, bool named, double timeout)
-{
-    job->settings.seconds = sanitized_seconds(timeout);
-    for (guint i = 0; named && i < job->steps->len; i++)
-        job_listed_step(job, i)->action = action;
-    if (job->steps->len == 0 && job->random.count <= MOST_DRAWN)
-        list_random_cases(job);
     g_autoptr(GPtrArray) steps = steps_by_shape(job);
-    g_ptr_array_sort(steps, by_work);
     if (steps->len == 0)
         return;
     plan_step *longest = steps->pdata[0], *roundest = longest;
@@ -167,4 +159,49 @@ void sanitized_choose(plan_job *job, const plan_action *action, bool named, doub
     /* From the smallest to the largest of the small ones. */
     for (guint i = 0; small && i < SMALL_CASES; i++)
         ((plan_step *)steps->pdata[i * (small - 1) / (SMALL_CASES - 1)])->action = action;
+}
+
+/* A bit for each ref_type that one of the op's own variables has. */
+static uint32_t types_in(const op_shape *shape)
+{
+    uint32_t types = 0;
+    for (int v = 0; v < (int)op_count_variables(shape->op); v++)
+        if (op_kind_of(shape->op, v) == OP_TYPE)
+            types |= 1U << shape->value[v];
+    return types;
+}
+
+/* A kernel has other code for each format, so each gets a case, even if only a random one has it. */
+static void choose_by_type(plan_job *job, const plan_action *action)
+{
+    uint32_t seen = 0;
+    for (guint i = 0; i < job->steps->len; i++)
+        if (job_listed_step(job, i)->action == action)
+            seen |= types_in(&job_listed_step(job, i)->c.shape);
+    if (!seen)
+        return;
+    list_random_cases(job);
+    g_autoptr(GPtrArray) steps = steps_by_shape(job);
+    for (guint i = 0; i < steps->len; i++) {
+        plan_step *step = steps->pdata[i];
+        if (types_in(&step->c.shape) & ~seen)
+            step->action = action;
+        seen |= types_in(&step->c.shape);
+    }
+}
+
+double sanitized_seconds(double timeout)
+{
+    return timeout > 0 ? MIN(timeout / 2, MOST_SECONDS) : MOST_SECONDS;
+}
+
+void sanitized_choose(plan_job *job, const plan_action *action, bool named, double timeout)
+{
+    job->settings.seconds = sanitized_seconds(timeout);
+    for (guint i = 0; named && i < job->steps->len; i++)
+        job_listed_step(job, i)->action = action;
+    if (job->steps->len == 0)
+        list_random_cases(job);
+    choose_by_size(job, action);
+    choose_by_type(job, action);
 }

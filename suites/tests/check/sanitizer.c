@@ -1,5 +1,6 @@
 /* The sanitizer finds each kind of fault in both languages, and leaves sound habits alone. */
 #include "faulty.h"
+#include "reference/format.h"
 
 enum { GLSL, OPENCL };
 
@@ -139,6 +140,28 @@ START_TEST(a_large_case_is_cut_down_only_if_that_is_asked_for)
     ASSERT_CONTAINS(message_of(1, GLSL, "--case gemv:m=256:k=4096:uniform:1 --sanitize"), "cut down to m=64,k=4096");
 }
 
+START_TEST(each_format_is_sanitized)
+{
+    g_autoptr(json_t) document = check_json(0, "--op embed --kernel split --device vulkan --sanitize");
+    g_autoptr(GString) all = g_string_new(NULL), sanitized = g_string_new(NULL);
+    size_t i;
+    const json_t *result;
+    json_array_foreach(json_object_get(document, "results"), i, result) {
+        g_string_append(all, json_text(result, "case"));
+        if (json_object_get(result, "message") && g_str_equal(json_text(result, "message"), "sanitized"))
+            g_string_append(sanitized, json_text(result, "case"));
+    }
+    int formats = 0;
+    for (const char *const *type = ref_type_names; *type; type++) {
+        g_autofree char *field = g_strdup_printf(":type=%s:", *type);
+        if (!strstr(all->str, field))
+            continue;
+        ASSERT_CONTAINS(sanitized->str, field);
+        formats++;
+    }
+    ck_assert_int_gt(formats, 5);
+}
+
 START_TEST(what_cannot_be_sanitized_says_so)
 {
     write_kernel(GLSL, SOUND " y[row] = k > 0 ? sum : 0; if (k > 0) total = asinh(float(k));");
@@ -166,6 +189,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, neighbouring_narrow_values_do_not_race, GLSL, OPENCL + 1);
     tcase_add_test(tests, a_finding_is_a_failure_like_any_other);
     tcase_add_test(tests, a_large_case_is_cut_down_only_if_that_is_asked_for);
+    tcase_add_test(tests, each_format_is_sanitized);
     tcase_add_test(tests, what_cannot_be_sanitized_says_so);
     tcase_add_test(tests, a_runaway_loop_on_a_small_case_is_a_hang);
 }
