@@ -172,6 +172,17 @@ START_TEST(a_portability_driver_is_listed)
     ASSERT_CONTAINS(output.out, "habits    f16_subnormals");
 }
 
+START_TEST(habits_are_unknown_if_their_probe_does_not_compile)
+{
+    test_write("lib/libshaderc.so.1", "");
+    test_write("lib/libshaderc_shared.so.1", "");
+    test_write("bin/glslc", "#!/bin/sh\necho out of order >&2\nexit 1\n");
+    test_output output = test_shell("chmod +x bin/*; PATH=$PWD/bin:$PATH ASSAY_EXTRAS=$PWD LD_LIBRARY_PATH=$PWD/lib "
+                                    "assay devices --device vulkan");
+    ASSERT_EXIT(output, 0);
+    ASSERT_CONTAINS(output.out, "habits    unknown: out of order");
+}
+
 static const struct {
     const char *arguments;
     int status;
@@ -218,5 +229,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, each_restriction_has_a_tuning_of_its_own);
     tcase_add_test(tests, the_embedded_profile_has_wider_bounds_and_its_own_halves);
     tcase_add_test(tests, a_portability_driver_is_listed);
+    tcase_add_test(tests, habits_are_unknown_if_their_probe_does_not_compile);
     tcase_add_loop_test(tests, what_cannot_be_done_is_said, 0, G_N_ELEMENTS(said));
 }
