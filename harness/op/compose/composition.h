@@ -73,7 +73,8 @@ bool compose_derive(op_composition *c, GError **error);      /* the rest of the 
 bool compose_probe(const op_composition *c, GError **error); /* whether the steps fit together */
 void compose_inherit_recipes(op_composition *c);
 bool compose_read_recipes(op_composition *c, const ini_section *section, GError **error);
-void compose_inherit_special_recipes(op_composition *c); /* those that try an edge, or run only by name */
+/* Those that try an edge, or run only by name. */
+void compose_inherit_special_recipes(op_composition *c, bool only_edges);
 void compose_plan_sweeps(op_composition *c);
 void compose_inherit_shapes(op_composition *c);
 

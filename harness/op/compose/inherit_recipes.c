@@ -202,12 +202,13 @@ void compose_inherit_recipes(op_composition *c)
         }
 }
 
-void compose_inherit_special_recipes(op_composition *c)
+void compose_inherit_special_recipes(op_composition *c, bool only_edges)
 {
     for (int s = 0; s < c->n_steps; s++) {
         const op_def *part = c->steps[s].part;
         for (size_t r = op_count_recipes(part); r < OP_MAX_RECIPES && part->recipes[r].name; r++)
-            inherit(c, &part->recipes[r], false);
+            if (part->recipes[r].edge || !only_edges)
+                inherit(c, &part->recipes[r], false);
     }
 }
 

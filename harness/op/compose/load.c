@@ -136,15 +136,15 @@ static bool read_shapes(op_composition *c, const ini_entry *entry, const char *c
 static bool read_recipes(op_composition *c, const ini_section *const *sections, GError **error)
 {
     const ini_entry *entry = find_key(sections[HEAD], "inherit_recipes");
-    bool inherits = true;
-    if (entry && !text_boolean(entry->key, entry->value, &inherits, error))
-        return compose_blame(c, entry->line, error);
+    bool only_edges = entry && g_str_equal(entry->value, "edges"), inherits = !only_edges;
+    if (entry && !only_edges && !text_boolean(entry->key, entry->value, &inherits, NULL))
+        return fail_in(c, entry->line, error, "%s must be true, false or edges, not '%s'", entry->key, entry->value);
     if (inherits)
         compose_inherit_recipes(c);
     if (!compose_read_recipes(c, sections[RECIPES], error))
         return false;
-    if (inherits)
-        compose_inherit_special_recipes(c);
+    if (inherits || only_edges)
+        compose_inherit_special_recipes(c, only_edges);
     compose_plan_sweeps(c);
     return true;
 }

@@ -33,6 +33,7 @@ static const struct {
     {XWY "a = add(b, w)\nb = negate(a)\ny = add(a, x)\n", 7, "cycle: a is needed to compute itself"},
     {XWY "y = add(y, x)\nz = negate(w)\n", 6, "old(y) is what it held"},
     {XWY "y = rms_nrom(x, w)\n", 6, "did you mean 'rms_norm'"},
+    {"[op]\ninherit_recipes = some\n" XWY "y = add(x, w)\n", 2, "must be true, false or edges, not 'some'"},
     {XWY "y = add(x, v)\n", 6, "unknown operand or intermediate 'v'"},
     {XWY "y = add(x, c = w)\n", 6, "unknown add operand or variable 'c'"},
     {XWY "y = add(x, w)\nz = negate(x)\n", 7, "this step is unused"},
@@ -308,6 +309,16 @@ START_TEST(a_steps_edges_and_real_sizes_are_inherited)
     ck_assert(!later->edges[OP_EDGE_MINUS_INFINITY].text && op_find_recipe(later, "minus_infinity", NULL) < 0);
 }
 
+START_TEST(an_op_may_inherit_only_the_recipes_of_its_edges)
+{
+    const op_def *op = load("[op]\ninherit_recipes = edges\n" XWY "p = softmax(x, w, masked = 1)\ny = negate(p)\n"
+                            "[recipes]\nown =\n");
+    ck_assert_uint_eq(op_count_recipes(op), 1);
+    ck_assert_int_gt(op_find_recipe(op, "hidden_values", NULL), 0);
+    for (const op_recipe *recipe = op->recipes + 1; recipe->name; recipe++)
+        ck_assert_msg(recipe->edge, "%s tries no edge", recipe->name);
+}
+
 /* Whatever its variables and operands, an op that is the only step gives its own values and bounds. */
 START_TEST(any_op_can_be_a_step)
 {
@@ -366,5 +377,6 @@ void test_register(TCase *tests)
     tcase_add_test(tests, the_matrices_of_a_fused_op_are_of_one_class);
     tcase_add_test(tests, a_norms_error_is_common_to_the_experts_of_a_token);
     tcase_add_test(tests, a_steps_edges_and_real_sizes_are_inherited);
+    tcase_add_test(tests, an_op_may_inherit_only_the_recipes_of_its_edges);
     tcase_add_test(tests, any_op_can_be_a_step);
 }
