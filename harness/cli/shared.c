@@ -100,6 +100,7 @@ static void add_precision_options(cli *c, model_setup_options *options)
     static const option_choice weights[] = {{"q4_0", REF_Q4_0}, {"q8_0", REF_Q8_0}, {"i8", REF_I8}, {0}};
     static const option_choice caches[] = {{"f32", MODEL_CACHE_F32}, {"f16", MODEL_CACHE_F16}, {0}};
     static const option_choice activations[] = {{"f32", MODEL_ACTIVATIONS_F32}, {"q8", MODEL_ACTIVATIONS_Q8}, {0}};
+    static const option_choice overlaps[] = {{"on", MODEL_OVERLAP_ON}, {"off", MODEL_OVERLAP_OFF}, {0}};
     const option table[] = {
         {"--quantize TYPE", "Store every matrix but the embedding as q4_0, q8_0 or i8", .choice = &options->quantize,
          .choices = weights},
@@ -107,6 +108,8 @@ static void add_precision_options(cli *c, model_setup_options *options)
          .choice = &options->cache, .choices = caches},
         {"--activations TYPE", "Either f32 or q8 (default: q8 for a quantised file on a GPU, else f32)",
          .choice = &options->activations, .choices = activations},
+        {"--overlap on|off", "Let a token's dispatches start before the last has ended (default: on a GPU, if they can)",
+         .choice = &options->overlap, .choices = overlaps},
         {"-b, --batch N", "The most tokens in one pass (default 512)", .count = &options->batch, .low = 1,
          .high = 1 << 16},
         {0},

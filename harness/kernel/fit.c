@@ -9,6 +9,7 @@
 #include "kernel/kernel.h"
 #include "kernel/language.h"
 #include "kernel/portable.h"
+#include "kernel/overlap.h"
 #include "kernel/slice.h"
 #include "kernel/view.h"
 
@@ -52,7 +53,7 @@ bool kernel_runs_on(const kernel *k, const dev_info *device, GError **error)
         return fail(error, ERROR_UNSUPPORTED, "%s does not take the language of %s", dev_api_names[device->api],
                     k->name);
     if (!dev_check_features_in(device, k->language->code, k->features, error) || !fit_subgroups(k, device, error) ||
-        !fit_matrices(k, &device->limits, error) || !fit_slots(k, device, error))
+        !fit_matrices(k, &device->limits, error) || !fit_slots(k, device, error) || !overlap_fits(k, device, error))
         return false;
     return !k->language->compiler_has || k->language->compiler_has(k->features, error);
 }

@@ -8,6 +8,7 @@
 #include "kernel/expanded.h"
 #include "kernel/language.h"
 #include "kernel/manifest_read.h"
+#include "kernel/overlap.h"
 #include "kernel/portable.h"
 #include "kernel/source.h"
 
@@ -82,6 +83,8 @@ static void renew_identity(kernel *k)
     }
     if (k->subgroup_size != k->manifest->subgroup_size)
         g_string_append_printf(settings, ":subgroup_size=%u", k->subgroup_size);
+    if (k->overlaps)
+        g_string_append(settings, ":overlap=1");
     g_free(k->name);
     g_free(k->spec);
     k->name = g_strconcat(k->manifest->name, settings->str, NULL);
@@ -202,15 +205,20 @@ char *kernel_shell_words(const kernel *k)
 
 static bool set_tunable(kernel *k, const char *name, int64_t value, GError **error)
 {
-    g_autofree const char **known = g_new0(const char *, k->tunables->len + 2);
+    g_autofree const char **known = g_new0(const char *, k->tunables->len + 3);
     for (size_t i = 0; i < k->tunables->len; i++)
         known[i] = g_array_index(k->tunables, kernel_tunable, i).name;
     known[k->tunables->len] = "subgroup_size";
+    known[k->tunables->len + 1] = kernel_can_overlap(k) ? "overlap" : NULL;
     int index = text_choose("setting", name, known, error);
     if (index < 0)
         return false;
     if ((size_t)index == k->tunables->len)
         return manifest_set_subgroup_size(k, value, error);
+    if ((size_t)index > k->tunables->len) {
+        k->overlaps = value == 1;
+        return value == 0 || value == 1 || fail(error, ERROR_INPUT, "overlap must be 0 or 1, not %" PRId64, value);
+    }
 
     /* The source was written for the listed values alone, so another could not be judged fairly. */
     kernel_tunable *tunable = &g_array_index(k->tunables, kernel_tunable, index);

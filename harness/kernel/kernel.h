@@ -29,7 +29,7 @@ char *kernel_shell_words(const kernel *k);
 /* The kernel of such a spec of a manifest, or NULL. Its op stays out of the table. */
 kernel *kernel_peek(const char *spec);
 
-/* Sets a tunable, or "subgroup_size", and renews the name, the spec and the hash. */
+/* Sets a tunable, "subgroup_size" or "overlap", and renews the name, the spec and the hash. */
 bool kernel_set(kernel *k, const char *name, int64_t value, GError **error);
 
 /* Replaces the contents of files[index], a source or an include, and renews the hash. Takes its own reference. */

@@ -10,6 +10,7 @@
 #include "kernel/habits.h"
 #include "kernel/loop_watch.h"
 #include "kernel/members.h"
+#include "kernel/overlap.h"
 #include "kernel/program.h"
 #include "kernel/slice.h"
 #include "kernel/view.h"
@@ -36,6 +37,7 @@ struct launcher {
     dev_device *device;
     GHashTable *variants;
     dev_buffer *dummies[64][2]; /* by the power of two of their size, then for reading or for writing */
+    dev_buffer *idle_counters;  /* for `overlap`: the awaited one stays 0, so nothing waits */
     bool owns_device, has_probed;
     uint32_t habits;
 };
@@ -80,6 +82,7 @@ void launcher_free(launcher *l)
         dev_buffer_free(l->dummies[power][0]);
         dev_buffer_free(l->dummies[power][1]);
     }
+    dev_buffer_free(l->idle_counters);
     if (l->owns_device)
         dev_close(l->device);
     g_free(l);
@@ -243,6 +246,23 @@ static bool bind_dummy(launcher *l, const manifest_item *size, const expression_
     return true;
 }
 
+static bool bind_idle_counters(launcher *l, dev_span *span, GError **error)
+{
+    static const uint8_t zeros[OVERLAP_BYTES];
+    if (!l->idle_counters)
+        l->idle_counters = dev_buffer_new_from(l->device, zeros, sizeof zeros, error);
+    *span = (dev_span){.buffer = l->idle_counters, .bytes = sizeof zeros};
+    return l->idle_counters != NULL;
+}
+
+int launcher_overlap_slot(const launcher *l, const dev_command *command)
+{
+    for (int slot = 0; l->idle_counters && slot < DEV_MAX_BINDINGS; slot++)
+        if (command->spans[slot].buffer == l->idle_counters)
+            return slot;
+    return -1;
+}
+
 /* A caller that gives each scratch buffer apart knows of none to gather in. It runs one launch at a time. */
 static bool find_gathering(launcher *l, const launch *what, const scratch_layout *scratch, dev_span *span,
                            GError **error)
@@ -285,7 +305,9 @@ static bool add_slice(launcher *l, const launch *what, const slicing *slices, ui
         for (size_t slot = 0; slot < p->slots.count; slot++) {
             bool is_used = built->slots[slot] != DEV_SLOT_UNUSED || values.settings.gathered >> slot & 1;
             binding b = is_used ? p->bindings[slot] : (binding){.kind = BIND_NOTHING};
-            if (b.kind == BIND_DUMMY &&
+            if (b.is_overlap && !bind_idle_counters(l, &command->spans[slot], error))
+                return false;
+            if (b.kind == BIND_DUMMY && !b.is_overlap &&
                 !bind_dummy(l, b.zeros, &scope, built->slots[slot], &command->spans[slot], commands, error))
                 return false;
             if (b.kind == BIND_OPERAND)

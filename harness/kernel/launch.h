@@ -55,6 +55,9 @@ bool launch_fill_views(const kernel *k, const dev_info *device, const op_shape *
  * ERROR_INPUT with file and line; what the device cannot do is ERROR_UNSUPPORTED. */
 bool launcher_plan(launcher *l, const launch *what, GArray *commands, GError **error);
 
+/* The slot at which a planned dispatch has the counters of overlap.h, or -1. As planned, it waits for nothing. */
+int launcher_overlap_slot(const launcher *l, const dev_command *command);
+
 /* Only compiles the pass of that number, as a launch of the shape in one slice would. The launcher keeps the pipeline.
  */
 const dev_pipeline *launcher_compile(launcher *l, const kernel *k, unsigned number, const op_shape *shape,

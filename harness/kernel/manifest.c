@@ -45,6 +45,14 @@ bool manifest_set_subgroup_size(kernel *k, int64_t size, GError **error)
     return true;
 }
 
+int pass_overlap_slot(const pass *p)
+{
+    for (size_t slot = 0; slot < p->slots.count; slot++)
+        if (p->bindings[slot].is_overlap)
+            return (int)slot;
+    return -1;
+}
+
 int pass_params_slot(const pass *p)
 {
     for (size_t slot = 0; slot < p->slots.count; slot++)

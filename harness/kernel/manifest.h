@@ -44,6 +44,7 @@ typedef struct {
     enum { BIND_NOTHING, BIND_OPERAND, BIND_SCRATCH, BIND_PARAMS, BIND_DUMMY, BIND_NULL } kind;
     int index;                  /* of the operand (in place, of the output) or the scratch buffer */
     const manifest_item *zeros; /* of a dummy: its size in bytes, if the manifest gives one */
+    bool is_overlap;            /* a dummy that holds the counters of overlap.h */
 } binding;
 
 typedef struct {
@@ -120,5 +121,6 @@ kernel_tunable *manifest_find_tunable(const kernel *k, const char *name);
 /* Fails unless the size is a power of two, or 0. */
 bool manifest_set_subgroup_size(kernel *k, int64_t size, GError **error);
 
-/* The slot at which a pass binds `params`, or -1. */
+/* The slot at which a pass binds `params`, or `overlap`, or else -1. */
 int pass_params_slot(const pass *p);
+int pass_overlap_slot(const pass *p);

@@ -2,7 +2,7 @@ sources += files('agree.c', 'args_read.c', 'builtin.c', 'chain.c', 'draft.c', 'd
   'export.c', 'expression.c', 'fit.c', 'gather.c', 'glsl.c', 'guess.c', 'habits.c',
   'kernel.c', 'language.c', 'launch.c', 'manifest.c',
   'manifest_include.c', 'manifest_let.c', 'manifest_read.c', 'member_names.c', 'members.c', 'members_read.c',
-  'outline.c', 'pass_read.c', 'portable.c', 'prepares_read.c', 'preprocess.c', 'program.c', 'sketch.c', 'slice.c',
+  'outline.c', 'overlap.c', 'pass_read.c', 'portable.c', 'prepares_read.c', 'preprocess.c', 'program.c', 'sketch.c', 'slice.c',
   'source.c', 'token.c', 'translate.c', 'translate_c.c', 'tuning.c', 'variant.c', 'view.c', 'where.c',
   'language/arguments.c', 'language/cuda.c', 'language/cuda_sketch.c',
   'language/glsl.c', 'language/glsl_es.c', 'language/opencl.c', 'language/opencl_sketch.c', 'language/spirv.c',

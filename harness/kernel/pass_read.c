@@ -133,6 +133,11 @@ static bool read_binding(const reader *r, manifest_item *item, GError **error)
         slot->kind = BIND_DUMMY;
         return true;
     }
+    if (g_str_equal(item->text, "overlap") && !find_buffer(r->kernel, item->text, &first, NULL)) {
+        bool had_overlap = pass_overlap_slot(r->pass) >= 0;
+        *slot = (binding){.kind = BIND_DUMMY, .is_overlap = true};
+        return !had_overlap || fail(error, ERROR_INPUT, "overlap is bound twice");
+    }
     bool had_params = pass_params_slot(r->pass) >= 0 && !r->pass->members;
     const char *left = take_left(r, item);
     if (!find_buffer(r->kernel, item->text, slot, error))

@@ -47,6 +47,8 @@ char *program_macros(const program_request *request)
         add_unasked(macros, "ASSAY_", "software", request->device->kind == DEV_SOFTWARE);
     if (request->device->embedded)
         add_unasked(macros, "ASSAY_", "embedded", 1);
+    if (k->overlaps)
+        add_unasked(macros, "ASSAY_", "overlap", pass_overlap_slot(p));
     for (int bit = 0; dev_habit_names[bit]; bit++)
         if (request->habits >> bit & 1)
             add_unasked(macros, HABITS_PREFIX, dev_habit_names[bit], 1);

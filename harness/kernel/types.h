@@ -38,6 +38,7 @@ typedef struct {
     op_contract contract;
     uint32_t features;      /* the dev_feature bits that it requires */
     uint32_t subgroup_size; /* the one that it asks for, or 0 */
+    bool overlaps;          /* it has the setting overlap=1 (overlap.h) */
     GArray *files;          /* of kernel_file: the manifest, then the sources, then what they include */
     GArray *tunables;       /* of kernel_tunable */
     kernel_manifest *manifest;

@@ -1,5 +1,6 @@
 #include "model/choose.h"
 
+#include "kernel/overlap.h"
 #include "op/shape.h"
 
 ref_rounding choose_narrowest(const kernel *k)
@@ -103,12 +104,22 @@ static const kernel *explain_lack(const model_plan *plan, const graph_node *node
                      node->place.name, shape->op->name, text, cause ? ": " : "", cause ? cause->message : "");
 }
 
+const kernel *choose_overlapping(model_plan *plan, const kernel *k)
+{
+    if (k->overlaps || choose_is_replacement(plan, k) || !kernel_can_overlap(k))
+        return k;
+    if (!g_hash_table_contains(plan->overlapping, k))
+        g_hash_table_insert(plan->overlapping, (void *)k, kernel_overlapping(k));
+    const kernel *copy = g_hash_table_lookup(plan->overlapping, k);
+    return overlap_fits(copy, plan->device, NULL) ? copy : k;
+}
+
 const kernel *choose_kernel(model_plan *plan, const graph_node *node, const op_shape *shape, GError **error)
 {
     const GPtrArray *ranking = ranking_of(plan, shape);
     for (size_t i = 0; i < ranking->len; i++)
         if (layouts_agree(node, ranking->pdata[i]))
-            return ranking->pdata[i];
+            return node->overlaps ? choose_overlapping(plan, ranking->pdata[i]) : ranking->pdata[i];
     return error ? explain_lack(plan, node, shape, error) : NULL;
 }
 

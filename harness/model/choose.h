@@ -6,6 +6,9 @@
 /* The kernel for a node at a shape, or ERROR_UNSUPPORTED. Needs a device. */
 const kernel *choose_kernel(model_plan *plan, const graph_node *node, const op_shape *shape, GError **error);
 
+/* The same kernel with the setting overlap=1 if it can have that here, and else as it is. A user's stays as it is. */
+const kernel *choose_overlapping(model_plan *plan, const kernel *k);
+
 /* The layout in which a kernel, which may be NULL, needs an operand of the node. */
 op_layout choose_layout(const kernel *k, const graph_node *node, int operand);
 

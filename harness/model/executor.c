@@ -199,7 +199,7 @@ static bool is_deterministic(const recording *r)
  * from the same states. */
 static bool run_watched(const executor_job *job, GError **error)
 {
-    const recording *r = job->recording;
+    recording *r = job->recording;
     graph_view logits = job->graph->logits;
     g_autoptr(GPtrArray) states = resident_save_states(job->graph->plan->states, error);
     if (!states || !run_nodes(job, error))
@@ -209,23 +209,42 @@ static bool run_watched(const executor_job *job, GError **error)
     if (!is_deterministic(r))
         return resident_run(r->device, recording_command(r, r->planned->len - 1), 1, error);
     g_autofree uint8_t *alone = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
-    if (!alone || !resident_restore_states(job->graph->plan->states, states, error) ||
-        !dev_list_run(r->list, NULL, error))
+    if (!alone || !resident_restore_states(job->graph->plan->states, states, error) || !recording_run(r, error))
         return false;
     g_autofree uint8_t *listed = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
     if (listed && memcmp(alone, listed, graph_view_bytes(logits)) != 0)
         return fail(error, ERROR_WRONG,
                     "at position %zu the recorded list gives other logits than its nodes do one at a time: "
                     "a race in a kernel, or a barrier that the driver does not honour",
-                    r->pos);
+                    job->request.pos);
     return listed != NULL;
+}
+
+/* A relay's first token is also run with barriers, and must give the same logits. */
+static bool try_relay(const executor_job *job, GError **error)
+{
+    recording *r = job->recording;
+    graph_view logits = job->graph->logits;
+    r->tried = true;
+    if (!resident_run(r->device, recording_command(r, 0), r->planned->len, error))
+        return false;
+    g_autofree uint8_t *waited = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
+    if (!waited || !recording_run(r, error))
+        return false;
+    g_autofree uint8_t *overlapped = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
+    if (overlapped && memcmp(waited, overlapped, graph_view_bytes(logits)) != 0)
+        return recording_run_with_barriers(r, job->request.pos, "they gave other logits than with barriers", error);
+    return overlapped != NULL;
 }
 
 static bool run_recording(const executor_job *job, GError **error)
 {
     if (job->timings)
         return run_timed(job, error);
-    return job->watcher ? run_watched(job, error) : recording_run(job->recording, error);
+    if (job->watcher)
+        return run_watched(job, error);
+    recording *r = job->recording;
+    return r->relay && !r->tried ? try_relay(job, error) : recording_run(r, error);
 }
 
 bool executor_run(const executor_job *job, GError **error)

@@ -2,6 +2,7 @@
 
 #include "model/family/architecture.h"
 #include "model/fuse/fuse.h"
+#include "model/relay.h"
 #include "model/schedule.h"
 
 graph *forward_graph(model_plan *plan, size_t n_tokens, model_output output, bool survey, GError **error)
@@ -30,6 +31,7 @@ graph *forward_graph(model_plan *plan, size_t n_tokens, model_output output, boo
         g_propagate_error(error, g->error);
         return NULL;
     }
+    relay_mark(g);
     schedule_graph(g);
     return g_steal_pointer(&g);
 }

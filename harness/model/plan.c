@@ -24,6 +24,7 @@ void model_plan_free(model_plan *plan)
     g_hash_table_unref(plan->named);
     g_ptr_array_unref(plan->states);
     g_hash_table_unref(plan->rankings);
+    g_hash_table_unref(plan->overlapping);
     g_ptr_array_unref(plan->kept);
     g_free(plan->device);
     g_free(plan);
@@ -169,14 +170,29 @@ static ref_rounding narrowest_rounding(const graph *g)
     return narrowest;
 }
 
+static bool has_relay(const graph *g)
+{
+    for (size_t n = 0; n < g->nodes->len; n++)
+        if (graph_node_at(g, n)->overlaps)
+            return true;
+    return false;
+}
+
 /* Decode is built first, and so has the first choice of layouts. */
 static bool summarize(model_plan *plan, GError **error)
 {
     model_summary *summary = &plan->summary;
+    model_overlap overlap = plan->options.overlap;
+    summary->overlaps = plan->device && (overlap ? overlap == MODEL_OVERLAP_ON : plan->device->kind != DEV_SOFTWARE);
     g_autoptr(graph) decode = forward_graph(plan, 1, MODEL_ARGMAX, false, error);
     g_autoptr(graph) prefill = decode ? forward_graph(plan, summary->batch, MODEL_ARGMAX, false, error) : NULL;
     if (!prefill)
         return false;
+    summary->overlaps = has_relay(decode);
+    if (overlap == MODEL_OVERLAP_ON && !summary->overlaps)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "the dispatches of %s cannot overlap here: that takes Vulkan, and fused nodes in every layer",
+                    plan->file->name);
     for (size_t slot = 0; slot < plan->kept->len; slot++) {
         const graph_tensor *tensor = plan->kept->pdata[slot];
         if (tensor->kind == TENSOR_WEIGHT && tensor->needed)
@@ -200,6 +216,7 @@ model_plan *model_plan_new(const model_file *file, const dev_info *device, const
                          .states = g_ptr_array_new(),
                          .named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .weights = g_hash_table_new(weight_hash, weight_equal),
+                         .overlapping = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kernel_free),
                          .rankings = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                                            (GDestroyNotify)g_ptr_array_unref)};
     if (!options->replacements)

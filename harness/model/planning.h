@@ -19,6 +19,7 @@ struct model_plan {
     GHashTable *named;    /* from a layer's number and a name to a cache or a state */
     GHashTable *weights;  /* from a model_weight to its tensor */
     GHashTable *rankings; /* from the GBytes of a shape to its kernels, the preferred first */
+    GHashTable *overlapping; /* from a kernel to its copy that overlaps */
 };
 
 /* The most tokens in one pass. */
@@ -65,6 +66,7 @@ typedef struct {
     uint64_t moves;                    /* a bit for each variable to which the position is added */
     graph_view views[OP_MAX_OPERANDS]; /* as it was called with them, which fusion goes by */
     bool dropped;                      /* by fusion, which then closes the gaps */
+    bool overlaps;                     /* it is a leg of a relay (relay.h) */
     struct {
         graph_tensor *tensor;
         uint64_t offset; /* where the binding starts, aligned; the shape's offset has the rest */

@@ -10,6 +10,7 @@
 typedef struct {
     size_t index;
     bool independent;
+    size_t leg; /* of the relay, counted from 1; or 0 */
 } list_place;
 
 static bool plan_node(const recording *r, size_t index, const op_shape *shape, GArray *commands, GError **error)
@@ -87,27 +88,71 @@ static bool plan_all(recording *r, GError **error)
     return true;
 }
 
-static void list_command(recording *r, size_t index, bool independent, GArray *list)
+static bool is_leg(const recording *r, size_t index)
 {
-    g_array_index(r->places, list_place, index) = (list_place){.index = list->len, .independent = independent};
-    g_array_append_vals(list, recording_command(r, index), 1);
-    g_array_index(list, dev_command, list->len - 1).independent = independent;
+    return r->graph->plan->summary.overlaps && launcher_overlap_slot(r->launcher, recording_command(r, index)) >= 0;
+}
+
+static dev_command listed_command(const recording *r, size_t index)
+{
+    list_place place = g_array_index(r->places, list_place, index);
+    dev_command command = *recording_command(r, index);
+    command.independent = place.independent;
+    if (place.leg)
+        command.spans[launcher_overlap_slot(r->launcher, &command)] = relay_span(r->relay, place.leg - 1);
+    return command;
+}
+
+/* A list that is being made. */
+typedef struct {
+    GArray *commands;
+    size_t legs;
+    bool ends_in_leg;
+} draft_list;
+
+/* A leg waits for a leg by itself, and needs a barrier to any other command. */
+static void list_command(recording *r, size_t index, bool independent, draft_list *list)
+{
+    bool leg = is_leg(r, index);
+    if (leg && list->legs == 0) {
+        dev_command reset = relay_reset(r->relay);
+        g_array_append_val(list->commands, reset);
+    }
+    list->legs += leg;
+    g_array_index(r->places, list_place, index) = (list_place){
+        .index = list->commands->len,
+        .independent = leg || list->ends_in_leg ? leg == list->ends_in_leg : independent,
+        .leg = leg ? list->legs : 0,
+    };
+    list->ends_in_leg = leg;
+    dev_command command = listed_command(r, index);
+    g_array_append_val(list->commands, command);
 }
 
 /* The nodes of a wave share their barriers: all their first passes, then all their second ones, and so on. */
-static void list_wave(recording *r, const recorded_node *nodes, size_t count, GArray *list)
+static void list_wave(recording *r, const recorded_node *nodes, size_t count, draft_list *list)
 {
     g_autofree size_t *listed = g_new0(size_t, count);
-    for (size_t start = SIZE_MAX; start != list->len;) {
-        start = list->len;
+    for (size_t start = SIZE_MAX; start != list->commands->len;) {
+        start = list->commands->len;
         for (size_t n = 0; n < count; n++)
             for (size_t from = listed[n]; listed[n] < nodes[n].count; listed[n]++) {
                 size_t index = nodes[n].first + listed[n];
                 if (listed[n] > from && !recording_command(r, index)->independent)
                     break;
-                list_command(r, index, list->len > start, list);
+                list_command(r, index, list->commands->len > start, list);
             }
     }
+}
+
+static bool make_relay(recording *r, GError **error)
+{
+    size_t legs = 0;
+    for (size_t index = 0; index < r->planned->len; index++)
+        legs += is_leg(r, index);
+    g_clear_pointer(&r->relay, relay_free);
+    r->relay = legs ? relay_new(r->device, legs, error) : NULL;
+    return r->relay || !legs;
 }
 
 static bool record(recording *r, GError **error)
@@ -115,18 +160,24 @@ static bool record(recording *r, GError **error)
     const graph *g = r->graph;
     g_clear_pointer(&r->list, dev_list_free);
     r->outdated = true;
-    if (!choose_kernels(r, error) || !plan_all(r, error))
+    if (!choose_kernels(r, error) || !plan_all(r, error) || !make_relay(r, error))
         return false;
-    g_autoptr(GArray) list = g_array_sized_new(false, false, sizeof(dev_command), r->planned->len);
+    g_autoptr(GArray) commands = g_array_sized_new(false, false, sizeof(dev_command), r->planned->len);
+    draft_list list = {.commands = commands};
     g_array_set_size(r->places, r->planned->len);
     for (size_t first = 0, end = 0; first < g->nodes->len; first = end) {
         while (end < g->nodes->len && graph_node_at(g, end)->wave == graph_node_at(g, first)->wave)
             end++;
-        list_wave(r, r->nodes + first, end - first, list);
+        list_wave(r, r->nodes + first, end - first, &list);
     }
     if (r->outbox)
-        list_command(r, r->planned->len - 1, false, list);
-    r->list = dev_list_new(r->device, (dev_command *)list->data, list->len, false, error);
+        list_command(r, r->planned->len - 1, false, &list);
+    if (r->relay) {
+        dev_command report = relay_report(r->relay);
+        report.independent = !list.ends_in_leg;
+        g_array_append_val(commands, report);
+    }
+    r->list = dev_list_new(r->device, (dev_command *)commands->data, commands->len, false, error);
     r->outdated = !r->list;
     return !r->outdated;
 }
@@ -178,6 +229,7 @@ void recording_free(recording *r)
     if (!r)
         return;
     dev_list_free(r->list);
+    relay_free(r->relay);
     dev_buffer_free(r->outbox);
     GArray *arrays[] = {r->scratch, r->leaders, r->planned, r->places, r->fresh};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -198,13 +250,12 @@ static bool update_command(recording *r, size_t leader, size_t c, const dev_comm
         return true;
     size_t n = leader;
     do {
-        dev_command *command = recording_command(r, r->nodes[n].first + c);
-        list_place place = g_array_index(r->places, list_place, r->nodes[n].first + c);
+        size_t index = r->nodes[n].first + c;
+        dev_command *command = recording_command(r, index);
         memcpy(command->params, fresh->params, sizeof command->params);
         memcpy(command->groups, fresh->groups, sizeof command->groups);
-        dev_command listed = *command;
-        listed.independent = place.independent;
-        if (!dev_list_update(r->list, place.index, &listed, NULL))
+        dev_command listed = listed_command(r, index);
+        if (!dev_list_update(r->list, g_array_index(r->places, list_place, index).index, &listed, NULL))
             return false;
         n = r->nodes[n].follower;
     } while (n);
@@ -243,6 +294,7 @@ bool recording_load(recording *r, const model_request *request, const float *con
 {
     const graph *g = r->graph;
     move_all(r, request->pos);
+    r->outdated |= r->relay && !g->plan->summary.overlaps;
     if (r->outdated && !record(r, error))
         return false;
     for (size_t i = 0; i < g->plan->file->n_ropes; i++)
@@ -251,11 +303,24 @@ bool recording_load(recording *r, const model_request *request, const float *con
     return dev_write(span_of(g->tokens), request->tokens, error);
 }
 
+bool recording_run_with_barriers(recording *r, size_t pos, const char *reason, GError **error)
+{
+    model_summary *summary = &r->graph->plan->summary;
+    summary->overlaps = false;
+    summary->overlap_failure = reason;
+    r->pos = pos;
+    return record(r, error) && recording_run(r, error);
+}
+
 bool recording_run(recording *r, GError **error)
 {
+    size_t pos = r->pos;
     if (!dev_list_start(r->list, error))
         return false;
     if (r->graph->n_tokens == 1 && r->pos + 1 < r->graph->plan->summary.context)
         move_all(r, r->pos + 1);
-    return dev_list_wait(r->list, error);
+    bool held = true;
+    if (!dev_list_wait(r->list, error) || (r->relay && !relay_held(r->relay, &held, error)))
+        return false;
+    return held || recording_run_with_barriers(r, pos, "a workgroup gave up waiting for an earlier one", error);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/launch.h"
-#include "model/graph.h"
+#include "model/relay.h"
 
 typedef struct {
     const kernel *kernel;
@@ -26,6 +26,8 @@ typedef struct {
     GArray *planned; /* of dev_command: each node's commands in turn, the copy out */
     GArray *places;  /* where each of those stands in the list */
     GArray *fresh;   /* of dev_command: a leader's, at a new position */
+    relay *relay;    /* if some of the listed dispatches overlap */
+    bool tried;      /* such a list has given what barriers give */
     dev_list *list;
 } recording;
 
@@ -37,8 +39,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(recording, recording_free)
 /* Brings the commands to the request's position, and writes its inputs. */
 bool recording_load(recording *r, const model_request *request, const float *const *angles, GError **error);
 
-/* Runs the list. While the device decodes a token, the host brings the commands to the next position. */
+/* Runs the list. While the device decodes a token, the host brings the commands to the next position. If its
+ * relay breaks, the token is run again with barriers, which the whole plan then keeps. */
 bool recording_run(recording *r, GError **error);
+
+/* Ends the plan's overlapping, for a reason that it keeps, and runs the loaded token. */
+bool recording_run_with_barriers(recording *r, size_t pos, const char *reason, GError **error);
 
 static inline dev_command *recording_command(const recording *r, size_t index)
 {

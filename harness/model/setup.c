@@ -149,6 +149,7 @@ bool model_setup_plan(model_setup *m, size_t context, size_t at_once, GError **e
         .quantize = m->options.quantize,
         .cache = choose_cache(m),
         .activations = m->options.activations,
+        .overlap = m->options.overlap,
         .context = context,
         .past_context = m->options.past_context,
         .batch = m->options.batch,

@@ -13,9 +13,10 @@ typedef struct {
     const char *device; /* as for devices_choose_one(); by default, the best that runs `kernels` */
     const char *limits; /* as for devices_restrict() */
     char **kernels;     /* to check, and to use in every node that they can take */
-    ref_type quantize;  /* these four are as in model_options */
+    ref_type quantize;  /* these five are as in model_options */
     model_cache cache;
     model_activations activations;
+    model_overlap overlap;
     size_t batch;
     bool past_context;
     bool for_shapes; /* it will not be loaded, so it needs no tokenizer, and its architecture may be unknown */

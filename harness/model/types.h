@@ -14,12 +14,16 @@ typedef enum {
     MODEL_ACTIVATIONS_Q8,  /* also the kernels that round to int8 or f16 */
 } model_activations;
 
+/* Whether the dispatches of one token overlap (relay.h). By default they do on a GPU, where their kernels can. */
+typedef enum { MODEL_OVERLAP_DEFAULT, MODEL_OVERLAP_OFF, MODEL_OVERLAP_ON } model_overlap;
+
 enum { MODEL_BATCH = 512 };
 
 typedef struct {
     ref_type quantize; /* REF_Q4_0, REF_Q8_0 or REF_I8, for every matrix but the embedding; 0: as the file has them */
     model_cache cache;
     model_activations activations;
+    model_overlap overlap;
     size_t context;      /* positions in the cache; at most, and by default, the model's context */
     bool past_context;   /* lets `context` pass the model's own, as timing at a depth may */
     size_t batch;        /* the most tokens in one pass; default MODEL_BATCH */
@@ -40,6 +44,8 @@ typedef struct {
     ref_type cache;
     ref_type weights;        /* of the feed-forward matrices, which are most of a model */
     const char *activations; /* the narrowest that a chosen kernel declares: "f32", "f16", "q8", ... */
+    bool overlaps;           /* the dispatches of one token do */
+    const char *overlap_failure; /* why they no longer do, or NULL */
     uint64_t weight_bytes, cache_bytes, work_bytes;
 } model_summary;
 

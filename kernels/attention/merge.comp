@@ -1,5 +1,5 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 #include "unroll.glsl"
 layout(local_size_x = 64) in;
 
@@ -7,8 +7,8 @@ layout(push_constant) uniform Params
 {
     uint head_dim;
 };
-INPUT(0, float, parts);
-OUTPUT(1, float, result);
+FRESH_INPUT(0, float, parts);
+FRESH_OUTPUT(1, float, result);
 
 #define COUNT PARTS
 #define PART(head, i, j) parts[(head * PARTS + i) * (head_dim + 2) + j]
@@ -18,9 +18,12 @@ OUTPUT(1, float, result);
 
 void main()
 {
+    if (!await_inputs())
+        return;
     uint d = gl_WorkGroupID.y * 64 + gl_LocalInvocationID.x;
     if (d < head_dim) {
         vec3 merged = merge(gl_WorkGroupID.x, d);
         result[gl_WorkGroupID.x * head_dim + d] = merged.z / merged.y;
     }
+    announce_outputs();
 }

@@ -4,6 +4,7 @@
 #include "subgroups.glsl"
 
 #include "arithmetic.glsl"
+#include "overlap.glsl"
 #include "sigmoid.glsl"
 
 #define octet mat2x4
@@ -18,10 +19,10 @@ octet widen(uvec4 h)
 #define widen
 #endif
 
-INPUT(0, octet, q);
-INPUT(1, stored, k);
-INPUT(2, stored, v);
-OUTPUT(3, float, result);
+FRESH_INPUT(0, octet, q);
+FRESH_INPUT(1, stored, k);
+FRESH_INPUT(2, stored, v);
+FRESH_OUTPUT(3, float, result);
 INPUT(4, float, sinks);
 layout(binding = 5) uniform Params
 {
@@ -167,6 +168,8 @@ void main()
     first += end - min(end, window);
 #endif
 
+    if (!await_inputs())
+        return;
     /* The cache is far away and the query is near, so the cache is asked first. */
     LOAD(keys, k, first)
     LOAD(values, v, first)
@@ -194,4 +197,5 @@ void main()
     FOR_UNROLLED(uint h = 0; h < HEADS; h++)
         for (uint d = THREAD; d < head_dim; d += THREADS)
             write(row + h, part, d, merge(h, d));
+    announce_outputs();
 }

@@ -20,5 +20,9 @@ vec2 multiply_held(uint pair, uint index, Held first, Held second)
 
 void main()
 {
+#ifdef ROUTED
+    if (!await_inputs())
+        return;
+#endif
     multiply_pairs();
 }

@@ -2,8 +2,11 @@
  * their way. Then each subgroup takes a pair of rows at a time, and each lane UNIT columns of both.
  *
  * A kernel includes products.glsl, which says what it must declare before, defines the functions that are
- * declared below, and calls multiply_pairs(). */
+ * declared below, and calls multiply_pairs(). One whose inputs choose its weights defines ROUTED, and first calls
+ * await_inputs() itself. */
 #pragma once
+
+#include "overlap.glsl"
 
 /* With AHEAD, a subgroup asks for its next STEPS steps before it multiplies those that it has. That takes twice the
  * registers. UNROLLED unrolls the loop over a row. */
@@ -63,10 +66,17 @@ void load_beside_x()
 void multiply_pairs()
 {
     uint pair = gl_SubgroupID * gl_NumWorkGroups.x + gl_WorkGroupID.x, stride = SUBGROUPS * gl_NumWorkGroups.x;
+#if defined(ASSAY_OVERLAP) && !defined(ROUTED)
+    load_batch(pair, 0);
+    if (!await_inputs())
+        return;
+    load_quarters(0);
+#else
     load_quarters(0);
     load_beside_x();
     /* Loads come back in order, so x would wait behind the weights of any subgroup that asked first. */
     load_batch(pair + zero_once_loaded(), 0);
+#endif
     stage_tile();
 
     /* All subgroups bring in a tile, so with several tiles they stay as long as the first has a pair. */
@@ -94,4 +104,5 @@ void multiply_pairs()
         if (has_pair && subgroupElect())
             finish(pair, sums * norm_gain(), prepared);
     }
+    announce_outputs();
 }

@@ -1,5 +1,6 @@
 /* RMS norm of rows x, by a team for each row, plus a residual if ADDS is set. A thread holds its first HELD vectors in
  * registers, so that a model's row is read once, with all loads in flight together. */
+#include "overlap.glsl"
 #include "team.glsl"
 #include "wide.glsl"
 
@@ -8,11 +9,11 @@ layout(push_constant) uniform Params
     uint rows, vectors, team_bits;
     float eps;
 };
-INPUT(0, wide, x);
+FRESH_INPUT(0, wide, x);
 INPUT(1, wide, weight);
-OUTPUT(2, wide, y);
+FRESH_OUTPUT(2, wide, y);
 #ifdef ADDS
-INPUT(3, wide, residual);
+FRESH_INPUT(3, wide, residual);
 #define residual_at(at) residual[at]
 #else
 #define residual_at(at) wide(0)
@@ -40,6 +41,8 @@ void main()
     uint row = team_index(team_bits), first = team_member(team_bits), team = 1u << team_bits;
     /* A spare team still takes part in the sum, and a spare load repeats the last. */
     uint start = min(row, rows - 1) * vectors;
+    if (!await_inputs())
+        return;
     wide values[HELD], weights[HELD], residuals[HELD];
     FOR_UNROLLED(uint h = 0; h < HELD; h++) {
         uint i = min(first + h * team, vectors - 1);
@@ -55,12 +58,13 @@ void main()
         squares += dot(x[start + i], x[start + i]);
 
     float gain = inversesqrt(row_sum(squares) / float(WIDTH * vectors) + eps);
-    if (row >= rows)
-        return;
-    FOR_UNROLLED(uint h = 0; h < HELD; h++) {
-        if (first + h * team < vectors)
-            y[start + first + h * team] = values[h] * gain * weights[h] + residuals[h];
+    if (row < rows) {
+        FOR_UNROLLED(uint h = 0; h < HELD; h++) {
+            if (first + h * team < vectors)
+                y[start + first + h * team] = values[h] * gain * weights[h] + residuals[h];
+        }
+        for (uint i = first + HELD * team; i < vectors; i += team)
+            y[start + i] = x[start + i] * gain * weight[i] + residual_at(start + i);
     }
-    for (uint i = first + HELD * team; i < vectors; i += team)
-        y[start + i] = x[start + i] * gain * weight[i] + residual_at(start + i);
+    announce_outputs();
 }

@@ -1,4 +1,5 @@
 #version 450
+#include "overlap.glsl"
 #include "subgroups.glsl"
 
 layout(push_constant) uniform Params
@@ -6,10 +7,10 @@ layout(push_constant) uniform Params
     uint vectors, biased; /* of four values, in a row */
     float eps;
 };
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
 INPUT(2, vec4, w);
-OUTPUT(3, float, y);
+FRESH_OUTPUT(3, float, y);
 INPUT(4, float, bias);
 
 shared vec2 parts[SUBGROUPS];
@@ -18,6 +19,8 @@ void main()
 {
     uint row = gl_WorkGroupID.x;
     float shift = biased != 0 ? bias[row] : 0;
+    if (!await_inputs())
+        return;
     vec2 sums = vec2(0); /* of the products, and of the squares */
     for (uint first = 0; first < vectors; first += LOADS * THREADS)
         FOR_UNROLLED(uint i = 0; i < LOADS; i++) {
@@ -30,9 +33,10 @@ void main()
     if (subgroupElect())
         parts[gl_SubgroupID] = sums;
     barrier();
-    if (THREAD != 0)
-        return;
-    FOR_UNROLLED(uint s = 1; s < SUBGROUPS; s++)
-        sums += parts[s];
-    y[row] = sums.x * inversesqrt(sums.y / (4 * vectors) + eps) + shift;
+    if (THREAD == 0) {
+        FOR_UNROLLED(uint s = 1; s < SUBGROUPS; s++)
+            sums += parts[s];
+        y[row] = sums.x * inversesqrt(sums.y / (4 * vectors) + eps) + shift;
+    }
+    announce_outputs();
 }

@@ -1,5 +1,5 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 
 layout(push_constant) uniform Params
 {
@@ -8,9 +8,9 @@ layout(push_constant) uniform Params
     uint m, accumulate, biased;
 };
 const uint row_length = K;
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
-OUTPUT(3, float, y);
+FRESH_OUTPUT(3, float, y);
 INPUT(4, float, bias);
 
 #define Prepared vec4

@@ -3,7 +3,7 @@ include = ../common/dense.inc
 op = decode_gemv
 source = pairs.comp
 layout = w:split
-bindings = x, norm, w, y, bias
+bindings = x, norm, w, y, bias, overlap
 params = pairs, eps, m, accumulate, biased
 defines += NORMED=normed, TYPE=type
 

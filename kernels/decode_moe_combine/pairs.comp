@@ -1,17 +1,18 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 
 layout(push_constant) uniform Params
 {
     uint pairs, m, n_experts, accumulate, biased;
 };
 const uint row_length = N_USED * K;
-INPUT(0, vec4, x);
-INPUT(2, uint, ids);
-INPUT(3, float, weight);
-OUTPUT(4, float, y);
+FRESH_INPUT(0, vec4, x);
+FRESH_INPUT(2, uint, ids);
+FRESH_INPUT(3, float, weight);
+FRESH_OUTPUT(4, float, y);
 INPUT(5, float, bias);
 
+#define ROUTED
 #define OWN_LOAD_BESIDE_X
 #include "products.glsl"
 

@@ -3,7 +3,7 @@ include = ../common/dense.inc
 op = decode_moe_combine
 source = pairs.comp
 layout = w:split
-bindings = x, w, ids, weight, y, bias
+bindings = x, w, ids, weight, y, bias, overlap
 params = pairs, m, n_experts, accumulate, biased
 defines += N_USED=n_used, TYPE=type, NORMED=0
 

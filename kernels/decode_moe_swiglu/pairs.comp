@@ -1,5 +1,5 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 
 layout(push_constant) uniform Params
 {
@@ -8,16 +8,17 @@ layout(push_constant) uniform Params
 };
 const uint row_length = K, steered = STEERED;
 const float sum_floor = 0;
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
-INPUT(2, float, scores);
-OUTPUT(5, float, y);
-OUTPUT(6, uint, ids);
-OUTPUT(7, float, weight);
+FRESH_INPUT(2, float, scores);
+FRESH_OUTPUT(5, float, y);
+FRESH_OUTPUT(6, uint, ids);
+FRESH_OUTPUT(7, float, weight);
 INPUT(8, float, choice_bias);
 INPUT(9, float, gate_bias);
 INPUT(10, float, up_bias);
 
+#define ROUTED
 #include "products.glsl"
 #include "route.glsl"
 
@@ -61,6 +62,8 @@ void finish(uint pair, vec2 products, vec2 biases)
  * that makes it once. One of the last place has seen all of it, and stores it. */
 void main()
 {
+    if (!await_inputs())
+        return;
     if (gl_SubgroupID == 0) {
         uint expert = choose_experts(0, PLACE + 1);
         if (subgroupElect())

@@ -4,7 +4,7 @@ op = decode_moe_swiglu
 source = pairs.comp
 layout = gate:split, up:split
 where = n_experts <= 32 * subgroup_size
-bindings = x, norm, scores, gate, up, y, ids, weight, choice_bias, gate_bias, up_bias
+bindings = x, norm, scores, gate, up, y, ids, weight, choice_bias, gate_bias, up_bias, overlap
 params = m, n_experts, n_used, n_groups, n_groups_used, sigmoid, renormalize, biased, clamped, eps, sum_eps, scale, limit,
     alpha
 defines += GATE_TYPE=gate_type, UP_TYPE=up_type, NORMED=1, STEERED=steered, GROUPED=n_groups > 1,

@@ -1,5 +1,5 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 
 layout(push_constant) uniform Params
 {
@@ -8,11 +8,11 @@ layout(push_constant) uniform Params
 };
 const uint q_pairs = (Q_ROWS + 1) / 2, kv_pairs = (KV_ROWS + 1) / 2;
 const uint row_length = K, pairs = q_pairs + 2 * kv_pairs;
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
-OUTPUT(5, float, query);
-OUTPUT(6, float, key);
-OUTPUT(7, float, value);
+FRESH_OUTPUT(5, float, query);
+FRESH_OUTPUT(6, float, key);
+FRESH_OUTPUT(7, float, value);
 INPUT(8, float, bq);
 INPUT(9, float, bk);
 INPUT(10, float, bv);

@@ -3,7 +3,7 @@ include = ../common/dense.inc
 op = decode_projections
 source = pairs.comp
 layout = wq:split, wk:split, wv:split
-bindings = x, norm, wq, wk, wv, query, key, value, bq, bk, bv
+bindings = x, norm, wq, wk, wv, query, key, value, bq, bk, bv, overlap
 params = eps, biased
 defines += NORMED=1, Q_TYPE=wq_type, K_TYPE=wk_type, V_TYPE=wv_type, Q_ROWS=q_rows, KV_ROWS=kv_rows
 

@@ -1,6 +1,6 @@
 #version 450
 #extension GL_EXT_shader_16bit_storage : require
-#include "bindings.glsl"
+#include "overlap.glsl"
 
 #if KV_TYPE == TYPE_F16
 #define cached float16_t
@@ -15,12 +15,12 @@ layout(binding = 12) uniform Params
 };
 const uint head_pairs = HEAD_DIM / 2, q_pairs = Q_ROWS / 2, kv_pairs = KV_ROWS / 2;
 const uint row_length = K, pairs = q_pairs + 2 * kv_pairs;
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
 INPUT(5, vec2, table);
-OUTPUT(6, float, q);
-OUTPUT(7, cached, keys);
-OUTPUT(8, cached, values);
+FRESH_OUTPUT(6, float, q);
+FRESH_OUTPUT(7, cached, keys);
+FRESH_OUTPUT(8, cached, values);
 INPUT(9, float, bq);
 INPUT(10, float, bk);
 INPUT(11, float, bv);

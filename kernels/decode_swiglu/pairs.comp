@@ -1,5 +1,5 @@
 #version 450
-#include "bindings.glsl"
+#include "overlap.glsl"
 #include "gelu.glsl"
 
 layout(push_constant) uniform Params
@@ -9,9 +9,9 @@ layout(push_constant) uniform Params
     uint gelu;
 };
 const uint row_length = K;
-INPUT(0, vec4, x);
+FRESH_INPUT(0, vec4, x);
 INPUT(1, vec4, norm);
-OUTPUT(4, float, y);
+FRESH_OUTPUT(4, float, y);
 
 #include "products.glsl"
 

@@ -3,7 +3,7 @@ include = ../common/dense.inc
 op = decode_swiglu
 source = pairs.comp
 layout = gate:split, up:split
-bindings = x, norm, gate, up, y
+bindings = x, norm, gate, up, y, overlap
 params = pairs, eps, gelu
 defines += NORMED=1, GATE_TYPE=gate_type, UP_TYPE=up_type
 

@@ -1,6 +1,7 @@
 #version 450
 #extension GL_EXT_shader_16bit_storage : require
 #include "narrow.glsl"
+#include "overlap.glsl"
 #include "team.glsl"
 #include "wide.glsl"
 
@@ -27,13 +28,13 @@ layout(binding = 9) uniform Position
 #define narrowed(v) uint16_t(bits_of(KV_TYPE, v))
 #endif
 
-INPUT(0, wide, query);
-INPUT(1, wide, key);
-INPUT(2, wide, value);
+FRESH_INPUT(0, wide, query);
+FRESH_INPUT(1, wide, key);
+FRESH_INPUT(2, wide, value);
 INPUT(3, wide, table);
-OUTPUT(4, wide, q);
-OUTPUT(5, cached, keys);
-OUTPUT(6, cached, values);
+FRESH_OUTPUT(4, wide, q);
+FRESH_OUTPUT(5, cached, keys);
+FRESH_OUTPUT(6, cached, values);
 INPUT(7, wide, q_norm);
 INPUT(8, wide, k_norm);
 
@@ -130,6 +131,8 @@ void main()
     uint first = team_member(team_bits), team = 1u << team_bits;
     /* A spare thread still takes part in the sum, and repeats the last loads. */
     Head head = head_at(min(index, count - 1));
+    if (!await_inputs())
+        return;
     Piece held = load(head, min(first, pieces - 1));
     float gain = 1;
     if (head_normed != 0) {
@@ -138,11 +141,10 @@ void main()
             squares += squares_of(load(head, piece));
         gain = inversesqrt(team_add(team_bits, squares) / float(2 * WIDTH * pieces) + eps);
     }
-    if (index >= count)
-        return;
-    for (uint piece = first; piece < pieces; piece += team) {
+    for (uint piece = first; index < count && piece < pieces; piece += team) {
         if (piece != first)
             held = load(head, piece);
         store(head, piece, held, gain);
     }
+    announce_outputs();
 }

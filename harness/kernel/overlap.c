@@ -1,0 +1,32 @@
+#include "kernel/overlap.h"
+
+#include "kernel/kernel.h"
+#include "kernel/manifest.h"
+
+bool kernel_can_overlap(const kernel *k)
+{
+    for (size_t i = 0; i < k->manifest->n_passes; i++)
+        if (pass_overlap_slot(&k->manifest->passes[i]) < 0)
+            return false;
+    return true;
+}
+
+kernel *kernel_overlapping(const kernel *k)
+{
+    kernel *copy = kernel_copy(k);
+    kernel_set(copy, "overlap", 1, NULL);
+    return copy;
+}
+
+bool overlap_fits(const kernel *k, const dev_info *device, GError **error)
+{
+    if (!k->overlaps)
+        return true;
+    if (device->api != DEV_VULKAN)
+        return fail(error, ERROR_UNSUPPORTED, "only on Vulkan can dispatches overlap");
+    for (size_t i = 0; i < k->manifest->n_passes; i++)
+        if (k->manifest->passes[i].slots.count > device->limits.bindings)
+            return fail(error, ERROR_UNSUPPORTED, "to overlap it needs %zu bindings, and the device has %u",
+                        k->manifest->passes[i].slots.count, device->limits.bindings);
+    return true;
+}

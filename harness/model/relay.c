@@ -1,0 +1,96 @@
+#include "model/relay.h"
+
+#include "kernel/overlap.h"
+#include "model/choose.h"
+
+struct relay {
+    size_t legs;
+    dev_span counters; /* one that is always 0, for the first leg to wait on, and then each leg's */
+    dev_span unstarted; /* a copy of them as a run must find them */
+    dev_span last;      /* a copy of the last one, for the host */
+};
+
+static bool can_overlap(graph *g, size_t index)
+{
+    const kernel *k = graph_node_at(g, index)->place.kernel;
+    return choose_overlapping(g->plan, k)->overlaps && !k->contract.nondeterministic;
+}
+
+/* A token whose relay breaks is run again, which a recurrent state would not survive. Until then the nodes after the
+ * relay get stale inputs, so no layer may be among them: it might take those for experts' numbers. */
+void relay_mark(graph *g)
+{
+    if (!g->plan->summary.overlaps || g->n_tokens > 1 || !g->logits.tensor || g->plan->states->len)
+        return;
+    size_t count = g->nodes->len, first = 0;
+    while (first < count && graph_node_at(g, first)->place.layer < 0)
+        first++;
+    size_t end = first;
+    while (end < count && can_overlap(g, end))
+        end++;
+    for (size_t n = end; n < count; n++)
+        if (graph_node_at(g, n)->place.layer >= 0)
+            return;
+    for (size_t n = first; n < end; n++) {
+        graph_node *node = graph_node_at(g, n);
+        node->overlaps = true;
+        node->place.kernel = choose_overlapping(g->plan, node->place.kernel);
+    }
+}
+
+static bool allocate(dev_device *device, uint64_t bytes, dev_memory memory, dev_span *span, GError **error)
+{
+    *span = (dev_span){.buffer = dev_buffer_new(device, bytes, memory, error), .bytes = bytes};
+    return span->buffer != NULL;
+}
+
+relay *relay_new(dev_device *device, size_t legs, GError **error)
+{
+    uint64_t bytes = (legs + 1) * OVERLAP_STRIDE;
+    g_autofree uint32_t *words = g_malloc0(bytes);
+    for (size_t leg = 0; leg < legs; leg++)
+        words[(leg + 1) * OVERLAP_STRIDE / sizeof *words] = OVERLAP_UNDONE;
+    relay *c = g_new0(relay, 1);
+    c->legs = legs;
+    if (allocate(device, bytes, DEV_MEMORY_LOCAL, &c->counters, error) &&
+        allocate(device, bytes, DEV_MEMORY_LOCAL, &c->unstarted, error) &&
+        allocate(device, sizeof *words, DEV_MEMORY_HOST, &c->last, error) && dev_write(c->unstarted, words, error))
+        return c;
+    relay_free(c);
+    return NULL;
+}
+
+void relay_free(relay *c)
+{
+    if (!c)
+        return;
+    dev_buffer_free(c->counters.buffer);
+    dev_buffer_free(c->unstarted.buffer);
+    dev_buffer_free(c->last.buffer);
+    g_free(c);
+}
+
+dev_span relay_span(const relay *c, size_t leg)
+{
+    return (dev_span){.buffer = c->counters.buffer, .offset = leg * OVERLAP_STRIDE, .bytes = OVERLAP_BYTES};
+}
+
+dev_command relay_reset(const relay *c)
+{
+    return (dev_command){.action = DEV_COPY, .independent = true, .spans = {c->unstarted, c->counters}};
+}
+
+/* A leg that gives up makes all the later ones do so, so the last counter tells of all. */
+dev_command relay_report(const relay *c)
+{
+    dev_span counter = {.buffer = c->counters.buffer, .offset = c->legs * OVERLAP_STRIDE, .bytes = c->last.bytes};
+    return (dev_command){.action = DEV_COPY, .spans = {counter, c->last}};
+}
+
+bool relay_held(const relay *c, bool *held, GError **error)
+{
+    uint32_t left = 0;
+    bool ok = dev_read(c->last, &left, error);
+    *held = left == 0;
+    return ok;
+}
