@@ -75,6 +75,10 @@ bool model_tests_open(model_tests *m, const model_test_options *options, const b
     setup.kernels = bench->kernels;
     setup.past_context = true;
     setup.for_shapes |= bench->ops != NULL;
+    if (setup.for_shapes && setup.overlap == MODEL_OVERLAP_ON)
+        return fail(error, ERROR_INPUT, "--overlap is of a whole model, and here its kernels are timed one by one");
+    if (setup.for_shapes)
+        setup.overlap = MODEL_OVERLAP_OFF;
     setup.no_check = true; /* the checks here take every shape */
     return read_tests(m, error) && model_setup_open(&m->setup, &setup, out, error);
 }

@@ -161,13 +161,15 @@ static void set_dispatch_time(const benchmark *b, const tokens_test *test, test_
 
 static bool time_test(benchmark *b, const tokens_test *test, json_t *trace, GError **error)
 {
-    const model_setup *m = &b->model.setup;
+    model_setup *m = &b->model.setup;
     test_result *r = start_result(m, test);
     g_ptr_array_add(b->document->results, r);
     report(b->out, REPORT_PROGRESS, "timing %s", r->case_id);
     g_autofree int32_t *tokens = memory_new(test->tokens, sizeof *tokens, "the tokens", error);
     if (!tokens || !time_repeats(b, test, tokens, r, error))
         return false;
+    model_setup_note_barriers(m);
+    r->model.overlap = test->decode && model_plan_summary(m->plan)->overlaps;
 
     model_request typical = model_tests_pass(&b->model, test, test->decode ? test->tokens / 2 : 0);
     typical.tokens = tokens;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "judge/kernel_subject.h"
 #include "judge/trial.h"
+#include "kernel/overlap.h"
 #include "op/pick.h"
 #include "op/shape.h"
 
@@ -78,6 +79,20 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
     append_job(plan, choice, g_steal_pointer(&job));
 }
 
+/* A model on a GPU runs a built-in kernel with overlap=1 too, and a user may want that of theirs anywhere. */
+static void add_job_and_overlapping(check_plan *plan, const case_choice *choice, const check_group *group,
+                                    test_subject s)
+{
+    add_job(plan, choice, group, s);
+    const dev_info *device = &s.device.info;
+    if (!s.kernel || s.kernel->overlaps || !kernel_can_overlap(s.kernel) || choice->only ||
+        (device->kind == DEV_SOFTWARE && !s.is_users))
+        return;
+    g_autoptr(kernel) variant = kernel_overlapping(s.kernel);
+    if (kernel_runs_on(variant, device, NULL))
+        add_job(plan, choice, group, subject_of_kernel(variant, device));
+}
+
 static void add_each_subgroup_size(check_plan *plan, const case_choice *choice, const check_group *group,
                                    test_subject s)
 {
@@ -138,8 +153,8 @@ static size_t add_device(check_plan *plan, const case_choice *choice, const GArr
     for (guint g = 0; g < (choice->only ? MIN(groups->len, 1) : groups->len); g++) {
         const check_group *group = &g_array_index(groups, check_group, g);
         for (size_t i = first; i < end; i++)
-            (group->each_subgroup_size ? add_each_subgroup_size : add_job)(plan, choice, group,
-                                                                           *subject_at(subjects, i));
+            (group->each_subgroup_size ? add_each_subgroup_size : add_job_and_overlapping)(plan, choice, group,
+                                                                                           *subject_at(subjects, i));
     }
     if (!choice->baseline || choice->only || choice->shape)
         return end;

@@ -8,8 +8,8 @@
 #include "kernel/gather.h"
 #include "kernel/kernel.h"
 #include "kernel/language.h"
-#include "kernel/portable.h"
 #include "kernel/overlap.h"
+#include "kernel/portable.h"
 #include "kernel/slice.h"
 #include "kernel/view.h"
 

@@ -104,6 +104,7 @@ static bool evaluate_part(model_setup *m, const model_request *part, void *resul
     gint64 start = g_get_monotonic_time();
     bool ok = model_session_eval(m->session, part, result, error) && check_logits(m, part, result, error);
     m->seconds += 1e-6 * (double)(g_get_monotonic_time() - start);
+    model_setup_note_barriers(m);
     return ok;
 }
 

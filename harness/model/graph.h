@@ -42,6 +42,7 @@ typedef struct {
     GPtrArray *slots;                           /* those of them that own memory */
     graph_view tokens, angles[MODEL_MAX_ROPES]; /* which the host gives */
     graph_view logits, result;
+    bool has_relay; /* relay.h */
 
     /* While it is built. */
     int layer;

@@ -64,6 +64,7 @@ static void judge_verified(const model_setup *m, GError **error)
 void model_outcome_of_session(const model_setup *m, json_t *fields, GError **error)
 {
     json_object_set_new(fields, "device_bytes", json_integer((json_int_t)model_session_bytes(m->session)));
+    json_object_set_new(fields, "overlap", json_boolean(model_plan_summary(m->plan)->overlaps));
     if (m->options.verify) {
         tell_verified(m);
         json_object_set_new(fields, "verify", model_verifier_json(&m->verifier));
@@ -106,9 +107,9 @@ static json_t *setup_json(const model_setup *m)
         json_object_set_new(node, "device", device_json(m));
         json_array_append_new(nodes, node);
     }
-    return json_pack("{ss ss ss sI sI si so* so}", "weights", ref_type_names[s->weights], "cache",
-                     ref_type_names[s->cache], "activations", s->activations, "context", (json_int_t)s->context,
-                     "batch", (json_int_t)s->batch, "device_bytes", 0, "verify",
+    return json_pack("{ss ss ss sb sI sI si so* so}", "weights", ref_type_names[s->weights], "cache",
+                     ref_type_names[s->cache], "activations", s->activations, "overlap", s->overlaps, "context",
+                     (json_int_t)s->context, "batch", (json_int_t)s->batch, "device_bytes", 0, "verify",
                      m->options.verify ? model_verifier_json(&m->verifier) : NULL, "nodes", nodes);
 }
 

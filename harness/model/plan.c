@@ -170,14 +170,6 @@ static ref_rounding narrowest_rounding(const graph *g)
     return narrowest;
 }
 
-static bool has_relay(const graph *g)
-{
-    for (size_t n = 0; n < g->nodes->len; n++)
-        if (graph_node_at(g, n)->overlaps)
-            return true;
-    return false;
-}
-
 /* Decode is built first, and so has the first choice of layouts. */
 static bool summarize(model_plan *plan, GError **error)
 {
@@ -188,7 +180,7 @@ static bool summarize(model_plan *plan, GError **error)
     g_autoptr(graph) prefill = decode ? forward_graph(plan, summary->batch, MODEL_ARGMAX, false, error) : NULL;
     if (!prefill)
         return false;
-    summary->overlaps = has_relay(decode);
+    summary->overlaps = decode->has_relay;
     if (overlap == MODEL_OVERLAP_ON && !summary->overlaps)
         return fail(error, ERROR_UNSUPPORTED,
                     "the dispatches of %s cannot overlap here: that takes Vulkan, and fused nodes in every layer",

@@ -14,11 +14,11 @@ struct model_plan {
     uint64_t padding;     /* quantised rows are padded to a multiple of this many values */
     bool fuses;           /* false on the oracle, and where a fused op could bypass a replacement */
 
-    GPtrArray *kept;      /* of graph_tensor: the weights, and the layers' caches and states */
-    GPtrArray *states;    /* the recurrent states among those */
-    GHashTable *named;    /* from a layer's number and a name to a cache or a state */
-    GHashTable *weights;  /* from a model_weight to its tensor */
-    GHashTable *rankings; /* from the GBytes of a shape to its kernels, the preferred first */
+    GPtrArray *kept;         /* of graph_tensor: the weights, and the layers' caches and states */
+    GPtrArray *states;       /* the recurrent states among those */
+    GHashTable *named;       /* from a layer's number and a name to a cache or a state */
+    GHashTable *weights;     /* from a model_weight to its tensor */
+    GHashTable *rankings;    /* from the GBytes of a shape to its kernels, the preferred first */
     GHashTable *overlapping; /* from a kernel to its copy that overlaps */
 };
 

@@ -90,7 +90,8 @@ static bool plan_all(recording *r, GError **error)
 
 static bool is_leg(const recording *r, size_t index)
 {
-    return r->graph->plan->summary.overlaps && launcher_overlap_slot(r->launcher, recording_command(r, index)) >= 0;
+    return r->graph->has_relay && r->graph->plan->summary.overlaps &&
+           launcher_overlap_slot(r->launcher, recording_command(r, index)) >= 0;
 }
 
 static dev_command listed_command(const recording *r, size_t index)

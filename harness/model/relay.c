@@ -5,7 +5,7 @@
 
 struct relay {
     size_t legs;
-    dev_span counters; /* one that is always 0, for the first leg to wait on, and then each leg's */
+    dev_span counters;  /* one that is always 0, for the first leg to wait on, and then each leg's */
     dev_span unstarted; /* a copy of them as a run must find them */
     dev_span last;      /* a copy of the last one, for the host */
 };
@@ -31,6 +31,7 @@ void relay_mark(graph *g)
     for (size_t n = end; n < count; n++)
         if (graph_node_at(g, n)->place.layer >= 0)
             return;
+    g->has_relay = true;
     for (size_t n = first; n < end; n++) {
         graph_node *node = graph_node_at(g, n);
         node->overlaps = true;
@@ -48,8 +49,8 @@ relay *relay_new(dev_device *device, size_t legs, GError **error)
 {
     uint64_t bytes = (legs + 1) * OVERLAP_STRIDE;
     g_autofree uint32_t *words = g_malloc0(bytes);
-    for (size_t leg = 0; leg < legs; leg++)
-        words[(leg + 1) * OVERLAP_STRIDE / sizeof *words] = OVERLAP_UNDONE;
+    for (size_t i = OVERLAP_STRIDE / sizeof *words; i < bytes / sizeof *words; i++)
+        words[i] = OVERLAP_UNDONE;
     relay *c = g_new0(relay, 1);
     c->legs = legs;
     if (allocate(device, bytes, DEV_MEMORY_LOCAL, &c->counters, error) &&

@@ -1,5 +1,5 @@
-/* The dispatches of one token as a relay, in which each waits on a counter for the one before, and not behind a barrier.
- * It can thus load its first weights while that one ends. */
+/* The dispatches of one token as a relay, in which each waits on a counter for the one before, and not behind a
+ * barrier. It can thus load its first weights while that one ends. */
 #pragma once
 
 #include "model/graph.h"

@@ -214,9 +214,9 @@ static bool all_are_used(const model_setup *m, GError **error)
 static void introduce(const model_setup *m)
 {
     const model_summary *s = model_plan_summary(m->plan);
-    report(m->out, REPORT_NOTE, "%s on %s (%s): %s weights, %s cache, %s activations", m->file->name,
+    report(m->out, REPORT_NOTE, "%s on %s (%s): %s weights, %s cache, %s activations%s", m->file->name,
            m->info ? m->info->id : "cpu", m->info ? m->info->name : "the oracle", ref_type_names[s->weights],
-           ref_type_names[s->cache], s->activations);
+           ref_type_names[s->cache], s->activations, s->overlaps ? ", overlapping dispatches" : "");
     if (s->context_limit)
         report(m->out, REPORT_NOTE, "the context is limited to %zu positions, %s", s->context, s->context_limit);
     if (tokenizer_is_bytes(m->tokenizer))
@@ -260,4 +260,13 @@ bool model_setup_load(model_setup *m, GError **error)
     m->searched_weights = g_hash_table_new(NULL, NULL);
     m->session = model_session_new(m->plan, m->launcher, error);
     return m->session != NULL;
+}
+
+void model_setup_note_barriers(model_setup *m)
+{
+    const char *failure = model_plan_summary(m->plan)->overlap_failure;
+    if (!failure || m->told_of_barriers)
+        return;
+    m->told_of_barriers = true;
+    report(m->out, REPORT_NOTE, "dispatches no longer overlap, since %s; that token ran again with barriers", failure);
 }

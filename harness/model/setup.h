@@ -51,6 +51,7 @@ typedef struct {
     model_verifier verifier;
     GHashTable *searched_weights; /* by the verifier, */
     finite_flaw bad_weight;       /* and what it has found, if this has a name */
+    bool told_of_barriers;        /* that dispatches no longer overlap */
     bool not_finite;              /* the logits were */
     double seconds;               /* that requests have taken */
 } model_setup;
@@ -70,3 +71,6 @@ bool model_setup_admit(model_setup *m, GError **error);
 /* Then this opens the device, checks the other kernels and loads the weights. */
 bool model_setup_load(model_setup *m, GError **error);
 void model_setup_unload(model_setup *m);
+
+/* After requests: says once if the dispatches have stopped overlapping, and why. */
+void model_setup_note_barriers(model_setup *m);

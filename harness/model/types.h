@@ -42,9 +42,9 @@ typedef struct {
     size_t context, batch;
     const char *context_limit; /* what made the context less than was asked, or NULL */
     ref_type cache;
-    ref_type weights;        /* of the feed-forward matrices, which are most of a model */
-    const char *activations; /* the narrowest that a chosen kernel declares: "f32", "f16", "q8", ... */
-    bool overlaps;           /* the dispatches of one token do */
+    ref_type weights;            /* of the feed-forward matrices, which are most of a model */
+    const char *activations;     /* the narrowest that a chosen kernel declares: "f32", "f16", "q8", ... */
+    bool overlaps;               /* the dispatches of one token do */
     const char *overlap_failure; /* why they no longer do, or NULL */
     uint64_t weight_bytes, cache_bytes, work_bytes;
 } model_summary;

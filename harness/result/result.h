@@ -129,6 +129,7 @@ typedef struct {
 typedef struct {
     char *name; /* NULL for any other test */
     char *weights, *cache, *activations;
+    bool overlap; /* the dispatches did, to the end */
     uint64_t tokens, depth, batch, token_bytes, device_bytes;
     double tokens_per_s, mean_tokens_per_s;
     double *repeats; /* tokens a second */

@@ -160,6 +160,7 @@ static void model_fields(codec *c, result_model *m)
     codec_text(c, "weights", &m->weights);
     codec_text(c, "cache", &m->cache);
     codec_text(c, "activations", &m->activations);
+    optional_flag(c, "overlap", &m->overlap);
     codec_integer(c, "batch", &m->batch);
     codec_real(c, "tokens_per_s", &m->tokens_per_s);
     codec_real(c, "mean_tokens_per_s", &m->mean_tokens_per_s);

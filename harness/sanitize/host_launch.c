@@ -125,7 +125,8 @@ static bool dispatch(host_launch *run, size_t number, host_dispatcher *dispatche
                 .bytes = p->bindings[slot].kind == BIND_DUMMY ? DEV_NEW(&memory, uint8_t, span.bytes) : bytes_of(span),
                 .size = span.bytes,
                 .slack = p->bindings[slot].kind == BIND_DUMMY ? 0 : slack_of(run, span),
-                .is_written = d.program.slots[slot] == DEV_SLOT_WRITE};
+                .is_written = d.program.slots[slot] == DEV_SLOT_WRITE,
+                .is_overlap = p->bindings[slot].is_overlap};
         }
         d.bindings[slot].name = p->slots.at[slot].text;
     }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t size;
     uint64_t slack; /* of those bytes, how many lie past an operand */
     bool is_written;
+    bool is_overlap; /* its atomics order dispatches, and nothing within one */
 } host_binding;
 
 typedef struct {

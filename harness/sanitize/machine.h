@@ -58,6 +58,7 @@ typedef struct {
     uint64_t lane_bytes;       /* from one lane's copy to the next, or 0 if they share it */
     uint8_t *is_set;           /* by byte; NULL for a buffer or a built-in */
     access_history *histories; /* by granule; NULL where there can be no race */
+    bool is_overlap;           /* as host_binding has it */
 } memory_object;
 
 /* One lane's access, which may be of many scalars. */

@@ -313,7 +313,8 @@ static bool execute_atomic(machine *m, const uint32_t *at)
             value = combine(table[row].operation, type_of(m, at[2]), *old, value);
         access_through(m, at, at[3], lane, &value, true);
     }
-    m->atomic_time = ++m->clock;
+    if (!access_by_lane(m, at, *cells_of(m, at[3], m->active[0]), m->active[0]).memory->is_overlap)
+        m->atomic_time = ++m->clock;
     return true;
 }
 

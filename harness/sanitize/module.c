@@ -182,7 +182,8 @@ static memory_object bind_buffer(machine *m, uint32_t slot)
     if (slot >= DEV_MAX_BINDINGS)
         return (memory_object){0};
     const host_binding *bindings = m->dispatch->bindings, *b = &bindings[slot];
-    memory_object memory = {.name = b->name, .bytes = b->bytes, .size = b->size, .slack = b->slack};
+    memory_object memory = {
+        .name = b->name, .bytes = b->bytes, .size = b->size, .slack = b->slack, .is_overlap = b->is_overlap};
     for (guint i = 0; i < m->globals->len; i++) {
         const memory_object *other = &((spirv_id *)m->globals->pdata[i])->memory;
         if (other->bytes == b->bytes && other->size == b->size)
