@@ -220,23 +220,6 @@ static bool run_watched(const executor_job *job, GError **error)
     return listed != NULL;
 }
 
-/* A relay's first token is also run with barriers, and must give the same logits. */
-static bool try_relay(const executor_job *job, GError **error)
-{
-    recording *r = job->recording;
-    graph_view logits = job->graph->logits;
-    r->tried = true;
-    if (!resident_run(r->device, recording_command(r, 0), r->planned->len, error))
-        return false;
-    g_autofree uint8_t *waited = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
-    if (!waited || !recording_run(r, error))
-        return false;
-    g_autofree uint8_t *overlapped = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
-    if (overlapped && memcmp(waited, overlapped, graph_view_bytes(logits)) != 0)
-        return recording_run_with_barriers(r, job->request.pos, "they gave other logits than with barriers", error);
-    return overlapped != NULL;
-}
-
 static bool run_recording(const executor_job *job, GError **error)
 {
     if (job->timings)
@@ -244,7 +227,7 @@ static bool run_recording(const executor_job *job, GError **error)
     if (job->watcher)
         return run_watched(job, error);
     recording *r = job->recording;
-    return r->relay && !r->tried ? try_relay(job, error) : recording_run(r, error);
+    return r->relay && !r->tried ? recording_try_relay(r, error) : recording_run(r, error);
 }
 
 bool executor_run(const executor_job *job, GError **error)

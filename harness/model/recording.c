@@ -6,6 +6,8 @@
 #include "model/choose.h"
 #include "model/resident.h"
 
+static const char GAVE_UP[] = "a workgroup gave up waiting for an earlier one";
+
 /* Where a command stands in the list, among those of its wave. */
 typedef struct {
     size_t index;
@@ -304,13 +306,11 @@ bool recording_load(recording *r, const model_request *request, const float *con
     return dev_write(span_of(g->tokens), request->tokens, error);
 }
 
-bool recording_run_with_barriers(recording *r, size_t pos, const char *reason, GError **error)
+static void end_overlap(const recording *r, const char *reason)
 {
     model_summary *summary = &r->graph->plan->summary;
     summary->overlaps = false;
     summary->overlap_failure = reason;
-    r->pos = pos;
-    return record(r, error) && recording_run(r, error);
 }
 
 bool recording_run(recording *r, GError **error)
@@ -318,10 +318,31 @@ bool recording_run(recording *r, GError **error)
     size_t pos = r->pos;
     if (!dev_list_start(r->list, error))
         return false;
-    if (r->graph->n_tokens == 1 && r->pos + 1 < r->graph->plan->summary.context)
-        move_all(r, r->pos + 1);
+    if (r->graph->n_tokens == 1 && pos + 1 < r->graph->plan->summary.context)
+        move_all(r, pos + 1);
     bool held = true;
     if (!dev_list_wait(r->list, error) || (r->relay && !relay_held(r->relay, &held, error)))
         return false;
-    return held || recording_run_with_barriers(r, pos, "a workgroup gave up waiting for an earlier one", error);
+    if (held)
+        return true;
+    end_overlap(r, GAVE_UP);
+    r->pos = pos;
+    return record(r, error) && dev_list_run(r->list, NULL, error);
+}
+
+/* The relay goes first, so that the token's own keys are not yet in the cache. */
+bool recording_try_relay(recording *r, GError **error)
+{
+    const graph_view logits = r->graph->logits;
+    bool held = true;
+    r->tried = true;
+    if (!dev_list_run(r->list, NULL, error) || !relay_held(r->relay, &held, error))
+        return false;
+    g_autofree uint8_t *overlapped = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
+    if (!overlapped || !resident_run(r->device, recording_command(r, 0), r->planned->len, error))
+        return false;
+    g_autofree uint8_t *waited = resident_read(logits.tensor, 0, graph_view_bytes(logits), error);
+    if (waited && (!held || memcmp(overlapped, waited, graph_view_bytes(logits)) != 0))
+        end_overlap(r, held ? "they gave other logits than with barriers" : GAVE_UP);
+    return waited != NULL;
 }

@@ -43,8 +43,9 @@ bool recording_load(recording *r, const model_request *request, const float *con
  * relay breaks, the token is run again with barriers, which the whole plan then keeps. */
 bool recording_run(recording *r, GError **error);
 
-/* Ends the plan's overlapping, for a reason that it keeps, and runs the loaded token. */
-bool recording_run_with_barriers(recording *r, size_t pos, const char *reason, GError **error);
+/* For a relay's first token: runs the list, and then its commands with barriers. Unless both give the same logits, the
+ * whole plan keeps the barriers. */
+bool recording_try_relay(recording *r, GError **error);
 
 static inline dev_command *recording_command(const recording *r, size_t index)
 {

@@ -168,11 +168,18 @@ void main()
     first += end - min(end, window);
 #endif
 
-    if (!await_inputs())
-        return;
     /* The cache is far away and the query is near, so the cache is asked first. */
     LOAD(keys, k, first)
     LOAD(values, v, first)
+#ifdef ASSAY_OVERLAP
+    if (!await_inputs())
+        return;
+    /* Only the tokens' own keys are new, and may have been loaded too early. */
+    if (first + SPAN > n_kv - n_tokens) {
+        LOAD(keys, k, first)
+        LOAD(values, v, first)
+    }
+#endif
     FOR_UNROLLED(uint h = 0; h < HEADS; h++) {
         top[h] = FLOOR;
         total[h] = 0;

@@ -15,20 +15,38 @@ INPUT(4, float, bias);
 
 shared vec2 parts[SUBGROUPS];
 
+vec4 weights[LOADS], factors[LOADS];
+
+uint place_of(uint first, uint i)
+{
+    return min(first + i * THREADS + THREAD, vectors - 1);
+}
+
+void load_weights(uint first)
+{
+    FOR_UNROLLED(uint i = 0; i < LOADS; i++) {
+        weights[i] = w[gl_WorkGroupID.x * vectors + place_of(first, i)];
+        factors[i] = norm[place_of(first, i)];
+    }
+}
+
 void main()
 {
     uint row = gl_WorkGroupID.x;
     float shift = biased != 0 ? bias[row] : 0;
+    load_weights(0);
     if (!await_inputs())
         return;
     vec2 sums = vec2(0); /* of the products, and of the squares */
-    for (uint first = 0; first < vectors; first += LOADS * THREADS)
+    for (uint first = 0; first < vectors; first += LOADS * THREADS) {
+        if (first > 0)
+            load_weights(first);
         FOR_UNROLLED(uint i = 0; i < LOADS; i++) {
-            uint wanted = first + i * THREADS + THREAD, at = min(wanted, vectors - 1);
-            vec4 values = x[at];
-            vec2 terms = vec2(dot(w[row * vectors + at], values * norm[at]), dot(values, values));
-            sums += wanted < vectors ? terms : vec2(0);
+            vec4 values = x[place_of(first, i)];
+            vec2 terms = vec2(dot(weights[i], values * factors[i]), dot(values, values));
+            sums += first + i * THREADS + THREAD < vectors ? terms : vec2(0);
         }
+    }
     sums = subgroupAdd(sums);
     if (subgroupElect())
         parts[gl_SubgroupID] = sums;
