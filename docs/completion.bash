@@ -18,6 +18,7 @@ _assay() {
         --lang) words='glsl opencl wgsl cuda' ;;
         --quantize) words='q4_0 q8_0 i8' ;;
         --cache) words='f32 f16' ;;
+        --overlap) words='on off' ;;
         --activations) words='f32 q8' ;;
         esac
     fi

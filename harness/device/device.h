@@ -50,6 +50,7 @@ typedef struct {
     char name[256], driver[128], driver_version[256];
     dev_kind kind;
     bool compiles_only; /* it stands for a GPU that is not there, and runs nothing */
+    bool validated;     /* by a layer, which takes any write and read with no barrier between them for a race */
     uint32_t features;
     dev_limits limits;
     bool embedded;            /* it has OpenCL's embedded profile */

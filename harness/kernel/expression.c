@@ -6,9 +6,20 @@
 #include "base/text.h"
 
 /* A manifest or an op may use the names from MATRIX_M on for things of its own. */
-enum { SUBGROUP_SIZE, MATRIX_SIZE, SHARED_BYTES, MATRIX_M, MATRIX_N, MATRIX_K, MAX_LOCAL, MAX_SUBGROUPS, LIMITS };
-static const char *const limit_names[LIMITS] = {"subgroup_size", "matrix_size", "shared_bytes", "matrix_m",
-                                                "matrix_n",      "matrix_k",    "max_local",    "max_subgroups"};
+enum {
+    SUBGROUP_SIZE,
+    MATRIX_SIZE,
+    SHARED_BYTES,
+    MATRIX_M,
+    MATRIX_N,
+    MATRIX_K,
+    MAX_LOCAL,
+    MAX_SUBGROUPS,
+    OVERLAP,
+    LIMITS
+};
+static const char *const limit_names[LIMITS] = {"subgroup_size", "matrix_size", "shared_bytes",  "matrix_m", "matrix_n",
+                                                "matrix_k",      "max_local",   "max_subgroups", "overlap"};
 
 static int find_limit(const op_def *op, const char *name)
 {
@@ -29,6 +40,8 @@ static uint32_t widest_workgroup(const dev_limits *device, uint32_t required_sub
 
 static uint32_t limit_value(const expression_scope *s, int limit)
 {
+    if (limit == OVERLAP)
+        return s->kernel->overlaps;
     const dev_limits *device = &s->device->limits;
     uint32_t subgroup_size = MAX(s->kernel->subgroup_size ? s->kernel->subgroup_size : device->subgroup_size, 1);
     uint32_t widest = widest_workgroup(device, s->kernel->subgroup_size);

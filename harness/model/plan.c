@@ -170,20 +170,28 @@ static ref_rounding narrowest_rounding(const graph *g)
     return narrowest;
 }
 
+static bool may_overlap(const model_plan *plan)
+{
+    if (!plan->device || plan->device->validated)
+        return false;
+    model_overlap wish = plan->options.overlap;
+    return wish == MODEL_OVERLAP_DEFAULT ? plan->device->kind != DEV_SOFTWARE : wish == MODEL_OVERLAP_ON;
+}
+
 /* Decode is built first, and so has the first choice of layouts. */
 static bool summarize(model_plan *plan, GError **error)
 {
     model_summary *summary = &plan->summary;
-    model_overlap overlap = plan->options.overlap;
-    summary->overlaps = plan->device && (overlap ? overlap == MODEL_OVERLAP_ON : plan->device->kind != DEV_SOFTWARE);
+    summary->overlaps = may_overlap(plan);
     g_autoptr(graph) decode = forward_graph(plan, 1, MODEL_ARGMAX, false, error);
     g_autoptr(graph) prefill = decode ? forward_graph(plan, summary->batch, MODEL_ARGMAX, false, error) : NULL;
     if (!prefill)
         return false;
     summary->overlaps = decode->has_relay;
-    if (overlap == MODEL_OVERLAP_ON && !summary->overlaps)
+    if (plan->options.overlap == MODEL_OVERLAP_ON && !summary->overlaps)
         return fail(error, ERROR_UNSUPPORTED,
-                    "the dispatches of %s cannot overlap here: that takes Vulkan, and fused nodes in every layer",
+                    "the dispatches of %s cannot overlap here: that takes Vulkan without its validation layer, "
+                    "and fused nodes in every layer",
                     plan->file->name);
     for (size_t slot = 0; slot < plan->kept->len; slot++) {
         const graph_tensor *tensor = plan->kept->pdata[slot];

@@ -51,47 +51,47 @@ relay *relay_new(dev_device *device, size_t legs, GError **error)
     g_autofree uint32_t *words = g_malloc0(bytes);
     for (size_t i = OVERLAP_STRIDE / sizeof *words; i < bytes / sizeof *words; i++)
         words[i] = OVERLAP_UNDONE;
-    relay *c = g_new0(relay, 1);
-    c->legs = legs;
-    if (allocate(device, bytes, DEV_MEMORY_LOCAL, &c->counters, error) &&
-        allocate(device, bytes, DEV_MEMORY_LOCAL, &c->unstarted, error) &&
-        allocate(device, sizeof *words, DEV_MEMORY_HOST, &c->last, error) && dev_write(c->unstarted, words, error))
-        return c;
-    relay_free(c);
+    relay *r = g_new0(relay, 1);
+    r->legs = legs;
+    if (allocate(device, bytes, DEV_MEMORY_LOCAL, &r->counters, error) &&
+        allocate(device, bytes, DEV_MEMORY_LOCAL, &r->unstarted, error) &&
+        allocate(device, sizeof *words, DEV_MEMORY_HOST, &r->last, error) && dev_write(r->unstarted, words, error))
+        return r;
+    relay_free(r);
     return NULL;
 }
 
-void relay_free(relay *c)
+void relay_free(relay *r)
 {
-    if (!c)
+    if (!r)
         return;
-    dev_buffer_free(c->counters.buffer);
-    dev_buffer_free(c->unstarted.buffer);
-    dev_buffer_free(c->last.buffer);
-    g_free(c);
+    dev_buffer_free(r->counters.buffer);
+    dev_buffer_free(r->unstarted.buffer);
+    dev_buffer_free(r->last.buffer);
+    g_free(r);
 }
 
-dev_span relay_span(const relay *c, size_t leg)
+dev_span relay_span(const relay *r, size_t leg)
 {
-    return (dev_span){.buffer = c->counters.buffer, .offset = leg * OVERLAP_STRIDE, .bytes = OVERLAP_BYTES};
+    return (dev_span){.buffer = r->counters.buffer, .offset = leg * OVERLAP_STRIDE, .bytes = OVERLAP_BYTES};
 }
 
-dev_command relay_reset(const relay *c)
+dev_command relay_reset(const relay *r)
 {
-    return (dev_command){.action = DEV_COPY, .independent = true, .spans = {c->unstarted, c->counters}};
+    return (dev_command){.action = DEV_COPY, .independent = true, .spans = {r->unstarted, r->counters}};
 }
 
 /* A leg that gives up makes all the later ones do so, so the last counter tells of all. */
-dev_command relay_report(const relay *c)
+dev_command relay_report(const relay *r)
 {
-    dev_span counter = {.buffer = c->counters.buffer, .offset = c->legs * OVERLAP_STRIDE, .bytes = c->last.bytes};
-    return (dev_command){.action = DEV_COPY, .spans = {counter, c->last}};
+    dev_span counter = {.buffer = r->counters.buffer, .offset = r->legs * OVERLAP_STRIDE, .bytes = r->last.bytes};
+    return (dev_command){.action = DEV_COPY, .spans = {counter, r->last}};
 }
 
-bool relay_held(const relay *c, bool *held, GError **error)
+bool relay_held(const relay *r, bool *held, GError **error)
 {
     uint32_t left = 0;
-    bool ok = dev_read(c->last, &left, error);
+    bool ok = dev_read(r->last, &left, error);
     *held = left == 0;
     return ok;
 }

@@ -11,14 +11,14 @@ typedef struct relay relay;
 
 /* The counters for so many dispatches, which are its legs. */
 relay *relay_new(dev_device *device, size_t legs, GError **error);
-void relay_free(relay *c);
+void relay_free(relay *r);
 
 /* What a leg binds as `overlap`. */
-dev_span relay_span(const relay *c, size_t leg);
+dev_span relay_span(const relay *r, size_t leg);
 
 /* The commands that go before the first leg, and after the last. */
-dev_command relay_reset(const relay *c);
-dev_command relay_report(const relay *c);
+dev_command relay_reset(const relay *r);
+dev_command relay_report(const relay *r);
 
 /* After a run: false in `held` if some workgroup gave up waiting, so that the outputs were not computed. */
-bool relay_held(const relay *c, bool *held, GError **error);
+bool relay_held(const relay *r, bool *held, GError **error);

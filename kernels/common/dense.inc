@@ -24,9 +24,13 @@ light = int8 && matrix_type == q4_0
 ; Weights of a byte or more take little work for their size. Large blocks times floats need more than 64 registers.
 half_full = (weight_bytes > weight_block && weight_block != 128) || (weight_block == 256 && !int8)
 halves = weight_bytes == 2
-usual_groups = (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
-usual_subgroups = light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
-usual_steps = halves && few_rows ? 4 : light || few_rows || half_full || !whole_numbers ? 2 : 1
+; With overlap, what a lane holds is loaded during its wait, so few subgroups hold much. An output matrix takes so long
+; that its steady rate matters more.
+early = overlap && pairs < 16000
+usual_groups = early ? (light ? 128 : 132) : (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
+usual_subgroups = early ? 16 : light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
+usual_steps = early ? (light || halves ? 4 : 2) :
+    halves && few_rows ? 4 : light || few_rows || half_full || !whole_numbers ? 2 : 1
 ; Workgroup memory must hold the blocks of x that one step takes: see staged_x.glsl.
 x_length = k
 step_blocks = max(whole_numbers ? subgroup_size : subgroup_size / 4, 8)

@@ -14,8 +14,8 @@ matrix_type = type
 weight_block = type_block
 weight_bytes = type_bytes
 ; Rows are long and few, so each subgroup needs many loads in flight.
-; MXFP4 takes about as long to unpack as to load, so the two must overlap.
-ahead = type == mxfp4
+; MXFP4 takes about as long to unpack as to load, so both must go on at once. With overlap, Q4_0 gains by that too.
+ahead = type == mxfp4 || (overlap && type == q4_0)
 usual_groups = 132
 usual_subgroups = 16
-usual_steps = ahead ? 2 : type == q4_0 ? 8 : 4
+usual_steps = type == mxfp4 ? 2 : type == q4_0 && !ahead ? 8 : 4

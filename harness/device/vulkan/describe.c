@@ -206,6 +206,7 @@ bool vk_choose(dev_device *device, size_t candidate, dev_info *info)
     d->vk.GetPhysicalDeviceProperties(d->physical, &d->properties);
     if (d->properties.apiVersion < VK_API_VERSION_1_1 || !find_queue(d, &device->timestamp_bits))
         return false;
+    info->validated = d->messenger != VK_NULL_HANDLE;
     device->seconds_per_tick = 1e-9 * d->properties.limits.timestampPeriod;
     d->vk.GetPhysicalDeviceMemoryProperties(d->physical, &d->memory);
     query_features(d);

@@ -37,7 +37,11 @@ START_TEST(only_a_gpu_with_fused_layers_has_them_by_default)
 
 START_TEST(asking_for_them_in_vain_is_an_error)
 {
-    test_output run = test_shell("assay run synth:tiny -d opencl --overlap on");
+    static const char *const commands[] = {
+        "assay run synth:tiny -d opencl",
+        "ASSAY_VALIDATE=1 assay run synth:tiny:q4_0 -d vulkan --activations q8",
+    };
+    test_output run = test_shell("%s --overlap on", commands[_i]);
     ck_assert_int_ne(run.status, 0);
     ASSERT_CONTAINS(run.err, "cannot overlap here");
 }
@@ -158,7 +162,7 @@ START_TEST(the_built_in_kernels_pass_with_the_setting)
 void test_register(TCase *tests)
 {
     tcase_add_test(tests, only_a_gpu_with_fused_layers_has_them_by_default);
-    tcase_add_test(tests, asking_for_them_in_vain_is_an_error);
+    tcase_add_loop_test(tests, asking_for_them_in_vain_is_an_error, 0, 2);
     tcase_add_loop_test(tests, the_logits_are_those_with_barriers, 0, G_N_ELEMENTS(models));
     tcase_add_test(tests, a_cache_that_grows_long_adds_a_leg);
     tcase_add_loop_test(tests, a_relay_that_fails_gives_no_wrong_token, 0, G_N_ELEMENTS(endings));
