@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "judge/kernel_subject.h"
 #include "judge/trial.h"
-#include "kernel/overlap.h"
 #include "op/pick.h"
 #include "op/shape.h"
 

@@ -8,7 +8,6 @@
 #include "kernel/expanded.h"
 #include "kernel/language.h"
 #include "kernel/manifest_read.h"
-#include "kernel/overlap.h"
 #include "kernel/portable.h"
 #include "kernel/source.h"
 
@@ -81,10 +80,10 @@ static void renew_identity(kernel *k)
         if (tunable->value != g_array_index(tunable->choices, int64_t, 0))
             g_string_append_printf(settings, ":%s=%" PRId64, tunable->name, tunable->value);
     }
-    if (k->subgroup_size != k->manifest->subgroup_size)
-        g_string_append_printf(settings, ":subgroup_size=%u", k->subgroup_size);
     if (k->overlaps)
         g_string_append(settings, ":overlap=1");
+    if (k->subgroup_size != k->manifest->subgroup_size)
+        g_string_append_printf(settings, ":subgroup_size=%u", k->subgroup_size);
     g_free(k->name);
     g_free(k->spec);
     k->name = g_strconcat(k->manifest->name, settings->str, NULL);
@@ -255,6 +254,21 @@ void kernel_replace_file(kernel *k, size_t index, GBytes *contents)
 bool kernel_prepares(const kernel *k)
 {
     return k->manifest->prepared != 0;
+}
+
+bool kernel_can_overlap(const kernel *k)
+{
+    for (size_t i = 0; i < k->manifest->n_passes; i++)
+        if (pass_overlap_slot(&k->manifest->passes[i]) < 0)
+            return false;
+    return true;
+}
+
+kernel *kernel_overlapping(const kernel *k)
+{
+    kernel *copy = kernel_copy(k);
+    kernel_set(copy, "overlap", 1, NULL);
+    return copy;
 }
 
 const ref_arith *kernel_arith(const kernel *k, const dev_info *device)

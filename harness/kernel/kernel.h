@@ -38,6 +38,10 @@ void kernel_replace_file(kernel *k, size_t index, GBytes *contents);
 /* Whether it has views of its weights, or passes that prepare them. */
 bool kernel_prepares(const kernel *k);
 
+/* Whether every pass binds `overlap` (overlap.h), so that it takes the setting overlap=1; and a copy that has it. */
+bool kernel_can_overlap(const kernel *k);
+kernel *kernel_overlapping(const kernel *k);
+
 /* Whether an API takes the kernel's language. A pair that does not is no skip: it is not a test at all. */
 bool kernel_speaks(const kernel *k, dev_api api);
 

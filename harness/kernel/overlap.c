@@ -1,22 +1,6 @@
 #include "kernel/overlap.h"
 
-#include "kernel/kernel.h"
 #include "kernel/manifest.h"
-
-bool kernel_can_overlap(const kernel *k)
-{
-    for (size_t i = 0; i < k->manifest->n_passes; i++)
-        if (pass_overlap_slot(&k->manifest->passes[i]) < 0)
-            return false;
-    return true;
-}
-
-kernel *kernel_overlapping(const kernel *k)
-{
-    kernel *copy = kernel_copy(k);
-    kernel_set(copy, "overlap", 1, NULL);
-    return copy;
-}
 
 bool overlap_fits(const kernel *k, const dev_info *device, GError **error)
 {

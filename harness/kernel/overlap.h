@@ -7,11 +7,5 @@
 enum { OVERLAP_STRIDE = 256, OVERLAP_BYTES = 2 * OVERLAP_STRIDE }; /* no Vulkan device asks for a wider alignment */
 enum { OVERLAP_UNDONE = 1 << 30 };
 
-/* Whether every pass has that binding, so that the kernel takes the setting overlap=1. */
-bool kernel_can_overlap(const kernel *k);
-
-/* A copy with that setting. */
-kernel *kernel_overlapping(const kernel *k);
-
-/* Fails with ERROR_UNSUPPORTED if the kernel has that setting and the device cannot follow it. */
+/* Fails with ERROR_UNSUPPORTED if the kernel has the setting overlap=1 and the device cannot follow it. */
 bool overlap_fits(const kernel *k, const dev_info *device, GError **error);

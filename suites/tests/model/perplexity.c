@@ -19,8 +19,8 @@ START_TEST(the_second_half_of_a_chunk_is_scored)
     }
     g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){0});
     g_auto(toy_rig) coarse = toy_open(model, NULL, (model_options){REF_Q4_0});
-    model_setup on_oracle = {.file = (model_file *)model, .session = oracle.session};
-    model_setup on_coarse = {.file = (model_file *)model, .session = coarse.session};
+    model_setup on_oracle = {.file = (model_file *)model, .plan = oracle.plan, .session = oracle.session};
+    model_setup on_coarse = {.file = (model_file *)model, .plan = coarse.plan, .session = coarse.session};
     model_score exact = {0}, lossy = {0};
     ck_assert(model_score_chunk(&on_oracle, NULL, tokens, COUNT, &exact, NULL));
     ck_assert_uint_eq(exact.count, 3);
