@@ -196,6 +196,7 @@ void machine_run_workgroup(machine *m, const uint32_t group[3])
     m->n_active = m->lanes;
     m->clock++;
     m->atomic_time = 0;
+    m->overlap.group = (overlap_progress){0};
     for (guint i = 0; i < m->globals->len; i++) {
         const spirv_id *id = m->globals->pdata[i];
         for (uint32_t lane = 0; id->built_in && lane < m->lanes; lane++)

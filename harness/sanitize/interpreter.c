@@ -1,28 +1,55 @@
 #include "sanitize/interpreter.h"
 
+#include "kernel/overlap.h"
 #include "sanitize/machine.h"
 
 enum { MOST_STEPS = 150 * 1000 * 1000, USUAL_SUBGROUP_SIZE = 32 };
 
-static bool run_dispatch(void *context, const host_dispatch *dispatch, GError **error)
+static bool run_workgroups(inquiry *q, const host_dispatch *dispatch, uint64_t count, uint32_t awaited, GError **error)
 {
     g_autoptr(spirv_module) module = spirv_read(&dispatch->program, error);
     if (!module)
         return false;
-    machine m = {.dispatch = dispatch, .inquiry = context, .module = module};
+    machine m = {.dispatch = dispatch, .inquiry = q, .module = module};
     m.subgroup_size = dispatch->program.subgroup_size;
     if (!m.subgroup_size)
         m.subgroup_size = dispatch->request.device->limits.subgroup_size;
     if (!m.subgroup_size)
         m.subgroup_size = USUAL_SUBGROUP_SIZE;
     machine_load(&m);
+    overlap_begin(&m, awaited);
     const uint32_t *groups = dispatch->command->groups;
-    for (uint64_t i = 0; !m.stop && i < (uint64_t)groups[0] * groups[1] * groups[2]; i++)
+    for (uint64_t i = 0; !m.stop && i < count; i++)
         machine_run_workgroup(&m, (uint32_t[]){i % groups[0], i / groups[0] % groups[1], i / groups[0] / groups[1]});
+    if (m.overlap.counters)
+        overlap_judge_counter(&m);
     dev_release(&m.owner);
     if (m.stop)
         g_propagate_error(error, m.stop);
     return !m.stop;
+}
+
+/* One workgroup of an overlapping dispatch, whose awaited counter stays at that value. Its steps are its own. */
+static bool waits_in_vain(inquiry q, const host_dispatch *dispatch, uint32_t awaited, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    q.steps_left = MOST_STEPS;
+    if (run_workgroups(&q, dispatch, 1, awaited, &cause))
+        return true;
+    if (q.steps_left == 0)
+        return fail(error, ERROR_WRONG, "that a workgroup which waits in vain does not give up");
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static bool run_dispatch(void *context, const host_dispatch *dispatch, GError **error)
+{
+    inquiry *q = context;
+    if (overlap_counters(dispatch) && !q->is_rerun &&
+        (!waits_in_vain(*q, dispatch, OVERLAP_UNDONE, error) || !waits_in_vain(*q, dispatch, OVERLAP_GAVE_UP, error)))
+        return false;
+    const uint32_t *groups = dispatch->command->groups;
+    return run_workgroups(q, dispatch, (uint64_t)groups[0] * groups[1] * groups[2], 0, error);
 }
 
 /* Whether the outputs change when the suspects read poison. A run that does not end has changed too. */

@@ -102,6 +102,13 @@ typedef struct {
     gint64 deadline;
 } inquiry;
 
+/* How far a workgroup has come with the counters of `overlap`. */
+typedef struct {
+    uint32_t polls, wait_time; /* when it saw that the dispatch before had ended; 0 if it has not */
+    access_record write;       /* its last one to a buffer */
+    bool has_announced;
+} overlap_progress;
+
 typedef struct {
     const host_dispatch *dispatch;
     inquiry *inquiry;
@@ -115,6 +122,12 @@ typedef struct {
     uint32_t first_invocation;  /* of the workgroup */
     /* The clock ticks at whatever orders accesses. These are the workgroup's last barrier and its last atomic. */
     uint32_t clock, barrier_time, atomic_time, subgroup_times[MOST_LANES];
+
+    struct {
+        uint32_t *counters; /* NULL unless the dispatch overlaps */
+        uint32_t awaited_in_the_end;
+        overlap_progress group;
+    } overlap;
 
     GError *stop; /* a finding, or why it cannot go on */
     dev_owner owner;
@@ -175,6 +188,13 @@ void order_subgroups(machine *m); /* those that have an active lane */
 lane_access access_by_subgroup(const machine *m, const uint32_t *at, uint64_t pointer, uint32_t first_lane);
 uint64_t load_scalar(const machine *m, const lane_access *a, const value_type *type, uint64_t offset);
 void store_scalar(machine *m, const lane_access *a, const value_type *type, uint64_t offset, uint64_t cell);
+
+/* overlap.c. The awaited counter is undone for a few polls, and then has the value that overlap_begin() was given. */
+uint32_t *overlap_counters(const host_dispatch *dispatch); /* or NULL */
+void overlap_begin(machine *m, uint32_t awaited_in_the_end);
+void overlap_note_atomic(machine *m, SpvOp op, uint32_t offset); /* before it runs on a counter */
+void overlap_note_write(machine *m, access_record write);
+void overlap_judge_counter(machine *m);
 
 /* matrix.c */
 void read_matrix_type(machine *m, const uint32_t *at, value_type *type);

@@ -189,6 +189,8 @@ void store_scalar(machine *m, const lane_access *a, const value_type *type, uint
         error_set(&m->stop, ERROR_WRONG, "an index past %s, which is written at %s", memory->name, line);
         return;
     }
+    if (m->overlap.counters && !memory->is_set && !memory->is_overlap)
+        overlap_note_write(m, a->record);
     uint64_t place = a->lane * memory->lane_bytes + offset;
     if (memory->histories && !a->is_atomic && !m->inquiry->is_rerun) {
         bool changes =
@@ -303,6 +305,10 @@ static bool execute_atomic(machine *m, const uint32_t *at)
     if (row == G_N_ELEMENTS(table))
         return false;
     bool compares = op == SpvOpAtomicCompareExchange;
+    uint64_t pointer = *cells_of(m, at[3], m->active[0]);
+    bool is_overlap = access_by_lane(m, at, pointer, m->active[0]).memory->is_overlap;
+    if (is_overlap)
+        overlap_note_atomic(m, op, (uint32_t)pointer);
     EACH_LANE(lane, m) {
         uint64_t *old = cells_of(m, at[2], lane);
         access_through(m, at, at[3], lane, old, false);
@@ -313,7 +319,7 @@ static bool execute_atomic(machine *m, const uint32_t *at)
             value = combine(table[row].operation, type_of(m, at[2]), *old, value);
         access_through(m, at, at[3], lane, &value, true);
     }
-    if (!access_by_lane(m, at, *cells_of(m, at[3], m->active[0]), m->active[0]).memory->is_overlap)
+    if (!is_overlap)
         m->atomic_time = ++m->clock;
     return true;
 }

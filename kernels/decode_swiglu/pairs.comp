@@ -1,6 +1,6 @@
 #version 450
-#include "overlap.glsl"
 #include "gelu.glsl"
+#include "overlap.glsl"
 
 layout(push_constant) uniform Params
 {

@@ -151,6 +151,26 @@ START_TEST(a_check_takes_both_builds_and_still_finds_races)
     ck_assert_ptr_null(strstr(check.out, "kernel k on"));
 }
 
+static const struct {
+    const char *edit, *finding;
+} breaches[] = {
+    {"s/announce_outputs();//", "its counter ends at 0x40000000"},
+    {"s/announce_outputs();/& y[at] = y[at];/", "after announce_outputs()"},
+    {"s/if (!await_inputs()) return;/await_inputs();/", "though the dispatch before has not ended well"},
+    {"s/if (!await_inputs()) return;/while (!await_inputs());/", "waits in vain does not give up"},
+    {"s/announce_outputs();/if (at == 0) atomicAdd(own_counter, -UNDONE);/", "which no barrier parts"},
+};
+
+START_TEST(the_sanitizer_holds_a_kernel_to_the_rules)
+{
+    write_norm_add("announce_outputs();");
+    const char *check = "assay check --kernel k.ini:overlap=1 -d vulkan --case norm_add:rows=2:cols=8:uniform:1";
+    ASSERT_EXIT(test_shell("%s", check), 0);
+    test_output breach = test_shell("sed -i '%s' k.comp; %s", breaches[_i].edit, check);
+    ASSERT_EXIT(breach, 1);
+    ASSERT_CONTAINS(breach.out, breaches[_i].finding);
+}
+
 START_TEST(the_built_in_kernels_pass_with_the_setting)
 {
     toy_fusing_device();
@@ -168,5 +188,6 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_relay_that_fails_gives_no_wrong_token, 0, G_N_ELEMENTS(endings));
     tcase_add_test(tests, verify_fails_a_relay_that_changes_the_logits);
     tcase_add_test(tests, a_check_takes_both_builds_and_still_finds_races);
+    tcase_add_loop_test(tests, the_sanitizer_holds_a_kernel_to_the_rules, 0, G_N_ELEMENTS(breaches));
     tcase_add_test(tests, the_built_in_kernels_pass_with_the_setting);
 }
