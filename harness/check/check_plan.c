@@ -78,7 +78,7 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
     append_job(plan, choice, g_steal_pointer(&job));
 }
 
-/* A model on a GPU runs a built-in kernel with overlap=1 too, and a user may want that of theirs anywhere. */
+/* Adds the kernel with overlap=1 too: a built-in one on a GPU, where models take it so, and a user's anywhere. */
 static void add_job_and_overlapping(check_plan *plan, const case_choice *choice, const check_group *group,
                                     test_subject s)
 {

@@ -27,7 +27,7 @@ typedef struct {
     GArray *places;  /* where each of those stands in the list */
     GArray *fresh;   /* of dev_command: a leader's, at a new position */
     relay *relay;    /* if some of the listed dispatches overlap */
-    bool tried;      /* such a list has given what barriers give */
+    bool tried;      /* by recording_try_relay() */
     dev_list *list;
 } recording;
 

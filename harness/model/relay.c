@@ -10,6 +10,7 @@ struct relay {
     dev_span last;      /* a copy of the last one, for the host */
 };
 
+/* A relay is tried by comparing two runs, so its kernels must repeat themselves. */
 static bool can_overlap(graph *g, size_t index)
 {
     const kernel *k = graph_node_at(g, index)->place.kernel;
