@@ -16,8 +16,8 @@ STEPS = 0, 1, 2, 4, 8
 ; With 32 subgroups on a multiprocessor, a lane has 64 registers. With 16 it has 128, and so can hold more steps.
 [let]
 ahead = 1
-; Unrolled, a long row makes so much code that fetching it takes longer than the loop would.
-unrolled = ahead && whole_numbers && subgroup_size >= 16 && x_length <= (light ? 12288 : 4096)
+; Unrolled, a long row makes so much code that fetching it takes longer than the loop would. With overlap, any row does.
+unrolled = ahead && !early && whole_numbers && subgroup_size >= 16 && x_length <= (light ? 12288 : 4096)
 int8 = whole_numbers
 few_rows = pairs <= 16 * 132
 light = int8 && matrix_type == q4_0
@@ -27,9 +27,12 @@ halves = weight_bytes == 2
 ; With overlap, what a lane holds is loaded during its wait, so few subgroups hold much. An output matrix takes so long
 ; that its steady rate matters more.
 early = overlap && pairs < 16000
+; Where unpacking takes longer than the loads, or a short product has large blocks, more subgroups hold a step each.
+tabled = matrix_type == iq4_nl || matrix_type == mxfp4
+single_steps = tabled || (weight_block == 256 && int8 && pairs <= 2 * 24 * 132 && k <= 8192)
 usual_groups = early ? (light ? 128 : 132) : (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
-usual_subgroups = early ? 16 : light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
-usual_steps = early ? (light || halves ? 4 : 2) :
+usual_subgroups = early ? (single_steps ? 24 : 16) : light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
+usual_steps = early ? (single_steps ? 1 : light || halves ? 4 : 2) :
     halves && few_rows ? 4 : light || few_rows || half_full || !whole_numbers ? 2 : 1
 ; Workgroup memory must hold the blocks of x that one step takes: see staged_x.glsl.
 x_length = k
