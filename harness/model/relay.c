@@ -40,12 +40,6 @@ void relay_mark(graph *g)
     }
 }
 
-static bool allocate(dev_device *device, uint64_t bytes, dev_memory memory, dev_span *span, GError **error)
-{
-    *span = (dev_span){.buffer = dev_buffer_new(device, bytes, memory, error), .bytes = bytes};
-    return span->buffer != NULL;
-}
-
 relay *relay_new(dev_device *device, size_t legs, GError **error)
 {
     uint64_t bytes = (legs + 1) * OVERLAP_STRIDE;
@@ -54,9 +48,11 @@ relay *relay_new(dev_device *device, size_t legs, GError **error)
         words[i] = OVERLAP_UNDONE;
     relay *r = g_new0(relay, 1);
     r->legs = legs;
-    if (allocate(device, bytes, DEV_MEMORY_LOCAL, &r->counters, error) &&
-        allocate(device, bytes, DEV_MEMORY_LOCAL, &r->unstarted, error) &&
-        allocate(device, sizeof *words, DEV_MEMORY_HOST, &r->last, error) && dev_write(r->unstarted, words, error))
+    r->counters.bytes = r->unstarted.bytes = bytes;
+    r->last.bytes = sizeof *words;
+    if ((r->counters.buffer = dev_buffer_new(device, bytes, DEV_MEMORY_LOCAL, error)) &&
+        (r->unstarted.buffer = dev_buffer_new_from(device, words, bytes, error)) &&
+        (r->last.buffer = dev_buffer_new(device, r->last.bytes, DEV_MEMORY_HOST, error)))
         return r;
     relay_free(r);
     return NULL;
