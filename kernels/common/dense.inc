@@ -27,11 +27,13 @@ halves = weight_bytes == 2
 ; With overlap, what a lane holds is loaded during its wait, so few subgroups hold much. An output matrix takes so long
 ; that its steady rate matters more.
 early = overlap && pairs < 16000
-; Where unpacking takes longer than the loads, or a short product has large blocks, more subgroups hold a step each.
+; More subgroups hold a step each where levels come from a table, and where a middling product has large blocks.
 tabled = matrix_type == iq4_nl || matrix_type == mxfp4
-single_steps = tabled || (weight_block == 256 && int8 && pairs <= 2 * 24 * 132 && k <= 8192)
+middling = pairs >= 2048 && pairs <= 2 * 24 * 132 && k >= 4096 && k <= 8192
+single_steps = tabled || (middling && int8 && weight_block == 256)
 usual_groups = early ? (light ? 128 : 132) : (light && k <= 8192) || (halves && !few_rows) ? 264 : 132
-usual_subgroups = early ? (single_steps ? 24 : 16) : light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
+usual_subgroups = early ? (single_steps ? 24 : 16) :
+    light ? (k <= 8192 ? 16 : 32) : few_rows || half_full ? 16 : 32
 usual_steps = early ? (single_steps ? 1 : light || halves ? 4 : 2) :
     halves && few_rows ? 4 : light || few_rows || half_full || !whole_numbers ? 2 : 1
 ; Workgroup memory must hold the blocks of x that one step takes: see staged_x.glsl.
