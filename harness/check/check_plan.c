@@ -78,9 +78,20 @@ static void add_job(check_plan *plan, const case_choice *choice, const check_gro
     append_job(plan, choice, g_steal_pointer(&job));
 }
 
+static bool is_among(const GArray *subjects, const test_subject *s)
+{
+    g_autofree char *key = subject_key(s);
+    for (guint i = 0; i < subjects->len; i++) {
+        g_autofree char *other = subject_key(subject_at(subjects, i));
+        if (g_str_equal(key, other))
+            return true;
+    }
+    return false;
+}
+
 /* Adds the kernel with overlap=1 too: a built-in one on a GPU, where models take it so, and a user's anywhere. */
 static void add_job_and_overlapping(check_plan *plan, const case_choice *choice, const check_group *group,
-                                    test_subject s)
+                                    test_subject s, const GArray *subjects)
 {
     add_job(plan, choice, group, s);
     const dev_info *device = &s.device.info;
@@ -88,8 +99,9 @@ static void add_job_and_overlapping(check_plan *plan, const case_choice *choice,
         (device->kind == DEV_SOFTWARE && !s.is_users))
         return;
     g_autoptr(kernel) variant = kernel_overlapping(s.kernel);
-    if (kernel_runs_on(variant, device, NULL))
-        add_job(plan, choice, group, subject_of_kernel(variant, device));
+    test_subject overlapping = subject_of_kernel(variant, device);
+    if (kernel_runs_on(variant, device, NULL) && !is_among(subjects, &overlapping))
+        add_job(plan, choice, group, overlapping);
 }
 
 static void add_each_subgroup_size(check_plan *plan, const case_choice *choice, const check_group *group,
@@ -151,9 +163,12 @@ static size_t add_device(check_plan *plan, const case_choice *choice, const GArr
     guint first_job = plan->jobs->len;
     for (guint g = 0; g < (choice->only ? MIN(groups->len, 1) : groups->len); g++) {
         const check_group *group = &g_array_index(groups, check_group, g);
-        for (size_t i = first; i < end; i++)
-            (group->each_subgroup_size ? add_each_subgroup_size : add_job_and_overlapping)(plan, choice, group,
-                                                                                           *subject_at(subjects, i));
+        for (size_t i = first; i < end; i++) {
+            if (group->each_subgroup_size)
+                add_each_subgroup_size(plan, choice, group, *subject_at(subjects, i));
+            else
+                add_job_and_overlapping(plan, choice, group, *subject_at(subjects, i), subjects);
+        }
     }
     if (!choice->baseline || choice->only || choice->shape)
         return end;

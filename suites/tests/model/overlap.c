@@ -151,6 +151,14 @@ START_TEST(a_check_takes_both_builds_and_still_finds_races)
     ck_assert_ptr_null(strstr(check.out, "kernel k on"));
 }
 
+START_TEST(a_build_that_is_also_named_is_checked_once)
+{
+    write_norm_add("announce_outputs();");
+    const char *check = "assay check -d vulkan --shape rows=2,cols=8 --cases 2 --kernel k.ini";
+    ASSERT_CONTAINS(test_shell("%s", check).out, "\n4 passed, 0 failed");
+    ASSERT_CONTAINS(test_shell("%s --kernel k.ini:overlap=1", check).out, "\n4 passed, 0 failed");
+}
+
 static const struct {
     const char *edit, *finding;
 } breaches[] = {
@@ -188,6 +196,7 @@ void test_register(TCase *tests)
     tcase_add_loop_test(tests, a_relay_that_fails_gives_no_wrong_token, 0, G_N_ELEMENTS(endings));
     tcase_add_test(tests, verify_fails_a_relay_that_changes_the_logits);
     tcase_add_test(tests, a_check_takes_both_builds_and_still_finds_races);
+    tcase_add_test(tests, a_build_that_is_also_named_is_checked_once);
     tcase_add_loop_test(tests, the_sanitizer_holds_a_kernel_to_the_rules, 0, G_N_ELEMENTS(breaches));
     tcase_add_test(tests, the_built_in_kernels_pass_with_the_setting);
 }
