@@ -5,8 +5,7 @@
 /* Nodes of the pass for one token, on a GPU that has the software device's features. */
 static size_t count_nodes(const char *model, model_activations activations, const char *op)
 {
-    dev_info info = toy_fusing_device();
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_fusing_device());
     model_file *file = model_file_open(model, NULL);
     model_plan *plan = model_plan_new(file, &info, &(model_options){.activations = activations}, NULL);
     graph *g = forward_graph(plan, 1, MODEL_LOGITS, false, NULL);
@@ -47,8 +46,7 @@ START_TEST(the_logits_are_those_of_the_plain_nodes)
 {
     static const char *const floats[] = {"synth:tiny-gpt-oss:f32", "synth:tiny-deepseek:f32"};
     enum { VOCAB = 512 };
-    dev_info info = toy_fusing_device();
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_fusing_device());
     ck_assert_uint_gt(count_nodes(floats[_i], MODEL_ACTIVATIONS_F32, "decode_moe_*"), 0);
     model_file *file = model_file_open(floats[_i], NULL);
     float logits[2][VOCAB];

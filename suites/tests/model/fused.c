@@ -65,8 +65,7 @@ START_TEST(on_software_only_quantised_weights_under_q8_are_fused)
 
 START_TEST(on_a_gpu_floats_are_fused_and_lose_nothing)
 {
-    dev_info info = toy_fusing_device();
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_fusing_device());
     const model_file *model = variant(BIASED);
     g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){0});
     g_auto(toy_rig) fused = toy_open(model, &info, (model_options){0});
@@ -93,8 +92,7 @@ static const struct {
 
 START_TEST(a_layer_of_each_family_decodes_in_few_nodes)
 {
-    dev_info info = toy_fusing_device();
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_fusing_device());
     info.limits.binding_bytes = info.limits.buffer_bytes = UINT32_MAX;
     model_file *file = model_file_open(layers[_i].model, NULL);
     model_plan *plan = model_plan_new(file, &info, &(model_options){.context = 64}, NULL);

@@ -8,9 +8,7 @@ static dev_info matrix_device(void)
 {
     test_require_recent_shaderc();
     test_use_recent_lavapipe();
-    dev_info info = toy_device(DEV_VULKAN);
-    info.kind = DEV_DISCRETE;
-    return info;
+    return toy_as_gpu(toy_device(DEV_VULKAN));
 }
 
 /* The nodes of a batch that have an op and a kernel. */

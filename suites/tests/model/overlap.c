@@ -5,13 +5,6 @@
 
 enum { VOCAB = 512, TOKENS = 4 };
 
-static dev_info pretended_gpu(void)
-{
-    dev_info info = toy_fusing_device();
-    info.kind = DEV_DISCRETE;
-    return info;
-}
-
 static bool overlaps(const char *model, const dev_info *info, model_options options)
 {
     model_file *file = model_file_open(model, NULL);
@@ -24,7 +17,7 @@ static bool overlaps(const char *model, const dev_info *info, model_options opti
 
 START_TEST(only_a_gpu_with_fused_layers_has_them_by_default)
 {
-    dev_info software = toy_fusing_device(), gpu = pretended_gpu(), small = gpu;
+    dev_info software = toy_fusing_device(), gpu = toy_as_gpu(software), small = gpu;
     small.limits.bindings = 13;
     ck_assert(overlaps("synth:tiny:q4_0", &gpu, (model_options){0}));
     ck_assert(!overlaps("synth:tiny:q4_0", &gpu, (model_options){.overlap = MODEL_OVERLAP_OFF}));
@@ -49,7 +42,7 @@ START_TEST(asking_for_them_in_vain_is_an_error)
 static void decode(const model_file *file, model_overlap overlap, float *logits)
 {
     g_autoptr(GError) error = NULL;
-    dev_info info = pretended_gpu();
+    dev_info info = toy_as_gpu(toy_fusing_device());
     g_auto(toy_rig) rig = toy_open(file, &info, (model_options){.overlap = overlap, .context = TOKENS});
     for (int32_t pos = 0; pos < TOKENS; pos++) {
         model_request request = {&pos, 1, pos, MODEL_LOGITS};
@@ -58,8 +51,8 @@ static void decode(const model_file *file, model_overlap overlap, float *logits)
     ck_assert_int_eq(model_plan_summary(rig.plan)->overlaps, overlap == MODEL_OVERLAP_ON);
 }
 
-/* Between them they have every kernel that overlaps, but the merge of a long cache. */
-static const char *const models[] = {"synth:tiny-moe:q4_0", "synth:tiny-gemma3:q8_0"};
+/* Between them they have the overlapping products of experts, of quantised weights and of floats. */
+static const char *const models[] = {"synth:tiny-moe:q4_0", "synth:tiny-gemma3:q8_0", "synth:tiny:f32"};
 
 START_TEST(the_logits_are_those_with_barriers)
 {

@@ -6,8 +6,7 @@
 /* A driver's description, with a large GPU's limits. */
 static dev_info large_gpu(int api)
 {
-    dev_info info = toy_device(api);
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_device(api));
     info.limits.memory_bytes = 80ULL << 30;
     info.limits.buffer_bytes = info.limits.binding_bytes = UINT32_MAX;
     return info;

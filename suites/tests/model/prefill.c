@@ -8,9 +8,7 @@ enum { PROMPT = 21, VOCAB = 99 };
 /* The first Vulkan device, as a GPU. */
 static dev_info as_gpu(void)
 {
-    dev_info info = toy_device(DEV_VULKAN);
-    info.kind = DEV_DISCRETE;
-    return info;
+    return toy_as_gpu(toy_device(DEV_VULKAN));
 }
 
 static void need_matrices(const dev_info *info)

@@ -50,8 +50,7 @@ START_TEST(it_gets_all_its_cases_on_a_gpu_or_by_name)
 START_TEST(a_large_weight_is_split_as_a_whole)
 {
     enum { VOCAB = 166667 };
-    dev_info info = toy_device(DEV_VULKAN);
-    info.kind = DEV_DISCRETE;
+    dev_info info = toy_as_gpu(toy_device(DEV_VULKAN));
     const model_file *model = toy_model((toy_config){96, 96, 1, 3, 3, 32, VOCAB, 4, 0.01F, 100, 32}, false);
     g_auto(toy_rig) oracle = toy_open(model, NULL, (model_options){REF_Q8_0});
     g_auto(toy_rig) device = toy_open(model, &info, (model_options){REF_Q8_0});

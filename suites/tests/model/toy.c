@@ -294,3 +294,9 @@ dev_info toy_fusing_device(void)
         test_skip("%s", error->message);
     return info;
 }
+
+dev_info toy_as_gpu(dev_info info)
+{
+    info.kind = DEV_DISCRETE;
+    return info;
+}

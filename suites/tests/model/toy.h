@@ -28,6 +28,9 @@ dev_info toy_device(int api);
 /* Vulkan's, or skips the test if that cannot run the fused kernels. */
 dev_info toy_fusing_device(void);
 
+/* The same device called a GPU, so that a plan makes a GPU's choices on a software driver. */
+dev_info toy_as_gpu(dev_info info);
+
 /* A plan with its session. `info` may be NULL, or promise less than the device has. */
 typedef struct {
     dev_device *device;
