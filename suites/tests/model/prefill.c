@@ -5,12 +5,6 @@
 
 enum { PROMPT = 21, VOCAB = 99 };
 
-/* The first Vulkan device, as a GPU. */
-static dev_info as_gpu(void)
-{
-    return toy_as_gpu(toy_device(DEV_VULKAN));
-}
-
 static void need_matrices(const dev_info *info)
 {
     g_autoptr(GError) error = NULL;
@@ -38,7 +32,7 @@ static const struct {
 
 START_TEST(a_batch_gets_the_fastest_kernels_that_fit)
 {
-    dev_info info = as_gpu();
+    dev_info info = toy_as_gpu(toy_device(DEV_VULKAN));
     info.features = CHOICES[_i].matrix_size ? info.features | DEV_COOPERATIVE_MATRIX | DEV_F16
                                             : info.features & ~DEV_COOPERATIVE_MATRIX;
     info.limits.matrix_size = CHOICES[_i].matrix_size;
@@ -91,14 +85,14 @@ static double distance_from_oracle(const dev_info *info, model_options options)
 
 START_TEST(tiles_give_the_logits_of_the_oracle)
 {
-    dev_info info = as_gpu();
+    dev_info info = toy_as_gpu(toy_device(DEV_VULKAN));
     ck_assert_double_lt(distance_from_oracle(&info, (model_options){REF_Q4_0}), 1e-5);
 }
 
 START_TEST(matrices_move_the_logits_a_little)
 {
     test_use_recent_lavapipe();
-    dev_info info = as_gpu();
+    dev_info info = toy_as_gpu(toy_device(DEV_VULKAN));
     need_matrices(&info);
     double lost = distance_from_oracle(&info, (model_options){REF_Q4_0, MODEL_CACHE_F16, MODEL_ACTIVATIONS_Q8});
     ck_assert_msg(lost > 1e-5 && lost < 0x1p-7, "the distance is %g", lost);
